@@ -9,7 +9,7 @@ from typing import TextIO
 import structlog
 from structlog.typing import FilteringBoundLogger, Processor
 
-from app.redaction import Redactor
+from app.core.redaction import Redactor
 
 log: FilteringBoundLogger = structlog.get_logger()
 

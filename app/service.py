@@ -9,33 +9,33 @@ from typing import Self
 
 from app.callouts.actions import cut_over
 from app.callouts.kind import CalloutKind
-from app.callouts.workforce import Workforce
+from app.core.errors import RelayError
+from app.core.redaction import Redactor
+from app.core.times import Clock
 from app.db import Database
 from app.db.migrate import migrate
-from app.errors import RelayError
 from app.jobs import Chain, Transaction, chains, routines
 from app.jobs.chain_kind import ChainKind
 from app.jobs.context import Resources
 from app.jobs.job import JOBS
-from app.jobs.queue import Lane
 from app.jobs.routines import Routine
-from app.jobs.turn import AnyKind
-from app.jobs.worker import Worker
-from app.operations.retention import PruneCallouts, PruneLogs
-from app.redaction import Redactor
-from app.salesforce.backfill import Backfill
-from app.salesforce.cases import Cases
-from app.salesforce.history import BeginHistory, ReadHistory
-from app.salesforce.lookup import LookUp
-from app.salesforce.mirror import Mirror
-from app.salesforce.org import Org
-from app.salesforce.reconcile import HISTORY, Begin, End, ReadCases
-from app.salesforce.ticks import ResendTicked
-from app.salesforce.writeback import WriteKeys
+from app.maintenance.retention import PruneCallouts, PruneLogs
+from app.queue.poll import AnyKind
+from app.queue.store import Lane
+from app.queue.worker import Worker
+from app.salesforce.client.cases import Cases
+from app.salesforce.client.org import Org
+from app.salesforce.sync.backfill import Backfill
+from app.salesforce.sync.history import BeginHistory, ReadHistory
+from app.salesforce.sync.lookup import LookUp
+from app.salesforce.sync.mirror import Mirror
+from app.salesforce.sync.reconcile import HISTORY, Begin, End, ReadCases
+from app.salesforce.sync.resend_requests import ResendTicked
+from app.salesforce.sync.writeback import WriteKeys
 from app.settings import PREFIX, Settings
-from app.times import Clock
 from app.trigger.hooks import HOOKS, HookKind
 from app.trigger.lookups import RECONCILE
+from app.workforce.client import Workforce
 
 
 class Service:

@@ -26,9 +26,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.errors import RelayError
-from app.ids import OrgId, UserId
-from app.times import Time
+from app.core.errors import RelayError
+from app.core.ids import OrgId, UserId
+from app.core.times import Time
 
 PREFIX = "CASERELAY_"
 T = TypeVar("T")

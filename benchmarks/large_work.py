@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import Any
 
 from app import logs
+from app.core.redaction import Redactor
+from app.core.times import utcnow
 from app.jobs import Batch, Context, Job, Ouroboros
-from app.redaction import Redactor
 from app.service import Service
 from app.simulator import Simulator
-from app.times import utcnow
 from tests.support.postgres import Postgres
 from tests.support.relay import Client, Processes, Relay, as_settings, environment
 from tests.support.waiting import Clock, until

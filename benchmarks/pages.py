@@ -13,12 +13,12 @@ from contextlib import ExitStack, closing
 from datetime import timedelta
 from pathlib import Path
 
+from app.auth import access
+from app.core.times import iso, utcnow
 from app.db import Database
 from app.db.migrate import migrate
-from app.operations import access
-from app.salesforce import backfill
+from app.salesforce.sync import backfill
 from app.simulator import Simulator
-from app.times import iso, utcnow
 from benchmarks.seed import agent_id, case_id, seed
 from tests.support.postgres import Postgres
 from tests.support.relay import OPERATOR_TOKEN, Processes, environment

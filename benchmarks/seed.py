@@ -4,12 +4,13 @@ from datetime import timedelta
 
 from sqlalchemy import text
 
-from app.callouts import tallies
-from app.callouts.records import SEND_JOB, Outcome
+from app.callouts import counters
+from app.callouts.records import SEND_JOB
+from app.core.times import EPOCH
 from app.db import Database, Tx
 from app.db.types import microseconds
-from app.jobs.queue import Lane
-from app.times import EPOCH
+from app.queue.store import Lane
+from app.workforce.replies import Outcome
 
 AGENTS = 200
 # Both are inside the defaults: nothing is due for pruning, and nothing that waits is overdue.
@@ -105,9 +106,9 @@ def _tallies(tx: Tx, delivered: int) -> None:
     """A full day of minutes with every name in each, and the rest folded as retention leaves it."""
     minutes = 24 * 60
     each = min(200, delivered // minutes)
-    others = dict.fromkeys((*Outcome, *tallies.BUCKET_NAMES), each // 50)
-    busy = others | {tallies.DELIVERED: each, Outcome.SUCCESS: each, tallies.DURATION_MS: each * 140}
+    others = dict.fromkeys((*Outcome, *counters.BUCKET_NAMES), each // 50)
+    busy = others | {counters.DELIVERED: each, Outcome.SUCCESS: each, counters.DURATION_MS: each * 140}
     for ago in range(minutes):
-        tallies.add(tx, busy | {"within_250": each}, tx.now - timedelta(minutes=ago))
+        counters.add(tx, busy | {"within_250": each}, tx.now - timedelta(minutes=ago))
     rest = delivered - each * minutes
-    tallies.add(tx, dict.fromkeys((tallies.DELIVERED, Outcome.SUCCESS, "within_250"), rest), EPOCH)
+    counters.add(tx, dict.fromkeys((counters.DELIVERED, Outcome.SUCCESS, "within_250"), rest), EPOCH)

@@ -6,7 +6,7 @@ from tests.support.relay import ROOT
 PROGRAM = """
 import logging
 from app import logs
-from app.redaction import Redactor
+from app.core.redaction import Redactor
 
 logs.configure("info", Redactor(['a "quoted" secret']))
 logs.log.info("plugin.careless", value='a "quoted" secret')

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from app.core.errors import RelayError
+from app.core.ids import as_id
 from app.db import Database
-from app.errors import RelayError
-from app.ids import as_id
 from app.settings import Settings
 
 REQUIRED = {

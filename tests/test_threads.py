@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import select
 
 from app.db.schema import gate
-from app.salesforce.org import Org
+from app.salesforce.client.org import Org
 from app.threads import StoppableThread
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import until

@@ -7,17 +7,17 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
-from app.callouts import records, tallies
+from app.callouts import counters, records
 from app.callouts.records import QUEUED, SEND_JOB, SENDING, WITH_JOB, State, Writeback
 from app.callouts.views import Filter
-from app.cases import AgentSource, Closure, Source
+from app.core.cases import AgentSource, Closure, Source
+from app.core.errors import Conflict, NotFound, RelayError
+from app.core.times import iso
 from app.db import Database, Row, Tx, among, audit
 from app.db.schema import UNDELIVERED, callouts
-from app.errors import Conflict, NotFound, RelayError
-from app.jobs import queue
 from app.logs import log
+from app.queue import store
 from app.settings import Settings
-from app.times import iso
 
 BATCH = 400
 
@@ -70,7 +70,7 @@ def resend(
             records.announce(tx, [named])
     if delivered:
         records.set_all(tx, [callout_id], forced=callouts.c.forced + 1, delivered_at=None)
-        tallies.add(tx, {tallies.UNDELIVERED: 1})
+        counters.add(tx, {counters.UNDELIVERED: 1})
     _requeue(tx, [callout])
     audit.record(tx, actor, "force_resend" if delivered else "resend", f"it was {callout.state}", callout_id)
 
@@ -155,7 +155,7 @@ def _idle(tx: Tx, callout_id: int) -> Row:
 def _requeue(tx: Tx, rows: Sequence[Row]) -> None:
     sources = {row.id: row.source for row in rows}
     records.set_all(tx, sources, state=State.PENDING, reason=None, trying_since=tx.now)
-    queue.hasten(tx, SEND_JOB, sources)
+    store.hasten(tx, SEND_JOB, sources)
     records.enqueue(tx, sources)
 
 

@@ -6,19 +6,19 @@ from datetime import timedelta
 from sqlalchemy import func, select
 
 from app.callouts import results
-from app.callouts.breaker import Breaker
-from app.callouts.records import SEND_JOB, Outcome
-from app.callouts.replies import Reply
+from app.callouts.records import SEND_JOB
 from app.callouts.retries import RetryPolicy
 from app.callouts.send import Send
 from app.db import Tx, among
 from app.db.schema import attempts, callouts
 from app.jobs.context import Context, Resources
-from app.jobs.kind import Finished, Kind
-from app.jobs.queue import Claim, Lane
-from app.jobs.slots import Slots
 from app.logs import log
+from app.queue.kind import Finished, Kind
+from app.queue.slots import Slots
+from app.queue.store import Claim, Lane
 from app.settings import Settings
+from app.workforce.breaker import Breaker
+from app.workforce.replies import Outcome, Reply
 
 # Beside a slower reply, a commit is too short to be worth claiming ahead for.
 QUICK_MS = 150

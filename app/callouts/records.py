@@ -9,12 +9,12 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Executable, update
 
-from app.cases import Closure, Source
+from app.core.cases import Closure, Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
 from app.db.schema import callouts, jobs
-from app.jobs import queue
-from app.jobs.queue import Lane, NewJob
+from app.queue import store
+from app.queue.store import Lane, NewJob
 
 SEND_JOB = "caserelay.callout"
 HOOKS_JOB = "caserelay.on_case_closed"
@@ -39,13 +39,6 @@ class State(StrEnum):
 
 
 QUEUED = (State.PENDING, State.RETRYING)
-
-
-class Outcome(StrEnum):
-    SUCCESS = "success"
-    ERROR = "error"
-    REJECTED = "rejected"
-    UNKNOWN = "unknown"  # the API may have taken the request
 
 
 class Writeback(StrEnum):
@@ -89,7 +82,7 @@ def enqueue(tx: Tx, sources: Mapping[int, str]) -> None:
     lanes = {
         ref: Lane.BACKFILL if source == Source.BACKFILL else Lane.LIVE for ref, source in sources.items()
     }
-    queue.enqueue(tx, [NewJob(SEND_JOB, lane, ref) for ref, lane in lanes.items()])
+    store.enqueue(tx, [NewJob(SEND_JOB, lane, ref) for ref, lane in lanes.items()])
 
 
 def set_all(tx: Tx, ids: Collection[int], **values: Any) -> None:
@@ -107,13 +100,13 @@ def mirror_again(tx: Tx, ids: Collection[int]) -> None:
 def withdraw(tx: Tx, ids: Collection[int], state: State, reason: str) -> None:
     """Take callouts out of the queue, as held or cancelled."""
     set_all(tx, ids, state=state, reason=reason)
-    queue.drop(tx, SEND_JOB, ids)
+    store.drop(tx, SEND_JOB, ids)
 
 
 def announce(tx: Tx, closures: list[Closure]) -> None:
     """Leave a job that tells the plugins' hooks of live closures whose agent has just become known."""
     if closures:
-        queue.enqueue(tx, [NewJob(HOOKS_JOB, Lane.HOOKS, arguments=CLOSURES.dump_json(closures).decode())])
+        store.enqueue(tx, [NewJob(HOOKS_JOB, Lane.HOOKS, arguments=CLOSURES.dump_json(closures).decode())])
 
 
 def _closure_key(org_id: str, closure: Closure, in_use: Collection[str]) -> str:

@@ -6,19 +6,19 @@ from typing import Any
 
 from sqlalchemy import Executable, bindparam, case, delete, func, select, update
 
-from app.callouts import tallies
-from app.callouts.breaker import Breaker
-from app.callouts.records import QUEUED, SEND_JOB, Outcome, State, Writeback, set_all
-from app.callouts.replies import Reply
+from app.callouts import counters
+from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, set_all
 from app.callouts.retries import RetryPolicy
 from app.callouts.send import Send
 from app.db import Tx, among
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
-from app.jobs import queue
-from app.jobs.kind import Finished
-from app.jobs.queue import NewJob
 from app.logs import log
+from app.queue import store
+from app.queue.kind import Finished
+from app.queue.store import NewJob
+from app.workforce.breaker import Breaker
+from app.workforce.replies import Outcome, Reply
 
 WORKER_LOST = "the worker was lost before it recorded a reply"
 
@@ -44,11 +44,11 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
 
     delivered = _deliver(tx, [attempt for attempt in finished if attempt.result.outcome is Outcome.SUCCESS])
     # A late success may find its callout queued again.
-    queue.drop(tx, SEND_JOB, delivered & {attempt.claim.ref for attempt in late})
+    store.drop(tx, SEND_JOB, delivered & {attempt.claim.ref for attempt in late})
     _retry_or_fail(tx, [a for a in on_time if a.result.outcome is not Outcome.SUCCESS], policy, breaker)
 
-    counts = tallies.of_replies(attempt.result for attempt in on_time)
-    tallies.add(tx, {**counts, tallies.DELIVERED: len(delivered)})
+    counts = counters.of_replies(attempt.result for attempt in on_time)
+    counters.add(tx, {**counts, counters.DELIVERED: len(delivered)})
 
 
 def record_lost(tx: Tx, callout_ids: list[int]) -> None:
@@ -65,7 +65,7 @@ def record_lost(tx: Tx, callout_ids: list[int]) -> None:
             callouts.c.trying_since, bindparam("now", tx.now, callouts.c.trying_since.type)
         ),
     )
-    tallies.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
+    counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
 
 
 def record_unused(tx: Tx, callout_ids: list[int]) -> None:
@@ -79,7 +79,7 @@ def record_unused(tx: Tx, callout_ids: list[int]) -> None:
 def _still_queued(tx: Tx, callout_ids: list[int]) -> set[int]:
     """A callout may have been delivered, held or cancelled while its job was claimed. That job now goes."""
     queued = {row.id for row in tx.execute(_STATES, ids=callout_ids).all() if row.state in QUEUED}
-    queue.drop(tx, SEND_JOB, set(callout_ids) - queued)
+    store.drop(tx, SEND_JOB, set(callout_ids) - queued)
     return queued
 
 
@@ -177,4 +177,4 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
             }
         )
     tx.update(callouts, rows)
-    queue.enqueue(tx, retries)
+    store.enqueue(tx, retries)

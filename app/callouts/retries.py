@@ -4,8 +4,8 @@ import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from app.callouts.breaker import Breaker
-from app.callouts.replies import Reply
+from app.workforce.breaker import Breaker
+from app.workforce.replies import Reply
 
 JITTER = 0.2
 # After a pause or an outage, a callout gets this long before one failure may end it.

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from app.callouts.records import SEND_JOB
-from app.callouts.replies import Reply
-from app.callouts.workforce import Workforce
 from app.jobs import Context, Queueable
+from app.workforce.client import Workforce
+from app.workforce.replies import Reply
 
 
 class Send(Queueable):

@@ -8,14 +8,15 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, RowMapping, func, select
 
-from app.callouts.records import QUEUED, SENDING, WITH_JOB, Outcome, State, Writeback
-from app.cases import AgentSource, Source
+from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
+from app.core.cases import AgentSource, Source
+from app.core.errors import NotFound
+from app.core.ids import CaseId, UserId
+from app.core.times import Time
 from app.db import Database, Tx, among
 from app.db.paging import Page, page
 from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, attempts, callouts, jobs
-from app.errors import NotFound
-from app.ids import CaseId, UserId
-from app.times import Time
+from app.workforce.replies import Outcome
 
 MAX_CASES = 100_000
 

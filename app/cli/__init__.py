@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli import callouts, chains, operate, org, package, run, simulate, tokens
-from app.errors import Conflict, NotFound, RelayError
+from app.core.errors import Conflict, NotFound, RelayError
 
 cli = typer.Typer(
     help="Relays Salesforce Case closures to a workforce-planning API, and its keys back to the Cases.",

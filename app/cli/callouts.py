@@ -22,7 +22,7 @@ from app.cli.common import (
     print_more,
     print_table,
 )
-from app.errors import NotFound, RelayError
+from app.core.errors import NotFound, RelayError
 
 if TYPE_CHECKING:
     from app.callouts.actions import Changed
@@ -108,7 +108,7 @@ def export(
 ) -> None:
     """Write callouts to standard output as CSV."""
     from app.callouts import views
-    from app.operations.exports import csv_lines
+    from app.callouts.exports import csv_lines
 
     with opened() as service:
         matching, _ = _filter(service, case, None, state=state, agent_id=agent, since=since, until=until)
@@ -135,7 +135,7 @@ def resend(
 ) -> None:
     """Send one callout again, or all that match."""
     from app.callouts import actions
-    from app.ids import USER, parse_id
+    from app.core.ids import USER, parse_id
 
     with opened() as service:
         if reference:
@@ -190,9 +190,9 @@ def _filter(
     """The filter, and the references that name no Case that we know."""
     from pydantic import ValidationError
 
+    from app.callouts.case_files import read_cases
+    from app.callouts.search import find_cases, with_callouts
     from app.callouts.views import Filter
-    from app.operations.case_files import read_cases
-    from app.operations.search import find_cases, with_callouts
 
     references = [*(cases or ()), *(read_cases(file) if file else ())]
     with service.db.read() as tx:
@@ -212,7 +212,7 @@ def _filter(
 def _callout_id(service: "Service", reference: str) -> int:
     """A plain number is a callout's id. A Case number is told from one by its leading zero."""
     from app.callouts import views
-    from app.operations.search import is_case_number
+    from app.callouts.search import is_case_number
     from app.trigger.events import list_events
 
     if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:

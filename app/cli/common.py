@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from app.errors import RelayError
+from app.core.errors import RelayError
 
 if TYPE_CHECKING:
     from app.service import Service

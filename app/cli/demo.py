@@ -15,13 +15,13 @@ from pathlib import Path
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from app import logs
+from app.auth import access
 from app.cli.common import print_table
-from app.operations import access
-from app.salesforce import backfill
+from app.core.times import utcnow
+from app.salesforce.sync import backfill
 from app.service import Service
 from app.settings import PREFIX, Settings
 from app.simulator import Reply, Simulator
-from app.times import utcnow
 from app.web import server
 
 # Shorter than the defaults, so that timeouts and retries pass in seconds.

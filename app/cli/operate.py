@@ -15,8 +15,8 @@ def status(
     check: bool = typer.Option(False, "--check", help="Exit with 1 if anything needs attention."),
 ) -> None:
     """Is it working, and if not, what should be done?"""
-    from app.operations import health
-    from app.operations.status import stats
+    from app.monitoring import health
+    from app.monitoring.status import stats
 
     with opened() as service, service.db.read() as tx:
         now = stats(tx, service.settings)
@@ -62,7 +62,7 @@ def resume() -> None:
 @commands.command()
 def backup(target: Path) -> None:
     """Copy a running SQLite database to a new file. The copy opens paused."""
-    from app.operations.backup import back_up
+    from app.maintenance.backup import back_up
 
     with opened() as service:
         back_up(service.db, target, actor())

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.common import DryRun, Json, Yes, actor, cell, opened, parsed, print_json, print_table
-from app.errors import Conflict, RelayError
+from app.core.errors import Conflict, RelayError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from app.salesforce.doctor import Finding
+    from app.salesforce.setup.doctor import Finding
     from app.service import Service
 
 commands = typer.Typer()
@@ -28,7 +28,7 @@ def doctor(
     """Check the settings, the database and the org. Sends nothing to the workforce API."""
     from functools import partial
 
-    from app.ids import CASE, parse_id
+    from app.core.ids import CASE, parse_id
 
     findings = list(_examine(parsed("--case", partial(parse_id, prefix=CASE), case) if case else None))
     if json:
@@ -50,10 +50,10 @@ def backfill(
     json: Json = False,
 ) -> None:
     """Send past closures, except for Cases that already hold a key."""
-    from app.salesforce import backfill
-    from app.salesforce.cases import Cases
-    from app.salesforce.org import Org
-    from app.times import iso, parse_time
+    from app.core.times import iso, parse_time
+    from app.salesforce.client.cases import Cases
+    from app.salesforce.client.org import Org
+    from app.salesforce.sync import backfill
 
     start, end = parsed("--since", parse_time, since), parsed("--until", parse_time, until) if until else None
     with opened() as service:
@@ -91,11 +91,11 @@ def report(
     csv: Annotated[bool, typer.Option("--csv", help="Print every closure as CSV.")] = False,
 ) -> None:
     """Compare a day's closures in Salesforce with what was delivered. Exits with 1 if any is missing."""
-    from app.operations.exports import csv_lines
-    from app.salesforce.cases import Cases
-    from app.salesforce.org import Org
-    from app.salesforce.report import Fate, Line, report
-    from app.times import parse_day, parse_zone
+    from app.callouts.exports import csv_lines
+    from app.core.times import parse_day, parse_zone
+    from app.salesforce.client.cases import Cases
+    from app.salesforce.client.org import Org
+    from app.salesforce.sync.report import Fate, Line, report
 
     zone = parsed("--tz", parse_zone, tz)
     date = parsed("--day", lambda text: parse_day(text, zone), day)
@@ -119,9 +119,9 @@ def report(
 
 
 def _examine(case_id: str | None) -> Iterator["Finding"]:
-    from app.operations.alerts import Alerts
-    from app.salesforce import doctor
-    from app.salesforce.org import Org
+    from app.monitoring.alerts import Alerts
+    from app.salesforce.client.org import Org
+    from app.salesforce.setup import doctor
     from app.service import Service
 
     try:
@@ -145,16 +145,16 @@ def _follow(service: "Service", chain_id: int) -> None:
     """Only watches: the workers walk the Cases, and go on if this command ends."""
     import time
 
-    from app.jobs import roster
     from app.jobs.chain_views import show_chain
     from app.jobs.chains import ChainState
+    from app.queue import registry
 
     print(f"The backfill is chain {chain_id}. It goes on if you leave with Ctrl-C.", file=sys.stderr)
     with _progress() as progress:
         walking = progress.add_task("Queueing")
         while True:
             with service.db.read() as tx:
-                chain, workers = show_chain(tx, chain_id), roster.alive(tx)
+                chain, workers = show_chain(tx, chain_id), registry.alive(tx)
             done, total = chain.current.records, chain.current.total
             progress.update(walking, completed=done, total=total, description=cell(chain.error or "Queueing"))
             if chain.state is not ChainState.RUNNING or not workers:

@@ -28,7 +28,7 @@ def salesforce_package(
     ] = False,
 ) -> None:
     """Write the Salesforce project, filled in from the settings. Deploys nothing."""
-    from app.salesforce import package
+    from app.salesforce.setup import package
     from app.settings import Settings
 
     settings = Settings.load()

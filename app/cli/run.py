@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.errors import Conflict
+from app.core.errors import Conflict
 
 if TYPE_CHECKING:
     import socket

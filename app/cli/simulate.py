@@ -38,7 +38,7 @@ def simulate(
     from contextlib import suppress
     from urllib.parse import urlencode
 
-    from app.errors import RelayError
+    from app.core.errors import RelayError
     from app.settings import Settings, env_file_text
     from app.simulator import Simulator
 

@@ -17,7 +17,7 @@ def create(
     json: Json = False,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
-    from app.operations import access
+    from app.auth import access
 
     with opened() as service, service.db.write() as tx:
         token = access.create_token(tx, name.strip(), access.Role(role), actor())
@@ -31,7 +31,7 @@ def create(
 @commands.command("list")
 def list_tokens(json: Json = False) -> None:
     """List the names and roles."""
-    from app.operations import access
+    from app.auth import access
 
     with opened() as service, service.db.read() as tx:
         tokens = access.list_tokens(tx)
@@ -44,7 +44,7 @@ def list_tokens(json: Json = False) -> None:
 @commands.command()
 def revoke(name: str) -> None:
     """Revoke a token, and end its console sessions."""
-    from app.operations import access
+    from app.auth import access
 
     with opened() as service, service.db.write() as tx:
         access.revoke_token(tx, name.strip(), actor())

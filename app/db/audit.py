@@ -5,10 +5,10 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy import insert, select
 
+from app.core.redaction import storable
 from app.db.database import Tx
 from app.db.paging import Page, page
 from app.db.schema import audit
-from app.redaction import storable
 
 # The actor for what the service does by itself.
 SERVICE = "caserelay"

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, CursorResult, Executable, Table, exc, func, s
 from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import Retrying, retry_if_exception, stop_after_delay
 
+from app.core.errors import RelayError
+from app.core.times import Clock, utcnow
 from app.db import engines
 from app.db.bulk import Rows, given
 from app.db.schema import gate
 from app.db.types import Instant
-from app.errors import RelayError
 from app.threads import shielded
-from app.times import Clock, utcnow
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 

@@ -9,7 +9,7 @@ from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
-from app.errors import RelayError
+from app.core.errors import RelayError
 from app.settings import PREFIX, create_private
 
 # Seconds that a write waits for the gate before the database counts as away.

@@ -10,9 +10,9 @@ from alembic.util import CommandError
 from sqlalchemy import Connection, func, select
 from tenacity import retry, retry_if_exception, stop_after_delay, wait_random
 
+from app.core.errors import RelayError
 from app.db import engines
 from app.db.database import Database, is_hiccup, outages
-from app.errors import RelayError
 from app.resources import shipped
 
 # The gate row may not exist yet, so PostgreSQL migrates under an advisory lock.

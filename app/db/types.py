@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import BigInteger, DateTime, Dialect, Integer, TypeDecorator
 from sqlalchemy.types import TypeEngine
 
-from app.times import EPOCH
+from app.core.times import EPOCH
 
 _MICROSECOND = timedelta(microseconds=1)
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from app.cases import Action, CaseChange, Source
-from app.ids import CASE, USER, as_id
+from app.core.cases import Action, CaseChange, Source
+from app.core.ids import CASE, USER, as_id
 from app.intake.records import BadField, Fields, case_record, fields_of, is_case, keyword, time_field
 
 HEADER = "changeeventheader"

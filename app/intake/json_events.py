@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from app.cases import Action, CaseChange, Source
+from app.core.cases import Action, CaseChange, Source
 from app.intake.change_events import HEADER, read_change_event
 from app.intake.records import Fields, fields_of, snapshot
 from app.intake.refusals import Refused, TooLarge, check_org

@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from app.cases import Action, CaseChange, Source
+from app.core.cases import Action, CaseChange, Source
 from app.intake.records import snapshot
 from app.intake.refusals import Refused, TooLarge, check_org
 

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from app.cases import Action, CaseChange, CaseRecord, Source
-from app.ids import CASE, USER, as_id
-from app.redaction import storable
-from app.times import EPOCH, parse_time
+from app.core.cases import Action, CaseChange, CaseRecord, Source
+from app.core.ids import CASE, USER, as_id
+from app.core.redaction import storable
+from app.core.times import EPOCH, parse_time
 
 Fields = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """Reasons to refuse a whole message."""
 
-from app.errors import RelayError
-from app.ids import ORG, as_id
+from app.core.errors import RelayError
+from app.core.ids import ORG, as_id
 
 
 class Refused(RelayError):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from app.cases import Action, CaseChange, Source
-from app.ids import USER, as_id
+from app.core.cases import Action, CaseChange, Source
+from app.core.ids import USER, as_id
 from app.intake.records import Fields, fields_of, snapshot
 
 

@@ -11,21 +11,22 @@ from functools import partial
 
 from sqlalchemy import select
 
+from app.core.errors import RelayError
+from app.core.redaction import Redactor
 from app.db import Database, Row, Tx
 from app.db.schema import links
-from app.errors import RelayError
-from app.jobs import chains, queue, routines, scopes
+from app.jobs import batch_chunks, chains, routines
 from app.jobs.calls import Caller, in_thread
 from app.jobs.chain import Chain, storable_variables
 from app.jobs.chains import ChainState
 from app.jobs.context import Context, Resources
 from app.jobs.job import JOBS, Batch, Job
-from app.jobs.kind import Finished, Kind
-from app.jobs.queue import Claim, Lane
-from app.jobs.slots import Slots
 from app.jobs.steps import Progress, step
 from app.logs import log
-from app.redaction import Redactor
+from app.queue import store
+from app.queue.kind import Finished, Kind
+from app.queue.slots import Slots
+from app.queue.store import Claim, Lane
 
 # A step that keeps taking its worker down with it must stop some time.
 MAX_LOSSES = 10
@@ -92,7 +93,7 @@ class ChainKind(Kind[Step, Stepped | Failed]):
             log=log.bind(chain=chain.id, job=chain.name),
         )
         at = Progress(chain.cursor, chain.chunks, chain.records, chain.total)
-        stored = scopes.StoredScopes(self._resources.get(Database), work.claim)
+        stored = batch_chunks.StoredScopes(self._resources.get(Database), work.claim)
         progress = step(job, ctx, at, work.now, stored, call)
         ctx.shared = storable_variables(ctx.shared)
         return Stepped(progress, ctx, ctx.tx.end())
@@ -108,11 +109,11 @@ class ChainKind(Kind[Step, Stepped | Failed]):
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         for chain in (chains.current(tx, claim.ref) for claim in claims):
             if chain.state != ChainState.RUNNING:
-                queue.drop(tx, chain.name, [chain.id])
+                store.drop(tx, chain.name, [chain.id])
             elif not chain.routine:
                 chains.set_link(tx, chain, losses=chain.losses + 1, error="its worker was lost")
                 if chain.losses + 1 >= MAX_LOSSES:
-                    queue.drop(tx, chain.name, [chain.id])
+                    store.drop(tx, chain.name, [chain.id])
                     _fail(tx, chain)
 
 
@@ -132,7 +133,7 @@ def _advance(tx: Tx, chain: Row, stepped: Stepped) -> None:
         finished_at=tx.now if at.done else None,
     )
     if chain.kind == Batch.kind and at.chunks > chain.chunks:
-        scopes.discard(tx, chain.id, chain.chunks, chain.chunks)
+        batch_chunks.discard(tx, chain.id, chain.chunks, chain.chunks)
     for started in stepped.started:
         chains.start(tx, started)
 

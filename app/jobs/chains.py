@@ -9,12 +9,12 @@ from typing import Any
 
 from sqlalchemy import insert, select, update
 
+from app.core.errors import Conflict, NotFound
 from app.db import Database, Row, Tx, audit
 from app.db.schema import chains, links
-from app.errors import Conflict, NotFound
-from app.jobs import queue
 from app.jobs.chain import Chain, Transaction
-from app.jobs.queue import Lane, NewJob
+from app.queue import store
+from app.queue.store import Lane, NewJob
 
 
 class ChainState(StrEnum):
@@ -47,7 +47,7 @@ def start(tx: Tx, chain: Chain, lane: Lane = Lane.PLUGINS, **columns: Any) -> in
     chain_id: int = tx.scalar(new.returning(chains.c.id))
     rows = [{"chain_id": chain_id, "position": i, **asdict(link)} for i, link in enumerate(chain.links)]
     tx.connection.execute(insert(links), rows)
-    queue.enqueue(tx, [NewJob(chain.links[0].name, lane, chain_id)])
+    store.enqueue(tx, [NewJob(chain.links[0].name, lane, chain_id)])
     return chain_id
 
 
@@ -70,7 +70,7 @@ def cancel(tx: Tx, chain_id: int, actor: str) -> None:
     if chain.state not in (ChainState.RUNNING, ChainState.FAILED):
         raise Conflict(f"chain {chain_id} is already {chain.state}")
     set_chain(tx, chain_id, state=ChainState.CANCELLED, finished_at=tx.now)
-    queue.drop(tx, chain.name, [chain_id])
+    store.drop(tx, chain.name, [chain_id])
     audit.record(tx, actor, "chain.cancel", f"chain {chain_id}")
 
 
@@ -88,7 +88,7 @@ def current(tx: Tx, chain_id: int) -> Row:
 
 def enqueue_link(tx: Tx, chain: Row, due_at: datetime | None = None) -> None:
     later = due_at if due_at and due_at > tx.now else None
-    queue.enqueue(tx, [NewJob(chain.name, chain.lane, chain.id, later)])
+    store.enqueue(tx, [NewJob(chain.name, chain.lane, chain.id, later)])
 
 
 def set_chain(tx: Tx, chain_id: int, **values: Any) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from structlog.typing import FilteringBoundLogger
 
-from app.errors import RelayError
+from app.core.errors import RelayError
 from app.jobs.chain import Transaction
 from app.logs import log
 from app.settings import Settings

@@ -7,10 +7,10 @@ from sqlalchemy import delete, select, update
 
 from app.db import Tx
 from app.db.schema import chains, jobs, links
-from app.jobs import queue
 from app.jobs.chain import Chain
 from app.jobs.chains import current, enqueue_link, set_chain, start
-from app.jobs.queue import Lane
+from app.queue import store
+from app.queue.store import Lane
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def wake(tx: Tx, name: str) -> None:
         chain = current(tx, chain_id)
         if chain.position or chain.started_at:
             set_chain(tx, chain_id, woken=True)
-        queue.hasten(tx, chain.name, [chain_id])
+        store.hasten(tx, chain.name, [chain_id])
 
 
 def rewind(tx: Tx, chain_id: int, seconds: float) -> None:

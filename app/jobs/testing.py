@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from app.core.times import utcnow
 from app.jobs.calls import Caller
 from app.jobs.chain import Chain, Chainable, storable_variables
 from app.jobs.context import Context, Resources
 from app.jobs.job import JOBS
 from app.jobs.steps import Progress, step
 from app.settings import Settings
-from app.times import utcnow
 
 # Time is skipped here, so a `safe_to_reenqueue` that stays False would otherwise spin for ever.
 MAX_PUT_OFFS = 1000

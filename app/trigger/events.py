@@ -6,7 +6,7 @@ from enum import StrEnum
 from pydantic import BaseModel, computed_field
 from sqlalchemy import select
 
-from app.cases import Source
+from app.core.cases import Source
 from app.db import Tx
 from app.db.paging import Page, page
 from app.db.schema import events

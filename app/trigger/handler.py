@@ -6,11 +6,11 @@ from typing import Any
 
 from app.callouts import records
 from app.callouts.records import QUEUED, State
-from app.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Closure, Source
-from app.db import Database, Tx, marks
+from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Closure, Source
+from app.db import Database, Tx, checkpoints
 from app.db.schema import events
-from app.jobs import queue
-from app.jobs.queue import Lane
+from app.queue import store
+from app.queue.store import Lane
 from app.settings import Settings
 from app.trigger import lookups, revision
 from app.trigger.boundary import boundary
@@ -56,14 +56,14 @@ def record(tx: Tx, settings: Settings, rulings: Sequence[tuple[CaseChange, Rulin
 
 
 def load_policy(tx: Tx, settings: Settings, statuses: bool = True) -> Policy:
-    mark = marks.get(tx, marks.Name.STATUSES) if statuses and settings.salesforce_url else None
-    return Policy.of(settings, mark.value if mark else {})
+    saved = checkpoints.get(tx, checkpoints.Name.STATUSES) if statuses and settings.salesforce_url else None
+    return Policy.of(settings, saved.value if saved else {})
 
 
 def _free_slots(tx: Tx) -> int:
     """Closures that were queued a moment ago have the first call on them."""
-    free: int = tx.gate.job_limit - queue.running(tx)
-    return free - queue.depth(tx, Lane.LIVE, free) if free > 0 else 0
+    free: int = tx.gate.job_limit - store.running(tx)
+    return free - store.depth(tx, Lane.LIVE, free) if free > 0 else 0
 
 
 def _lacks_is_closed(change: CaseChange) -> bool:

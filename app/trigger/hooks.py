@@ -6,15 +6,15 @@ from functools import partial
 from typing import Any, TypeVar
 
 from app.callouts.records import CLOSURES, HOOKS_JOB
-from app.cases import Closure
+from app.core.cases import Closure
+from app.core.redaction import Redactor
 from app.db import Tx, audit
 from app.jobs import Chain, Transaction, chains
 from app.jobs.calls import Caller, in_thread
-from app.jobs.kind import Finished, Kind
-from app.jobs.queue import Claim, Lane
-from app.jobs.slots import Slots
 from app.logs import log
-from app.redaction import Redactor
+from app.queue.kind import Finished, Kind
+from app.queue.slots import Slots
+from app.queue.store import Claim, Lane
 
 # Seconds. A hook should only build chains, and leave the work to them.
 HOOK_TIMEOUT = 60

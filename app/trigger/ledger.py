@@ -14,7 +14,7 @@ from sqlalchemy import select
 
 from app.callouts import records
 from app.callouts.records import State
-from app.cases import AgentSource, Closure, Source
+from app.core.cases import AgentSource, Closure, Source
 from app.db import Tx, among
 from app.db.schema import callouts, events
 from app.settings import Settings

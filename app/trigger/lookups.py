@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from app.cases import Source
-from app.db import Tx, marks
+from app.core.cases import Source
+from app.core.times import iso
+from app.db import Tx, checkpoints
 from app.db.schema import lookups
 from app.jobs import routines
-from app.times import iso
 
 RECONCILE = "reconcile"
 
@@ -28,6 +28,8 @@ def ask_for(tx: Tx, wanted: Iterable[Lookup]) -> None:
 
 
 def ask_for_reconcile(tx: Tx, overflowed_at: datetime) -> None:
-    asked = marks.get(tx, marks.Name.OVERFLOW)
-    marks.put(tx, marks.Name.OVERFLOW, min(iso(overflowed_at), asked.value) if asked else iso(overflowed_at))
+    asked = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
+    checkpoints.put(
+        tx, checkpoints.Name.OVERFLOW, min(iso(overflowed_at), asked.value) if asked else iso(overflowed_at)
+    )
     routines.wake(tx, RECONCILE)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from app.cases import AgentSource, Closure
+from app.core.cases import AgentSource, Closure
 from app.trigger.rules import SAME_SAVE
 
 # These sources name whoever made some change, which need not be the closing one.

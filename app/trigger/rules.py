@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from app.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Closure, Source
-from app.ids import USER, as_id
+from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Closure, Source
+from app.core.ids import USER, as_id
+from app.core.times import EPOCH
 from app.settings import Settings
-from app.times import EPOCH
 
 # Times that one save writes may differ by this much.
 SAME_SAVE = timedelta(seconds=2)

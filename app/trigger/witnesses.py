@@ -13,7 +13,7 @@ from functools import reduce
 from sqlalchemy import select
 
 from app.callouts.records import State
-from app.cases import AgentSource, Closure
+from app.core.cases import AgentSource, Closure
 from app.db import Tx, among
 from app.db.schema import events
 from app.trigger.events import Verdict

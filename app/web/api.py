@@ -10,16 +10,16 @@ from app.callouts import actions, views
 from app.callouts.actions import Changed
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout, CalloutDetail, Filter
+from app.core.ids import CaseId, UserId
+from app.core.times import Time
 from app.db import audit
 from app.db.audit import AuditEntry
 from app.db.paging import Page
-from app.ids import CaseId, UserId
 from app.jobs import chain_views, chains
 from app.jobs.chain_views import ChainDetail, ChainView
 from app.jobs.chains import ChainState
-from app.operations import status
-from app.operations.status import Stats
-from app.times import Time
+from app.monitoring import status
+from app.monitoring.status import Stats
 from app.trigger.events import Event, list_events
 from app.web.auth import Actor, CurrentService, OperatorRoute
 from app.web.problems import documented

@@ -7,8 +7,8 @@ from fastapi import Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
-from app.operations import access
-from app.operations.access import Role
+from app.auth import access
+from app.auth.access import Role
 from app.service import Service
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from app.cases import CaseChange
+from app.core.cases import CaseChange
 from app.intake import read_json, read_outbound
 from app.web.auth import require_ingest_token
 from app.web.problems import documented

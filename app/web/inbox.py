@@ -5,7 +5,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
-from app.cases import CaseChange
+from app.core.cases import CaseChange
 from app.db import DatabaseUnavailable
 from app.service import Service
 from app.trigger import handler

@@ -8,7 +8,7 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from app.operations.metrics import Metrics
+from app.monitoring.metrics import Metrics
 from app.web.auth import CurrentService, OperatorRoute
 from app.web.problems import documented
 

@@ -8,8 +8,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
+from app.core.errors import Conflict, NotFound, RelayError
 from app.db import DatabaseUnavailable
-from app.errors import Conflict, NotFound, RelayError
 from app.intake import Refused, TooLarge, WrongOrg
 from app.logs import log
 

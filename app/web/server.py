@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, contextmanager
 
 import uvicorn
 
-from app.errors import RelayError
+from app.core.errors import RelayError
 from app.logs import log
 from app.service import Service
 from app.web.application import create_app
@@ -34,7 +34,7 @@ async def run(service: Service, stop: asyncio.Event, *, listener: socket.socket 
         alerts = None
         if service.settings.alert_urls:
             # Apprise takes a third of a second to import.
-            from app.operations.alerts import Alerts
+            from app.monitoring.alerts import Alerts
 
             alerts = Alerts(service.db, service.settings)
         worker = await stack.enter_async_context(service.worker()) if work else None

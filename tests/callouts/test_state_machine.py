@@ -18,18 +18,18 @@ from sqlalchemy import delete, func, select
 
 from app.callouts import actions
 from app.callouts.kind import CalloutKind
-from app.callouts.replies import read_reply
 from app.callouts.views import Filter, list_callouts, show_callout
+from app.core.errors import Conflict, NotFound
 from app.db import schema
-from app.errors import Conflict, NotFound
 from app.intake import read_json
-from app.jobs import queue
 from app.jobs.context import Resources
-from app.jobs.kind import Finished
-from app.jobs.slots import Slots
-from app.jobs.sweep import sweep
-from app.operations.status import stats
+from app.monitoring.status import stats
+from app.queue import store
+from app.queue.kind import Finished
+from app.queue.slots import Slots
+from app.queue.sweep import sweep
 from app.trigger.handler import handle
+from app.workforce.replies import read_reply
 from tests.support.events import AGENT_B, ORG, closed
 
 LIMIT, LEASE = 2, timedelta(seconds=15)
@@ -51,7 +51,7 @@ class Queue:
     def answer(self, claim, send, status):
         reply = read_reply(status, b'{"success": true, "secretKey": "k"}', None, self.service.redact)
         with self.service.db.write() as tx:
-            self.kind.finish(tx, [Finished(claim, send, reply)], queue.finish(tx, [claim]))
+            self.kind.finish(tx, [Finished(claim, send, reply)], store.finish(tx, [claim]))
 
     def sweep(self):
         with self.service.db.write() as tx:
@@ -97,7 +97,7 @@ def test_a_claim_that_is_handed_back_does_not_revive_a_delivered_callout(service
     ((claim, send),) = by_hand.claim()
     by_hand.answer(*slow, 200)
     with service.db.write() as tx:
-        queue.release(tx, [claim])
+        store.release(tx, [claim])
         by_hand.kind.unclaim(tx, [send])
     assert by_hand.claim() == []
 
@@ -143,7 +143,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
         def hand_back_unsent(self):
             claim, send = self.out.pop()
             with service.db.write() as tx:
-                if queue.release(tx, [claim]):
+                if store.release(tx, [claim]):
                     self.queue.kind.unclaim(tx, [send])
                     self.requests -= 1
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from app.cases import PUSHED
+from app.core.cases import PUSHED
 from app.db.schema import attempts, callouts, events
 
 LIMIT = 50

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from sqlalchemy import text
 
+from app.core.times import utcnow
 from app.simulator import outbound_message
 from app.simulator.soap import is_ack
-from app.times import utcnow
 from tests.chaos.fleet import PATIENCE
 from tests.support.waiting import until
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.cases import Action
+from app.core.cases import Action
 from app.intake import Refused, TooLarge, WrongOrg, read_json, read_outbound
 from app.simulator import outbound_message
 from tests.support.events import AGENT_A, ORG, case_id, change_event, closed

@@ -2,7 +2,7 @@
 
 import pytest
 
-from app.errors import RelayError
+from app.core.errors import RelayError
 from app.jobs import Chain
 from tests.jobs import plugin
 from tests.jobs.plugin import (

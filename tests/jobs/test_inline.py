@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from app.cases import Closure
+from app.core.cases import Closure
 from app.jobs import Batch, Chain, Ouroboros, Queueable, Schedulable, Transaction
 from app.jobs.testing import run_inline
 from app.trigger import hooks

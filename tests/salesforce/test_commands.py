@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.salesforce import backfill
+from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import closed
 from tests.support.relay import environment

@@ -1,7 +1,7 @@
 """Events in Salesforce's layouts."""
 
-from app.ids import parse_id
-from app.times import iso, utcnow
+from app.core.ids import parse_id
+from app.core.times import iso, utcnow
 
 ORG = "00DQy000000012WMAQ"
 AGENT_A, AGENT_B, QUEUE = "005Qy000000000BIAQ", "005Qy000000000CIAQ", "00GQy0000000007MAA"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 from itertools import count, islice
 
-from app.times import utcnow
+from app.core.times import utcnow
 
 _FIRST_PORT, _BLOCKS, _BLOCK = 15_000, 34, 500
 _offsets = count(os.getpid())

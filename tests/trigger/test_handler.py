@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from app.callouts import actions
 from app.callouts.views import Filter, list_callouts
+from app.core.times import iso, utcnow
 from app.intake import read_json
-from app.times import iso, utcnow
 from app.trigger.handler import handle
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B

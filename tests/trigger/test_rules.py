@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.cases import Closure
+from app.core.cases import Closure
+from app.core.times import iso
 from app.intake import read_json, read_outbound
 from app.simulator import outbound_message
-from app.times import iso
 from app.trigger.rules import Ignored, Policy, Unclear, judge
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 import pytest
 
+from app.core.times import iso
 from app.simulator import Reply
-from app.times import iso
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
 from tests.support.waiting import until
 

@@ -10,9 +10,9 @@ from app.callouts.actions import Changed
 from app.callouts.views import Filter
 from app.db import Database
 from app.web.console.guard import ConsoleRoute, require_operator
+from app.web.console.page_context import CurrentPage, PageContext
 from app.web.console.rendering import counted, url
 from app.web.console.selection import LABELS, CurrentSelection, Selection
-from app.web.console.visit import CurrentVisit, Visit
 
 Name = Literal["resend", "cancel", "retry-writeback"]
 
@@ -55,22 +55,22 @@ router = APIRouter(route_class=ConsoleRoute)
 
 
 @router.get("/bulk/{name}")
-def confirm(visit: CurrentVisit, name: Name, selection: CurrentSelection) -> Response:
-    require_operator(visit)
-    matched = _run(visit, name, selection, dry_run=True).matched
-    return visit.show(
+def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Response:
+    require_operator(ctx)
+    matched = _run(ctx, name, selection, dry_run=True).matched
+    return ctx.show(
         "bulk", name=name, action=ACTIONS[name], matched=matched, given=selection.given, labels=LABELS
     )
 
 
 @router.post("/bulk/{name}")
-def apply(visit: CurrentVisit, name: Name, selection: CurrentSelection) -> Response:
-    result = _run(visit, name, selection, dry_run=False)
+def apply(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Response:
+    result = _run(ctx, name, selection, dry_run=False)
     notice = f"{ACTIONS[name].done} {counted(result.changed, 'callout')}, of {result.matched:,} that matched."
-    return visit.go(url("/callouts", **selection.given), notice)
+    return ctx.go(url("/callouts", **selection.given), notice)
 
 
-def _run(visit: Visit, name: Name, selection: Selection, dry_run: bool) -> Changed:
-    with visit.service.db.read() as tx:
+def _run(ctx: PageContext, name: Name, selection: Selection, dry_run: bool) -> Changed:
+    with ctx.service.db.read() as tx:
         matching = selection.filter(tx)
-    return ACTIONS[name].change(visit.service.db, matching, visit.actor, dry_run=dry_run)
+    return ACTIONS[name].change(ctx.service.db, matching, ctx.actor, dry_run=dry_run)

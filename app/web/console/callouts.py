@@ -8,75 +8,75 @@ from fastapi import APIRouter, Form, Response
 from fastapi.responses import StreamingResponse
 
 from app.callouts import actions, views
+from app.callouts.exports import csv_lines
 from app.callouts.records import State, Writeback
+from app.callouts.search import with_callouts
 from app.callouts.views import Callout
+from app.core.ids import UserId
 from app.db import audit
-from app.ids import UserId
-from app.operations.exports import csv_lines
-from app.operations.search import with_callouts
 from app.trigger.events import list_events
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
+from app.web.console.page_context import CurrentPage, Cursor
 from app.web.console.selection import BadFilter, CurrentSelection
 from app.web.console.timeline import timeline
-from app.web.console.visit import CurrentVisit, Cursor
 
 router = APIRouter(route_class=ConsoleRoute)
 
 
 @router.get("/callouts")
-def list_callouts(visit: CurrentVisit, selection: CurrentSelection, cursor: Cursor = None) -> Response:
+def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor = None) -> Response:
     form = {"given": selection.given, "states": State, "writebacks": Writeback}
-    with visit.service.db.read() as tx:
+    with ctx.service.db.read() as tx:
         try:
             matching = selection.filter(tx)
         except BadFilter as error:
-            return visit.show("callouts", 422, error=str(error), **form)
+            return ctx.show("callouts", 422, error=str(error), **form)
         page = views.list_callouts(tx, matching, cursor=cursor)
         case_ids = matching.case_ids or []
         events = {case_id: list_events(tx, case_id, 20) for case_id in case_ids}
         known = with_callouts(tx, case_ids)
-    return visit.show(
+    return ctx.show(
         "callouts", 200, error="", now=tx.now, page=page, cursor=cursor, events=events, known=known, **form
     )
 
 
 @router.get("/callouts.csv")
-def export(visit: CurrentVisit, selection: CurrentSelection) -> Response:
-    with visit.service.db.read() as tx:
+def export(ctx: CurrentPage, selection: CurrentSelection) -> Response:
+    with ctx.service.db.read() as tx:
         matching = selection.filter(tx)
-    lines = csv_lines(Callout, views.every_callout(visit.service.db, matching))
+    lines = csv_lines(Callout, views.every_callout(ctx.service.db, matching))
     disposition = f'attachment; filename="callouts-{tx.now:%Y%m%d-%H%M%S}.csv"'
     return StreamingResponse(_joined(lines), 200, {"Content-Disposition": disposition}, "text/csv")
 
 
 @router.get("/callouts/{callout_id}")
-def show_callout(visit: CurrentVisit, callout_id: Id) -> Response:
-    with visit.service.db.read() as tx:
+def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
+    with ctx.service.db.read() as tx:
         callout = views.show_callout(tx, callout_id)
         done = audit.entries(tx, 200, callout_id=callout_id).items
         events = list_events(tx, callout.case_id, 20)
-    return visit.show("callout", now=tx.now, callout=callout, steps=timeline(callout, done), events=events)
+    return ctx.show("callout", now=tx.now, callout=callout, steps=timeline(callout, done), events=events)
 
 
 @router.post("/callouts/{callout_id}/resend")
 def resend(
-    visit: CurrentVisit,
+    ctx: CurrentPage,
     callout_id: Id,
     force: Annotated[bool, Form()] = False,
     agent_id: Annotated[UserId | None, Form()] = None,
 ) -> Response:
-    with visit.service.db.write() as tx:
-        actions.resend(tx, visit.service.settings, callout_id, visit.actor, force=force, agent_id=agent_id)
+    with ctx.service.db.write() as tx:
+        actions.resend(tx, ctx.service.settings, callout_id, ctx.actor, force=force, agent_id=agent_id)
     notice = "The callout was queued, but sending is paused." if tx.gate.paused else "The callout was queued."
-    return visit.go(f"/callouts/{callout_id}", notice)
+    return ctx.go(f"/callouts/{callout_id}", notice)
 
 
 @router.post("/callouts/{callout_id}/cancel")
-def cancel(visit: CurrentVisit, callout_id: Id) -> Response:
-    with visit.service.db.write() as tx:
-        actions.cancel(tx, callout_id, visit.actor)
-    return visit.go(f"/callouts/{callout_id}", "The callout was cancelled.")
+def cancel(ctx: CurrentPage, callout_id: Id) -> Response:
+    with ctx.service.db.write() as tx:
+        actions.cancel(tx, callout_id, ctx.actor)
+    return ctx.go(f"/callouts/{callout_id}", "The callout was cancelled.")
 
 
 def _joined(lines: Iterator[str]) -> Iterator[str]:

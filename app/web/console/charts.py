@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import accumulate, count
 
-from app.callouts import tallies
-from app.callouts.records import Outcome
+from app.callouts import counters
+from app.core.times import EPOCH
 from app.db import Tx
-from app.times import EPOCH
 from app.web.console.rendering import duration
+from app.workforce.replies import Outcome
 
 _FAILURES = (Outcome.ERROR, Outcome.REJECTED, Outcome.UNKNOWN)
 
@@ -73,7 +73,7 @@ def charts(tx: Tx, shown: Range) -> list[Chart]:
 
     failed = f"{_failures(total) / attempts:.1%} of {attempts:,}" if attempts else "no attempts"
     return [
-        chart("Deliveries", "good", lambda counts: counts[tallies.DELIVERED], number, f"in {shown.label}"),
+        chart("Deliveries", "good", lambda counts: counts[counters.DELIVERED], number, f"in {shown.label}"),
         chart("Failed attempts", "bad", _failures, number, failed),
         chart("Mean API latency", "busy", _mean_latency, duration, _most_within(total)),
     ]
@@ -84,7 +84,7 @@ def _periods(tx: Tx, shown: Range) -> dict[datetime, Counter[str]]:
     step = timedelta(minutes=shown.minutes)
     first = tx.now - (tx.now - EPOCH) % step - step * (shown.bars - 1)
     periods: dict[datetime, Counter[str]] = {first + step * n: Counter() for n in range(shown.bars)}
-    for minute, counts in tallies.by_minute(tx, first).items():
+    for minute, counts in counters.by_minute(tx, first).items():
         if (start := minute - (minute - first) % step) in periods:
             periods[start].update(counts)
     return periods
@@ -95,21 +95,21 @@ def _failures(counts: Mapping[str, int]) -> int:
 
 
 def _timed(counts: Mapping[str, int]) -> int:
-    return sum(counts[name] for name in tallies.BUCKET_NAMES)
+    return sum(counts[name] for name in counters.BUCKET_NAMES)
 
 
 def _mean_latency(counts: Mapping[str, int]) -> float:
-    return counts[tallies.DURATION_MS] / (_timed(counts) or 1)
+    return counts[counters.DURATION_MS] / (_timed(counts) or 1)
 
 
 def _most_within(counts: Mapping[str, int]) -> str:
     if not (timed := _timed(counts)):
         return "no attempts"
-    so_far = accumulate(counts[name] for name in tallies.BUCKET_NAMES)
-    for bound, within in zip(tallies.BUCKETS_MS, so_far, strict=False):
+    so_far = accumulate(counts[name] for name in counters.BUCKET_NAMES)
+    for bound, within in zip(counters.BUCKETS_MS, so_far, strict=False):
         if within >= 0.95 * timed:
             return f"95% within {duration(bound)}"
-    return f"over 5% above {duration(tallies.BUCKETS_MS[-1])}"
+    return f"over 5% above {duration(counters.BUCKETS_MS[-1])}"
 
 
 def _round_up(peak: float) -> int:

@@ -12,13 +12,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
+from app.auth import access
+from app.auth.access import Person
+from app.core.errors import RelayError
 from app.db import DatabaseUnavailable
-from app.errors import RelayError
 from app.logs import log
-from app.operations import access
-from app.operations.access import Person
+from app.web.console.page_context import PageContext, csrf_token
 from app.web.console.rendering import url, words
-from app.web.console.visit import Visit, csrf_token
 from app.web.problems import status_of
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
@@ -54,16 +54,16 @@ class OpenRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            visit = request.state.visit = Visit(request, request.app.state.service)
+            ctx = request.state.page_context = PageContext(request, request.app.state.service)
             try:
-                response = await self.admit(visit) or await handle(request)
+                response = await self.admit(ctx) or await handle(request)
             except (RelayError, HTTPException, RequestValidationError) as error:
-                response = _error_page(visit, error)
+                response = _error_page(ctx, error)
             return _secured(response)
 
         return guarded
 
-    async def admit(self, visit: Visit) -> Response | None:
+    async def admit(self, ctx: PageContext) -> Response | None:
         """Return or raise a refusal, or let the request through."""
         return None
 
@@ -71,15 +71,15 @@ class OpenRoute(APIRoute):
 class SessionRoute(OpenRoute):
     """Needs a session, and for a POST its CSRF token."""
 
-    async def admit(self, visit: Visit) -> Response | None:
-        request = visit.request
-        visit.person = await run_in_threadpool(logged_in, visit)
-        if not visit.person:
+    async def admit(self, ctx: PageContext) -> Response | None:
+        request = ctx.request
+        ctx.person = await run_in_threadpool(logged_in, ctx)
+        if not ctx.person:
             if request.method != "GET":
-                return visit.go("/login", "Your session had ended, so nothing was done.")
+                return ctx.go("/login", "Your session had ended, so nothing was done.")
             here = request.scope["path"] + (f"?{request.query_params}" if request.query_params else "")
-            return visit.go(url("/login", next=here if here != "/" else None))
-        if request.method != "GET" and not await is_own_form(request, visit.session):
+            return ctx.go(url("/login", next=here if here != "/" else None))
+        if request.method != "GET" and not await is_own_form(request, ctx.session):
             raise HTTPException(403, "the form is out of date or from another site; reload it and try again")
         return None
 
@@ -87,23 +87,23 @@ class SessionRoute(OpenRoute):
 class ConsoleRoute(SessionRoute):
     """A viewer may GET; only an operator may do more."""
 
-    async def admit(self, visit: Visit) -> Response | None:
-        refusal = await super().admit(visit)
-        if not refusal and visit.request.method != "GET":
-            require_operator(visit)
+    async def admit(self, ctx: PageContext) -> Response | None:
+        refusal = await super().admit(ctx)
+        if not refusal and ctx.request.method != "GET":
+            require_operator(ctx)
         return refusal
 
 
-def require_operator(visit: Visit) -> None:
-    if not visit.may_act:
-        raise HTTPException(403, f"the token {visit.actor} is a viewer's, and may only look")
+def require_operator(ctx: PageContext) -> None:
+    if not ctx.may_act:
+        raise HTTPException(403, f"the token {ctx.actor} is a viewer's, and may only look")
 
 
-def logged_in(visit: Visit) -> Person | None:
-    if not visit.session:
+def logged_in(ctx: PageContext) -> Person | None:
+    if not ctx.session:
         return None
-    with visit.service.db.read() as tx:
-        return access.session_person(tx, visit.service.settings, visit.session)
+    with ctx.service.db.read() as tx:
+        return access.session_person(tx, ctx.service.settings, ctx.session)
 
 
 async def is_own_form(request: Request, cookie: str) -> bool:
@@ -121,17 +121,17 @@ async def no_such_route(request: Request, error: Exception) -> Response:
     for_programs = request.scope["path"].startswith(("/api/", "/salesforce/"))
     if for_programs or "text/html" not in request.headers.get("Accept", ""):
         return await http_exception_handler(request, error)
-    visit = Visit(request, request.app.state.service)
-    response = visit.show("error", error.status_code, title=_TITLES[404], message=_NO_PAGE)
+    ctx = PageContext(request, request.app.state.service)
+    response = ctx.show("error", error.status_code, title=_TITLES[404], message=_NO_PAGE)
     response.headers.update(error.headers or {})
     return _secured(response)
 
 
-def _error_page(visit: Visit, error: RelayError | HTTPException | RequestValidationError) -> Response:
+def _error_page(ctx: PageContext, error: RelayError | HTTPException | RequestValidationError) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, RelayError):
-        status, message = status_of(error), visit.service.redact(str(error))
+        status, message = status_of(error), ctx.service.redact(str(error))
         log.warning("http.refused", status=status, cause=message)
         # The cause names hosts and users, and this page is shown without a session.
         message = _DATABASE_AWAY if isinstance(error, DatabaseUnavailable) else message
@@ -141,9 +141,9 @@ def _error_page(visit: Visit, error: RelayError | HTTPException | RequestValidat
         status, message = 422, f"{words(cause['loc'][-1])}: {cause['msg'].removeprefix('Value error, ')}"
     title, subject = (
         _TITLES.get(status, "That was not understood"),
-        _SUBJECT.match(visit.request.scope["path"]),
+        _SUBJECT.match(ctx.request.scope["path"]),
     )
-    return visit.show(
+    return ctx.show(
         "error", status, title=title, message=message, back=subject and status != 404 and subject[1]
     )
 

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Response
 
+from app.auth import access
 from app.logs import log
-from app.operations import access
 from app.web.console.guard import OpenRoute, SessionRoute, is_own_form, logged_in
-from app.web.console.visit import SESSION_COOKIE, CurrentVisit, Visit, csrf_token
+from app.web.console.page_context import SESSION_COOKIE, CurrentPage, PageContext, csrf_token
 
 # Stands in for the session, which does not exist yet, as what the form's CSRF token is tied to.
 LOGIN_COOKIE = "caserelay_login"
@@ -19,49 +19,49 @@ _OWN_PATH = re.compile(r"/(?!/)[\w/.?=&%+~-]*", re.ASCII)
 router = APIRouter(route_class=OpenRoute)
 
 
-async def _is_own_form(visit: CurrentVisit) -> bool:
-    return await is_own_form(visit.request, visit.request.cookies.get(LOGIN_COOKIE, ""))
+async def _is_own_form(ctx: CurrentPage) -> bool:
+    return await is_own_form(ctx.request, ctx.request.cookies.get(LOGIN_COOKIE, ""))
 
 
 @router.get("/login")
 def login_page(
-    visit: CurrentVisit, ticket: str = "", target: Annotated[str, Query(alias="next")] = "/"
+    ctx: CurrentPage, ticket: str = "", target: Annotated[str, Query(alias="next")] = "/"
 ) -> Response:
     # This comes first, so that a link from someone else cannot swap a session for theirs.
-    if logged_in(visit):
-        return visit.go(_own(target))
+    if logged_in(ctx):
+        return ctx.go(_own(target))
     if not ticket:
-        return _form(visit, target)
-    with visit.service.db.write() as tx:
+        return _form(ctx, target)
+    with ctx.service.db.write() as tx:
         session = access.redeem(tx, ticket)
     if not session:
-        return _form(visit, target, 403, "That link has been used or has expired.")
-    return _enter(visit, session, target)
+        return _form(ctx, target, 403, "That link has been used or has expired.")
+    return _enter(ctx, session, target)
 
 
 @router.post("/login")
 def log_in(
-    visit: CurrentVisit,
+    ctx: CurrentPage,
     own_form: Annotated[bool, Depends(_is_own_form)],
     token: Annotated[str, Form()] = "",
     target: Annotated[str, Form(alias="next")] = "/",
 ) -> Response:
-    service = visit.service
+    service = ctx.service
     if not own_form:
-        return _form(visit, target, 403, "The form was out of date, or cookies are blocked. Try again.")
+        return _form(ctx, target, 403, "The form was out of date, or cookies are blocked. Try again.")
     if not (person := access.identify(service.db, service.settings, token)):
         log.warning("console.login_refused")
-        return _form(visit, target, 403, "That is not an operator or viewer token.")
+        return _form(ctx, target, 403, "That is not an operator or viewer token.")
     with service.db.write() as tx:
         session = access.open_session(tx, token)
     log.info("console.login", person=person.name)
-    return _enter(visit, session, target)
+    return _enter(ctx, session, target)
 
 
-def log_out(visit: CurrentVisit) -> Response:
-    with visit.service.db.write() as tx:
-        access.close_session(tx, visit.session)
-    response = visit.go("/login", "You are logged out.")
+def log_out(ctx: CurrentPage) -> Response:
+    with ctx.service.db.write() as tx:
+        access.close_session(tx, ctx.session)
+    response = ctx.go("/login", "You are logged out.")
     response.delete_cookie(SESSION_COOKIE)
     return response
 
@@ -69,17 +69,17 @@ def log_out(visit: CurrentVisit) -> Response:
 router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=SessionRoute)
 
 
-def _form(visit: Visit, target: str, status: int = 200, error: str = "") -> Response:
-    nonce = visit.request.cookies.get(LOGIN_COOKIE) or secrets.token_urlsafe(32)
-    response = visit.show("login", status, csrf=csrf_token(nonce), target=_own(target), error=error)
-    if nonce != visit.request.cookies.get(LOGIN_COOKIE):
-        visit.set_cookie(response, LOGIN_COOKIE, nonce)
+def _form(ctx: PageContext, target: str, status: int = 200, error: str = "") -> Response:
+    nonce = ctx.request.cookies.get(LOGIN_COOKIE) or secrets.token_urlsafe(32)
+    response = ctx.show("login", status, csrf=csrf_token(nonce), target=_own(target), error=error)
+    if nonce != ctx.request.cookies.get(LOGIN_COOKIE):
+        ctx.set_cookie(response, LOGIN_COOKIE, nonce)
     return response
 
 
-def _enter(visit: Visit, session: str, target: str) -> Response:
-    response = visit.go(_own(target))
-    visit.set_cookie(response, SESSION_COOKIE, session, int(access.SESSION_LIFETIME.total_seconds()))
+def _enter(ctx: PageContext, session: str, target: str) -> Response:
+    response = ctx.go(_own(target))
+    ctx.set_cookie(response, SESSION_COOKIE, session, int(access.SESSION_LIFETIME.total_seconds()))
     return response
 
 

@@ -5,23 +5,23 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from app.callouts import actions
-from app.operations import health, status
+from app.monitoring import health, status
 from app.web.console.charts import RANGES, charts
 from app.web.console.guard import ConsoleRoute
-from app.web.console.visit import CurrentVisit
+from app.web.console.page_context import CurrentPage
 
 router = APIRouter(route_class=ConsoleRoute)
 
 
 @router.get("/")
 def overview(
-    visit: CurrentVisit, shown: Annotated[Literal["15m", "1h", "6h", "24h"], Query(alias="range")] = "1h"
+    ctx: CurrentPage, shown: Annotated[Literal["15m", "1h", "6h", "24h"], Query(alias="range")] = "1h"
 ) -> Response:
-    settings = visit.service.settings
-    with visit.service.db.read() as tx:
+    settings = ctx.service.settings
+    with ctx.service.db.read() as tx:
         stats, causes, drawn = status.stats(tx, settings), status.causes(tx), charts(tx, RANGES[shown])
     problems = health.problems(stats, settings)
-    return visit.show(
+    return ctx.show(
         "overview",
         now=stats.as_of,
         stats=stats,
@@ -37,14 +37,14 @@ def overview(
 
 
 @router.post("/pause")
-def pause(visit: CurrentVisit) -> Response:
-    with visit.service.db.write() as tx:
-        actions.set_paused(tx, True, visit.actor)
-    return visit.go("/")
+def pause(ctx: CurrentPage) -> Response:
+    with ctx.service.db.write() as tx:
+        actions.set_paused(tx, True, ctx.actor)
+    return ctx.go("/")
 
 
 @router.post("/resume")
-def resume(visit: CurrentVisit) -> Response:
-    with visit.service.db.write() as tx:
-        actions.set_paused(tx, False, visit.actor)
-    return visit.go("/")
+def resume(ctx: CurrentPage) -> Response:
+    with ctx.service.db.write() as tx:
+        actions.set_paused(tx, False, ctx.actor)
+    return ctx.go("/")

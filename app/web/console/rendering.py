@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from app.times import iso, span
+from app.core.times import iso, span
 
 STATIC = Path(__file__).with_name("static")
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import Depends, Request
 from pydantic import ValidationError
 
+from app.callouts.search import find_cases
 from app.callouts.views import Filter
+from app.core.errors import RelayError
+from app.core.redaction import storable
 from app.db import Tx
-from app.errors import RelayError
-from app.operations.search import find_cases
-from app.redaction import storable
 
 LABELS = {
     "q": "Case",

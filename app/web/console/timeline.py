@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from app.callouts.records import Outcome, Writeback
+from app.callouts.records import Writeback
 from app.callouts.views import CalloutDetail
+from app.core.times import span
 from app.db.audit import AuditEntry
-from app.times import span
 from app.web.console.rendering import duration, words
+from app.workforce.replies import Outcome
 
 _OUTCOMES = {
     None: ("busy", "is out now"),

@@ -1,0 +1,126 @@
+"""Who may look and who may act. Tokens are random and long, so a plain hash is enough to store them by."""
+
+import hashlib
+import hmac
+import re
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from pydantic import BaseModel, SecretStr
+from sqlalchemy import delete, insert, select, update
+
+from app.core.errors import Conflict, NotFound, RelayError
+from app.db import Database, Tx, audit
+from app.db.schema import sessions, tokens
+from app.settings import Settings
+
+SESSION_LIFETIME = timedelta(hours=12)
+# Named tokens start with this, so that other wrong tokens are refused without a query.
+_NAMED = "crt_"
+
+
+class Role(StrEnum):
+    VIEWER = "viewer"
+    OPERATOR = "operator"
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    role: Role
+
+
+class Token(BaseModel):
+    name: str
+    role: Role
+    created_at: datetime
+
+
+# Whoever holds OPERATOR_TOKEN.
+OPERATOR = Person("operator", Role.OPERATOR)
+
+
+def is_one_of(token: str, known: Iterable[SecretStr]) -> bool:
+    return _is_among(_digest(token), known)
+
+
+def identify(db: Database, settings: Settings, token: str) -> Person | None:
+    if is_one_of(token, settings.operator_token):
+        return OPERATOR
+    if not token.strip().startswith(_NAMED):
+        return None
+    with db.read() as tx:
+        return _named(tx, _digest(token))
+
+
+def create_token(tx: Tx, name: str, role: Role, actor: str) -> str:
+    """Return the token. This is the only time that it is known."""
+    if not re.fullmatch(r"\w[\w.@ -]{0,63}", name):
+        raise RelayError("a token's name is up to 64 letters, digits, spaces and the marks . @ - _")
+    if name in (OPERATOR.name, audit.SERVICE) or tx.scalar(
+        select(tokens.c.name).where(tokens.c.name == name)
+    ):
+        raise Conflict(f"the name {name} is taken")
+    token = _NAMED + secrets.token_urlsafe(32)
+    tx.execute(insert(tokens).values(name=name, role=role, digest=_digest(token), created_at=tx.now))
+    audit.record(tx, actor, "token.create", f"{name}, {role}")
+    return token
+
+
+def list_tokens(tx: Tx) -> list[Token]:
+    return list(map(Token.model_validate, tx.execute(select(tokens).order_by(tokens.c.name)).mappings()))
+
+
+def revoke_token(tx: Tx, name: str, actor: str) -> None:
+    """Its console sessions end with it."""
+    if not tx.execute(delete(tokens).where(tokens.c.name == name)).rowcount:
+        raise NotFound(f"there is no token named {name}")
+    audit.record(tx, actor, "token.revoke", name)
+
+
+def open_session(tx: Tx, token: str) -> str:
+    """Return the cookie's value, for a token that `identify` has accepted."""
+    session = secrets.token_urlsafe(32)
+    tx.execute(delete(sessions).where(sessions.c.expires_at < tx.now))
+    row = {
+        "digest": _digest(session),
+        "token_digest": _digest(token),
+        "expires_at": tx.now + SESSION_LIFETIME,
+    }
+    tx.execute(insert(sessions).values(row))
+    return session
+
+
+def session_person(tx: Tx, settings: Settings, session: str) -> Person | None:
+    """The token is looked up each time, so that revoking or rotating it ends the session."""
+    alive = sessions.c.digest == _digest(session), sessions.c.expires_at > tx.now
+    if (digest := tx.scalar(select(sessions.c.token_digest).where(*alive))) is None:
+        return None
+    return OPERATOR if _is_among(digest, settings.operator_token) else _named(tx, digest)
+
+
+def redeem(tx: Tx, ticket: str) -> str | None:
+    """Trade a session that was handed out in a link for a new one, so that the link works once."""
+    session = secrets.token_urlsafe(32)
+    traded = update(sessions).where(sessions.c.digest == _digest(ticket), sessions.c.expires_at > tx.now)
+    return session if tx.execute(traded.values(digest=_digest(session))).rowcount else None
+
+
+def close_session(tx: Tx, session: str) -> None:
+    tx.execute(delete(sessions).where(sessions.c.digest == _digest(session)))
+
+
+def _named(tx: Tx, digest: str) -> Person | None:
+    row = tx.execute(select(tokens.c.name, tokens.c.role).where(tokens.c.digest == digest)).first()
+    return Person(row.name, Role(row.role)) if row else None
+
+
+def _is_among(digest: str, known: Iterable[SecretStr]) -> bool:
+    return any(hmac.compare_digest(digest, _digest(token.get_secret_value())) for token in known)
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.strip().encode(errors="replace")).hexdigest()

@@ -1,0 +1,68 @@
+"""Counts of attempts by the minute, written with the attempts themselves."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from functools import cache
+
+from sqlalchemy import Executable, delete, func, select
+
+from app.core.times import EPOCH
+from app.db import Tx
+from app.db.database import bulk_insert
+from app.db.schema import tallies
+from app.workforce.replies import Reply
+
+# Beside these names, each outcome is one. DELIVERED less UNDELIVERED (forced again, or pruned) is the
+# number of delivered callouts, which would take seconds to count among millions.
+DELIVERED, UNDELIVERED, DURATION_MS = "delivered", "undelivered", "duration_ms"
+BUCKETS_MS = (50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000)
+BUCKET_NAMES = (*(f"within_{ms}" for ms in BUCKETS_MS), "longer")
+
+
+def of_replies(replies: Iterable[Reply]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for reply in replies:
+        counts[reply.outcome] += 1
+        counts[DURATION_MS] += reply.duration_ms
+        counts[BUCKET_NAMES[bisect_left(BUCKETS_MS, reply.duration_ms)]] += 1
+    return counts
+
+
+def add(tx: Tx, counts: Mapping[str, int], at: datetime | None = None) -> None:
+    minute = (at or tx.now).replace(second=0, microsecond=0)
+    if rows := [{"minute": minute, "name": name, "value": value} for name, value in counts.items() if value]:
+        tx.execute(_upsert(tx.dialect), rows=rows)
+
+
+def totals(tx: Tx) -> Counter[str]:
+    rows = tx.execute(select(tallies.c.name, func.sum(tallies.c.value)).group_by(tallies.c.name))
+    return Counter({name: int(total) for name, total in rows})
+
+
+def by_minute(tx: Tx, since: datetime) -> dict[datetime, Counter[str]]:
+    minutes: dict[datetime, Counter[str]] = {}
+    for minute, name, value in tx.execute(select(tallies).where(tallies.c.minute >= since)).all():
+        minutes.setdefault(minute, Counter())[name] = value
+    return minutes
+
+
+def fold(tx: Tx, before: datetime, minutes: int) -> int:
+    """Fold the oldest minutes into one row a name: the table stays small, and no total falls."""
+    old = tallies.c.minute > EPOCH, tallies.c.minute < before
+    oldest = select(tallies.c.minute).where(*old).distinct().order_by(tallies.c.minute).limit(minutes)
+    gone = delete(tallies).where(tallies.c.minute.in_(oldest)).returning(tallies.c.name, tallies.c.value)
+    counts: Counter[str] = Counter()
+    for name, value in (rows := tx.execute(gone).all()):
+        counts[name] += value
+    add(tx, counts, at=EPOCH)
+    return len(rows)
+
+
+@cache
+def _upsert(dialect: str) -> Executable:
+    insert = bulk_insert(tallies, ("minute", "name", "value"), dialect)
+    return insert.on_conflict_do_update(
+        index_elements=["minute", "name"], set_={"value": tallies.c.value + insert.excluded.value}
+    )

@@ -1,0 +1,41 @@
+"""Small named facts that outlive a process, such as how far reconcile has read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import delete, insert, select
+
+from app.db.database import Tx
+from app.db.schema import marks
+
+
+class Name(StrEnum):
+    STATUSES = "statuses"  # the org's Case statuses, in lower case, and whether each is closed
+    ALLOWANCE = "allowance"  # [used, total] of the org's daily API calls
+    RECONCILED = "reconciled"  # the time up to which the org has been compared
+    OVERFLOW = "overflow"  # the time of the earliest overflow event that reconcile has yet to cover
+    MIRRORED = "mirrored"  # the last callout id that CALLOUT_MIRROR=all has taken in
+    OBEYED = "obeyed"  # Callout__c records whose tick was obeyed, and whose box may still be ticked
+    ALERTS = "alerts"  # what each alert URL has been told
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    value: Any
+    set_at: datetime
+
+
+def get(tx: Tx, name: Name) -> Checkpoint | None:
+    row = tx.execute(select(marks.c.value, marks.c.set_at).where(marks.c.name == name)).first()
+    return Checkpoint(*row) if row else None
+
+
+def put(tx: Tx, name: Name, value: object) -> None:
+    clear(tx, name)
+    tx.execute(insert(marks).values(name=name, value=value, set_at=tx.now))
+
+
+def clear(tx: Tx, name: Name) -> None:
+    tx.execute(delete(marks).where(marks.c.name == name))

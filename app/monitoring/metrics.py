@@ -1,0 +1,83 @@
+"""Prometheus metrics. All come from the database, so any web process gives the figures of all workers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import accumulate
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from app.callouts import counters
+from app.db import Tx
+from app.monitoring.health import ALL_CLEAR, problems
+from app.monitoring.status import Stats, stats
+from app.settings import Settings
+from app.workforce.replies import Outcome
+
+
+@dataclass(frozen=True)
+class Metrics(Collector):
+    tx: Tx
+    settings: Settings
+
+    def collect(self) -> Iterator[Metric]:
+        now = stats(self.tx, self.settings)
+        yield from _gauges(now)
+        yield _labelled("callouts", "Stored callouts", "state", {s.value: n for s, n in now.callouts.items()})
+        keys = {"pending": now.keys_pending, "failed": now.keys_failed}
+        yield _labelled("unwritten_keys", "Keys that Salesforce does not have yet", "writeback", keys)
+        present = {problem.name for problem in problems(now, self.settings)}
+        yield _labelled("problem", "1 while a condition lasts", "name", {n: n in present for n in ALL_CLEAR})
+
+        totals = counters.totals(self.tx)
+        yield CounterMetricFamily("caserelay_deliveries", "Callouts delivered", totals[counters.DELIVERED])
+        attempts = CounterMetricFamily(
+            "caserelay_attempts", "Requests to the workforce API", labels=["outcome"]
+        )
+        for outcome in Outcome:
+            attempts.add_metric([outcome.value], totals[outcome])
+        yield attempts
+        bounds = [*(str(ms / 1000) for ms in counters.BUCKETS_MS), "+Inf"]
+        yield HistogramMetricFamily(
+            "caserelay_attempt_duration_seconds",
+            "How long the workforce API took",
+            list(zip(bounds, accumulate(totals[name] for name in counters.BUCKET_NAMES), strict=True)),
+            totals[counters.DURATION_MS] / 1000,
+        )
+
+
+def _gauges(now: Stats) -> Iterator[Metric]:
+    def age(moment: datetime | None) -> float:
+        return max(0, (now.as_of - moment).total_seconds()) if moment else 0
+
+    for name, text, value in (
+        ("running_jobs", "Jobs running over all processes", now.running),
+        ("job_limit", "Jobs that may run at once", now.limit),
+        ("window", "Requests that may be out at once", now.window),
+        ("rate_limit", "Requests a second that may start", now.rate_limit),
+        ("breaker_open", "1 while only probes are sent", now.breaker == "open"),
+        ("paused", "1 while sending is paused", now.paused),
+        ("workers", "Living workers", now.workers),
+        ("overdue_callouts", "Live callouts undelivered past the deadline", now.overdue),
+        ("oldest_waiting_seconds", "Age of the oldest queued live closure", age(now.oldest_waiting_at)),
+        ("oldest_key_seconds", "Age of the oldest key waiting for write-back", age(now.oldest_key_at)),
+        (
+            "reconcile_age_seconds",
+            "Time since reconcile completed",
+            age(now.reconciled_at) if now.reconciled_at else None,
+        ),
+        ("never_pushed_closures", "Closures that only reconcile found, in the last hour", now.never_pushed),
+        ("failed_chains", "Chains stopped by a failed link", now.failed_chains),
+        ("salesforce_api_calls_used", "The org's API calls in the last 24 hours", now.api_calls_used),
+        ("salesforce_api_calls_limit", "The org's daily allowance", now.api_calls_limit),
+    ):
+        if value is not None:
+            yield GaugeMetricFamily(f"caserelay_{name}", text, float(value))
+
+
+def _labelled(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"caserelay_{name}", text, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], float(value))
+    return family

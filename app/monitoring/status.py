@@ -1,0 +1,157 @@
+"""The state of the whole service, read from the database, so that it is the same from every process."""
+
+import re
+from collections import Counter
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+from sqlalchemy import exists, func, select
+
+from app.callouts import counters
+from app.callouts.records import QUEUED, State, Writeback
+from app.core.cases import PUSHED, Source
+from app.db import Tx, checkpoints
+from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, callouts, chains, events, lookups
+from app.jobs.chain_views import list_routines
+from app.jobs.chains import ChainState
+from app.queue import registry, store
+from app.settings import Settings
+from app.workforce.breaker import Breaker
+
+CAUSE_SAMPLE = 5000
+
+_LIVE = [source for source in Source if source is not Source.BACKFILL]
+_OWED = (*QUEUED, State.HELD, State.FAILED)
+# The parts of an error that differ from Case to Case.
+_PARTICULARS = re.compile(r"\b(?=[\w-]*\d)[\w-]{6,}")
+
+
+class Stats(BaseModel):
+    callouts: dict[State, int]
+    running: int = Field(description="Jobs of every kind, over all processes")
+    limit: int
+    overdue: int = Field(description="Live callouts that are undelivered past the deadline")
+    paused: bool
+    breaker: Literal["closed", "open"]
+    breaker_opened_at: datetime | None
+    window: int = Field(description="Requests that may be out at once; below `limit` while the API struggles")
+    rate_limit: float | None
+    workers: int
+    unclaimable_jobs: dict[str, int] = Field(description="Ready jobs that no living worker knows, by name")
+    oldest_waiting_at: datetime | None = Field(description="When the oldest queued live closure was closed")
+    awaiting_lookup: int = Field(description="Held callouts whose closer is still being looked for")
+    failed_chains: int
+    org_connected: bool
+    keys_pending: int
+    keys_failed: int
+    oldest_key_at: datetime | None
+    reconciled_at: datetime | None
+    never_pushed: int = Field(
+        description="Closures that only reconcile found, in the last hour; at most 1,000"
+    )
+    api_calls_used: int | None
+    api_calls_limit: int | None
+    routine_errors: dict[str, str] = Field(description="Why a routine's last step failed")
+    as_of: datetime
+
+
+class Cause(BaseModel):
+    state: State
+    reason: str
+    count: int
+
+
+def stats(tx: Tx, settings: Settings) -> Stats:
+    def count(*conditions: Any) -> int:
+        return int(tx.scalar(select(func.count()).select_from(callouts).where(*conditions)))
+
+    totals, breaker = counters.totals(tx), Breaker.load(tx)
+    states: dict[State, int] = {
+        s: count(UNDELIVERED, callouts.c.state == s) for s in State if s is not State.DELIVERED
+    }
+    states[State.DELIVERED] = totals[counters.DELIVERED] - totals[counters.UNDELIVERED]
+    pending_keys = KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING
+    first_key = select(callouts.c.delivered_at).where(*pending_keys).order_by(callouts.c.id).limit(1)
+    reconciled, allowance = (
+        checkpoints.get(tx, checkpoints.Name.RECONCILED),
+        checkpoints.get(tx, checkpoints.Name.ALLOWANCE),
+    )
+    used, allowed = allowance.value if allowance else (None, None)
+    live = UNDELIVERED, callouts.c.state.in_(_OWED), callouts.c.source.in_(_LIVE)
+    return Stats(
+        callouts={state: states[state] for state in State},
+        running=store.running(tx),
+        limit=tx.gate.job_limit,
+        overdue=count(*live, callouts.c.closed_at < tx.now - settings.deadline),
+        paused=tx.gate.paused,
+        breaker="open" if breaker.is_open else "closed",
+        breaker_opened_at=breaker.opened_at,
+        window=breaker.window,
+        rate_limit=breaker.rate_limit,
+        workers=len(registry.alive(tx)),
+        unclaimable_jobs=registry.unclaimable(tx),
+        oldest_waiting_at=_oldest_waiting(tx),
+        awaiting_lookup=count(
+            callouts.c.case_id.in_(select(lookups.c.case_id)), callouts.c.state == State.HELD
+        ),
+        failed_chains=tx.scalar(select(func.count()).where(chains.c.state == ChainState.FAILED)),
+        org_connected=settings.salesforce_url is not None,
+        keys_pending=count(*pending_keys),
+        keys_failed=count(KEY_UNWRITTEN, callouts.c.writeback == Writeback.FAILED),
+        oldest_key_at=tx.scalar(first_key),
+        reconciled_at=reconciled.set_at if reconciled else None,
+        never_pushed=_never_pushed(tx, settings),
+        api_calls_used=used,
+        api_calls_limit=allowed,
+        routine_errors={
+            chain.routine: chain.error for chain in list_routines(tx) if chain.routine and chain.error
+        },
+        as_of=tx.now,
+    )
+
+
+def causes(tx: Tx, sample: int = CAUSE_SAMPLE) -> list[Cause]:
+    """Why callouts are failed, held or retrying, commonest first. Up to `sample` of each state are read."""
+    found: Counter[tuple[State, str]] = Counter()
+    for state in (State.FAILED, State.HELD, State.RETRYING):
+        reasons = select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == state).limit(sample)
+        for reason, count in Counter(tx.execute(reasons).scalars()).items():
+            found[state, _PARTICULARS.sub("…", reason or "")] += count
+    return [Cause(state=state, reason=reason, count=count) for (state, reason), count in found.most_common()]
+
+
+def _oldest_waiting(tx: Tx) -> datetime | None:
+    """One index probe for each state and source; a plain MIN would read the whole backlog."""
+    oldest: list[datetime] = list(filter(None, tx.execute(_OLDEST).one()))
+    return min(oldest, default=None)
+
+
+_OLDEST = select(
+    *(
+        select(func.min(callouts.c.closed_at))
+        .where(UNDELIVERED, callouts.c.state == state, callouts.c.source == source)
+        .scalar_subquery()
+        for state in QUEUED
+        for source in _LIVE
+    )
+)
+
+
+def _never_pushed(tx: Tx, settings: Settings) -> int:
+    pushed = events.c.source.in_(PUSHED)
+    if settings.reconcile_only:
+        return 0
+    # Reconcile may simply have been quicker than the message, so the message is given an interval more.
+    settled = tx.now - timedelta(seconds=settings.reconcile_interval)
+    recent = (
+        select(callouts.c.case_id, callouts.c.closed_at)
+        .where(RECONCILED, callouts.c.created_at.between(settled - timedelta(hours=1), settled))
+        .order_by(callouts.c.created_at.desc())
+        .limit(1000)
+        .subquery()
+    )
+    heard = exists().where(
+        events.c.case_id == recent.c.case_id, events.c.received_at >= recent.c.closed_at, pushed
+    )
+    return int(tx.scalar(select(func.count()).select_from(recent).where(~heard)))

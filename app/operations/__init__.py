@@ -1,1 +1,0 @@
-"""Running the service: its status, alerts, metrics, access, retention and backup."""

@@ -1,0 +1,39 @@
+"""The retry sweep: frees expired leases, and starts the jobs that have come due.
+
+Every worker sweeps, so none has to be elected. Its weak point is that it cannot tell a dead worker from
+a stalled one; the worker's fence makes a stalled one stop first.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, select, update
+
+from app.db import Tx, among
+from app.db.schema import jobs
+from app.logs import log
+from app.queue import store
+from app.queue.kind import Kind
+from app.queue.store import Claim
+
+BATCH = 1000
+
+_EXPIRED = select(*store.CLAIM_COLUMNS).where(store.CLAIMED, jobs.c.leased_until <= bindparam("now"))
+_DUE = select(jobs.c.id).where(jobs.c.due_at <= bindparam("now")).order_by(jobs.c.due_at).limit(BATCH)
+_START = update(jobs).where(among(jobs.c.id, "ids")).values(due_at=None)
+
+
+def sweep(tx: Tx, kinds: Sequence[Kind[Any, Any]]) -> bool:
+    """Return whether more is due than one transaction may start."""
+    give_back(tx, kinds, [Claim(*row) for row in tx.execute(_EXPIRED, now=tx.now).all()])
+    if due := tx.execute(_DUE, now=tx.now).scalars().all():
+        tx.execute(_START, ids=due)
+    return len(due) == BATCH
+
+
+def give_back(tx: Tx, kinds: Sequence[Kind[Any, Any]], claims: list[Claim]) -> None:
+    if released := store.release(tx, claims):
+        log.warning("jobs.lost", count=len(released))
+        for kind in kinds:
+            if lost := [claim for claim in claims if claim.token in released and claim.lane in kind.lanes]:
+                kind.lose(tx, lost)

@@ -1,0 +1,1 @@
+"""Logging in to the org, and reading and writing its records."""

@@ -1,0 +1,123 @@
+"""The org, as the service's own jobs call it: batched, retried briefly, and within the allowance."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from simple_salesforce.api import Salesforce
+from simple_salesforce.format import format_soql
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_random_exponential
+
+from app.core.errors import RelayError
+from app.core.redaction import Redactor
+from app.db import Database, checkpoints
+from app.salesforce.client.errors import OrgError, of_call, of_record
+from app.salesforce.client.session import OrgSession, log_in
+from app.settings import PREFIX, Settings
+
+# Records in one Collections call, and ids in one IN list.
+BATCH = 200
+# The share of the day's API calls past which our work is put off.
+SPENT = 0.9
+
+T = TypeVar("T")
+Record = dict[str, Any]
+
+_BRIEFLY = Retrying(
+    retry=retry_if_exception(lambda error: isinstance(error, OrgError) and error.hiccup),
+    stop=stop_after_attempt(3),
+    wait=wait_random_exponential(0.5, max=2),
+    reraise=True,
+)
+
+
+class Org:
+    def __init__(self, settings: Settings, redact: Redactor, db: Database | None = None) -> None:
+        """With `db`, calls are put off while the allowance is low. A person's command goes without."""
+        if settings.salesforce_url is None:
+            raise RelayError(f"no org is connected: set {PREFIX}SALESFORCE_URL")
+        self.settings, self._redact, self._db = settings, redact, db
+        self.session = OrgSession(settings, redact)
+        # Cases to save in one call. It falls while the org's triggers cannot do that many in time.
+        self.save_size = BATCH
+        self._client: Salesforce | None = None
+        self._login = threading.Lock()
+
+    def client(self) -> Salesforce:
+        """Threads share it. A new login replaces its token whole, so the worst race is a second login."""
+        with self._login:
+            if self._client is None:
+                self._client = log_in(self.settings, self.session)
+            return self._client
+
+    def query(self, soql: str, *values: object) -> Iterator[Record]:
+        """Each `{}` in `soql` takes the next value, quoted."""
+        page: Record = self.call(lambda client: client.query(format_soql(soql, *values)))
+        yield from page["records"]
+        while not page["done"]:
+            page = self._page(page["nextRecordsUrl"])
+            yield from page["records"]
+
+    def update(
+        self, sobject: str, records: Sequence[Record], secrets: Sequence[str] = ()
+    ) -> list[OrgError | None]:
+        """Each record's error, or None, in order. `secrets` are masked in every message."""
+        return self._write("composite/sobjects", sobject, records, secrets)
+
+    def upsert(self, sobject: str, external_id: str, records: Sequence[Record]) -> list[OrgError | None]:
+        return self._write(f"composite/sobjects/{sobject}/{external_id}", sobject, records, ())
+
+    def allowance_is_low(self) -> bool:
+        if self._db is None:
+            return False
+        with self._db.read() as tx:
+            reading = checkpoints.get(tx, checkpoints.Name.ALLOWANCE)
+        # Only a call can tell that the allowance has come back, so an old reading lets one through.
+        if reading is None or tx.now - reading.set_at > timedelta(
+            seconds=10 * self.settings.writeback_interval
+        ):
+            return False
+        used, total = reading.value
+        return bool(used >= SPENT * total)
+
+    def call(self, request: Callable[[Salesforce], T], secrets: Sequence[str] = ()) -> T:
+        answer: T = _BRIEFLY(self._call_once, request, secrets)
+        return answer
+
+    def close(self) -> None:
+        self.session.close()
+
+    def _call_once(self, request: Callable[[Salesforce], T], secrets: Sequence[str]) -> T:
+        if self.allowance_is_low():
+            raise OrgError(
+                "ALLOWANCE_LOW", f"put off, because {SPENT:.0%} of the org's daily API calls are spent"
+            )
+        try:
+            return request(self.client())
+        except Exception as error:
+            raise self._masked(of_call(error), secrets) from None
+        finally:
+            self._note_usage()
+
+    def _page(self, path: str) -> Record:
+        return dict(self.call(lambda client: client.query_more(path, identifier_is_url=True)))
+
+    def _write(
+        self, path: str, sobject: str, records: Sequence[Record], secrets: Sequence[str]
+    ) -> list[OrgError | None]:
+        body = {"allOrNone": False, "records": [{"attributes": {"type": sobject}, **row} for row in records]}
+        results = self.call(lambda client: client.restful(path, method="PATCH", json=body), secrets)
+        if not isinstance(results, list) or len(results) != len(records):
+            raise OrgError("BAD_REPLY", "Salesforce did not answer for each record")
+        return [error and self._masked(error, secrets) for error in map(of_record, results)]
+
+    def _masked(self, error: OrgError, secrets: Sequence[str]) -> OrgError:
+        error.args = (self._redact(str(error), *secrets, limit=500),)
+        return error
+
+    def _note_usage(self) -> None:
+        if self._db and (usage := self.session.usage):
+            self.session.usage = None
+            with self._db.write() as tx:
+                checkpoints.put(tx, checkpoints.Name.ALLOWANCE, usage)

@@ -1,0 +1,138 @@
+"""Fills in the templates in `force-app/`, as a source project that the Salesforce CLI can deploy.
+
+Its weak point: the files are checked against the Metadata API's schema, and an org checks more than that.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pydantic import HttpUrl, ValidationError
+
+from app.core.errors import Conflict, RelayError
+from app.resources import shipped
+from app.settings import PREFIX, Settings, create_private
+
+SOURCE = "force-app"
+TOKEN_FILE = f"{SOURCE}/main/default/workflows/Case.workflow-meta.xml"
+ROUTE = "/salesforce/outbound"
+LONGEST_ENDPOINT = 255
+
+STAMPS = ("Closed_At__c", "Closed_By__c")
+MESSAGE_FIELDS = (
+    "Id",
+    "CaseNumber",
+    "ClosedDate",
+    "CreatedDate",
+    "IsClosed",
+    "LastModifiedById",
+    "LastModifiedDate",
+    "OwnerId",
+    "Status",
+    *STAMPS,
+)
+
+_KEY_FILE = SOURCE + "/main/default/objects/Case/fields/{}.field-meta.xml"
+
+
+def render(
+    settings: Settings,
+    url: str,
+    integration_user: str,
+    *,
+    existing_key_field: bool = False,
+    case_merge: bool = False,
+) -> dict[str, str]:
+    """The text of each file, by its path in the project."""
+    if not (integration_user.isprintable() and re.fullmatch(r"[^@ ]+@[^@ ]+", integration_user)):
+        raise RelayError("the integration user must be a Salesforce username, such as relay@example.com")
+    sent = _distinct([*MESSAGE_FIELDS, settings.agent_field, "MasterRecordId" if case_merge else None])
+    _check_key_field(settings.salesforce_key_field, sent, existing_key_field)
+    values = {
+        "api_version": settings.salesforce_api_version,
+        "org_id": settings.salesforce_org_id,
+        "endpoint": _endpoint(url, settings.ingest_token[0].get_secret_value()),
+        "integration_user": integration_user,
+        "key_field": settings.salesforce_key_field,
+        "message_fields": sent,
+        # The other standard fields have no field-level security, and a permission set may not name them.
+        "guarded_fields": [name for name in sent if name == "ClosedDate" or name.lower().endswith("__c")],
+    }
+    templates = Environment(
+        loader=FileSystemLoader(shipped(SOURCE)),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    files = {
+        f"{SOURCE}/{name}": templates.get_template(name).render(values)
+        for name in templates.list_templates(["xml"])
+    }
+    key_field = files.pop(_KEY_FILE.format("Secret_Key__c"))
+    if not existing_key_field:
+        files[_KEY_FILE.format(settings.salesforce_key_field)] = key_field
+    project = {
+        "name": "caserelay",
+        "packageDirectories": [{"path": SOURCE, "default": True}],
+        "sourceApiVersion": settings.salesforce_api_version,
+    }
+    return files | {"sfdx-project.json": json.dumps(project, indent=2) + "\n"}
+
+
+def write(folder: Path, files: dict[str, str]) -> None:
+    # A file that is left over from an earlier run would be deployed with the rest.
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise Conflict(f"{folder} exists and is not an empty folder; name a new one")
+    for name, text in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if name == TOKEN_FILE:
+            create_private(path, text)
+        else:
+            path.write_text(text, encoding="utf-8")
+
+
+def _endpoint(url: str, token: str) -> str:
+    """No error quotes the address, since a token may have been pasted with it."""
+    try:
+        address = HttpUrl(url)
+    except ValidationError:
+        raise RelayError("--url must be an https address, such as https://relay.example.com") from None
+    if address.scheme != "https":
+        raise RelayError("--url must be https; plain http would show the ingest token to the network")
+    if address.username or address.password or any(mark in url for mark in "?#"):
+        raise RelayError("--url must have no login, query or fragment; the ingest token is added to it")
+    if address.port != 443 and (address.port or 0) < 1024:
+        raise RelayError("--url needs port 443, or 1024 and up; Salesforce sends https to no other")
+    endpoint = f"{str(address).rstrip('/').removesuffix(ROUTE)}{ROUTE}?token={quote(token, safe='')}"
+    if len(endpoint) > LONGEST_ENDPOINT:
+        raise RelayError(
+            f"the endpoint would have {len(endpoint)} characters, and Salesforce takes {LONGEST_ENDPOINT}; "
+            f"shorten --url or the first {PREFIX}INGEST_TOKEN"
+        )
+    return endpoint
+
+
+def _check_key_field(name: str, sent: list[str], exists: bool) -> None:
+    setting = f"{PREFIX}SALESFORCE_KEY_FIELD"
+    if name.lower() in map(str.lower, sent):
+        raise RelayError(f"{setting}: {name} has another use; the key needs a field of its own")
+    stem = name.removesuffix("__c")
+    if not exists and (stem == name or len(stem) > 40 or "__" in stem or stem.endswith("_")):
+        raise RelayError(
+            f"{setting}: a new field needs a name like Secret_Key__c, of up to 43 characters; "
+            f"if the org already has {name}, give --existing-key-field"
+        )
+
+
+def _distinct(fields: Iterable[str | None]) -> list[str]:
+    """Salesforce ignores the case of a field's name. The first spelling is kept."""
+    spellings: dict[str, str] = {}
+    for name in filter(None, fields):
+        spellings.setdefault(name.lower(), name)
+    return sorted(spellings.values())

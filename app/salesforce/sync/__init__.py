@@ -1,0 +1,1 @@
+"""The work that keeps the org and the database in step."""

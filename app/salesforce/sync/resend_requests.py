@@ -1,0 +1,67 @@
+"""Obeys the `Resend__c` box of `Callout__c` records: once for each tick, also if it cannot be cleared."""
+
+from sqlalchemy import select
+
+from app.callouts import actions
+from app.core.errors import Conflict, RelayError
+from app.core.ids import USER, as_id
+from app.db import Database, Tx, audit, checkpoints
+from app.db.schema import callouts
+from app.jobs import Context, Queueable
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import BATCH, Org, Record
+from app.salesforce.sync.mirror import OBJECT, is_setup_fault
+
+_TICKED = f"SELECT Id, Case__c, Key__c, Agent_Id__c FROM {OBJECT} WHERE Resend__c = true"
+
+
+class ResendTicked(Queueable):
+    job_name = "caserelay.resend_ticked"
+
+    def execute(self, ctx: Context) -> None:
+        if ctx.settings.callout_mirror == "off":
+            return
+        org, db = ctx.use(Org), ctx.use(Database)
+        try:
+            ticked = list(org.query(_TICKED))
+        except OrgError as error:
+            # An org without the object has no ticks.
+            if is_setup_fault(error):
+                return
+            raise
+
+        with db.write() as tx:
+            saved = checkpoints.get(tx, checkpoints.Name.OBEYED)
+            obeyed = {record["Id"] for record in ticked}.intersection(saved.value if saved else ())
+            checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
+        refusals: list[OrgError] = []
+        for start in range(0, len(ticked), BATCH):
+            batch = {record["Id"]: record for record in ticked[start : start + BATCH]}
+            with db.write() as tx:
+                for record in batch.values():
+                    if record["Id"] not in obeyed:
+                        _resend(tx, ctx, record)
+                obeyed.update(batch)
+                checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
+            errors = org.update(OBJECT, [{"id": record_id, "Resend__c": False} for record_id in batch])
+            refusals += filter(None, errors)
+            obeyed -= {record_id for record_id, error in zip(batch, errors, strict=True) if not error}
+            with db.write() as tx:
+                checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
+        if refusals:
+            raise RelayError(f"a Resend__c box was obeyed, but cannot be cleared: {refusals[0]}")
+
+
+def _resend(tx: Tx, ctx: Context, record: Record) -> None:
+    mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_state).where(
+        callouts.c.case_id == as_id(record["Case__c"]), callouts.c.closure_key == record["Key__c"]
+    )
+    if callout := tx.execute(mirrored).first():
+        # An admin may name the agent on the record, unless it has yet to show an agent since corrected.
+        stale = callout.agent_id and not callout.mirrored_state
+        agent_id = None if stale else as_id(record["Agent_Id__c"], USER)
+        actor = f"{OBJECT} {record['Id']}"
+        try:
+            actions.resend(tx, ctx.settings, callout.id, actor, agent_id=agent_id)
+        except Conflict as refusal:
+            audit.record(tx, actor, "resend_refused", str(refusal), callout.id)

@@ -1,0 +1,111 @@
+"""Metrics, problems and alerts."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from app.monitoring.alerts import Alerts
+from app.simulator import Reply
+from tests.support.events import closed
+from tests.support.relay import ROOT, as_settings
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def receiver():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if server.status == 200:
+                server.alerts.append(f"{alert['title']} {alert['message']}")
+            self.send_response(server.status)
+            self.end_headers()
+
+        def log_message(self, *_): ...
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.alerts, server.status, server.url = [], 200, f"json://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def metrics(relay):
+    families = text_string_to_metric_families(relay.get("/metrics").raise_for_status().text)
+    return {(sample.name, *sample.labels.values()): sample.value for f in families for sample in f.samples}
+
+
+def problems(relay):
+    return {key[1] for key, value in metrics(relay).items() if key[0] == "caserelay_problem" and value}
+
+
+def test_a_process_without_a_worker_reports_the_workers_figures(start_relay, sim):
+    web = start_relay(work=False)
+    assert problems(web) == {"no_worker"}
+    start_relay()
+    sim.workforce.script(Reply(500), Reply(400))
+    web.push(*map(closed, range(5)), closed(9, by=None))
+    web.wait_for("delivered", 4)
+    now = metrics(web)
+    assert [now["caserelay_attempts_total", outcome] for outcome in ("success", "error", "rejected")] == [
+        4,
+        1,
+        1,
+    ]
+    assert (now["caserelay_attempt_duration_seconds_count",], now["caserelay_callouts", "held"]) == (6, 1)
+    assert problems(web) == {"failed", "held"}
+    assert all(name.startswith("caserelay_") for name, *_ in now)
+
+
+def test_the_example_rules_use_metrics_that_exist(start_relay):
+    relay = start_relay(org=True)
+    until(lambda: relay.api("stats")["reconciled_at"])
+    used = set(re.findall(r"caserelay_\w+", (ROOT / "examples/alert-rules.yml").read_text()))
+    assert used
+    assert used <= {name for name, *_ in metrics(relay)}
+
+
+def test_trouble_on_the_salesforce_side(start_relay, sim, clock):
+    relay = start_relay(org=True, writeback_interval=30)
+    until(lambda: relay.api("stats")["reconciled_at"])
+    sim.org.close(sim.org.create_cases(1))
+    for expected in (set(), {"never_pushed"}):
+        relay.let_pass(minutes=6)
+        until(lambda: relay.count("delivered") and not relay.api("stats")["running"])
+        until(lambda expected=expected: problems(relay) == expected)
+
+    sim.org.outage = "503"
+    relay.push(closed(1, clock()))
+    relay.wait_for("delivered", 2)
+    relay.let_pass(hours=2)
+    assert problems(relay) == {"writeback_stuck", "reconcile_stale"}
+
+
+def test_an_outage_sends_one_alert_and_one_all_clear_from_three_workers(start_relay, sim, receiver):
+    # Until a worker has checked in, the alert that none is alive would be right.
+    first = start_relay()
+    until(lambda: first.api("stats")["workers"])
+    relay, *_ = (start_relay(alert_urls=receiver.url, sweep_interval=0.2) for _ in range(3))
+    sim.workforce.outage = "503"
+    relay.push(*map(closed, range(60)))
+    until(lambda: receiver.alerts)
+    probes = len(sim.workforce.requests)
+    until(lambda: len(sim.workforce.requests) >= probes + 2)
+    sim.workforce.outage = None
+    relay.wait_for("delivered", 60)
+    until(lambda: len(receiver.alerts) >= 2)
+    down, clear = receiver.alerts
+    assert ("API has been down" in down, "answering again" in clear) == (True, True)
+
+
+def test_an_alert_that_is_refused_is_sent_later(start_relay, receiver, clock):
+    web = start_relay(work=False)
+    alerts = Alerts(web.service.db, as_settings(web.values | {"alert_urls": receiver.url}))
+    for receiver.status in (500, 500, 200, 200):
+        alerts.check()
+        clock.advance(seconds=11)
+    assert [alert.partition(",")[0] for alert in receiver.alerts] == ["caserelay: No worker is alive"]

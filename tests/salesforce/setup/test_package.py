@@ -1,0 +1,368 @@
+import json
+import re
+import stat
+import sys
+from copy import deepcopy
+from importlib.resources import files
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+from lxml import etree
+
+from app.cli import main
+from app.salesforce.client import cases
+from app.salesforce.setup import doctor
+from app.salesforce.setup.package import TOKEN_FILE
+from app.salesforce.sync import mirror
+from app.settings import PREFIX
+from app.simulator import schema as simulated
+
+METADATA, XSD = "http://soap.sforce.com/2006/04/metadata", "http://www.w3.org/2001/XMLSchema"
+# The source format names a file's type in its suffix.
+TYPES = {
+    "field": "CustomField",
+    "flow": "Flow",
+    "layout": "Layout",
+    "listView": "ListView",
+    "object": "CustomObject",
+    "permissionset": "PermissionSet",
+    "tab": "CustomTab",
+    "workflow": "Workflow",
+}
+ORG_ID, TOKEN = "00Dxx0000001AbCEAU", "a token+with&<odd>/signs%é"
+REQUIRED = {
+    "ingest_token": f"{TOKEN},the-second-ingest-token",
+    "operator_token": "operator-token-for-tests",
+    "salesforce_org_id": ORG_ID[:15],
+    "workforce_url": "http://127.0.0.1/closed-cases",
+}
+GIVEN = ("--url", "https://relay.example.com", "--integration-user", "relay@example.com")
+
+
+class Project:
+    def __init__(self, folder, code, out, err):
+        self.folder, self.code, self.out, self.err = folder, code, out, err
+
+    def read(self, name):
+        """The file with this name and type, without its namespace."""
+        (path,) = self.folder.rglob(f"{name}-meta.xml")
+        return etree.fromstring(path.read_bytes().replace(f' xmlns="{METADATA}"'.encode(), b""))
+
+    def fields(self, sobject):
+        paths = self.folder.glob(f"force-app/main/default/objects/{sobject}/fields/*")
+        roots = [self.read(path.name.removesuffix("-meta.xml")) for path in paths]
+        return {root.findtext("fullName"): {tag.tag: tag.text for tag in root} for root in roots}
+
+    def grants(self, name):
+        """Whether each readable field may also be edited."""
+        granted = self.read(f"Caserelay_{name}.permissionset").xpath("fieldPermissions[readable='true']")
+        fields = {grant.findtext("field"): grant.findtext("editable") == "true" for grant in granted}
+        assert len(fields) == len(granted)
+        return fields
+
+    def message(self, tag):
+        return self.read("Case.workflow").xpath(f"outboundMessages/{tag}/text()")
+
+
+@pytest.fixture
+def generate(tmp_path, monkeypatch, capsys):
+    def run(*options, **settings):
+        monkeypatch.chdir(tmp_path)
+        for name, value in (REQUIRED | settings).items():
+            monkeypatch.setenv(f"{PREFIX}{name.upper()}", value)
+        monkeypatch.setattr(sys, "argv", ["caserelay", "salesforce-package", "project", *options])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Project(tmp_path / "project", ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def project(generate):
+    return generate(*GIVEN)
+
+
+@pytest.fixture
+def flow(project):
+    return project.read("Caserelay_Case_Closed.flow")
+
+
+@pytest.fixture(scope="module")
+def schema():
+    wsdl = etree.fromstring(files("simple_salesforce").joinpath("metadata.wsdl").read_bytes())
+    types = etree.fromstring(etree.tostring(wsdl.find(f".//{{{XSD}}}schema")))
+    # The WSDL declares these types, but no document that is one of them.
+    for name in TYPES.values():
+        etree.SubElement(types, f"{{{XSD}}}element", name=name, type=f"tns:{name}")
+    return etree.XMLSchema(types)
+
+
+def walk(flow, org_id=ORG_ID, failing=()):
+    """The names of the elements that a run visits. A fault with no path would undo the agent's save."""
+    visited, target = [], flow.findtext("start/connector/targetReference")
+    while target:
+        assert target not in visited
+        visited.append(target)
+        (element,) = flow.xpath("*[name=$name]", name=target)
+        if target in failing:
+            target = element.findtext("faultConnector/targetReference")
+            assert target, "unhandled fault"
+        elif element.tag == "decisions":
+            met = [rule for rule in element.findall("rules") if holds(flow, rule, org_id)]
+            path = met[0].find("connector") if met else element.find("defaultConnector")
+            target = None if path is None else path.findtext("targetReference")
+        else:
+            target = element.findtext("connector/targetReference")
+    return visited
+
+
+def holds(flow, rule, org_id):
+    (condition,) = rule.xpath("conditions[operator='EqualTo'][rightValue/booleanValue='true']")
+    name = condition.findtext("leftValueReference")
+    (formula,) = flow.xpath("formulas[name=$name]/expression/text()", name=name)
+    first, length, text = re.fullmatch(
+        r'MID\({!\$Organization.Id}, (\d+), (\d+)\) = "(\w+)"', formula
+    ).groups()
+    return org_id[int(first) - 1 :][: int(length)] == text
+
+
+@pytest.mark.parametrize("options", [(), GIVEN, (*GIVEN, "--existing-key-field", "--case-merge")])
+def test_every_file_is_valid_metadata_of_its_type(generate, schema, options):
+    project = generate(*options, agent_field="Handler__c")
+
+    kinds = set()
+    for path in filter(lambda path: path.is_file(), (project.folder / "force-app").rglob("*")):
+        name, kind = path.name.removesuffix("-meta.xml").rsplit(".", 1)
+        root = etree.fromstring(path.read_bytes())
+        schema.assertValid(root)
+        assert root.tag == f"{{{METADATA}}}{TYPES[kind]}"
+        assert root.findtext(f"{{{METADATA}}}fullName", name) == name
+        assert all(len(text.text) <= 255 for text in root.iter("{*}description", "{*}inlineHelpText"))
+        kinds.add(kind)
+    assert kinds == set(TYPES)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("RecordAfterSave", "RecordAfterClose"),
+        ("faultConnector", "errorConnector"),
+        ("<label>Caserelay Case Closed</label>", ""),
+    ],
+)
+def test_the_schema_rejects_a_broken_file(project, schema, right, wrong):
+    (path,) = project.folder.rglob("*.flow-meta.xml")
+
+    assert not schema.validate(etree.fromstring(path.read_text().replace(right, wrong).encode()))
+
+
+def test_the_flow_starts_only_on_the_move_to_closed(flow):
+    start = flow.find("start")
+
+    assert [text.strip() for text in start.xpath("filters//text()[normalize-space()]")] == [
+        "IsClosed",
+        "EqualTo",
+        "true",
+    ]
+    assert start.findtext("doesRequireRecordChangedToMeetCriteria") == "true"
+    assert start.findtext("object") == "Case"
+    assert start.findtext("triggerType") == "RecordAfterSave"
+    assert start.findtext("recordTriggerType") == "CreateAndUpdate"
+
+
+@pytest.mark.parametrize("org_id", [ORG_ID, ORG_ID[:15]])
+def test_the_flow_stamps_and_then_sends(project, flow, org_id):
+    stamps = {
+        stamp.findtext("field"): stamp.findtext("value/elementReference")
+        for stamp in flow.xpath("recordUpdates[name='Stamp'][inputReference='$Record']/inputAssignments")
+    }
+
+    assert walk(flow, org_id) == ["Which_Org", "Stamp", "Send"]
+    assert stamps == {"Closed_At__c": "$Record.ClosedDate", "Closed_By__c": "$User.Id"}
+    assert flow.findtext("actionCalls[name='Send']/actionName") == f"Case.{project.message('fullName')[0]}"
+
+
+@pytest.mark.parametrize("sandbox", ["00Dxx0000009XyZ", "00Dxx0000001Abc"])
+def test_a_sandbox_copy_does_nothing_although_its_refresh_rewrites_the_org_id(flow, sandbox):
+    copy = etree.fromstring(etree.tostring(flow).replace(ORG_ID[:15].encode(), sandbox.encode()))
+
+    assert walk(copy, sandbox) == ["Which_Org"]
+
+
+def test_no_fault_stops_the_save_and_a_failed_stamp_still_sends(flow):
+    fallible = flow.xpath("(actionCalls | subflows | customErrors | *[starts-with(name(), 'record')])/name")
+
+    assert walk(flow, failing={"Stamp"}) == ["Which_Org", "Stamp", "Send"]
+    assert walk(flow, failing={name.text for name in fallible})[-2:] == ["Send", "Leave_To_Reconcile"]
+
+    unguarded = deepcopy(flow)
+    etree.strip_elements(unguarded, "faultConnector")
+    with pytest.raises(AssertionError, match="unhandled fault"):
+        walk(unguarded, failing={"Stamp"})
+
+
+def test_the_callout_object_holds_what_the_mirror_writes(project):
+    class Row:
+        def __getattr__(self, name):
+            return None
+
+    fields = project.fields(mirror.OBJECT)
+
+    assert set(fields) == set(doctor._MIRROR_FIELDS) == {*mirror._record(Row()), "Resend__c"}
+    assert int(fields["Last_Error__c"]["length"]) == mirror.ERROR_LENGTH
+    assert fields["Key__c"]["unique"] == fields["Key__c"]["externalId"] == "true"
+    assert (fields["Case__c"]["type"], fields["Case__c"]["deleteConstraint"]) == ("Lookup", "SetNull")
+
+
+@pytest.mark.parametrize("sobject", [simulated.CASE, simulated.CALLOUT], ids=lambda sobject: sobject.name)
+def test_the_simulated_org_has_the_same_fields(project, sobject):
+    types = {"Text": "string", "EncryptedText": "encryptedstring", "Lookup": "reference", "Number": "double"}
+    types |= {"DateTime": "datetime", "Checkbox": "boolean"}
+
+    assert {
+        name: (types[field["type"]], int(field.get("length", 0)))
+        for name, field in project.fields(sobject.name).items()
+    } == {
+        field.name: (field.type, 0 if field.holds_id else field.length)
+        for field in sobject.fields
+        if field.name.endswith("__c")
+    }
+
+
+def test_each_permission_set_grants_what_its_users_need(project):
+    stamps = {f"Case.{cases.STAMP}": False, "Case.Closed_By__c": False}
+    mirrored = {f"{mirror.OBJECT}.{name}": True for name in doctor._MIRROR_FIELDS}
+    integration = project.read("Caserelay_Integration.permissionset")
+
+    assert project.grants("Closer") == stamps
+    assert project.grants("Key_Reader") == {"Case.Secret_Key__c": False}
+    assert project.grants("Integration") == {
+        **stamps,
+        **mirrored,
+        "Case.ClosedDate": False,
+        "Case.Secret_Key__c": True,
+    }
+    assert integration.xpath("objectPermissions[modifyAllRecords='true']/object/text()") == ["Case"]
+    assert integration.xpath("objectPermissions[allowCreate='true']/object/text()") == [mirror.OBJECT]
+
+
+def test_an_operator_can_reach_and_tick_resend(project):
+    operator, layout = project.read("Caserelay_Operator.permissionset"), project.read("*.layout")
+    editable = {name.split(".")[1] for name, edit in project.grants("Operator").items() if edit}
+
+    assert editable == set(layout.xpath("//layoutItems[behavior='Edit']/field/text()"))
+    assert editable == {"Resend__c", "Agent_Id__c"}
+    assert operator.xpath("tabSettings[visibility='Visible']/tab/text()") == [mirror.OBJECT]
+    assert operator.xpath("objectPermissions[allowEdit='true']/object/text()") == [mirror.OBJECT]
+    assert set(layout.xpath("//field/text()")) == {"Name", *doctor._MIRROR_FIELDS}
+    assert set(project.read("*.listView").xpath("columns/text()")) <= {"NAME", *doctor._MIRROR_FIELDS}
+
+
+def test_the_message_carries_what_a_lookup_would_read(project):
+    read = {*cases.STANDARD_FIELDS, cases.STAMP, "Closed_By__c"} - {"SystemModstamp"}
+
+    assert project.message("fields") == sorted({*read, "OwnerId"})
+
+
+def test_settings_and_options_are_filled_in(generate):
+    project = generate(
+        *("--url", "https://relay.example.com:8443/a&b/", "--case-merge"),
+        salesforce_username="o'brien&<co>@example.com",
+        salesforce_api_version="v64",
+        salesforce_key_field="Workforce_Key__c",
+        agent_field="Handler__c",
+    )
+    endpoint = urlsplit(project.message("endpointUrl")[0])
+
+    assert (project.code, project.err) == (0, "")
+    assert endpoint[:3] == ("https", "relay.example.com:8443", "/a&b/salesforce/outbound")
+    assert parse_qs(endpoint.query) == {"token": [TOKEN]}
+    assert project.message("integrationUser") == ["o'brien&<co>@example.com"]
+    assert {"Handler__c", "MasterRecordId"} <= set(project.message("fields"))
+    assert set(project.fields("Case")) == {"Workforce_Key__c", "Closed_At__c", "Closed_By__c"}
+    assert project.grants("Integration").items() >= {
+        ("Case.Workforce_Key__c", True),
+        ("Case.Handler__c", False),
+    }
+    assert project.message("apiVersion") == [project.read("*.flow").findtext("apiVersion")] == ["64.0"]
+    assert json.loads((project.folder / "sfdx-project.json").read_text())["sourceApiVersion"] == "64.0"
+
+
+@pytest.mark.parametrize("agent_field", ["ownerid", "closed_by__C", "CreatedById"])
+def test_no_field_is_named_twice_and_no_system_field_is_granted(generate, agent_field):
+    project = generate(*GIVEN, agent_field=agent_field)
+
+    assert [name.lower() for name in project.message("fields")].count(agent_field.lower()) == 1
+    assert f"Case.{agent_field}" not in project.grants("Integration")
+
+
+def test_an_existing_key_field_is_granted_but_not_defined(generate):
+    project = generate(*GIVEN, "--existing-key-field", salesforce_key_field="wfm__Key__c")
+
+    assert set(project.fields("Case")) == {"Closed_At__c", "Closed_By__c"}
+    assert project.grants("Integration")["Case.wfm__Key__c"]
+
+
+def test_a_pasted_route_is_not_doubled(generate):
+    project = generate("--url", "https://relay.example.com/salesforce/outbound")
+
+    assert urlsplit(project.message("endpointUrl")[0]).path == "/salesforce/outbound"
+    assert "--integration-user" in project.err
+    assert "--url" not in project.err
+
+
+def test_without_options_it_has_placeholders_and_says_so(generate):
+    project = generate()
+
+    assert project.code == 0
+    assert urlsplit(project.message("endpointUrl")[0]).hostname.endswith(".invalid")
+    assert project.message("integrationUser")[0].endswith(".invalid")
+    assert "--url and --integration-user" in project.err
+
+
+def test_the_token_is_in_one_private_file_and_is_never_printed(generate):
+    token = "plain-ingest-token"
+    project = generate(*GIVEN, ingest_token=token)
+    holders = [path for path in project.folder.rglob("*.*") if token in path.read_text()]
+
+    assert holders == [project.folder / TOKEN_FILE]
+    assert stat.S_IMODE(holders[0].stat().st_mode) == 0o600
+    assert TOKEN_FILE in project.out
+    assert token not in project.out + project.err
+
+
+@pytest.mark.parametrize(
+    ("options", "settings", "cause"),
+    [
+        (("--url", "http://relay.example.com"), {}, "plain http"),
+        (("--url", "relay.example.com"), {}, "must be an https address"),
+        (("--url", "https://relay.example.com/?token=pasted-secret"), {}, "no login, query or fragment"),
+        (("--url", "https://relay.example.com:444"), {}, "port 443"),
+        (GIVEN, {"ingest_token": "t" * 204}, "256 characters"),
+        (("--integration-user", "Relay User"), {}, "Salesforce username"),
+        (("--integration-user", "relay\x01@example.com"), {}, "Salesforce username"),
+        (GIVEN, {"salesforce_key_field": "Secret_Key"}, "--existing-key-field"),
+        (GIVEN, {"salesforce_key_field": "closed_by__c"}, "a field of its own"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(generate, options, settings, cause):
+    project = generate(*options, **settings)
+
+    assert project.code == 2
+    assert cause in project.err
+    assert "pasted-secret" not in project.err
+    assert not project.folder.exists()
+
+
+def test_a_folder_that_holds_anything_is_left_alone(generate, tmp_path):
+    own = tmp_path / "project" / "sfdx-project.json"
+    own.parent.mkdir()
+    own.write_text("theirs")
+
+    refused = generate(*GIVEN)
+
+    assert (refused.code, own.read_text(), list(own.parent.iterdir())) == (1, "theirs", [own])
+    assert "not an empty folder" in refused.err
+    own.unlink()
+    assert generate(*GIVEN).code == 0

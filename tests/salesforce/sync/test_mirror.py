@@ -1,0 +1,127 @@
+from sqlalchemy import select
+
+from app.db.schema import MIRROR_BEHIND, callouts
+from app.salesforce.client.org import Org
+from app.simulator import Reply
+from tests.support.events import change_event
+from tests.support.waiting import until
+
+
+def mirrored(sim):
+    return {record["Case__c"]: record for record in sim.org.records("Callout__c")}
+
+
+def is_mirrored(relay):
+    with relay.service.db.read() as tx:
+        return not tx.execute(select(callouts.c.id).where(MIRROR_BEHIND)).first()
+
+
+def test_only_trouble_is_mirrored_and_a_tick_resends_it(connect, sim):
+    relay = connect(reconcile_interval=0.2)
+    sim.workforce.script(Reply(400, {"success": False, "error": "😀" * 70 + "x" * 400}))
+    sim.org.close(bad := sim.org.create_cases(1)[0])
+    relay.wait_for("failed")
+    sim.org.close(sim.org.create_cases(2))
+    relay.wait_for("delivered", 2)
+    record = until(lambda: mirrored(sim).get(bad))
+    assert (record["State__c"], record["Attempts__c"], record["Last_Status_Code__c"]) == ("failed", 1, 400)
+
+    sim.org.tick_resend(record["Key__c"])
+    until(lambda: (now := mirrored(sim)[bad])["State__c"] == "delivered" and not now["Resend__c"])
+    assert (len(sim.org.records("Callout__c")), len(sim.workforce.accepted)) == (1, 3)
+
+    sim.org.tick_resend(record["Key__c"])
+    until(lambda: relay.api("audit")["items"][0]["action"] == "resend_refused")
+    assert (mirrored(sim)[bad]["Resend__c"], len(sim.workforce.accepted)) == (False, 3)
+
+
+def test_an_agent_that_is_corrected_on_either_side_is_the_one_resent(connect, sim):
+    relay, (first, better, chosen) = connect(reconcile_interval=0.2), sim.org.agents[:3]
+    sim.org.stamps = False
+    sim.workforce.script(Reply(400))
+    sim.org.close(case := sim.org.create_cases(1)[0], by=first)
+    record = until(lambda: mirrored(sim).get(case))
+    relay.push(change_event([case], sim.org.closures[0].closed_at, better))
+    until(lambda: mirrored(sim)[case]["Agent_Id__c"] == better and is_mirrored(relay))
+
+    sim.org.save_callout(record["Id"], {"Agent_Id__c": chosen, "Resend__c": True}, chosen)
+    relay.wait_for("delivered")
+    assert [request.agent_id for request in sim.workforce.requests] == [first, chosen]
+
+
+def test_an_agent_that_is_corrected_while_its_record_is_being_written_follows_it(connect, sim, monkeypatch):
+    relay, (first, better), upsert = connect(), sim.org.agents[:2], Org.upsert
+
+    def upsert_and_correct(*arguments):
+        relay.push(change_event([case], sim.org.closures[0].closed_at, better))
+        return upsert(*arguments)
+
+    monkeypatch.setattr(Org, "upsert", upsert_and_correct)
+    sim.org.stamps = False
+    sim.workforce.script(Reply(400))
+    sim.org.close(case := sim.org.create_cases(1)[0], by=first)
+    assert until(lambda: mirrored(sim).get(case, {}).get("Agent_Id__c") == better)
+
+
+def test_three_failures_count_as_trouble_and_long_errors_are_cut(connect, sim):
+    connect(retry_delays="0,0,9999")
+    sim.workforce.script(*[Reply(500, {"success": False, "error": "x" * 400})] * 3)
+    sim.org.close(sim.org.create_cases(1))
+    (record,) = until(lambda: mirrored(sim).values())
+    assert (record["State__c"], len(record["Last_Error__c"])) == ("retrying", 255)
+
+
+def test_a_tick_that_cannot_be_cleared_is_obeyed_once(connect, sim):
+    relay = connect(reconcile_interval=0.2)
+    sim.workforce.script(*[Reply(400)] * 3)
+    sim.org.close(sim.org.create_cases(1))
+    (record,) = until(lambda: mirrored(sim).values())
+    sim.org.locked_ids.add(record["Id"])
+    sim.org.tick_resend(record["Key__c"])
+    assert "cannot be cleared" in until(lambda: relay.api("stats")["routine_errors"].get("resend ticked"))
+    until(lambda: len(sim.workforce.requests) == 2 and relay.count("failed"))
+    sim.org.locked_ids.clear()
+    until(lambda: not any(record["Resend__c"] for record in mirrored(sim).values()))
+    assert [line["action"] for line in relay.api("audit")["items"]] == ["resend"]
+
+
+def test_an_agent_that_an_admin_typed_outlasts_further_attempts(connect, sim):
+    relay, chosen = connect(reconcile_interval=0.2), sim.org.agents[1]
+    sim.workforce.script(*[Reply(400)] * 2)
+    sim.org.close(case := sim.org.create_cases(1)[0], by=sim.org.agents[0])
+    record = until(lambda: mirrored(sim) and is_mirrored(relay) and mirrored(sim)[case])
+    sim.org.save_callout(record["Id"], {"Agent_Id__c": chosen}, chosen)
+    relay.act("callouts/1/resend").raise_for_status()
+    until(lambda: mirrored(sim)[case]["Attempts__c"] == 2 and relay.count("failed"))
+    sim.org.tick_resend(record["Key__c"])
+    relay.wait_for("delivered")
+    assert sim.workforce.accepted[0].agent_id == chosen
+
+
+def test_an_agent_that_an_operator_names_reaches_the_record(connect, sim):
+    relay, chosen = connect(), sim.org.agents[1]
+    sim.workforce.script(Reply(400))
+    sim.org.close(case := sim.org.create_cases(1)[0], by=sim.org.agents[0])
+    until(lambda: mirrored(sim) and is_mirrored(relay))
+    relay.act("pause")
+    relay.act("callouts/1/resend").raise_for_status()
+    until(lambda: mirrored(sim)[case]["State__c"] == "pending")
+    relay.act("callouts/1/resend", agent_id=chosen).raise_for_status()
+    assert until(lambda: mirrored(sim)[case]["Agent_Id__c"] == chosen)
+
+
+def test_all_may_be_mirrored(connect, sim):
+    connect(callout_mirror="all")
+    sim.org.close(sim.org.create_cases(230))
+    until(lambda: [record["State__c"] for record in mirrored(sim).values()] == ["delivered"] * 230, every=0.2)
+    assert len(sim.org.records("Callout__c")) == 230
+
+
+def test_an_org_without_the_object_is_still_reconciled_and_is_mirrored_later(connect, sim, logged):
+    sim.org.hidden_objects.add("Callout__c")
+    relay = connect()
+    sim.workforce.script(Reply(400))
+    sim.org.close(cases := sim.org.create_cases(1))
+    until(lambda: relay.api("stats")["reconciled_at"] and any(e["event"] == "mirror.refused" for e in logged))
+    sim.org.hidden_objects.clear()
+    assert list(until(lambda: mirrored(sim))) == cases

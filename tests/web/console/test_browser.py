@@ -1,0 +1,130 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.events import AGENT_B, closed
+from tests.support.relay import OPERATOR_TOKEN
+from tests.web.console.conftest import ON_SQLITE, fail
+
+pytestmark = ON_SQLITE
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+expect.set_options(timeout=30_000)
+
+
+# Playwright keeps an event loop running on this thread, so it must end before other modules' tests.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)("Chromium is not installed")
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=QUIET) as launched,
+    ):
+        yield launched
+
+
+@pytest.fixture
+def page(browser, relay):
+    """Fails the test if a script throws or the content security policy blocks anything."""
+    faults = []
+    with browser.new_context(base_url=relay.url) as context:
+        context.expose_function("reportViolation", lambda directive: faults.append(directive))
+        context.add_init_script(
+            "addEventListener('securitypolicyviolation', (event) => reportViolation(event.violatedDirective))"
+        )
+        context.on("weberror", lambda error: faults.append(error.error))
+        yield context.new_page()
+    assert faults == []
+
+
+def log_in(page, token=OPERATOR_TOKEN):
+    page.goto("/")
+    page.get_by_label("Token").fill(token)
+    page.get_by_role("button", name="Log in").click()
+    page.wait_for_url("/")
+
+
+def find(page, number):
+    page.keyboard.press("/")
+    page.keyboard.type(f"{number}\n")
+    page.wait_for_url(f"/callouts?q={number}")
+    page.get_by_role("link", name=f"{number:08}").click()
+
+
+def test_an_operator_finds_a_failed_case_and_resends_it(relay, sim, page):
+    fail(relay, sim, 1042, "<i>No roster</i>")
+    log_in(page)
+    find(page, 1042)
+    expect(page.locator("#reason")).to_have_text("HTTP 422: <i>No roster</i>")
+
+    sim.workforce.hold()
+    page.get_by_role("button", name="Resend").click()
+    expect(page.locator("#timeline")).to_contain_text("Attempt 2 is out now")
+    sim.workforce.release()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Case 00001042 delivered")
+    expect(page.locator("#timeline")).to_contain_text("Attempt 2 was accepted")
+    expect(page.locator("#reason")).to_have_count(0)
+
+
+def test_a_viewer_reads_why_but_cannot_resend(relay, sim, page, viewer_token):
+    path = fail(relay, sim, 1042)
+    log_in(page, viewer_token)
+    find(page, 1042)
+    expect(page.locator("#reason")).to_contain_text("not on any roster")
+    expect(page.get_by_role("button")).to_have_text(["Log out"])
+    form = {"csrf": page.locator("[name=csrf]").input_value()}
+    assert page.request.post(f"{path}/resend", form=form).status == 403
+    assert len(sim.workforce.requests) == 1
+
+
+def test_a_refresh_keeps_focus_and_scroll_and_says_when_it_fails(relay, sim, page):
+    page.set_viewport_size({"width": 1000, "height": 400})
+    log_in(page)
+    (link := page.get_by_role("link", name="24 hours")).focus()
+    page.evaluate("scrollTo(0, 60)")
+    relay.push(closed(1), closed(2, by=None))
+    expect(page.get_by_role("heading", level=1)).to_contain_text("1 callout held")
+    expect(link).to_be_focused()
+    assert page.evaluate("scrollY") >= 60
+    relay.stop()
+    expect(page.get_by_role("alert")).to_contain_text("out of date")
+
+
+def test_a_refresh_keeps_what_is_being_typed(relay, page):
+    relay.push(closed(1, by=None))
+    log_in(page)
+    page.goto("/callouts/1")
+    (field := page.get_by_label("user id")).fill(AGENT_B)
+    relay.push(closed(1, by=None))
+    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(field).to_be_focused()
+    expect(field).to_have_value(AGENT_B)
+
+
+def test_every_page_fits_a_phone_and_starts_with_a_skip_link(relay, sim, page):
+    callout = fail(relay, sim, 1, "unbroken" * 30)
+    page.set_viewport_size({"width": 320, "height": 640})
+    log_in(page)
+    for path in (
+        "/",
+        "/callouts?q=1",
+        callout,
+        "/bulk/resend?q=1",
+        "/events",
+        "/chains",
+        "/chains/1",
+        "/audit",
+    ):
+        assert page.goto(path).ok
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("link", name="Skip to content")).to_be_focused()
