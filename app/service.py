@@ -9,13 +9,14 @@ from typing import Self
 
 from app.callouts.actions import cut_over
 from app.callouts.kind import CalloutKind
+from app.chains import chains
+from app.chains.kind import ChainKind
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.core.times import Clock
 from app.db import Database
 from app.db.migrate import migrate
-from app.jobs import Chain, Transaction, chains, routines
-from app.jobs.chain_kind import ChainKind
+from app.jobs import Chain, Transaction, routines
 from app.jobs.context import Resources
 from app.jobs.job import JOBS
 from app.jobs.routines import Routine

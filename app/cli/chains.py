@@ -8,7 +8,7 @@ import typer
 from app.cli.common import Cursor, Id, Json, Limit, actor, opened, print_json, print_more, print_table
 
 if TYPE_CHECKING:
-    from app.jobs.chain_views import LinkView
+    from app.chains.chain_views import LinkView
 
 commands = typer.Typer(help="Look at chains and backfills, and retry or cancel them.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ def list_chains(
     json: Json = False,
 ) -> None:
     """List chains, newest first."""
-    from app.jobs import chain_views, chains
+    from app.chains import chain_views, chains
 
     with opened() as service, service.db.read() as tx:
         found = chain_views.list_chains(tx, chains.ChainState(state) if state else None, limit, cursor)
@@ -41,7 +41,7 @@ def list_chains(
 @commands.command()
 def show(chain_id: Id, json: Json = False) -> None:
     """Show each link's state, progress and error, and the shared variables."""
-    from app.jobs.chain_views import show_chain
+    from app.chains.chain_views import show_chain
 
     with opened() as service, service.db.read() as tx:
         chain = show_chain(tx, chain_id)
@@ -56,7 +56,7 @@ def show(chain_id: Id, json: Json = False) -> None:
 @commands.command()
 def retry(chain_id: Id) -> None:
     """Go on from the link and the chunk that failed."""
-    from app.jobs import chains
+    from app.chains import chains
 
     with opened() as service, service.db.write() as tx:
         chains.retry(tx, chain_id, actor())
@@ -66,7 +66,7 @@ def retry(chain_id: Id) -> None:
 @commands.command()
 def cancel(chain_id: Id) -> None:
     """Stop a chain for good."""
-    from app.jobs import chains
+    from app.chains import chains
 
     with opened() as service, service.db.write() as tx:
         chains.cancel(tx, chain_id, actor())

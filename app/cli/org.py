@@ -145,8 +145,8 @@ def _follow(service: "Service", chain_id: int) -> None:
     """Only watches: the workers walk the Cases, and go on if this command ends."""
     import time
 
-    from app.jobs.chain_views import show_chain
-    from app.jobs.chains import ChainState
+    from app.chains.chain_views import show_chain
+    from app.chains.chains import ChainState
     from app.queue import registry
 
     print(f"The backfill is chain {chain_id}. It goes on if you leave with Ctrl-C.", file=sys.stderr)

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from sqlalchemy import delete, select, update
 
+from app.chains.chains import current, enqueue_link, set_chain, start
 from app.db import Tx
 from app.db.schema import chains, jobs, links
 from app.jobs.chain import Chain
-from app.jobs.chains import current, enqueue_link, set_chain, start
 from app.queue import store
 from app.queue.store import Lane
 

@@ -8,11 +8,11 @@ from sqlalchemy import ColumnElement, FromClause, Table, delete, exists, func, s
 
 from app.callouts import counters
 from app.callouts.records import SEND_JOB, State
+from app.chains.chains import ChainState
 from app.core.times import EPOCH
 from app.db import Database, Row, Tx, among
 from app.db.schema import attempts, audit, callouts, chains, events, jobs, links, scopes
 from app.jobs import Context, Ouroboros, Queueable
-from app.jobs.chains import ChainState
 
 BATCH = 300
 # Charts show one day.

@@ -10,11 +10,11 @@ from sqlalchemy import exists, func, select
 
 from app.callouts import counters
 from app.callouts.records import QUEUED, State, Writeback
+from app.chains.chain_views import list_routines
+from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
 from app.db import Tx, checkpoints
 from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, callouts, chains, events, lookups
-from app.jobs.chain_views import list_routines
-from app.jobs.chains import ChainState
 from app.queue import registry, store
 from app.settings import Settings
 from app.workforce.breaker import Breaker

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from app.callouts.records import CLOSURES, HOOKS_JOB
+from app.chains import chains
 from app.core.cases import Closure
 from app.core.redaction import Redactor
 from app.db import Tx, audit
-from app.jobs import Chain, Transaction, chains
+from app.jobs import Chain, Transaction
 from app.jobs.calls import Caller, in_thread
 from app.logs import log
 from app.queue.kind import Finished, Kind

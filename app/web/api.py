@@ -10,14 +10,14 @@ from app.callouts import actions, views
 from app.callouts.actions import Changed
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout, CalloutDetail, Filter
+from app.chains import chain_views, chains
+from app.chains.chain_views import ChainDetail, ChainView
+from app.chains.chains import ChainState
 from app.core.ids import CaseId, UserId
 from app.core.times import Time
 from app.db import audit
 from app.db.audit import AuditEntry
 from app.db.paging import Page
-from app.jobs import chain_views, chains
-from app.jobs.chain_views import ChainDetail, ChainView
-from app.jobs.chains import ChainState
 from app.monitoring import status
 from app.monitoring.status import Stats
 from app.trigger.events import Event, list_events

@@ -11,8 +11,8 @@ from pathlib import Path
 import httpx
 from sqlalchemy import select
 
+from app.chains.chain_views import list_routines
 from app.db.schema import chains
-from app.jobs.chain_views import list_routines
 from app.service import Service
 from app.settings import PREFIX, Settings
 from app.web import server

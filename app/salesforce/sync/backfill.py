@@ -5,14 +5,15 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
+from app.chains import chains
+from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.cases import CaseChange, Closure, Source
 from app.core.errors import RelayError
 from app.core.times import iso
 from app.db import Database, Tx, audit
 from app.db.schema import chains as chain_rows
 from app.db.schema import links
-from app.jobs import Context, Ouroboros, chains
-from app.jobs.chains import AT_CURRENT_LINK, ChainState
+from app.jobs import Context, Ouroboros
 from app.queue import store
 from app.queue.store import Lane
 from app.salesforce.client.cases import Cases

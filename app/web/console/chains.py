@@ -4,8 +4,8 @@ import json
 
 from fastapi import APIRouter, Response
 
-from app.jobs import chain_views, chains
-from app.jobs.chains import ChainState
+from app.chains import chain_views, chains
+from app.chains.chains import ChainState
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Cursor

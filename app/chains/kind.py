@@ -11,14 +11,15 @@ from functools import partial
 
 from sqlalchemy import select
 
+from app.chains import batch_chunks, chains
+from app.chains.chains import ChainState
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.db import Database, Row, Tx
 from app.db.schema import links
-from app.jobs import batch_chunks, chains, routines
+from app.jobs import routines
 from app.jobs.calls import Caller, in_thread
 from app.jobs.chain import Chain, storable_variables
-from app.jobs.chains import ChainState
 from app.jobs.context import Context, Resources
 from app.jobs.job import JOBS, Batch, Job
 from app.jobs.steps import Progress, step

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from pydantic import BaseModel
 from sqlalchemy import RowMapping, func, select
 
+from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.errors import NotFound
 from app.db import Tx
 from app.db.paging import Page, page
 from app.db.schema import chains, jobs, links
-from app.jobs.chains import AT_CURRENT_LINK, ChainState
 
 LinkState = Literal["pending", "queued", "scheduled", "retrying", "running", "done", "failed", "cancelled"]
 
