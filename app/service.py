@@ -1,41 +1,36 @@
-"""The wiring: the one place that knows every job kind, routine and plugin."""
+"""The wiring: the one place that knows every kind of job, and gives each what it needs."""
 
-import importlib
-import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
-from pathlib import Path
+from datetime import timedelta
 from typing import Self
 
 from app.callouts.actions import cut_over
 from app.callouts.kind import CalloutKind
-from app.chains import chains
+from app.chains import chains, schedules
 from app.chains.kind import ChainKind
-from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.core.times import Clock
 from app.db import Database
 from app.db.migrate import migrate
-from app.jobs import Chain, Transaction, routines
-from app.jobs.context import Resources
-from app.jobs.job import JOBS
-from app.jobs.routines import Routine
+from app.jobs import Transaction
+from app.lanes import LANES, Lane
 from app.maintenance.retention import PruneCallouts, PruneLogs
-from app.queue.poll import AnyKind
-from app.queue.store import Lane
+from app.plugins.supervisor import Supervisor
+from app.queue.kind import AnyKind
+from app.queue.periodic import PeriodicJob, PeriodicKind
 from app.queue.worker import Worker
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
-from app.salesforce.sync.backfill import Backfill
-from app.salesforce.sync.history import BeginHistory, ReadHistory
+from app.salesforce.sync import backfill
+from app.salesforce.sync.history import ReadHistory
 from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
-from app.salesforce.sync.reconcile import HISTORY, Begin, End, ReadCases
-from app.salesforce.sync.resend_requests import ResendTicked
+from app.salesforce.sync.reconcile import Reconcile
+from app.salesforce.sync.resend_requests import ResendRequests
 from app.salesforce.sync.writeback import WriteKeys
-from app.settings import PREFIX, Settings
-from app.trigger.hooks import HOOKS, HookKind
-from app.trigger.lookups import RECONCILE
+from app.settings import Settings
+from app.trigger.hook_kind import HookKind
 from app.workforce.client import Workforce
 
 
@@ -52,8 +47,7 @@ class Service:
         self.db.close()
 
     def start(self) -> None:
-        """Load the plugins, migrate, and put on the gate the settings that all processes must share."""
-        self.import_plugins()
+        """Migrate, and put on the gate the settings that all processes must share."""
         migrate(self.db)
         with self.db.write() as tx:
             if tx.gate.rate_limit != self.settings.workforce_rate_limit:
@@ -69,66 +63,59 @@ class Service:
 
     @asynccontextmanager
     async def worker(self) -> AsyncIterator[Worker]:
-        settings = self.settings
+        """Raises `RelayError` if a plugin cannot be imported."""
+        settings, db = self.settings, self.db
         async with AsyncExitStack() as stack:
+            plugins = await stack.enter_async_context(Supervisor(settings))
             workforce = Workforce(settings, self.redact)
             stack.push_async_callback(workforce.close)
-            parts: list[object] = [settings, self.db, self.redact, workforce]
-            if org := settings.salesforce_url and Org(settings, self.redact, self.db):
-                stack.callback(org.close)
-                parts += [org, Cases(org)]
-            resources = Resources(*parts, salesforce=org.client if org else None)
+            cases = None
+            if settings.salesforce_url:
+                cases = Cases(Org(settings, self.redact, db))
+                stack.callback(cases.org.close)
 
-            periodic = self._routines()
-            with self.db.write() as tx:
-                for routine in periodic:
-                    routines.install(tx, routine)
-            housekeeping = {link.name for routine in periodic for link in routine.chain.links}
+            periodic = PeriodicKind(Lane.PERIODIC, self._periodic_jobs(cases), self.redact)
+            loaded = plugins.loaded
+            with db.write() as tx:
+                periodic.install(tx)
+                schedules.install(tx, loaded.crons)
             kinds: list[AnyKind] = [
-                ChainKind(
-                    Lane.HOUSEKEEPING, housekeeping | ({Backfill.job_name} if org else set()), resources
-                ),
-                CalloutKind(resources),
-                HookKind(HOOKS if settings.plugins else None, self.redact),
-                ChainKind(
-                    Lane.PLUGINS, [name for name in JOBS if not name.startswith("caserelay.")], resources
-                ),
+                periodic,
+                *self._backfills(cases),
+                CalloutKind(settings, workforce),
+                HookKind(loaded.hook_names if settings.plugins else None, plugins.call_hook),
+                ChainKind(db, Lane.PLUGINS, loaded.job_names, plugins.run_step, loaded.crons),
             ]
             yield Worker(
-                self.db,
+                db,
                 kinds,
+                LANES,
                 lease=settings.lease_seconds,
                 sweep_interval=settings.sweep_interval,
                 # Long enough for any request to end, so that a stop repeats none.
                 grace=settings.workforce_timeout + 2,
             )
 
-    def _routines(self) -> list[Routine]:
-        settings = self.settings
-        found = [
-            Routine(
-                "retention", min(3600, settings.retention_days * 86400), Chain(PruneCallouts(), PruneLogs())
-            )
+    def _periodic_jobs(self, cases: Cases | None) -> list[PeriodicJob]:
+        settings, db = self.settings, self.db
+        kept = timedelta(days=settings.retention_days)
+        hourly = min(3600, kept.total_seconds())
+        pruning = [PruneCallouts(db, kept, hourly), PruneLogs(db, kept, hourly)]
+        if cases is None:
+            return pruning
+        return [
+            *pruning,
+            WriteKeys(db, cases.org, settings.writeback_interval),
+            LookUp(db, cases, settings.writeback_interval),
+            Mirror(db, cases.org, settings.writeback_interval),
+            Reconcile(db, cases, settings.reconcile_interval),
+            # Each reconcile wakes it, so its own interval is only a fallback.
+            ReadHistory(db, cases, 2 * settings.reconcile_interval),
+            ResendRequests(db, cases.org, settings.reconcile_interval),
         ]
-        if settings.salesforce_url:
-            found += [
-                Routine("writeback", settings.writeback_interval, Chain(WriteKeys())),
-                Routine("lookup", settings.writeback_interval, Chain(LookUp())),
-                Routine("mirror", settings.writeback_interval, Chain(Mirror())),
-                Routine(RECONCILE, settings.reconcile_interval, Chain(Begin(), ReadCases(), End())),
-                # Each reconcile wakes it, so its own interval is only a fallback.
-                Routine(HISTORY, 2 * settings.reconcile_interval, Chain(BeginHistory(), ReadHistory())),
-                Routine("resend ticked", settings.reconcile_interval, Chain(ResendTicked())),
-            ]
-        return found
 
-    def import_plugins(self) -> None:
-        # A console script does not have the working directory on its path, as `python -m` would.
-        if self.settings.plugins and str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
-        for module in self.settings.plugins:
-            try:
-                importlib.import_module(module)
-            except (Exception, SystemExit) as error:
-                cause = self.redact(f"{type(error).__name__}: {error}").partition("\n")[0]
-                raise RelayError(f"{PREFIX}PLUGINS: cannot import {module}: {cause}") from None
+    def _backfills(self, cases: Cases | None) -> list[ChainKind]:
+        if cases is None:
+            return []
+        walk = backfill.BackfillWalk(self.db, cases, self.redact)
+        return [ChainKind(self.db, Lane.BACKFILL_WALK, [backfill.JOB_NAME], walk.run_step)]

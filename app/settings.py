@@ -132,6 +132,7 @@ class Settings(StorageSettings):
     retention_days: float = Field(90, gt=0, le=36500)
     alert_urls: Listed[SecretStr] = ()
     plugins: Listed[str] = ()
+    max_plugin_memory: int = Field(1024, ge=128, le=2**20)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 
     @field_validator("workforce_headers", mode="before")

@@ -21,7 +21,7 @@ from tests.support.waiting import until
 
 PER_MINUTE, CLOSURES, API_MS = 200, 100, 100
 LAYOUTS = {"`serve`": False, "`serve --no-worker` and `worker`": True}
-# Seconds for the routines that run at start.
+# Seconds for the periodic jobs that run at start.
 SETTLE = 2
 
 

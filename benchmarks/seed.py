@@ -9,7 +9,7 @@ from app.callouts.records import SEND_JOB
 from app.core.times import EPOCH
 from app.db import Database, Tx
 from app.db.types import microseconds
-from app.queue.store import Lane
+from app.lanes import Lane
 from app.workforce.replies import Outcome
 
 AGENTS = 200
@@ -93,7 +93,7 @@ def _callouts(
         "agent_id": "agent",
         "agent_source": "'closed_by'",
         "source": "'outbound_message'",
-        "closure_key": "'00000000000000000000' || digits",
+        "idempotency_key": "'00000000000000000000' || digits",
         **own,
     }
     agent = f"'005' || {digits.format(f'n % {AGENTS}')} || 'AAA'"

@@ -33,6 +33,13 @@ def own_environment(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The working directory, where plugins leave their traces."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(autouse=True)
 def logged():
     """The events that this process has logged."""
     with capture_logs() as events:

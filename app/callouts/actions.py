@@ -10,14 +10,13 @@ from sqlalchemy import func, select
 from app.callouts import counters, records
 from app.callouts.records import QUEUED, SEND_JOB, SENDING, WITH_JOB, State, Writeback
 from app.callouts.views import Filter
-from app.core.cases import AgentSource, Closure, Source
+from app.core.cases import AgentSource, Source
 from app.core.errors import Conflict, NotFound, RelayError
 from app.core.times import iso
 from app.db import Database, Row, Tx, among, audit
 from app.db.schema import UNDELIVERED, callouts
 from app.logs import log
 from app.queue import store
-from app.settings import Settings
 
 BATCH = 400
 
@@ -43,7 +42,6 @@ class Changed(BaseModel):
 
 def resend(
     tx: Tx,
-    settings: Settings,
     callout_id: int,
     actor: str,
     *,
@@ -63,11 +61,6 @@ def resend(
         audit.record(
             tx, actor, "change_agent", f"from {callout.agent_id or 'none'} to {agent_id}", callout_id
         )
-        if settings.plugins and not callout.agent_id and callout.source != Source.BACKFILL:
-            named = Closure(
-                callout.case_id, callout.closed_at, agent_id, AgentSource.OPERATOR, callout.case_number
-            )
-            records.announce(tx, [named])
     if delivered:
         records.set_all(tx, [callout_id], forced=callouts.c.forced + 1, delivered_at=None)
         counters.add(tx, {counters.UNDELIVERED: 1})
@@ -105,7 +98,7 @@ def retry_writeback(db: Database, matching: Filter, actor: str, *, dry_run: bool
 
 
 def set_paused(tx: Tx, paused: bool, actor: str) -> None:
-    """A pause stops callouts from being claimed. Intake and all other jobs go on."""
+    """A pause stops callouts and hooks from being claimed. Intake and all other jobs go on."""
     if tx.gate.paused and not paused:
         tx.set_gate(resumed_at=tx.now)
     tx.set_gate(paused=paused)

@@ -11,7 +11,7 @@ from sqlalchemy import Executable, delete, func, select
 from app.core.times import EPOCH
 from app.db import Tx
 from app.db.database import bulk_insert
-from app.db.schema import tallies
+from app.db.schema import counters
 from app.workforce.replies import Reply
 
 # Beside these names, each outcome is one. DELIVERED less UNDELIVERED (forced again, or pruned) is the
@@ -37,22 +37,22 @@ def add(tx: Tx, counts: Mapping[str, int], at: datetime | None = None) -> None:
 
 
 def totals(tx: Tx) -> Counter[str]:
-    rows = tx.execute(select(tallies.c.name, func.sum(tallies.c.value)).group_by(tallies.c.name))
+    rows = tx.execute(select(counters.c.name, func.sum(counters.c.value)).group_by(counters.c.name))
     return Counter({name: int(total) for name, total in rows})
 
 
 def by_minute(tx: Tx, since: datetime) -> dict[datetime, Counter[str]]:
     minutes: dict[datetime, Counter[str]] = {}
-    for minute, name, value in tx.execute(select(tallies).where(tallies.c.minute >= since)).all():
+    for minute, name, value in tx.execute(select(counters).where(counters.c.minute >= since)).all():
         minutes.setdefault(minute, Counter())[name] = value
     return minutes
 
 
 def fold(tx: Tx, before: datetime, minutes: int) -> int:
     """Fold the oldest minutes into one row a name: the table stays small, and no total falls."""
-    old = tallies.c.minute > EPOCH, tallies.c.minute < before
-    oldest = select(tallies.c.minute).where(*old).distinct().order_by(tallies.c.minute).limit(minutes)
-    gone = delete(tallies).where(tallies.c.minute.in_(oldest)).returning(tallies.c.name, tallies.c.value)
+    old = counters.c.minute > EPOCH, counters.c.minute < before
+    oldest = select(counters.c.minute).where(*old).distinct().order_by(counters.c.minute).limit(minutes)
+    gone = delete(counters).where(counters.c.minute.in_(oldest)).returning(counters.c.name, counters.c.value)
     counts: Counter[str] = Counter()
     for name, value in (rows := tx.execute(gone).all()):
         counts[name] += value
@@ -62,7 +62,7 @@ def fold(tx: Tx, before: datetime, minutes: int) -> int:
 
 @cache
 def _upsert(dialect: str) -> Executable:
-    insert = bulk_insert(tallies, ("minute", "name", "value"), dialect)
+    insert = bulk_insert(counters, ("minute", "name", "value"), dialect)
     return insert.on_conflict_do_update(
-        index_elements=["minute", "name"], set_={"value": tallies.c.value + insert.excluded.value}
+        index_elements=["minute", "name"], set_={"value": counters.c.value + insert.excluded.value}
     )

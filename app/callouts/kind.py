@@ -11,48 +11,69 @@ from app.callouts.retries import RetryPolicy
 from app.callouts.send import Send
 from app.db import Tx, among
 from app.db.schema import attempts, callouts
-from app.jobs.context import Context, Resources
+from app.lanes import Lane
 from app.logs import log
-from app.queue.kind import Finished, Kind
+from app.queue.claim_ahead import QuickKind
+from app.queue.kind import Finished
 from app.queue.slots import Slots
-from app.queue.store import Claim, Lane
+from app.queue.store import Claim
 from app.settings import Settings
 from app.workforce.breaker import Breaker
+from app.workforce.client import Workforce
 from app.workforce.replies import Outcome, Reply
 
-# Beside a slower reply, a commit is too short to be worth claiming ahead for.
+# When a reply takes longer than this, the wait for a commit is too small a share to be worth saving.
 QUICK_MS = 150
 
 _LAST_ATTEMPT = select(func.max(attempts.c.number)).where(attempts.c.callout_id == callouts.c.id)
 _TO_SEND = select(
     callouts.c.id.label("callout_id"),
     (func.coalesce(_LAST_ATTEMPT.scalar_subquery(), 0) + 1).label("number"),
-    *(callouts.c[name] for name in ("case_id", "agent_id", "agent_source", "closure_key", "forced")),
+    *(callouts.c[name] for name in ("case_id", "agent_id", "agent_source", "idempotency_key", "forced")),
 ).where(among(callouts.c.id, "ids"))
 
 
-class CalloutKind(Kind[Send, Reply]):
+class CalloutKind(QuickKind[Send, Reply]):
     lanes = (Lane.LIVE, Lane.BACKFILL)
     names = (SEND_JOB,)
 
-    def __init__(self, resources: Resources) -> None:
-        settings = resources.get(Settings)
-        self._resources = resources
+    def __init__(self, settings: Settings, workforce: Workforce) -> None:
+        self._workforce = workforce
         self._policy = RetryPolicy(settings.retry_delays, timedelta(seconds=settings.give_up_after))
 
-    def claim(self, tx: Tx, slots: Slots) -> list[tuple[Claim, Send]]:
-        claims = {claim.ref: claim for claim in self._admit(tx, slots)}
-        if not claims:
+    def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
+        """Claim as many as the pause, the breaker and the rate limit allow."""
+        lanes = [lane for lane in self.lanes if lane in slots.ready]
+        if tx.gate.paused or not lanes:
             return []
-        rows = tx.execute(_TO_SEND, ids=claims).mappings().all()
-        sends = [Send(**row, started_at=tx.now) for row in rows]
+        breaker = Breaker.load(tx)
+        least_tried = min(lanes, key=slots.ready.__getitem__)
+        untried = slots.ready[least_tried] == 0
+        room, wait = breaker.allowance(tx.now, slots.running(self.lanes), untried)
+        claims: list[Claim] = []
+        if breaker.is_open and room > 0:
+            # Bad Cases come in runs, so each probe starts at the head, the tail or a random place.
+            first, last = slots.id_range(least_tried)
+            start = random.choice([first, last, random.randint(first, last)])
+            claims = slots.claim(least_tried, most=room, from_id=start)
+        else:
+            for lane in lanes:
+                claims += slots.claim(lane, most=room - len(claims))
+        slots.ask_again_in = wait or breaker.spend(tx.now, len(claims), untried)
+        breaker.save(tx)
+        return claims
+
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send]:
+        rows = tx.execute(_TO_SEND, ids=[claim.ref for claim in claims]).mappings().all()
+        sends = {row["callout_id"]: Send(**row, started_at=tx.now) for row in rows}
         tx.insert(
-            attempts, [{"callout_id": s.callout_id, "number": s.number, "started_at": tx.now} for s in sends]
+            attempts,
+            [{"callout_id": s.callout_id, "number": s.number, "started_at": tx.now} for s in sends.values()],
         )
-        return [(claims[send.callout_id], send) for send in sends]
+        return [sends[claim.ref] for claim in claims]
 
     async def run(self, work: Send) -> Reply:
-        reply = await work.execute(Context(self._resources, work.started_at))
+        reply = await self._workforce.post(work.case_id, work.agent_id, work.idempotency_header)
         about = {"callout": work.callout_id, "case_id": work.case_id, "attempt": work.number}
         if reply.error:
             log.warning("attempt.failed", **about, outcome=reply.outcome.value, error=reply.error)
@@ -66,32 +87,11 @@ class CalloutKind(Kind[Send, Reply]):
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         results.record_lost(tx, [claim.ref for claim in claims])
 
-    def passes_on(self, result: Reply) -> bool:
+    def may_claim_ahead(self, tx: Tx) -> bool:
+        return not tx.gate.paused and Breaker.load(tx).is_at_ease
+
+    def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
 
     def unclaim(self, tx: Tx, unused: list[Send]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
-
-    def _admit(self, tx: Tx, slots: Slots) -> list[Claim]:
-        """Claim as many as the pause, the breaker and the rate limit allow."""
-        lanes = [lane for lane in self.lanes if lane in slots.ready]
-        if tx.gate.paused or not lanes:
-            return []
-        breaker = Breaker.load(tx)
-        least_tried = min(lanes, key=slots.ready.__getitem__)
-        untried = slots.ready[least_tried] == 0
-        room, wait = breaker.allowance(tx.now, slots.running_callouts, untried)
-        claims: list[Claim] = []
-        if breaker.is_open and room > 0:
-            # Bad Cases come in runs, so probe the head, the tail and the middle by turns of chance.
-            first, last = slots.span(least_tried)
-            start = random.choice([first, last, random.randint(first, last)])
-            claims = slots.claim(least_tried, most=room, from_id=start)
-        else:
-            for lane in lanes:
-                claims += slots.claim(lane, most=room - len(claims))
-        if breaker.is_at_ease:
-            claims += slots.claim_ahead(lanes[0])
-        slots.ask_again_in = wait or breaker.spend(tx.now, len(claims), untried)
-        breaker.save(tx)
-        return claims

@@ -6,19 +6,17 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from pydantic import TypeAdapter
 from sqlalchemy import Executable, update
 
 from app.core.cases import Closure, Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
 from app.db.schema import callouts, jobs
+from app.lanes import Lane
 from app.queue import store
-from app.queue.store import Lane, NewJob
+from app.queue.store import NewJob
 
 SEND_JOB = "caserelay.callout"
-HOOKS_JOB = "caserelay.on_case_closed"
-CLOSURES = TypeAdapter(list[Closure])
 
 WITH_JOB = callouts.outerjoin(jobs, (jobs.c.ref == callouts.c.id) & (jobs.c.name == SEND_JOB))
 SENDING = jobs.c.claim.is_not(None).label("sending")
@@ -48,12 +46,20 @@ class Writeback(StrEnum):
     SKIPPED = "skipped"
 
 
+class Announcement(StrEnum):
+    """How far the plugins' hooks are with a callout. `app.trigger.hook_kind` explains."""
+
+    DUE = "due"
+    STARTED = "started"
+
+
 def create(
     tx: Tx,
     org_id: str,
     closures: Collection[tuple[Closure, Source]],
     held_because: str,
     keys_in_use: Collection[str],
+    announce: bool,
 ) -> None:
     """Make a callout for each closure: pending with its job, or held if its agent is unknown."""
     rows = [
@@ -67,8 +73,9 @@ def create(
             "source": source,
             "state": State.PENDING if closure.agent_id else State.HELD,
             "reason": None if closure.agent_id else held_because,
-            "closure_key": _closure_key(org_id, closure, keys_in_use),
+            "idempotency_key": _idempotency_key(org_id, closure, keys_in_use),
             "created_at": tx.now,
+            "announcement": Announcement.DUE if announce and source is not Source.BACKFILL else None,
         }
         for closure, source in closures
     ]
@@ -103,13 +110,7 @@ def withdraw(tx: Tx, ids: Collection[int], state: State, reason: str) -> None:
     store.drop(tx, SEND_JOB, ids)
 
 
-def announce(tx: Tx, closures: list[Closure]) -> None:
-    """Leave a job that tells the plugins' hooks of live closures whose agent has just become known."""
-    if closures:
-        store.enqueue(tx, [NewJob(HOOKS_JOB, Lane.HOOKS, arguments=CLOSURES.dump_json(closures).decode())])
-
-
-def _closure_key(org_id: str, closure: Closure, in_use: Collection[str]) -> str:
+def _idempotency_key(org_id: str, closure: Closure, in_use: Collection[str]) -> str:
     """Derived, not random, so that a closure which is found again after a restore gets the same key."""
     # An estimate is marked, since it may be corrected and its time then turn out to be another closure's.
     marks, second = "~" if closure.earliest else "", int(closure.closed_at.timestamp())

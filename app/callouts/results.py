@@ -1,4 +1,4 @@
-"""Records what came of attempts: on the attempt, on the callout, in the breaker and in the tallies."""
+"""Records what came of attempts: on the attempt, on the callout, in the breaker and in the counters."""
 
 import json
 from functools import cache

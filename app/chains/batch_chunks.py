@@ -1,52 +1,33 @@
 """Keeps what a Batch's `start` yields in the database, so that memory stays flat."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 from sqlalchemy import delete, select
 
+from app.core.errors import RelayError
 from app.db import Database, Tx
-from app.db.schema import scopes
+from app.db.schema import batch_chunks
 from app.queue import store
 from app.queue.store import Claim
 
-# The most that one transaction stores.
-_ROWS, _CHARACTERS = 500, 500_000
+
+def save(db: Database, claim: Claim, chunks: Mapping[int, str]) -> None:
+    """Store chunks, by their numbers, for the chain whose step holds `claim`."""
+    with db.write() as tx:
+        # Another worker may be running `start` afresh, and its chunks must not be mixed with these.
+        if not store.holds(tx, claim):
+            raise RelayError("the lease on this step has ended")
+        discard(tx, claim.ref, min(chunks), max(chunks))
+        rows = [{"chain_id": claim.ref, "number": number, "content": text} for number, text in chunks.items()]
+        tx.insert(batch_chunks, rows)
 
 
-@dataclass(frozen=True)
-class StoredScopes:
-    db: Database
-    claim: Claim
-
-    def put(self, contents: Iterable[str]) -> None:
-        pending: dict[int, str] = {}
-        size = 0
-        for number, content in enumerate(contents):
-            pending[number] = content
-            size += len(content)
-            if len(pending) >= _ROWS or size >= _CHARACTERS:
-                self._store(pending)
-                pending, size = {}, 0
-        if pending:
-            self._store(pending)
-
-    def get(self, number: int) -> str:
-        query = select(scopes.c.content).where(scopes.c.chain_id == self.claim.ref, scopes.c.number == number)
-        with self.db.read() as tx:
-            return str(tx.execute(query).scalar_one())
-
-    def _store(self, contents: dict[int, str]) -> None:
-        chain_id = self.claim.ref
-        with self.db.write() as tx:
-            # Another worker may be running `start` afresh, and its chunks must not be mixed with these.
-            if not store.holds(tx, self.claim):
-                raise RuntimeError("the lease on this step has ended")
-            discard(tx, chain_id, min(contents), max(contents))
-            tx.insert(
-                scopes, [{"chain_id": chain_id, "number": n, "content": c} for n, c in contents.items()]
-            )
+def read(tx: Tx, chain_id: int, number: int) -> str | None:
+    chunk = batch_chunks.c.chain_id == chain_id, batch_chunks.c.number == number
+    content: str | None = tx.scalar(select(batch_chunks.c.content).where(*chunk))
+    return content
 
 
 def discard(tx: Tx, chain_id: int, first: int, last: int) -> None:
-    tx.execute(delete(scopes).where(scopes.c.chain_id == chain_id, scopes.c.number.between(first, last)))
+    chunks = batch_chunks.c.chain_id == chain_id, batch_chunks.c.number.between(first, last)
+    tx.execute(delete(batch_chunks).where(*chunks))

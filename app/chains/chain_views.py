@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from sqlalchemy import RowMapping, func, select
 
 from app.chains.chains import AT_CURRENT_LINK, ChainState
@@ -11,6 +11,7 @@ from app.core.errors import NotFound
 from app.db import Tx
 from app.db.paging import Page, page
 from app.db.schema import chains, jobs, links
+from app.queue import store
 
 LinkState = Literal["pending", "queued", "scheduled", "retrying", "running", "done", "failed", "cancelled"]
 
@@ -32,7 +33,7 @@ class LinkView(BaseModel):
 class ChainView(BaseModel):
     id: int
     state: ChainState
-    routine: str | None
+    routine: str | None = Field(description="The name of the schedule that started it, if one did")
     length: int
     current: LinkView
     error: str | None
@@ -47,7 +48,8 @@ class ChainDetail(ChainView):
 
 _LAST = links.alias()
 _CHAINS = select(
-    *(chains.c[name] for name in ("id", "state", "routine", "shared", "created_at")),
+    *(chains.c[name] for name in ("id", "state", "shared", "created_at")),
+    chains.c.schedule.label("routine"),
     chains.c.finished_at.label("ended_at"),
     select(func.max(_LAST.c.position) + 1).where(_LAST.c.chain_id == chains.c.id).label("length"),
     *(column for column in links.c if column.name != "arguments"),
@@ -63,15 +65,8 @@ _CHAINS = select(
 def list_chains(
     tx: Tx, state: ChainState | None = None, limit: int = 50, cursor: int | None = None
 ) -> Page[ChainView]:
-    """Plugins' chains and backfills. The service's own routines are listed apart."""
-    query = _CHAINS.where(chains.c.routine.is_(None), *([chains.c.state == state] if state else []))
+    query = _CHAINS.where(chains.c.state == state) if state else _CHAINS
     return page(tx, query, chains.c.id, _chain, limit, cursor)
-
-
-def list_routines(tx: Tx) -> list[ChainView]:
-    """For a routine, `finished_at` is the end of its last complete run."""
-    query = _CHAINS.where(chains.c.routine.is_not(None)).order_by(chains.c.routine)
-    return [_chain(row) for row in tx.execute(query).mappings()]
 
 
 def show_chain(tx: Tx, chain_id: int) -> ChainDetail:
@@ -90,14 +85,9 @@ def show_chain(tx: Tx, chain_id: int) -> ChainDetail:
 
 
 def _chain(row: RowMapping) -> ChainView:
-    if row["state"] != ChainState.RUNNING:
-        state = row["state"]
-    elif row["claim"] is not None:
-        state = "running"
-    elif row["due_at"] is None:
-        state = "queued"
-    else:
-        state = "retrying" if row["failures"] else "scheduled"
+    state = row["state"]
+    if state == ChainState.RUNNING:
+        state = store.state_of(row, failing=bool(row["failures"]))
     return ChainView.model_validate({**row, "current": _link(row, state), "finished_at": row["ended_at"]})
 
 

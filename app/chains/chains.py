@@ -12,9 +12,10 @@ from sqlalchemy import insert, select, update
 from app.core.errors import Conflict, NotFound
 from app.db import Database, Row, Tx, audit
 from app.db.schema import chains, links
-from app.jobs.chain import Chain, Transaction
+from app.jobs.chain import ChainData, Link, Transaction
+from app.lanes import Lane
 from app.queue import store
-from app.queue.store import Lane, NewJob
+from app.queue.store import NewJob
 
 
 class ChainState(StrEnum):
@@ -37,18 +38,33 @@ def transaction(db: Database) -> Iterator[Transaction]:
         started = collected.end()
     with db.write() as tx:
         for chain in started:
-            start(tx, chain)
+            start(tx, chain.as_data())
 
 
-def start(tx: Tx, chain: Chain, lane: Lane = Lane.PLUGINS, **columns: Any) -> int:
+def start(tx: Tx, chain: ChainData, lane: Lane = Lane.PLUGINS, schedule: str | None = None) -> int:
     new = insert(chains).values(
-        state=ChainState.RUNNING, lane=lane, position=0, shared=chain.shared, created_at=tx.now, **columns
+        state=ChainState.RUNNING,
+        lane=lane,
+        position=0,
+        shared=chain.shared,
+        created_at=tx.now,
+        schedule=schedule,
     )
     chain_id: int = tx.scalar(new.returning(chains.c.id))
-    rows = [{"chain_id": chain_id, "position": i, **asdict(link)} for i, link in enumerate(chain.links)]
-    tx.connection.execute(insert(links), rows)
+    add_links(tx, chain_id, 0, chain.links)
     store.enqueue(tx, [NewJob(chain.links[0].name, lane, chain_id)])
     return chain_id
+
+
+def add_links(tx: Tx, chain_id: int, position: int, new: list[Link]) -> None:
+    if new:
+        rows = [{"chain_id": chain_id, "position": i, **asdict(link)} for i, link in enumerate(new, position)]
+        tx.connection.execute(insert(links), rows)
+
+
+def has_link(tx: Tx, chain_id: int, position: int) -> bool:
+    link = select(links.c.name).where(links.c.chain_id == chain_id, links.c.position == position)
+    return tx.scalar(link) is not None
 
 
 def retry(tx: Tx, chain_id: int, actor: str) -> None:
@@ -65,8 +81,6 @@ def retry(tx: Tx, chain_id: int, actor: str) -> None:
 def cancel(tx: Tx, chain_id: int, actor: str) -> None:
     """A step that is running may finish, but nothing of it is kept and nothing follows."""
     chain = current(tx, chain_id)
-    if chain.routine:
-        raise Conflict(f"chain {chain_id} is the service's own {chain.routine} routine")
     if chain.state not in (ChainState.RUNNING, ChainState.FAILED):
         raise Conflict(f"chain {chain_id} is already {chain.state}")
     set_chain(tx, chain_id, state=ChainState.CANCELLED, finished_at=tx.now)
@@ -74,9 +88,9 @@ def cancel(tx: Tx, chain_id: int, actor: str) -> None:
     audit.record(tx, actor, "chain.cancel", f"chain {chain_id}")
 
 
-_CURRENT = select(
-    *(chains.c[name] for name in ("id", "state", "lane", "shared", "routine", "every", "woken")), links
-).join_from(chains, links, AT_CURRENT_LINK)
+_CURRENT = select(*(chains.c[name] for name in ("id", "state", "lane", "shared")), links).join_from(
+    chains, links, AT_CURRENT_LINK
+)
 
 
 def current(tx: Tx, chain_id: int) -> Row:

@@ -141,7 +141,7 @@ def resend(
         if reference:
             _alone(state, case, file, since, until, dry_run)
             agent_id = parsed("--agent", partial(parse_id, prefix=USER), agent) if agent else None
-            act = partial(actions.resend, settings=service.settings, force=force, agent_id=agent_id)
+            act = partial(actions.resend, force=force, agent_id=agent_id)
             _one(service, reference, act, json)
         elif force:
             raise RelayError("--force takes one callout's ID, because the API counts each forced resend")

@@ -120,13 +120,14 @@ def report(
 
 def _examine(case_id: str | None) -> Iterator["Finding"]:
     from app.monitoring.alerts import Alerts
+    from app.plugins.supervisor import check_plugins
     from app.salesforce.client.org import Org
     from app.salesforce.setup import doctor
     from app.service import Service
 
     try:
         service = Service()
-        service.import_plugins()
+        check_plugins(service.settings)
         Alerts(service.db, service.settings)
     except RelayError as error:
         yield doctor.fault("settings", str(error), "Correct it in .env or in the environment.")

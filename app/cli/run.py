@@ -92,7 +92,6 @@ def _run(service: "Service", listener: "socket.socket | None", work: bool) -> No
     import asyncio
     import gc
     import signal
-    import sys
 
     import uvloop
 
@@ -107,6 +106,4 @@ def _run(service: "Service", listener: "socket.socket | None", work: bool) -> No
     # A collection pauses every request. Imported code lives for ever, and jobs leave few cycles.
     gc.freeze()
     gc.set_threshold(20_000)
-    # At Python's default of 5 ms, a plugin that computes in a thread can starve deliveries for seconds.
-    sys.setswitchinterval(0.001)
     uvloop.run(until_signalled())

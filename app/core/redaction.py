@@ -2,9 +2,12 @@
 
 import json
 import re
+import traceback
 from collections import deque
 from collections.abc import Iterable
 from urllib.parse import quote
+
+from app.core.errors import RelayError
 
 MASK = "***"
 
@@ -42,6 +45,13 @@ class Redactor:
     def __call__(self, text: str, *also: str, limit: int = 2048) -> str:
         """Mask the known secrets, `also` and labelled keys. Cutting comes last: half a key leaks."""
         return storable(_mask(text, _spellings([*also, *labelled_keys(text), *self._secrets])), limit)
+
+    def describe(self, error: BaseException) -> tuple[str, str | None]:
+        """An error as one line, and its traceback unless it is an error that we expect."""
+        if isinstance(error, RelayError):
+            return self(str(error)), None
+        lines = "".join(traceback.format_exception(error))
+        return self(f"{type(error).__name__}: {error}"), self(lines, limit=20_000)
 
 
 def labelled_keys(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Small named facts that outlive a process, such as how far reconcile has read."""
+"""Small named values that outlive a process, such as how far reconcile has read."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,16 +8,17 @@ from typing import Any
 from sqlalchemy import delete, insert, select
 
 from app.db.database import Tx
-from app.db.schema import marks
+from app.db.schema import checkpoints
 
 
 class Name(StrEnum):
     STATUSES = "statuses"  # the org's Case statuses, in lower case, and whether each is closed
     ALLOWANCE = "allowance"  # [used, total] of the org's daily API calls
     RECONCILED = "reconciled"  # the time up to which the org has been compared
+    HISTORY_READ = "history_read"  # the time up to which CaseHistory has been read
     OVERFLOW = "overflow"  # the time of the earliest overflow event that reconcile has yet to cover
     MIRRORED = "mirrored"  # the last callout id that CALLOUT_MIRROR=all has taken in
-    OBEYED = "obeyed"  # Callout__c records whose tick was obeyed, and whose box may still be ticked
+    OBEYED = "obeyed"  # Callout__c records whose resend request was obeyed, and whose box may still be ticked
     ALERTS = "alerts"  # what each alert URL has been told
 
 
@@ -28,14 +29,16 @@ class Checkpoint:
 
 
 def get(tx: Tx, name: Name) -> Checkpoint | None:
-    row = tx.execute(select(marks.c.value, marks.c.set_at).where(marks.c.name == name)).first()
+    row = tx.execute(
+        select(checkpoints.c.value, checkpoints.c.set_at).where(checkpoints.c.name == name)
+    ).first()
     return Checkpoint(*row) if row else None
 
 
 def put(tx: Tx, name: Name, value: object) -> None:
     clear(tx, name)
-    tx.execute(insert(marks).values(name=name, value=value, set_at=tx.now))
+    tx.execute(insert(checkpoints).values(name=name, value=value, set_at=tx.now))
 
 
 def clear(tx: Tx, name: Name) -> None:
-    tx.execute(delete(marks).where(marks.c.name == name))
+    tx.execute(delete(checkpoints).where(checkpoints.c.name == name))

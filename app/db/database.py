@@ -22,7 +22,6 @@ from app.db import engines
 from app.db.bulk import Rows, given
 from app.db.schema import gate
 from app.db.types import Instant
-from app.threads import shielded
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
@@ -31,7 +30,8 @@ _READ_GATE = {"sqlite": select(gate), "postgresql": select(gate, _NOW)}
 # The clock is read outside the subquery, and so after the wait for the lock.
 _TAKE_GATE = {"sqlite": select(gate), "postgresql": select(select(gate).with_for_update().subquery(), _NOW)}
 _SET_GATE = update(gate)
-_LOCK_TIMED_OUT = "55P03"
+_LOCK_TIMED_OUT, _PROGRAM_LIMIT_EXCEEDED = "55P03", "54"
+_SQLITE_MISTAKES = ("SQLITE_ERROR", "SQLITE_MISUSE", "SQLITE_RANGE")
 # PostgreSQL ends a session that idles in a transaction, but not one that stalls in the middle of a statement.
 _END_STALLED_HOLDER = text(
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN gate ON backend_xid = gate.xmax"
@@ -92,12 +92,12 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """Takes no lock, so each statement sees the latest commit."""
-        with shielded(), outages(), self._reader.connect() as connection:
+        with outages(), self._reader.connect() as connection:
             yield self._open(connection, _READ_GATE[self.dialect])
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
-        with shielded(), outages(), self._writer.connect() as connection:
+        with outages(), self._writer.connect() as connection:
             tx = self._retrying(self._take_gate, connection)
             yield tx
             connection.commit()
@@ -128,15 +128,24 @@ class Database:
 
 @contextmanager
 def outages() -> Iterator[None]:
-    """Tell a database that is away from a statement that is wrong."""
+    """Raise `DatabaseUnavailable` for an outage. A wrong statement keeps its own error: no retry helps it."""
     try:
         yield
-    except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
-        raise
     except (exc.DBAPIError, exc.TimeoutError) as error:
+        if isinstance(error, exc.DBAPIError) and _is_our_mistake(error):
+            raise
         cause = error.orig if isinstance(error, exc.DBAPIError) else "no connection came free"
         first_line = str(cause).partition("\n")[0]
         raise DatabaseUnavailable(f"the database is unavailable: {first_line}") from None
+
+
+def _is_our_mistake(error: exc.DBAPIError) -> bool:
+    if isinstance(error, exc.IntegrityError | exc.DataError | exc.ProgrammingError | exc.NotSupportedError):
+        return True
+    # Both drivers raise OperationalError for some wrong statements too, and only the code tells.
+    sqlite_code = getattr(error.orig, "sqlite_errorname", "")
+    postgresql_code = getattr(error.orig, "sqlstate", None) or ""
+    return sqlite_code.startswith(_SQLITE_MISTAKES) or postgresql_code.startswith(_PROGRAM_LIMIT_EXCEEDED)
 
 
 def is_hiccup(error: BaseException) -> bool:

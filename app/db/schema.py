@@ -29,6 +29,7 @@ UNDELIVERED = text("(state <> 'delivered')")
 KEY_UNWRITTEN = text("(writeback IN ('pending', 'failed'))")
 RECONCILED = text("(source = 'reconcile')")
 WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
+TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
     " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))"
@@ -52,7 +53,7 @@ gate = Table(
     Column("paused", Boolean, nullable=False, server_default=false()),
     Column("rate_limit", Double),
     Column("next_send_at", Instant),
-    # The breaker; app.callouts.breaker explains these.
+    # The breaker; app.workforce.breaker explains these.
     Column("send_window", Double),
     Column("ramping", Boolean, nullable=False, server_default=false()),
     Column("failure_streak", Integer, nullable=False, server_default="0"),
@@ -73,7 +74,6 @@ jobs = Table(
     _id(),
     Column("name", Text, nullable=False),
     Column("ref", BigInteger),  # the callout or chain that the job works for
-    Column("arguments", Text),
     Column("lane", Integer, nullable=False),
     Column("tries", Integer, nullable=False, server_default="0"),
     Column("due_at", Instant),
@@ -94,6 +94,24 @@ workers = Table(
     Column("alive_until", Instant, nullable=False),
 )
 
+periodic_jobs = Table(
+    "periodic_jobs",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("cursor", JSON(none_as_null=True)),  # null between runs
+    Column("woken", Boolean, nullable=False, server_default=false()),  # asked for since its run began
+    Column("error", Text),
+    Column("completed_at", Instant),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("cron", Text, nullable=False),
+    Column("next_run_at", Instant, nullable=False),
+)
+
 callouts = Table(
     "callouts",
     metadata,
@@ -107,7 +125,7 @@ callouts = Table(
     Column("source", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("reason", Text),
-    Column("closure_key", Text, nullable=False),  # the Idempotency-Key, before any forced resend
+    Column("idempotency_key", Text, nullable=False),  # before any forced resend
     Column("forced", Integer, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),
     Column("trying_since", Instant),
@@ -119,6 +137,7 @@ callouts = Table(
     Column("written_at", Instant),
     Column("mirrored_state", Text),
     Column("mirrored_count", Integer),
+    Column("announcement", Text),  # set until the plugins' hooks have heard of it
     Index("callouts_closure", "case_id", "closed_at", unique=True),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -127,6 +146,7 @@ callouts = Table(
     _partial("callouts_key_unwritten", "writeback", "id", where=KEY_UNWRITTEN),
     _partial("callouts_reconciled", "created_at", where=RECONCILED),
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
+    _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
     sqlite_autoincrement=True,
 )
 
@@ -179,8 +199,8 @@ lookups = Table(
 )
 
 # Counts by the minute, so that charts and metrics need not scan the attempts.
-tallies = Table(
-    "tallies",
+counters = Table(
+    "counters",
     metadata,
     Column("minute", Instant, primary_key=True),
     Column("name", Text, primary_key=True),
@@ -196,12 +216,9 @@ chains = Table(
     Column("lane", Integer, nullable=False),
     Column("position", Integer, nullable=False),
     Column("shared", JSON, nullable=False),
-    Column("routine", Text),  # the name of a chain that starts again when it ends
-    Column("every", Double),
-    Column("woken", Boolean, nullable=False, server_default=false()),  # called for again during its run
+    Column("schedule", Text),  # the name of the schedule that started it
     Column("created_at", Instant, nullable=False),
     Column("finished_at", Instant),
-    Index("chains_routine", "routine", unique=True),
     Index("chains_state", "state", "finished_at"),
     sqlite_autoincrement=True,
 )
@@ -227,17 +244,17 @@ links = Table(
 )
 
 # What a Batch's `start` yielded, one row a chunk, until that chunk is done.
-scopes = Table(
-    "scopes",
+batch_chunks = Table(
+    "batch_chunks",
     metadata,
     Column("chain_id", BigInteger, primary_key=True),
     Column("number", Integer, primary_key=True),
     Column("content", Text, nullable=False),
 )
 
-# Small named facts that jobs leave for each other and for operators.
-marks = Table(
-    "marks",
+# Small named values that outlive a process, such as how far reconcile has read.
+checkpoints = Table(
+    "checkpoints",
     metadata,
     Column("name", Text, primary_key=True),
     Column("value", JSON, nullable=False),

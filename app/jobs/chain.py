@@ -16,8 +16,22 @@ class Link:
     name: str
     kind: str
     arguments: str
-    # Set again when the link begins, so that chains which were joined each start from their own values.
+    # Shared variables to set when the link begins. If two joined chains both set "total", each gets its own.
     sets: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ChainData:
+    """A chain as plain data, to store or to send to another process."""
+
+    links: list[Link]
+    shared: dict[str, Any] = field(default_factory=dict)
+    own: dict[str, Any] = field(default_factory=dict)
+
+    def as_chain(self) -> "Chain":
+        chain = Chain()
+        chain.links, chain.shared, chain._own = list(self.links), dict(self.shared), dict(self.own)
+        return chain
 
 
 class Chainable(Protocol):
@@ -31,7 +45,7 @@ class Chain:
         self.links: list[Link] = []
         self.shared: dict[str, Any] = {}
         self.executed = False
-        self._own: dict[str, Any] = {}
+        self._own: dict[str, Any] = {}  # the variables that `set_shared` gave this chain itself
         for job in jobs:
             self.then(job)
 
@@ -52,7 +66,7 @@ class Chain:
         variable = storable_variables({name: value})
         self.shared |= variable
         self._own |= variable
-        # The last word on a variable is this one, also for the link that set it before.
+        # The first link may carry an earlier value, which would overwrite this one when it begins.
         if self.links and name in self.links[0].sets:
             self.links[0] = replace(self.links[0], sets=self.links[0].sets | variable)
         return self
@@ -70,6 +84,9 @@ class Chain:
     def as_chain(self) -> "Chain":
         return self
 
+    def as_data(self) -> ChainData:
+        return ChainData(self.links, self.shared, self._own)
+
 
 class Transaction:
     """Collects the chains that are to start together with some other change, or not at all."""
@@ -78,11 +95,6 @@ class Transaction:
         self.started: list[Chain] = []
         self.deferred = Chain()
         self.ended = False
-
-    def absorb(self, other: "Transaction") -> None:
-        other.ended = True
-        self.started += other.started
-        self.deferred.then(other.deferred)
 
     def end(self) -> list[Chain]:
         self.ended = True

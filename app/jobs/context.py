@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from structlog.typing import FilteringBoundLogger
 
@@ -15,25 +15,18 @@ from app.settings import Settings
 if TYPE_CHECKING:
     from simple_salesforce.api import Salesforce
 
-T = TypeVar("T")
 
+@dataclass(frozen=True)
+class Environment:
+    """What all of a process's jobs share. A test may leave either out."""
 
-class Resources:
-    """The parts of the service that jobs may use, each found by its type."""
-
-    def __init__(self, *parts: object, salesforce: "Callable[[], Salesforce] | None" = None) -> None:
-        self._parts = {type(part): part for part in parts}
-        self.salesforce = salesforce
-
-    def get(self, wanted: type[T]) -> T:
-        if not isinstance(part := self._parts.get(wanted), wanted):
-            raise RelayError(f"this job was given no {wanted.__name__}")
-        return part
+    settings: Settings | None
+    log_in: "Callable[[], Salesforce] | None"
 
 
 @dataclass
 class Context:
-    resources: Resources
+    _environment: Environment
     # When this link first began to run.
     started_at: datetime
     # The chain's JSON variables. Changes commit with the chunk, or not at all.
@@ -42,19 +35,16 @@ class Context:
     log: FilteringBoundLogger = log
     # Chains that are executed on this start when the chunk commits.
     tx: Transaction = field(default_factory=Transaction)
-    # A routine's last link sets this to run again sooner or later than usual.
-    next_run_in: float | None = None
 
     @property
     def settings(self) -> Settings:
-        return self.resources.get(Settings)
+        if self._environment.settings is None:
+            raise RelayError("this job reads ctx.settings, so give run_inline its settings=")
+        return self._environment.settings
 
     @property
     def salesforce(self) -> "Salesforce":
         """The service's simple-salesforce client. It blocks, so use it from a plain `def`."""
-        if self.resources.salesforce is None:
+        if self._environment.log_in is None:
             raise RelayError("no org is connected: set CASERELAY_SALESFORCE_URL")
-        return self.resources.salesforce()
-
-    def use(self, wanted: type[T]) -> T:
-        return self.resources.get(wanted)
+        return self._environment.log_in()

@@ -54,8 +54,8 @@ class Job(BaseModel):
         self.as_chain().execute_deferred(tx)
 
     def as_chain(self) -> Chain:
-        """The chain that this job heads: itself, and whatever `then` has put after it."""
-        # Once that chain has been executed, the job is free to head another.
+        """The chain that starts with this job: itself, and whatever `then` has put after it."""
+        # Once that chain has been executed, the job may start another.
         if self._chain is not None and not self._chain.executed:
             return self._chain
         self.check()
@@ -64,7 +64,7 @@ class Job(BaseModel):
         return chain
 
     def check(self) -> None:
-        """Raise, at the call that chains it, for a job that could never run."""
+        """Raise if this job could never run. Called when it is put in a chain."""
 
     def _head(self) -> Chain:
         self._chain = self.as_chain()
@@ -85,7 +85,7 @@ class Job(BaseModel):
 def _check_seconds(job: type[Job]) -> None:
     """Fail when the plugin is imported, rather than when its job first fails."""
     try:
-        # An attribute that was annotated has become a field, and pydantic checks those.
+        # An attribute with a type annotation is a pydantic field, not a class attribute, hence the defaults.
         timings = [getattr(job, "timeout", 0), getattr(job, "put_off", 0), *getattr(job, "retry_delays", ())]
         _SECONDS.validate_python(timings, strict=True)
     except (TypeError, ValueError):

@@ -1,15 +1,20 @@
 """One step of a link: the most that one job does, and so the most that a crash repeats."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from math import isfinite
-from typing import Any, Protocol
+from typing import Any
 
-from app.jobs.calls import Caller
-from app.jobs.context import Context
+from app.jobs.calls import call, in_chunks
+from app.jobs.chain import ChainData, Link, storable_variables
+from app.jobs.context import Context, Environment
 from app.jobs.job import Batch, Job, Ouroboros, Queueable, Schedulable
+from app.logs import log
+
+# Stores what a Batch's `start` yields, given as one JSON text a chunk.
+StoreChunks = Callable[[Iterable[str]], None]
 
 
 @dataclass(frozen=True)
@@ -24,60 +29,96 @@ class Progress:
     not_before: datetime | None = None
 
 
-class Scopes(Protocol):
-    """Where a Batch's items wait between `start` and `execute`, as one JSON text a chunk."""
+@dataclass(frozen=True)
+class Step:
+    """All that is needed to run a link's next step."""
 
-    def put(self, scopes: Iterable[str]) -> None: ...
+    chain_id: int | None
+    name: str
+    arguments: str
+    shared: dict[str, Any]
+    progress: Progress
+    batch_chunk: str | None  # a Batch's next chunk, as JSON
+    started_at: datetime
+    now: datetime
 
-    def get(self, number: int) -> str: ...
+
+@dataclass(frozen=True)
+class StepDone:
+    progress: Progress
+    shared: dict[str, Any]
+    started: list[ChainData] = field(default_factory=list)  # chains of their own
+    appended: list[Link] = field(default_factory=list)  # links that follow a schedule's first
 
 
-def step(job: Job, ctx: Context, at: Progress, now: datetime, scopes: Scopes, call: Caller) -> Progress:
-    at = replace(at, not_before=None)
+@dataclass(frozen=True)
+class Failed:
+    error: str
+    retry_delays: tuple[float, ...] = ()
+    traceback: str | None = None
+
+
+def run_step(job: Job, step: Step, environment: Environment, store_chunks: StoreChunks) -> StepDone:
+    ctx = Context(
+        environment, step.started_at, step.shared, step.chain_id, log.bind(chain=step.chain_id, job=step.name)
+    )
+    at = replace(step.progress, not_before=None)
     match job:
         case Schedulable() if at.cursor is None:
-            due = call(job.next_run, now)
-            if not isinstance(due, datetime) or due.tzinfo is None:
-                raise TypeError("next_run must return a datetime with a time zone")
-            return Progress(cursor=due.isoformat(), not_before=due)
+            progress = _wait(job, step.now)
         case Queueable() | Schedulable():
             call(job.execute, ctx)
-            return replace(at, done=True)
+            progress = replace(at, done=True)
+        case Batch() if at.total is None:
+            progress = _start_batch(job, ctx, store_chunks)
         case Batch():
-            return _batch(job, ctx, at, scopes, call)
+            progress = _batch(job, ctx, at, step.batch_chunk)
         case Ouroboros():
-            return _ouroboros(job, ctx, at, now, call)
-    raise TypeError(f"{job.job_name} is not a Queueable, Schedulable, Batch or Ouroboros")
+            progress = _ouroboros(job, ctx, at, step.now)
+        case _:
+            raise TypeError(f"{job.job_name} is not a Queueable, Schedulable, Batch or Ouroboros")
+    return StepDone(progress, storable_variables(ctx.shared), [chain.as_data() for chain in ctx.tx.end()])
 
 
-def _batch(job: Batch, ctx: Context, at: Progress, scopes: Scopes, call: Caller) -> Progress:
-    if at.total is None:
-        total = 0
-
-        def stored(scope: list[Any]) -> str:
-            nonlocal total
-            total += len(scope)
-            try:
-                return json.dumps(scope)
-            except (TypeError, ValueError) as error:
-                raise TypeError(f"start must yield JSON values: {error}") from None
-
-        scopes.put(map(stored, call.chunks(call(job.start, ctx), job.batch_size)))
-        return Progress(total=total)
-    if at.records < at.total:
-        scope = json.loads(scopes.get(at.chunks))
-        after = replace(at, chunks=at.chunks + 1, records=at.records + len(scope))
-        call(job.execute, ctx, scope)
-        return after
-    call(job.finish, ctx)
-    return replace(at, done=True)
+def _wait(job: Schedulable, now: datetime) -> Progress:
+    due = call(job.next_run, now)
+    if not isinstance(due, datetime) or due.tzinfo is None:
+        raise TypeError("next_run must return a datetime with a time zone")
+    return Progress(cursor=due.isoformat(), not_before=due)
 
 
-def _ouroboros(job: Ouroboros, ctx: Context, at: Progress, now: datetime, call: Caller) -> Progress:
+def _start_batch(job: Batch, ctx: Context, store_chunks: StoreChunks) -> Progress:
+    total = 0
+
+    def as_json(chunk: list[Any]) -> str:
+        nonlocal total
+        total += len(chunk)
+        try:
+            return json.dumps(chunk)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"start must yield JSON values: {error}") from None
+
+    store_chunks(map(as_json, in_chunks(call(job.start, ctx), job.batch_size)))
+    return Progress(total=total)
+
+
+def _batch(job: Batch, ctx: Context, at: Progress, chunk: str | None) -> Progress:
+    if at.records >= (at.total or 0):
+        call(job.finish, ctx)
+        return replace(at, done=True)
+    assert chunk is not None, "a chunk stays stored until it is done"
+    scope = json.loads(chunk)
+    # Counted first, since `execute` may change the list.
+    after = replace(at, chunks=at.chunks + 1, records=at.records + len(scope))
+    call(job.execute, ctx, scope)
+    return after
+
+
+def _ouroboros(job: Ouroboros, ctx: Context, at: Progress, now: datetime) -> Progress:
     if at.chunks and not call(job.safe_to_reenqueue, ctx):
         return replace(at, not_before=now + timedelta(seconds=job.put_off))
     after = _as_key(at.cursor)
-    chunk = next(call.chunks(call(job.fetch, ctx, after, job.chunk_size), job.chunk_size), None)
+    chunk = next(in_chunks(call(job.fetch, ctx, after, job.chunk_size), job.chunk_size), None)
     if not chunk:
         return replace(at, done=True)
     first, last = (_as_key(call(job.key, record)) for record in (chunk[0], chunk[-1]))

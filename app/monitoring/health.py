@@ -70,11 +70,15 @@ def _found(stats: Stats, settings: Settings) -> Iterator[tuple[str, str, str]]:
             "See whether they are held, failed or retrying, and why.",
         )
     if failed := stats.callouts[State.FAILED]:
-        yield "failed", f"{_count(failed, 'callout')} failed.", "Read why, have the cause mended, and resend."
+        yield (
+            "failed",
+            f"{_count(failed, 'callout')} failed.",
+            "Open the failed callouts, fix the cause, then resend them.",
+        )
     if (held := stats.callouts[State.HELD] - stats.awaiting_lookup) > 0:
         yield (
             "held",
-            f"{_count(held, 'callout')} held for want of an agent.",
+            f"{_count(held, 'callout')} held, because the agent is unknown.",
             "Resend each with its closer's id.",
         )
     if stats.org_connected:
@@ -95,7 +99,7 @@ def _in_salesforce(stats: Stats, settings: Settings) -> Iterator[tuple[str, str,
         yield (
             "writeback_stuck",
             f"Salesforce refused {_count(stats.keys_failed, 'key')}.",
-            "The keys are kept. Mend the rule or the field access, then retry the write-back.",
+            "The keys are kept. Fix the rule or the field access, then retry the write-back.",
         )
     elif stats.oldest_key_at and (age := stats.as_of - stats.oldest_key_at) > overdue(
         10 * settings.writeback_interval

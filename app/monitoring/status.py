@@ -10,18 +10,20 @@ from sqlalchemy import exists, func, select
 
 from app.callouts import counters
 from app.callouts.records import QUEUED, State, Writeback
-from app.chains.chain_views import list_routines
 from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
 from app.db import Tx, checkpoints
 from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, callouts, chains, events, lookups
-from app.queue import registry, store
+from app.lanes import Lane
+from app.queue import periodic, registry, store
 from app.settings import Settings
 from app.workforce.breaker import Breaker
 
 CAUSE_SAMPLE = 5000
 
 _LIVE = [source for source in Source if source is not Source.BACKFILL]
+# Lanes whose jobs need a plugin or an org, which a worker may lack.
+_OPTIONAL_LANES = (Lane.PERIODIC, Lane.BACKFILL_WALK, Lane.HOOKS, Lane.PLUGINS)
 _OWED = (*QUEUED, State.HELD, State.FAILED)
 # The parts of an error that differ from Case to Case.
 _PARTICULARS = re.compile(r"\b(?=[\w-]*\d)[\w-]{6,}")
@@ -52,7 +54,7 @@ class Stats(BaseModel):
     )
     api_calls_used: int | None
     api_calls_limit: int | None
-    routine_errors: dict[str, str] = Field(description="Why a routine's last step failed")
+    routine_errors: dict[str, str] = Field(description="Why a periodic job's last step failed")
     as_of: datetime
 
 
@@ -90,7 +92,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         window=breaker.window,
         rate_limit=breaker.rate_limit,
         workers=len(registry.alive(tx)),
-        unclaimable_jobs=registry.unclaimable(tx),
+        unclaimable_jobs=registry.unclaimable(tx, _OPTIONAL_LANES),
         oldest_waiting_at=_oldest_waiting(tx),
         awaiting_lookup=count(
             callouts.c.case_id.in_(select(lookups.c.case_id)), callouts.c.state == State.HELD
@@ -104,9 +106,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         never_pushed=_never_pushed(tx, settings),
         api_calls_used=used,
         api_calls_limit=allowed,
-        routine_errors={
-            chain.routine: chain.error for chain in list_routines(tx) if chain.routine and chain.error
-        },
+        routine_errors={job.name: job.error for job in periodic.statuses(tx) if job.error},
         as_of=tx.now,
     )
 

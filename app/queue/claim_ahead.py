@@ -1,59 +1,121 @@
-"""Jobs that are claimed before a slot is free, so that a quick job's slot does not stand idle for a commit.
+"""Claims jobs before a slot is free, so that a quick job's slot does not stand idle during a commit.
 
-Such a job holds no slot. It may start only in the slot of a job of this worker that has just finished,
-whose row stays in the table until the turn that swaps the two. So the global limit still holds.
+A job that is claimed ahead holds no slot. It starts only in the slot of a job of this worker that has just
+finished. That job's row stays in the table until the next poll cycle swaps the two, so the limit holds.
 
-The price is paid in a crash: jobs that were waiting here count as lost although they never ran. And like
-a job that is running, one that waits here is not told of a change to what it works on.
+The weak point is a crash: jobs that were waiting here count as lost, although they never ran.
 """
 
 import time
+from abc import abstractmethod
 from collections import deque
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from app.db import Tx
+from app.queue import store
+from app.queue.kind import AnyKind, Kind, Result, Work
+from app.queue.slots import Slots
 from app.queue.store import Claim
 
 # Seconds for which a job may wait here. It then goes back to the queue, where operators can reach it.
-SHELF_LIFE = 0.25
-# Turns that the waiting jobs should last for, at the present pace.
-COVER = 4
+MAX_WAIT = 0.25
+# Enough jobs are claimed to last this many poll cycles at the present pace.
+CYCLES_COVERED = 4
 
 
-class Ahead(NamedTuple):
+class QuickKind(Kind[Work, Result]):
+    """A kind whose jobs may be claimed ahead."""
+
+    @abstractmethod
+    def may_claim_ahead(self, tx: Tx) -> bool:
+        """Whether only the global limit holds its jobs back."""
+
+    @abstractmethod
+    def passes_slot_on(self, result: Result) -> bool:
+        """Whether a job with this result may be followed at once by one that was claimed ahead."""
+
+    @abstractmethod
+    def unclaim(self, tx: Tx, unused: list[Work]) -> None:
+        """Undo `prepare` for jobs that never started."""
+
+
+class Waiting(NamedTuple):
+    kind: QuickKind[Any, Any]
     claim: Claim
     work: Any
     expires: float
 
 
-class Lookahead:
+@dataclass
+class AheadCycle:
+    """The part that claiming ahead plays in one poll cycle. It runs on the database thread."""
+
+    started: list[Claim] = field(default_factory=list)
+    unused: list[Waiting] = field(default_factory=list)
+    wanted: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.started or self.unused)
+
+    def record(self, tx: Tx) -> None:
+        store.give_slots(tx, self.started)
+        released = store.release(tx, [job.claim for job in self.unused])
+        for kind in {job.kind for job in self.unused}:
+            unused = [job.work for job in self.unused if job.kind is kind and job.claim.token in released]
+            kind.unclaim(tx, unused)
+
+    def claim(self, tx: Tx, kind: AnyKind, slots: Slots) -> list[Claim]:
+        if not (self.wanted and slots.free == 0 and slots.ready and isinstance(kind, QuickKind)):
+            return []
+        # A slot that passes from job to job never comes free, so only the first lane with work may do this.
+        lane = min(slots.ready)
+        if lane not in kind.lanes or not kind.may_claim_ahead(tx):
+            return []
+        return store.claim(tx, lane, self.wanted, slots.leased_until, ahead=True)
+
+
+class ClaimAhead:
+    """One worker's jobs that wait for one of its slots. It runs on the event loop."""
+
     def __init__(self) -> None:
-        self._waiting: deque[Ahead] = deque()
-        self._asked = 0
+        self._waiting: deque[Waiting] = deque()
+        self._demand = 0  # slots that were offered since the last poll cycle
+        self.unrecorded = AheadCycle()
 
-    def add(self, claim: Claim, work: Any, claimed_at: float) -> None:
-        self._waiting.append(Ahead(claim, work, claimed_at + SHELF_LIFE))
+    def add(self, kind: AnyKind, claim: Claim, work: Any, claimed_at: float) -> None:
+        assert isinstance(kind, QuickKind)
+        self._waiting.append(Waiting(kind, claim, work, claimed_at + MAX_WAIT))
 
-    def take(self) -> Ahead | None:
-        self._asked += 1
-        return (
-            self._waiting.popleft() if self._waiting and self._waiting[0].expires > time.monotonic() else None
-        )
+    def successor(self, kind: AnyKind, result: Any) -> Waiting | None:
+        """The job to start in the slot of one that has just finished with `result`."""
+        if not (isinstance(kind, QuickKind) and kind.passes_slot_on(result)):
+            return None
+        self._demand += 1
+        if not self._waiting or self._waiting[0].expires <= time.monotonic():
+            return None
+        job = self._waiting.popleft()
+        self.unrecorded.started.append(job.claim)
+        return job
 
     @property
     def runs_low(self) -> bool:
-        return len(self._waiting) < COVER / 2 * self._asked
+        return len(self._waiting) < CYCLES_COVERED / 2 * self._demand
 
-    def reorder(self, slots: int) -> int:
-        """How many more to claim, going by the demand since the last call, which this forgets."""
-        asked, self._asked = self._asked, 0
-        return max(0, min(slots, COVER * asked) - len(self._waiting))
+    def begin_cycle(self, running: int) -> AheadCycle:
+        while self._waiting and self._waiting[0].expires <= time.monotonic():
+            self.unrecorded.unused.append(self._waiting.popleft())
+        cycle, self.unrecorded = self.unrecorded, AheadCycle()
+        cycle.wanted = max(0, min(running, CYCLES_COVERED * self._demand) - len(self._waiting))
+        self._demand = 0
+        return cycle
 
-    def expired(self) -> list[Ahead]:
-        now, gone = time.monotonic(), []
-        while self._waiting and self._waiting[0].expires <= now:
-            gone.append(self._waiting.popleft())
-        return gone
+    def retry(self, failed: AheadCycle) -> None:
+        self.unrecorded.started += failed.started
+        self.unrecorded.unused += failed.unused
 
-    def clear(self) -> list[Ahead]:
-        gone, self._waiting = list(self._waiting), deque()
-        return gone
+    def hand_back(self) -> bool:
+        """Give up every waiting job. Returns whether there was any."""
+        waiting, self._waiting = self._waiting, deque()
+        self.unrecorded.unused += waiting
+        return bool(waiting)

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from app.db import Tx
 from app.queue.slots import Slots
-from app.queue.store import Claim, Lane
+from app.queue.store import Claim
 
 Work = TypeVar("Work")
 Result = TypeVar("Result")
@@ -21,13 +21,19 @@ class Finished(NamedTuple, Generic[Work, Result]):
 class Kind(ABC, Generic[Work, Result]):
     """Methods that take a `tx` run under the gate, in batches. Only `run` may be slow."""
 
-    lanes: Sequence[Lane]
-    # The job names that this process can run.
+    # No two kinds share a lane.
+    lanes: Sequence[int]
+    # The job names that this process can run. A kind with none still handles other workers' lost jobs.
     names: Collection[str]
+    # Whether its results hold users' values, which the database may refuse.
+    has_foreign_results = False
+
+    def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
+        return [claim for lane in self.lanes for claim in slots.claim(lane, names=self.names)]
 
     @abstractmethod
-    def claim(self, tx: Tx, slots: Slots) -> list[tuple[Claim, Work]]:
-        """Take jobs from `slots`, and read what running them needs."""
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Work]:
+        """Read what running each job needs, in the order of `claims`."""
 
     @abstractmethod
     async def run(self, work: Work) -> Result:
@@ -43,9 +49,8 @@ class Kind(ABC, Generic[Work, Result]):
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         """Record that these jobs ended without a result. They are already ready to run again."""
 
-    def passes_on(self, result: Result) -> bool:
-        """Whether the job's slot may go straight to one that was claimed ahead."""
-        return False
+    def sweep(self, tx: Tx) -> None:
+        """Enqueue work that has come due. Every worker calls this once a sweep interval."""
 
-    def unclaim(self, tx: Tx, unused: list[Work]) -> None:
-        """Undo `claim` for jobs that were claimed ahead and never started."""
+
+AnyKind = Kind[Any, Any]

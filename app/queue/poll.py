@@ -1,101 +1,100 @@
-"""A worker's turn: one transaction that records what has finished, renews leases, sweeps and claims."""
+"""A worker's poll cycle: one transaction that records results, renews leases, sweeps and claims."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
 from app.db import Database, Tx
 from app.queue import registry, store
-from app.queue.claim_ahead import Ahead
-from app.queue.kind import Finished, Kind
-from app.queue.slots import Slots
-from app.queue.store import Claim, Lane
+from app.queue.claim_ahead import AheadCycle
+from app.queue.kind import AnyKind, Finished
+from app.queue.slots import Lanes, Slots
+from app.queue.store import Claim
 from app.queue.sweep import give_back, sweep
-
-AnyKind = Kind[Any, Any]
 
 
 @dataclass
-class News:
+class PendingResults:
     """What has happened in a worker and is not yet in the database. Recording it twice does no harm."""
 
     finished: list[Finished[Any, Any]] = field(default_factory=list)
     stopped: list[Claim] = field(default_factory=list)
-    started_ahead: list[Claim] = field(default_factory=list)
-    unused: list[Ahead] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return bool(self.finished or self.stopped)
 
-    def without_plugins(self) -> "News":
-        """Plugins' results count as lost. Their values are the only ones that we did not make ourselves."""
-        ours = [job for job in self.finished if job.claim.lane < Lane.HOOKS]
-        lost = [job.claim for job in self.finished if job.claim.lane >= Lane.HOOKS]
-        return replace(self, finished=ours, stopped=self.stopped + lost)
+    def __add__(self, later: "PendingResults") -> "PendingResults":
+        return PendingResults(self.finished + later.finished, self.stopped + later.stopped)
 
-    def __add__(self, later: "News") -> "News":
-        return News(**{name: items + getattr(later, name) for name, items in vars(self).items()})
+    def without_foreign(self, kinds: Sequence[AnyKind]) -> "PendingResults":
+        """Count as lost the jobs whose results hold users' values."""
+        lanes = {lane for kind in kinds if kind.has_foreign_results for lane in kind.lanes}
+        kept = [job for job in self.finished if job.claim.lane not in lanes]
+        lost = [job.claim for job in self.finished if job.claim.lane in lanes]
+        return PendingResults(kept, self.stopped + lost)
 
 
 @dataclass
-class Turn:
+class PollCycle:
     worker_id: str
     kinds: Sequence[AnyKind]
+    lanes: Lanes
     lease: timedelta
-    news: News
+    results: PendingResults
     running: list[Claim]
+    ahead: AheadCycle
     renews: bool
     sweeps: bool
     claims: bool
-    ahead: int
 
-    # What comes of it.
+    # Filled in by `run`.
     claimed: list[tuple[AnyKind, Claim, Any]] = field(default_factory=list)
-    forfeited: list[Claim] = field(default_factory=list)
+    expired: list[Claim] = field(default_factory=list)  # running here, but no longer leased to this worker
     paused: bool = False
     more_due: bool = False
     ask_again_in: float | None = None
 
-    def take(self, db: Database) -> None:
-        if not (self.news or self.renews or self.sweeps or self._finds_work(db)):
+    def run(self, db: Database) -> None:
+        if not (self.results or self.ahead or self.renews or self.sweeps or self._finds_work(db)):
             return
         with db.write() as tx:
             self.paused = tx.gate.paused
             self._record(tx)
-            self._renew(tx)
+            self.ahead.record(tx)
+            if self.renews:
+                self._renew(tx)
             if self.sweeps:
                 self.more_due = sweep(tx, self.kinds)
             if self.claims:
-                slots = Slots(tx, self.lease, self.ahead)
-                self.claimed = [(kind, *job) for kind in self.kinds for job in kind.claim(tx, slots)]
-                self.ask_again_in = slots.ask_again_in
-            # This turn has already claimed what it could of the jobs that it made.
+                self._claim(tx)
+            # No need to wake this worker: it has just claimed what it could.
             tx.made_work = False
 
     def _finds_work(self, db: Database) -> bool:
         """An idle worker looks without taking the gate."""
         with db.read() as tx:
-            self.paused, slots = tx.gate.paused, Slots(tx, self.lease)
+            self.paused, slots = tx.gate.paused, Slots(tx, self.lanes, self.lease)
         return self.claims and bool(slots.ready) and slots.free > 0
 
     def _record(self, tx: Tx) -> None:
-        news = self.news
-        held = store.finish(tx, [job.claim for job in news.finished])
-        released = store.release(tx, [job.claim for job in news.unused])
+        held = store.finish(tx, [job.claim for job in self.results.finished])
         for kind in self.kinds:
-            if finished := [job for job in news.finished if job.claim.lane in kind.lanes]:
+            if finished := [job for job in self.results.finished if job.claim.lane in kind.lanes]:
                 kind.finish(tx, finished, held)
-            if unused := [
-                j.work for j in news.unused if j.claim.lane in kind.lanes and j.claim.token in released
-            ]:
-                kind.unclaim(tx, unused)
-        give_back(tx, self.kinds, news.stopped)
+        give_back(tx, self.kinds, self.results.stopped)
 
     def _renew(self, tx: Tx) -> None:
         until = tx.now + self.lease
-        due = self.running if self.renews else set(self.running).intersection(self.news.started_ahead)
-        renewed = store.renew(tx, due, until)
-        self.forfeited = [claim for claim in due if claim.token not in renewed]
-        if self.renews:
-            registry.check_in(tx, self.worker_id, {name for kind in self.kinds for name in kind.names}, until)
+        renewed = store.renew(tx, self.running, until)
+        self.expired = [claim for claim in self.running if claim.token not in renewed]
+        registry.check_in(tx, self.worker_id, {name for kind in self.kinds for name in kind.names}, until)
+
+    def _claim(self, tx: Tx) -> None:
+        slots = Slots(tx, self.lanes, self.lease)
+        for kind in self.kinds:
+            claims = kind.claim(tx, slots) + self.ahead.claim(tx, kind, slots)
+            if claims:
+                prepared = zip(claims, kind.prepare(tx, claims), strict=True)
+                self.claimed += [(kind, claim, work) for claim, work in prepared]
+        self.ask_again_in = slots.ask_again_in

@@ -7,7 +7,6 @@ from sqlalchemy import delete, func, insert, select
 
 from app.db import Tx
 from app.db.schema import READY, jobs, workers
-from app.queue.store import Lane
 
 
 def check_in(tx: Tx, worker_id: str, job_names: Collection[str], until: datetime) -> None:
@@ -24,9 +23,12 @@ def alive(tx: Tx) -> dict[str, list[str]]:
     return {row.id: row.job_names for row in rows}
 
 
-def unclaimable(tx: Tx) -> dict[str, int]:
-    """Ready jobs that no living worker knows, by name. Every worker knows callouts."""
-    known = {name for names in alive(tx).values() for name in names}
-    lanes = jobs.c.lane.in_([Lane.HOUSEKEEPING, Lane.HOOKS, Lane.PLUGINS])
-    rows = tx.execute(select(jobs.c.name, func.count()).where(READY, lanes).group_by(jobs.c.name))
-    return {name: count for name, count in rows if name not in known}
+def known_names(tx: Tx) -> set[str]:
+    return {name for names in alive(tx).values() for name in names}
+
+
+def unclaimable(tx: Tx, lanes: Collection[int]) -> dict[str, int]:
+    """Counts, by name, the ready jobs in these lanes that no living worker can run."""
+    known = known_names(tx)
+    ready = select(jobs.c.name, func.count()).where(READY, jobs.c.lane.in_([int(lane) for lane in lanes]))
+    return {name: count for name, count in tx.execute(ready.group_by(jobs.c.name)) if name not in known}

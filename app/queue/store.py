@@ -1,35 +1,27 @@
 """The jobs table. A job is ready, scheduled or running; a finished job is deleted."""
 
+import secrets
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Executable, bindparam, delete, func, select, update
+from sqlalchemy import BigInteger, Executable, RowMapping, any_, bindparam, delete, func, select, update
 
 from app.db import Tx, among
 from app.db.database import bulk_insert
 from app.db.schema import READY, jobs
 
-
-class Lane(IntEnum):
-    """Free slots go to the lanes in this order."""
-
-    HOUSEKEEPING = 0
-    LIVE = 1
-    BACKFILL = 2
-    HOOKS = 3
-    PLUGINS = 4
+# The `ref` of a job that exists once, and works for no row.
+SINGLETON = 0
 
 
 class NewJob(NamedTuple):
     name: str
     lane: int
-    ref: int | None = None
+    ref: int  # the row that the job works for; a name has one job for each
     due_at: datetime | None = None  # None is ready at once
     tries: int = 0
-    arguments: str | None = None
 
 
 class Claim(NamedTuple):
@@ -40,28 +32,18 @@ class Claim(NamedTuple):
     lane: int
     ref: int
     tries: int
-    arguments: str | None
-    ahead: bool  # it was claimed without a slot; see `lookahead`
+    ahead: bool  # it was claimed without a slot; see `claim_ahead`
 
 
-CLAIM_COLUMNS = (
-    jobs.c.claim,
-    jobs.c.name,
-    jobs.c.lane,
-    jobs.c.ref,
-    jobs.c.tries,
-    jobs.c.arguments,
-    jobs.c.ahead,
-)
+CLAIM_COLUMNS = (jobs.c.claim, jobs.c.name, jobs.c.lane, jobs.c.ref, jobs.c.tries, jobs.c.ahead)
 CLAIMED = jobs.c.claim.is_not(None)
 RUNNING = CLAIMED & ~jobs.c.ahead
 
 _OURS = among(jobs.c.claim, "tokens") & CLAIMED
 _OWNED = among(jobs.c.ref, "refs") & (jobs.c.name == bindparam("job_name"))
 _FINISH = delete(jobs).where(_OURS).returning(jobs.c.claim)
-_RENEW = (
-    update(jobs).where(_OURS).values(leased_until=bindparam("until"), ahead=False).returning(jobs.c.claim)
-)
+_RENEW = update(jobs).where(_OURS).values(leased_until=bindparam("until")).returning(jobs.c.claim)
+_GIVE_SLOTS = update(jobs).where(_OURS).values(ahead=False)
 _RELEASE = update(jobs).where(_OURS).values(claim=None, leased_until=None, ahead=False)
 _HELD = select(jobs.c.claim).where(_OURS)
 _DEPTH = select(func.count()).select_from(
@@ -71,23 +53,43 @@ _COUNT_RUNNING = select(func.count()).select_from(jobs).where(RUNNING)
 
 
 def enqueue(tx: Tx, new: Collection[NewJob]) -> None:
-    """An owner that already has its job keeps that one."""
+    """A job that exists already, by name and `ref`, is left as it is."""
     if new:
         tx.execute(_insert(tx.dialect), rows=[job._asdict() for job in new])
         tx.made_work |= any(job.due_at is None for job in new)
 
 
 def hasten(tx: Tx, name: str, refs: Iterable[int]) -> None:
-    """Make these owners' waiting jobs ready, as if they had never been tried."""
+    """Make these waiting jobs ready, as if they had never been tried."""
     waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=None, tries=0)
     tx.execute(waiting, job_name=name, refs=refs)
     tx.made_work = True
 
 
 def drop(tx: Tx, name: str, refs: Collection[int]) -> None:
-    """Delete these owners' waiting jobs. A running job keeps its row, which is its slot."""
+    """Delete these waiting jobs. A running job keeps its row, which is its slot."""
     if refs:
         tx.execute(delete(jobs).where(_OWNED, ~CLAIMED), job_name=name, refs=refs)
+
+
+def claim(
+    tx: Tx,
+    lane: int,
+    count: int,
+    until: datetime,
+    *,
+    names: Collection[str] | None = None,
+    start: tuple[int, int] | None = None,
+    ahead: bool = False,
+) -> list[Claim]:
+    """Lease ready jobs. With `start`, only those with that many tries and an id from that one on."""
+    parameters: dict[str, object] = {"in_lane": int(lane), "count": count, "until": until, "slotless": ahead}
+    if names is not None:
+        parameters["names"] = names
+    if start is not None:
+        parameters["with_tries"], parameters["from_id"] = start
+    statement = _claim(tx.dialect, by_name=names is not None, by_id=start is not None)
+    return [Claim(*row) for row in tx.execute(statement, token=secrets.randbits(62), **parameters).all()]
 
 
 def finish(tx: Tx, claims: Iterable[Claim]) -> set[int]:
@@ -96,7 +98,6 @@ def finish(tx: Tx, claims: Iterable[Claim]) -> set[int]:
 
 
 def renew(tx: Tx, claims: Iterable[Claim], until: datetime) -> set[int]:
-    """Also gives a slot to a job that was claimed ahead and has since started."""
     return _tokens(tx, _RENEW, claims, until=until)
 
 
@@ -107,6 +108,12 @@ def release(tx: Tx, claims: Iterable[Claim]) -> set[int]:
     return held
 
 
+def give_slots(tx: Tx, claims: Collection[Claim]) -> None:
+    """Count as running the jobs that were claimed ahead and have since started."""
+    if claims:
+        tx.execute(_GIVE_SLOTS, tokens=[claim.token for claim in claims])
+
+
 def holds(tx: Tx, claim: Claim) -> bool:
     return bool(_tokens(tx, _HELD, [claim]))
 
@@ -115,9 +122,18 @@ def running(tx: Tx) -> int:
     return int(tx.scalar(_COUNT_RUNNING))
 
 
-def depth(tx: Tx, lane: Lane, at_most: int) -> int:
+def depth(tx: Tx, lane: int, at_most: int) -> int:
     """Jobs that are ready in a lane. Counting stops at `at_most`."""
-    return int(tx.scalar(_DEPTH, lane=lane.value, at_most=at_most))
+    return int(tx.scalar(_DEPTH, lane=int(lane), at_most=at_most))
+
+
+def state_of(job: RowMapping, failing: bool) -> str:
+    """For operators, from a row with the job's `claim` and `due_at`."""
+    if job["claim"] is not None:
+        return "running"
+    if job["due_at"] is None:
+        return "queued"
+    return "retrying" if failing else "scheduled"
 
 
 def _tokens(tx: Tx, statement: Executable, claims: Iterable[Claim], **parameters: object) -> set[int]:
@@ -128,3 +144,26 @@ def _tokens(tx: Tx, statement: Executable, claims: Iterable[Claim], **parameters
 @cache
 def _insert(dialect: str) -> Executable:
     return bulk_insert(jobs, NewJob._fields, dialect).on_conflict_do_nothing()
+
+
+@cache
+def _claim(dialect: str, *, by_name: bool, by_id: bool) -> Executable:
+    ready = select(jobs.c.id).where(READY, jobs.c.lane == bindparam("in_lane"))
+    if by_name:
+        ready = ready.where(among(jobs.c.name, "names"))
+    if by_id:
+        ready = ready.where(jobs.c.tries == bindparam("with_tries"), jobs.c.id >= bindparam("from_id"))
+    chosen = (
+        ready.order_by(jobs.c.tries, jobs.c.id).limit(bindparam("count")).correlate(None).scalar_subquery()
+    )
+    return (
+        update(jobs)
+        # As an array, PostgreSQL runs the subquery once and cannot plan it as a join over the whole queue.
+        .where(jobs.c.id.in_(chosen) if dialect == "sqlite" else jobs.c.id == any_(func.array(chosen)))
+        .values(
+            claim=bindparam("token", type_=BigInteger) + jobs.c.id,
+            leased_until=bindparam("until"),
+            ahead=bindparam("slotless"),
+        )
+        .returning(*CLAIM_COLUMNS)
+    )

@@ -1,6 +1,6 @@
-"""The worker: a loop of turns, with the claimed jobs running as tasks between them.
+"""The worker: a loop of poll cycles, with the claimed jobs running as tasks between them.
 
-Whatever finishes while one turn is under way goes into the next, so batches grow with the load.
+Whatever finishes during one cycle goes into the next, so batches grow with the load.
 """
 
 import asyncio
@@ -18,38 +18,46 @@ from typing import Any
 from app.db import Database, DatabaseUnavailable
 from app.logs import log
 from app.queue import registry
-from app.queue.claim_ahead import Lookahead
-from app.queue.kind import Finished
-from app.queue.poll import AnyKind, News, Turn
+from app.queue.claim_ahead import ClaimAhead
+from app.queue.kind import AnyKind, Finished
+from app.queue.poll import PendingResults, PollCycle
+from app.queue.slots import Lanes
 from app.queue.store import Claim
 
 # Seconds between looks for work that another process enqueued.
 POLL = 0.2
-# Seconds for which results gather, at most, while no slot stands idle for them.
+# Seconds that a result may wait to be recorded with others, when its slot is already in use again.
 GATHER = 0.01
 # Seconds between tries while the database is away.
 RETRY = 0.5
-# Shares of a lease: when it is renewed, and when a worker that could not renew it stops its jobs.
+# Fractions of a lease: when it is renewed, and when a worker that could not renew it stops its jobs.
 HEARTBEAT, FENCE = 0.2, 0.9
 
 
 class Worker:
     def __init__(
-        self, db: Database, kinds: Sequence[AnyKind], *, lease: float, sweep_interval: float, grace: float
+        self,
+        db: Database,
+        kinds: Sequence[AnyKind],
+        lanes: Lanes,
+        *,
+        lease: float,
+        sweep_interval: float,
+        grace: float,
     ) -> None:
         """`kinds` come in the order of their lanes. `grace` is how long `stop` waits for running jobs."""
         self.id = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
-        self._db, self._kinds = db, kinds
+        self._db, self._kinds, self._lanes = db, kinds, lanes
         self._lease, self._sweep_interval, self._grace = lease, sweep_interval, grace
         self._running: dict[Claim, asyncio.Task[None]] = {}
-        self._news, self._lookahead = News(), Lookahead()
+        self._results, self._ahead = PendingResults(), ClaimAhead()
         self._wake = asyncio.Event()
         self._next_heartbeat = self._next_sweep = self._fence_at = 0.0
         self._fence: asyncio.TimerHandle | None = None
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_at = math.inf
         self._stop_by: float | None = None
-        self._away = False
+        self._database_away = False
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -63,19 +71,19 @@ class Worker:
         with ThreadPoolExecutor(1, "worker") as thread:
             try:
                 while not self._done():
-                    self._wake_within(await self._take_turn(thread))
+                    self._wake_within(await self._poll(thread))
                     await self._wake.wait()
             finally:
                 self._db.on_work.remove(wake_from_thread)
                 self._stop_jobs()
             await loop.run_in_executor(thread, self._check_out)
-        log.info("worker.stopped", worker=self.id, unrecorded=len(self._news.finished))
+        log.info("worker.stopped", worker=self.id, unrecorded=len(self._results.finished))
 
     def stop(self) -> None:
         """Claim nothing more. `run` returns when the running jobs have finished and are recorded."""
         if self._stop_by is None:
             self._stop_by = time.monotonic() + self._grace
-            self._news.unused += self._lookahead.clear()
+            self._ahead.hand_back()
             log.info("worker.stopping", worker=self.id, running=len(self._running))
             self._wake.set()
 
@@ -86,7 +94,7 @@ class Worker:
         if overtime > 0:
             self._stop_jobs()
         # Only a database that stays away keeps results unrecorded for this long.
-        return overtime > self._lease or not (self._running or self._news)
+        return overtime > self._lease or not (self._running or self._results or self._ahead.unrecorded)
 
     def _wake_within(self, seconds: float) -> None:
         if (at := time.monotonic() + seconds) < self._alarm_at:
@@ -94,63 +102,70 @@ class Worker:
                 self._alarm.cancel()
             self._alarm_at, self._alarm = at, asyncio.get_running_loop().call_later(seconds, self._wake.set)
 
-    async def _take_turn(self, thread: ThreadPoolExecutor) -> float:
-        """Return the seconds until the next turn, if nothing calls for one sooner."""
+    async def _poll(self, thread: ThreadPoolExecutor) -> float:
+        """Run one cycle. Returns the seconds until the next, if nothing calls for one sooner."""
         self._wake.clear()
         self._alarm_at = math.inf
         began = time.monotonic()
-        self._news.unused += self._lookahead.expired()
-        turn = Turn(
+        cycle = PollCycle(
             self.id,
             self._kinds,
+            self._lanes,
             timedelta(seconds=self._lease),
-            self._news,
+            self._results,
             list(self._running),
+            self._ahead.begin_cycle(len(self._running)),
             renews=began >= self._next_heartbeat,
             sweeps=began >= self._next_sweep,
             claims=self._stop_by is None,
-            ahead=self._lookahead.reorder(len(self._running)),
         )
-        self._news = News()
+        self._results = PendingResults()
         try:
-            await asyncio.get_running_loop().run_in_executor(thread, turn.take, self._db)
+            await asyncio.get_running_loop().run_in_executor(thread, cycle.run, self._db)
         except Exception as error:
-            # A result that can never be stored must not stop the worker for good.
-            kept = turn.news if isinstance(error, DatabaseUnavailable) else turn.news.without_plugins()
-            self._news = kept + self._news
+            self._keep_for_retry(cycle, error)
             self._report(error)
             await asyncio.sleep(RETRY)
             return 0
         self._report(None)
-        self._follow_up(turn, began)
-        if not turn.claims and not self._running:
+        self._set_timers(cycle, began)
+        self._start_claimed(cycle, began)
+        if not cycle.claims and not self._running:
             return 0
         due = min(self._next_heartbeat, self._next_sweep) - time.monotonic()
-        return max(0, min(POLL, due, turn.ask_again_in or POLL))
+        return max(0, min(POLL, due, cycle.ask_again_in or POLL))
 
-    def _follow_up(self, turn: Turn, began: float) -> None:
-        if turn.sweeps and not turn.more_due:
+    def _keep_for_retry(self, cycle: PollCycle, error: Exception) -> None:
+        results = cycle.results
+        if not isinstance(error, DatabaseUnavailable):
+            # A result that can never be stored must not stop the worker for good.
+            results = results.without_foreign(self._kinds)
+        self._results = results + self._results
+        self._ahead.retry(cycle.ahead)
+
+    def _set_timers(self, cycle: PollCycle, began: float) -> None:
+        if cycle.sweeps and not cycle.more_due:
             self._next_sweep = began + self._sweep_interval
-        if turn.renews:
+        if cycle.renews:
             self._next_heartbeat = began + self._lease * HEARTBEAT
-            # Counted from before the database read its clock, so this errs on the early side. Jobs that
-            # are claimed before the next heartbeat have leases that end later still.
+            # Counted from before the database read its clock, so it comes before any of our leases ends.
             self._set_fence(began + self._lease * FENCE)
-        for claim in turn.forfeited:
+
+    def _start_claimed(self, cycle: PollCycle, began: float) -> None:
+        for claim in cycle.expired:
             self._stop_job(claim)
         # If this process has stalled since it claimed them, the jobs may be another worker's by now.
         stalled = time.monotonic() > self._fence_at
-        for kind, claim, work in turn.claimed:
+        for kind, claim, work in cycle.claimed:
             if claim.ahead:
-                self._lookahead.add(claim, work, began)
+                self._ahead.add(kind, claim, work, began)
             elif stalled:
-                self._news.stopped.append(claim)
+                self._results.stopped.append(claim)
             else:
                 self._start(kind, claim, work)
-        # A finished job keeps its slot until it is recorded. Without any, those that wait can never start.
-        has_slot = self._running or self._news.finished
-        if (turn.paused or self._stop_by or not has_slot) and (unused := self._lookahead.clear()):
-            self._news.unused += unused
+        # A finished job keeps its slot until it is recorded.
+        has_slot = self._running or self._results.finished
+        if (cycle.paused or self._stop_by or not has_slot) and self._ahead.hand_back():
             self._wake.set()
 
     def _start(self, kind: AnyKind, claim: Claim, work: Any) -> None:
@@ -164,16 +179,17 @@ class Worker:
             self._stop_job(claim)
             return
         self._running.pop(claim, None)
-        self._news.finished.append(Finished(claim, work, result))
-        if kind.passes_on(result) and (successor := self._lookahead.take()):
-            self._news.started_ahead.append(successor.claim)
-            self._start(kind, successor.claim, successor.work)
-            if not self._lookahead.runs_low:
-                self._wake_within(GATHER)
-                return
-        self._wake.set()
+        self._results.finished.append(Finished(claim, work, result))
+        successor = self._ahead.successor(kind, result)
+        if successor:
+            self._start(successor.kind, successor.claim, successor.work)
+        if successor and not self._ahead.runs_low:
+            self._wake_within(GATHER)
+        else:
+            self._wake.set()
 
     def _set_fence(self, at: float) -> None:
+        """Stop every job at this time, unless the leases are renewed first."""
         if self._fence:
             self._fence.cancel()
         self._fence_at = at
@@ -186,7 +202,7 @@ class Worker:
     def _stop_job(self, claim: Claim) -> None:
         if task := self._running.pop(claim, None):
             task.cancel()
-            self._news.stopped.append(claim)
+            self._results.stopped.append(claim)
             self._wake.set()
 
     def _check_out(self) -> None:
@@ -198,8 +214,8 @@ class Worker:
         away = isinstance(error, DatabaseUnavailable)
         if error and not away:
             log.error("worker.turn_failed", exc_info=error)
-        elif away and not self._away:
+        elif away and not self._database_away:
             log.error("database.unavailable", error=str(error))
-        elif self._away and not away:
+        elif self._database_away and not away:
             log.info("database.recovered")
-        self._away = away
+        self._database_away = away

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from app.callouts import records
 from app.callouts.records import QUEUED, State
 from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Closure, Source
 from app.db import Database, Tx, checkpoints
 from app.db.schema import events
+from app.lanes import Lane
 from app.queue import store
-from app.queue.store import Lane
 from app.settings import Settings
 from app.trigger import lookups, revision
 from app.trigger.boundary import boundary
@@ -61,7 +60,7 @@ def load_policy(tx: Tx, settings: Settings, statuses: bool = True) -> Policy:
 
 
 def _free_slots(tx: Tx) -> int:
-    """Closures that were queued a moment ago have the first call on them."""
+    """Subtract the jobs that are already queued."""
     free: int = tx.gate.job_limit - store.running(tx)
     return free - store.depth(tx, Lane.LIVE, free) if free > 0 else 0
 
@@ -85,7 +84,6 @@ class _Batch:
         # An org is asked when a Case was closed, so only without one are there sightings to go by.
         self._witnesses = Witnesses(tx, self._ledger, () if self._connected else self._ledger.case_ids)
         self._pushed_from, self._reconciled_from = boundary(tx, pushed=True), boundary(tx, pushed=False)
-        self._named: list[Entry] = []  # callouts whose agent has become known
         self._events: list[dict[str, Any]] = []
         self._lookups: list[Lookup] = []
 
@@ -110,9 +108,6 @@ class _Batch:
 
     def save(self) -> None:
         self._ledger.save(self._tx, self._settings)
-        if self._settings.plugins:
-            live = (e for e in self._named if e.source is not Source.BACKFILL and e.state in QUEUED)
-            records.announce(self._tx, [entry.closure for entry in dict.fromkeys(live)])
         self._tx.insert(events, self._events)
         lookups.ask_for(self._tx, self._lookups)
 
@@ -141,7 +136,6 @@ class _Batch:
         if entry.state is State.HELD:
             self._look_up(change, closes=False)
             return self._log(change, Verdict.HELD, Note.NO_AGENT, closure)
-        self._named.append(entry)
         return self._log(change, Verdict.CLOSURE, Note.NEW, closure)
 
     def _repeat(self, change: CaseChange, closure: Closure, entry: Entry) -> Verdict:
@@ -158,7 +152,6 @@ class _Batch:
             return self._log(change, Verdict.IGNORED, Why.TOO_OLD, closure)
         if entry.state is State.HELD and after.agent_id:
             entry.move(State.PENDING)
-            self._named.append(entry)
             return self._log(change, Verdict.CLOSURE, Note.RELEASED, closure)
         if before.agent_id and not after.agent_id:
             entry.move(State.HELD, "its agent turned out to have only edited the Case")

@@ -24,7 +24,7 @@ from app.trigger.rules import BY_STATUS, SAME_SAVE, Why
 _REVISABLE = ("closed_at", "agent_id", "agent_source", "case_number", "earliest")
 CLOSURE_FIELDS = ("case_id", *_REVISABLE)
 _CALLOUTS = select(
-    *(callouts.c[name] for name in ("id", "state", "source", "closure_key", *CLOSURE_FIELDS))
+    *(callouts.c[name] for name in ("id", "state", "source", "idempotency_key", *CLOSURE_FIELDS))
 ).where(among(callouts.c.case_id, "case_ids"))
 _IGNORED = select(events.c.case_id, events.c.reason, events.c.changed_at, events.c.closed_at).where(
     among(events.c.case_id, "case_ids"), events.c.verdict == "ignored", events.c.changed_at.is_not(None)
@@ -130,7 +130,14 @@ class Ledger:
 
         unnamed = f"{settings.agent_field} names no user" if settings.agent_field else "the closer is unknown"
         new = [(entry.closure, entry.source) for entry in self._new if entry.state is not State.CANCELLED]
-        records.create(tx, settings.salesforce_org_id, new, held_because=unnamed, keys_in_use=self._keys)
+        records.create(
+            tx,
+            settings.salesforce_org_id,
+            new,
+            held_because=unnamed,
+            keys_in_use=self._keys,
+            announce=bool(settings.plugins),
+        )
 
     def same(self, one: Closure, other: Closure) -> bool:
         if one.closed_at == other.closed_at:

@@ -8,7 +8,7 @@ from app.core.cases import Source
 from app.core.times import iso
 from app.db import Tx, checkpoints
 from app.db.schema import lookups
-from app.jobs import routines
+from app.queue import periodic
 
 RECONCILE = "reconcile"
 
@@ -32,4 +32,4 @@ def ask_for_reconcile(tx: Tx, overflowed_at: datetime) -> None:
     checkpoints.put(
         tx, checkpoints.Name.OVERFLOW, min(iso(overflowed_at), asked.value) if asked else iso(overflowed_at)
     )
-    routines.wake(tx, RECONCILE)
+    periodic.wake(tx, RECONCILE)

@@ -119,7 +119,7 @@ def show_callout(service: CurrentService, callout_id: Id) -> CalloutDetail:
 def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | None = None) -> CalloutDetail:
     how = how or Resend()
     with service.db.write() as tx:
-        actions.resend(tx, service.settings, callout_id, actor, force=how.force, agent_id=how.agent_id)
+        actions.resend(tx, callout_id, actor, force=how.force, agent_id=how.agent_id)
         return views.show_callout(tx, callout_id)
 
 

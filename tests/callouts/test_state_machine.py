@@ -22,7 +22,7 @@ from app.callouts.views import Filter, list_callouts, show_callout
 from app.core.errors import Conflict, NotFound
 from app.db import schema
 from app.intake import read_json
-from app.jobs.context import Resources
+from app.lanes import LANES
 from app.monitoring.status import stats
 from app.queue import store
 from app.queue.kind import Finished
@@ -39,14 +39,15 @@ class Queue:
     """A worker's steps, taken one at a time by hand."""
 
     def __init__(self, service):
-        self.service, self.kind = service, CalloutKind(Resources(service.settings))
+        self.service, self.kind = service, CalloutKind(service.settings, workforce=None)
 
     def close(self, record):
         handle(self.service.db, self.service.settings, read_json(json.dumps(record).encode(), ORG))
 
     def claim(self):
         with self.service.db.write() as tx:
-            return self.kind.claim(tx, Slots(tx, LEASE))
+            claims = self.kind.claim(tx, Slots(tx, LANES, LEASE))
+            return list(zip(claims, self.kind.prepare(tx, claims), strict=True))
 
     def answer(self, claim, send, status):
         reply = read_reply(status, b'{"success": true, "secretKey": "k"}', None, self.service.redact)
@@ -110,7 +111,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             super().__init__()
             self.queue, self.out, self.requests, self.succeeded = Queue(service), [], 0, set()
             with service.db.write() as tx:
-                for table in (schema.jobs, schema.attempts, schema.callouts, schema.tallies):
+                for table in (schema.jobs, schema.attempts, schema.callouts, schema.counters):
                     tx.execute(delete(table))
                 tx.set_gate(
                     job_limit=LIMIT, paused=False, opened_at=None, failure_streak=0, next_send_at=None
@@ -124,7 +125,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
         @rule()
         def claim(self):
             for claim, send in self.queue.claim():
-                assert send.idempotency_key not in self.succeeded, "G6"
+                assert send.idempotency_header not in self.succeeded, "G6"
                 self.out.append((claim, send))
                 self.requests += 1
 
@@ -136,7 +137,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             for _ in range(1 + twice):
                 self.queue.answer(claim, send, status)
             if status == 200:
-                self.succeeded.add(send.idempotency_key)
+                self.succeeded.add(send.idempotency_header)
 
         @precondition(lambda self: self.out)
         @rule()
@@ -160,7 +161,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
                     actions.cancel(tx, ids[pick % len(ids)], "test")
                 else:
                     how = {"force": action == "force", "agent_id": AGENT_B}
-                    actions.resend(tx, service.settings, ids[pick % len(ids)], "test", **how)
+                    actions.resend(tx, ids[pick % len(ids)], "test", **how)
 
         @rule(act=st.sampled_from([actions.resend_all, actions.cancel_all]))
         def operate_in_bulk(self, act):

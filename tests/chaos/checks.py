@@ -73,7 +73,7 @@ def one_callout(seen):
 
 def right_agent(seen):
     closers = {(closure.case_id, closure.closed_at): closure.agent_id for closure in seen.closures}
-    by_key = {c.closure_key: (c.case_id, closers.get((c.case_id, c.closed_at))) for c in seen.callouts}
+    by_key = {c.idempotency_key: (c.case_id, closers.get((c.case_id, c.closed_at))) for c in seen.callouts}
     requests = seen.workforce.requests
     wrong = [r for r in requests if by_key.get(r.idempotency_key) != (r.case_id, r.agent_id)]
     reclosed = len(closers) - len({case_id for case_id, _ in closers})

@@ -5,8 +5,8 @@ from importlib.metadata import version
 import pytest
 
 from app.simulator import Reply
-from tests.jobs.plugin import Misbehave
 from tests.support.events import AGENT_B, case_id, closed
+from tests.support.plugin import Misbehave
 from tests.support.relay import Processes
 from tests.support.waiting import until
 

@@ -7,6 +7,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import create_engine, text
+from sqlalchemy.exc import DBAPIError
 
 from app.core.errors import RelayError
 from app.db import Database, DatabaseUnavailable, engines
@@ -50,6 +51,23 @@ def test_a_write_that_raises_leaves_nothing(service):
         raise ZeroDivisionError
     with service.db.read() as tx:
         assert not tx.gate.paused
+
+
+@pytest.mark.parametrize(
+    "statement", ["SELEKT 1", "SELECT no_such_column FROM gate", "SELECT no_such_function()"]
+)
+def test_a_wrong_statement_is_not_taken_for_an_outage(service, statement):
+    with pytest.raises(DBAPIError), service.db.write() as tx:
+        tx.execute(text(statement))
+
+
+def test_a_read_only_database_is_an_outage(service):
+    read_only = (
+        "PRAGMA query_only = ON" if service.db.dialect == "sqlite" else "SET transaction_read_only = on"
+    )
+    with pytest.raises(DatabaseUnavailable, match=r"read-?only"), service.db.write() as tx:
+        tx.execute(text(read_only))
+        tx.set_gate(paused=True)
 
 
 def test_writers_on_separate_connections_take_turns(service):

@@ -11,7 +11,7 @@ from app.core.cases import Closure
 from app.jobs import Batch, Chain, Ouroboros, Queueable, Schedulable, Transaction
 from app.jobs.testing import run_inline
 from app.trigger import hooks
-from tests.jobs.plugin import AddBatch, AddWalk, Note
+from tests.support.plugin import AddBatch, AddWalk, Note
 from tests.support.relay import ROOT
 
 

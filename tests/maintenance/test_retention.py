@@ -4,8 +4,8 @@ from sqlalchemy import func, select
 
 from app.db import schema
 from app.simulator import Reply
-from tests.jobs.plugin import Misbehave, Note
 from tests.support.events import case_id, closed
+from tests.support.plugin import Misbehave, Note
 from tests.support.waiting import until
 
 KEYLESS = Reply(200, {"success": True})
@@ -16,7 +16,8 @@ def rows(relay, table):
         return tx.scalar(select(func.count()).select_from(table))
 
 
-def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(relay, sim, clock):
+def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(start_relay, sim, clock):
+    relay = start_relay(plugins="tests.support.plugin")
     then = clock()
     sim.workforce.script(*[KEYLESS] * 701, Reply(400))
     relay.push(*(closed(number, then) for number in range(700)), closed(700, then))

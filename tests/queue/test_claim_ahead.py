@@ -36,7 +36,7 @@ def stall_with_jobs_ahead(relay, sim):
 
 
 def test_they_hold_no_slot_and_break_no_limit(start_relay, sim, monkeypatch):
-    monkeypatch.setattr(claim_ahead, "SHELF_LIFE", 600)
+    monkeypatch.setattr(claim_ahead, "MAX_WAIT", 600)
     relay, _ = (start_relay(max_running_jobs=5) for _ in range(2))
     stall_with_jobs_ahead(relay, sim)
     until(lambda: sim.workforce.in_flight == relay.api("stats")["running"] == 5)
@@ -46,7 +46,7 @@ def test_they_hold_no_slot_and_break_no_limit(start_relay, sim, monkeypatch):
 
 
 def test_a_worker_that_is_left_without_a_slot_hands_them_back(start_relay, sim, monkeypatch):
-    monkeypatch.setattr(claim_ahead, "SHELF_LIFE", 600)
+    monkeypatch.setattr(claim_ahead, "MAX_WAIT", 600)
     relay = start_relay(max_running_jobs=5)
     stall_with_jobs_ahead(relay, sim)
     # From here on no reply is quick enough to pass its slot on.
@@ -58,7 +58,7 @@ def test_a_worker_that_is_left_without_a_slot_hands_them_back(start_relay, sim, 
 
 @pytest.mark.parametrize("why", ["expiry", "pause"])
 def test_those_that_never_start_leave_no_attempt(start_relay, sim, monkeypatch, why):
-    monkeypatch.setattr(claim_ahead, "SHELF_LIFE", 0.5 if why == "expiry" else 600)
+    monkeypatch.setattr(claim_ahead, "MAX_WAIT", 0.5 if why == "expiry" else 600)
     relay = start_relay(max_running_jobs=5)
     stall_with_jobs_ahead(relay, sim)
     if why == "pause":
@@ -70,7 +70,7 @@ def test_those_that_never_start_leave_no_attempt(start_relay, sim, monkeypatch, 
 
 
 def test_a_stop_hands_them_back(start_relay, sim, monkeypatch):
-    monkeypatch.setattr(claim_ahead, "SHELF_LIFE", 600)
+    monkeypatch.setattr(claim_ahead, "MAX_WAIT", 600)
     first = start_relay(max_running_jobs=5)
     stall_with_jobs_ahead(first, sim)
     sim.workforce.release()

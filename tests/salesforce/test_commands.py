@@ -23,7 +23,7 @@ def past(sim, count, at=MARCH, **fields):
 
 
 def test_backfill_counts_asks_and_skips_cases_that_hold_a_key(connect, sim, caserelay, monkeypatch):
-    monkeypatch.setattr(backfill.Backfill, "chunk_size", 20)
+    monkeypatch.setattr(backfill, "CHUNK", 20)
     sim.org.stamps = False
     wanted = past(sim, 50)
     sim.org.edit(wanted[:10], by=sim.org.agents[7], at=MARCH + timedelta(days=9))
@@ -44,8 +44,7 @@ def test_backfill_counts_asks_and_skips_cases_that_hold_a_key(connect, sim, case
 
 
 def test_backfill_waits_while_its_queue_is_deep_and_ranks_below_live(connect, sim, caserelay, monkeypatch):
-    monkeypatch.setattr(backfill.Backfill, "chunk_size", 10)
-    monkeypatch.setattr(backfill.Backfill, "put_off", 1)
+    monkeypatch.setattr(backfill, "CHUNK", 10)
     monkeypatch.setattr(backfill, "DEEP", 15)
     past(sim, 40)
     idle = connect(work=False)
@@ -53,7 +52,7 @@ def test_backfill_waits_while_its_queue_is_deep_and_ranks_below_live(connect, si
     for _ in range(2):
         assert "none is alive" in caserelay(idle.values, *SPAN, "--yes").err
 
-    # Routines go first, and at the tests' usual interval would leave little of a single slot.
+    # Periodic jobs go first, and at the tests' usual interval would leave little of a single slot.
     relay = connect(max_running_jobs=1, writeback_interval=600)
     until(lambda: [chain["current"]["state"] for chain in relay.api("chains")["items"]] == ["scheduled"])
     assert (relay.count("pending"), relay.api("stats")["overdue"]) == (20, 0)

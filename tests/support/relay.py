@@ -9,10 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
-from sqlalchemy import select
 
-from app.chains.chain_views import list_routines
-from app.db.schema import chains
+from app.queue import periodic
 from app.service import Service
 from app.settings import PREFIX, Settings
 from app.web import server
@@ -93,12 +91,12 @@ class Relay(Client):
             runner.run(server.run(self.service, self._stop, listener=self._listener, work=work))
 
     def let_pass(self, **length):
-        """Move the clock while no slow routine runs: one that ended after the jump would rest anew."""
+        """Move the clock while no slow periodic job runs: one that ended after the jump would wait anew."""
+        quick = ("writeback", "lookup", "mirror") if self.service.settings.writeback_interval < 1 else ()
 
         def jump():
             with self.service.db.write() as tx:
-                slow = tx.execute(select(chains.c.id).where(chains.c.every >= 1)).scalars().all()
-                states = {chain.current.state for chain in list_routines(tx) if chain.id in slow}
+                states = {job.state for job in periodic.statuses(tx) if job.name not in quick}
                 if idle := states <= {"scheduled", "retrying"}:
                     self._clock.advance(**length)
                 return idle

@@ -40,6 +40,8 @@ def of_record(result: dict[str, Any]) -> OrgError | None:
 def of_call(error: Exception) -> OrgError:
     if isinstance(error, OrgError):
         return error
+    if isinstance(error, RelayError):
+        return OrgError("STOPPED", str(error))
     if isinstance(error, SalesforceAuthenticationFailed):
         if isinstance(error.code, int):
             return _page(error.code)

@@ -9,9 +9,9 @@ from simple_salesforce.api import Salesforce
 
 from app.core.ids import ORG, as_id
 from app.core.redaction import Redactor
+from app.queue.blocking import stop_if_abandoned
 from app.salesforce.client.errors import OrgError
 from app.settings import PREFIX, Settings
-from app.threads import shielded
 
 _USAGE = re.compile(r"(?<![\w-])api-usage=(\d+)/(\d+)")
 
@@ -32,8 +32,8 @@ class OrgSession(requests.Session):
         target = urlsplit(url)._replace(scheme=self._origin.scheme, netloc=self._origin.netloc)
         options["allow_redirects"] = False
         options["timeout"] = options.get("timeout") or self._settings.salesforce_timeout
-        with shielded():
-            response = super().request(method, target.geturl(), *arguments, **options)
+        stop_if_abandoned()
+        response = super().request(method, target.geturl(), *arguments, **options)
         if usage := _USAGE.search(response.headers.get("Sforce-Limit-Info", "")):
             self.usage = int(usage[1]), int(usage[2])
         if target.path == "/services/oauth2/token" and response.status_code == 200:

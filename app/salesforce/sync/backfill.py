@@ -1,23 +1,29 @@
-"""Sends past closures: an Ouroboros over the org's Cases, by record id."""
+"""Sends past closures: a chain of one link that walks the org's Cases by id."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
+from pydantic import BaseModel
 from sqlalchemy import select
 
 from app.chains import chains
 from app.chains.chains import AT_CURRENT_LINK, ChainState
+from app.chains.kind import SaveChunks
 from app.core.cases import CaseChange, Closure, Source
 from app.core.errors import RelayError
+from app.core.redaction import Redactor
 from app.core.times import iso
 from app.db import Database, Tx, audit
 from app.db.schema import chains as chain_rows
 from app.db.schema import links
-from app.jobs import Context, Ouroboros
+from app.jobs.chain import ChainData, Link
+from app.jobs.steps import Failed, Progress, Step, StepDone
+from app.lanes import Lane
 from app.queue import store
-from app.queue.store import Lane
+from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import Org
 from app.salesforce.sync.closers import find_closers
 from app.trigger import handler
 from app.trigger.ledger import Ledger
@@ -27,31 +33,52 @@ from app.trigger.rules import judge
 DEEP = 5000
 
 
-class Backfill(Ouroboros):
-    job_name = "caserelay.backfill"
-    chunk_size = 2000
-    # An org may be away for a day; the walk then goes on where it was.
-    retry_delays = (1, 3, 10, 30, *[60] * 1440)
+JOB_NAME = "caserelay.backfill"
+CHUNK = 2000
+# Seconds before a walk that has to wait looks again.
+PUT_OFF = 1
+# An org may be away for a day; the walk then goes on where it was.
+RETRY_DELAYS = (1, 3, 10, 30, *[60] * 1440)
+
+
+@dataclass
+class BackfillWalk:
+    """Runs the steps of backfills' chains."""
+
+    db: Database
+    cases: Cases
+    redact: Redactor
+
+    async def run_step(self, step: Step, _: SaveChunks) -> StepDone | Failed:
+        try:
+            return StepDone(await in_thread(partial(self._walk, step)), step.shared)
+        except Exception as error:
+            text, traceback = self.redact.describe(error)
+            return Failed(text, RETRY_DELAYS, traceback)
+
+    def _walk(self, step: Step) -> Progress:
+        backfill, at = Backfill.model_validate_json(step.arguments), step.progress
+        if at.chunks and self._must_wait():
+            return replace(at, not_before=step.now + timedelta(seconds=PUT_OFF))
+        chunk = backfill.read(self.cases, at.cursor, CHUNK)
+        if not chunk:
+            return replace(at, done=True)
+        wanted = backfill.without_key(self.cases, chunk)
+        handler.handle(self.db, self.cases.org.settings, wanted)
+        find_closers(self.db, self.cases, [change.case_id for change in wanted if change.case_id])
+        return replace(at, cursor=chunk[-1].case_id, chunks=at.chunks + 1, records=at.records + len(chunk))
+
+    def _must_wait(self) -> bool:
+        with self.db.read() as tx:
+            deep = store.depth(tx, Lane.BACKFILL, DEEP) >= DEEP
+        return deep or self.cases.org.allowance_is_low()
+
+
+class Backfill(BaseModel):
+    """The stored arguments of a backfill."""
 
     since: datetime
     until: datetime
-
-    def fetch(self, ctx: Context, after: str | None, limit: int) -> list[CaseChange]:
-        return self.read(ctx.use(Cases), after, limit)
-
-    def key(self, record: CaseChange) -> str | None:
-        return record.case_id
-
-    def execute(self, ctx: Context, chunk: list[CaseChange]) -> None:
-        db, cases = ctx.use(Database), ctx.use(Cases)
-        wanted = self._without_key(cases, chunk)
-        handler.handle(db, ctx.settings, wanted)
-        find_closers(db, cases, [change.case_id for change in wanted if change.case_id])
-
-    def safe_to_reenqueue(self, ctx: Context) -> bool:
-        with ctx.use(Database).read() as tx:
-            deep = store.depth(tx, Lane.BACKFILL, DEEP) >= DEEP
-        return not deep and not ctx.use(Org).allowance_is_low()
 
     def read(self, cases: Cases, after: str | None, limit: int) -> list[CaseChange]:
         where = cases.closed_between(self.since, self.until) + (" AND Id > {}" if after else "")
@@ -61,8 +88,8 @@ class Backfill(Ouroboros):
     def count(self, db: Database, cases: Cases) -> Iterator[tuple[int, int]]:
         """For each chunk, its Cases and how many of them would be sent. SOQL cannot filter on the key."""
         after = None
-        while chunk := self.read(cases, after, self.chunk_size):
-            after, wanted = chunk[-1].case_id, self._without_key(cases, chunk)
+        while chunk := self.read(cases, after, CHUNK):
+            after, wanted = chunk[-1].case_id, self.without_key(cases, chunk)
             with db.read() as tx:
                 policy = handler.load_policy(tx, cases.org.settings)
                 ledger = Ledger(tx, [change.case_id for change in wanted if change.case_id])
@@ -72,7 +99,7 @@ class Backfill(Ouroboros):
                 sum(isinstance(ruling, Closure) and not ledger.find(ruling) for ruling in rulings),
             )
 
-    def _without_key(self, cases: Cases, chunk: list[CaseChange]) -> list[CaseChange]:
+    def without_key(self, cases: Cases, chunk: list[CaseChange]) -> list[CaseChange]:
         key_field = cases.org.settings.salesforce_key_field.lower()
         return [
             change
@@ -101,7 +128,7 @@ def check_span(tx: Tx, backfill: Backfill, force: bool) -> None:
 def unfinished(tx: Tx, since: datetime, until: datetime | None) -> int | None:
     """The chain of a backfill that is still walking this span."""
     running = select(chain_rows.c.id, links.c.arguments).where(
-        AT_CURRENT_LINK, chain_rows.c.state == ChainState.RUNNING, links.c.name == Backfill.job_name
+        AT_CURRENT_LINK, chain_rows.c.state == ChainState.RUNNING, links.c.name == JOB_NAME
     )
     for chain_id, arguments in tx.execute(running).all():
         backfill = Backfill.model_validate_json(arguments)
@@ -111,8 +138,8 @@ def unfinished(tx: Tx, since: datetime, until: datetime | None) -> int | None:
 
 
 def start(tx: Tx, backfill: Backfill, total: int, actor: str) -> int:
-    # The walk is one job, and must not queue behind the callouts that it makes.
-    chain_id = chains.start(tx, backfill.as_chain(), Lane.HOUSEKEEPING)
+    link = Link(JOB_NAME, "ouroboros", backfill.model_dump_json())
+    chain_id = chains.start(tx, ChainData([link]), Lane.BACKFILL_WALK)
     chains.set_link(tx, chains.current(tx, chain_id), total=total)
     audit.record(tx, actor, "backfill", f"chain {chain_id}: {iso(backfill.since)} to {iso(backfill.until)}")
     return chain_id

@@ -3,14 +3,17 @@
 It finds nothing in an org that does not track Status.
 """
 
-from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 from app.core.cases import Action, CaseChange, CaseRecord, Closure, Source
 from app.core.times import iso, parse_time
 from app.db import Database, Tx, checkpoints
-from app.jobs import Context, Queueable
+from app.queue.periodic import PeriodicJob
 from app.salesforce.client.cases import Cases, StatusChange
-from app.salesforce.sync.reconcile import OVERLAP, ByTime
+from app.salesforce.sync import walk
+from app.salesforce.sync.reconcile import HISTORY, OVERLAP
+from app.salesforce.sync.walk import TimeWalk
 from app.settings import Settings
 from app.trigger import handler, lookups
 from app.trigger.boundary import boundary
@@ -19,38 +22,35 @@ from app.trigger.lookups import Lookup
 from app.trigger.rules import LONGEST_SAVE, Ignored, Why
 
 
-class BeginHistory(Queueable):
-    job_name = "caserelay.history.begin"
+@dataclass
+class ReadHistory(PeriodicJob):
+    name = HISTORY
 
-    def execute(self, ctx: Context) -> None:
-        with ctx.use(Database).read() as tx:
-            floor, reconciled = boundary(tx, pushed=False), checkpoints.get(tx, checkpoints.Name.RECONCILED)
-        # A routine begins again only when it has ended, so the last run did read up to its `until`.
-        since = parse_time(ctx.shared["until"]) - OVERLAP if "until" in ctx.shared else floor
-        # Closures that reconcile has yet to read would each be looked up for nothing.
-        ctx.shared |= {
-            "since": iso(max(since, floor)),
-            "until": reconciled.value if reconciled else iso(floor),
-        }
+    db: Database
+    cases: Cases
+    interval: float
 
-
-class ReadHistory(ByTime):
-    job_name = "caserelay.history.read"
-    timestamp = "CreatedDate"
-
-    def read(self, ctx: Context, rest: str, *values: object) -> Iterator[StatusChange]:
-        return ctx.use(Cases).history(
-            f"CreatedDate < {{}} AND {rest}", parse_time(ctx.shared["until"]), *values
-        )
-
-    def key(self, record: StatusChange) -> tuple[str, str]:
-        return iso(record.at), record.id
-
-    def execute(self, ctx: Context, chunk: list[StatusChange]) -> None:
+    def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
+        place = TimeWalk.model_validate(cursor) if cursor else self._begin()
+        chunk = list(self.cases.history(f"CreatedDate < {iso(place.until)} AND {place.rest('CreatedDate')}"))
         moves = [change for change in chunk if change.closes or change.reopens]
         for start in range(0, len(moves), handler.BATCH):
-            with ctx.use(Database).write() as tx:
-                _compare(tx, ctx.settings, moves[start : start + handler.BATCH])
+            with self.db.write() as tx:
+                _compare(tx, self.cases.org.settings, moves[start : start + handler.BATCH])
+        if len(chunk) == walk.CHUNK:
+            return place.cursor(chunk[-1].at, chunk[-1].id)
+        with self.db.write() as tx:
+            checkpoints.put(tx, checkpoints.Name.HISTORY_READ, iso(place.until))
+        return None
+
+    def _begin(self) -> TimeWalk:
+        with self.db.read() as tx:
+            floor = boundary(tx, pushed=False)
+            last = checkpoints.get(tx, checkpoints.Name.HISTORY_READ)
+            reconciled = checkpoints.get(tx, checkpoints.Name.RECONCILED)
+        since = parse_time(last.value) - OVERLAP if last else floor
+        # Stop where reconcile did: it will find later closures without a lookup for each.
+        return TimeWalk(since=max(since, floor), until=parse_time(reconciled.value) if reconciled else floor)
 
 
 def _compare(tx: Tx, settings: Settings, moves: list[StatusChange]) -> None:

@@ -1,6 +1,7 @@
 """Reads the Cases whose events did not say enough, and hands them to the same trigger handler."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import delete, select
@@ -8,7 +9,8 @@ from sqlalchemy import delete, select
 from app.core.cases import Action, AgentSource, CaseChange, CaseRecord, Closure, Source
 from app.db import Database, Row, Tx, among
 from app.db.schema import lookups
-from app.jobs import Context, Ouroboros
+from app.logs import log
+from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import BATCH
 from app.salesforce.sync.closers import find_closers
@@ -20,39 +22,40 @@ REST = 4
 NOT_FOUND = "the Case is deleted, or hidden from the integration user"
 
 
-class LookUp(Ouroboros):
-    job_name = "caserelay.look_up"
-    chunk_size = BATCH
+@dataclass
+class LookUp(PeriodicJob):
+    name = "lookup"
 
-    def fetch(self, ctx: Context, after: int | None, limit: int) -> Sequence[Row]:
-        with ctx.use(Database).read() as tx:
-            query = select(lookups).where(lookups.c.id > (after or 0)).order_by(lookups.c.id).limit(limit)
+    db: Database
+    cases: Cases
+    interval: float
+
+    def run(self, cursor: int | None) -> int | Rest | None:
+        with self.db.read() as tx:
+            query = select(lookups).where(lookups.c.id > (cursor or 0)).order_by(lookups.c.id).limit(BATCH)
             rows = tx.execute(query).all()
-        if len(rows) == limit or any(row.created_at <= ctx.started_at for row in rows):
-            return rows
-        if after is not None:
-            ctx.next_run_in = REST * ctx.settings.writeback_interval
-        return []
+        if rows:
+            self._look_up(rows)
+        if len(rows) == BATCH:
+            return int(rows[-1].id)
+        return Rest(REST * self.interval) if rows or cursor else None
 
-    def key(self, record: Row) -> int:
-        return int(record.id)
-
-    def execute(self, ctx: Context, chunk: list[Row]) -> None:
-        db, cases = ctx.use(Database), ctx.use(Cases)
+    def _look_up(self, chunk: Sequence[Row]) -> None:
+        db, cases, settings = self.db, self.cases, self.cases.org.settings
         # Reconcile has just read its held Cases, and wants only their closers.
         if unread := [row for row in chunk if row.closes or row.source != Source.RECONCILE]:
             case_ids = sorted({row.case_id for row in unread})
             found = {change.case_id: change for change in cases.read(Source.LOOKUP, "Id IN {}", case_ids)}
             with db.write() as tx:
-                policy = handler.load_policy(tx, ctx.settings)
+                policy = handler.load_policy(tx, settings)
                 rulings = [
                     pair for row in unread for pair in _rulings(tx, policy, row, found.get(row.case_id))
                 ]
-                handler.record(tx, ctx.settings, rulings)
+                handler.record(tx, settings, rulings)
         find_closers(db, cases, {row.case_id for row in chunk})
         with db.write() as tx:
             tx.execute(delete(lookups).where(among(lookups.c.id, [row.id for row in chunk])))
-        ctx.log.info("lookup.done", cases=len(chunk))
+        log.info("lookup.done", cases=len(chunk))
 
 
 def _rulings(

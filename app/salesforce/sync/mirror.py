@@ -1,6 +1,7 @@
 """Keeps a `Callout__c` record for each callout that an admin should see."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import select, update
 
@@ -8,20 +9,22 @@ from app.callouts.records import State, mirror_again
 from app.core.times import iso
 from app.db import Database, Row, Tx, among, checkpoints
 from app.db.schema import MIRROR_BEHIND, attempts, callouts, lookups
-from app.jobs import Context, Ouroboros
+from app.logs import log
+from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
 
 OBJECT = "Callout__c"
 ERROR_LENGTH = 255
-# Intervals to wait after a refusal that only an admin can mend, since asking costs a call each time.
+# Intervals to wait after a refusal that only an admin can fix, since asking costs a call each time.
 REST = 10
-
+# A record whose Case is gone can never be written.
+_CASE_GONE = ("ENTITY_IS_DELETED", "INVALID_CROSS_REFERENCE_KEY")
 
 _LAST = attempts.alias()
 _BEHIND = (
     select(
-        *(callouts.c[name] for name in ("id", "case_id", "closure_key", "state", "agent_id", "reason")),
+        *(callouts.c[name] for name in ("id", "case_id", "idempotency_key", "state", "agent_id", "reason")),
         callouts.c.mirrored_state,
         (callouts.c.failures + callouts.c.forced).label("changes"),
         *(attempts.c[name] for name in ("number", "started_at", "status_code")),
@@ -38,7 +41,7 @@ _BEHIND = (
             .correlate(callouts)
         ),
     )
-    # A callout that is held only until its lookup has run is nobody's problem yet.
+    # Leave out held callouts whose lookup has yet to run, since it may release them.
     .where(
         MIRROR_BEHIND, (callouts.c.state != State.HELD) | callouts.c.case_id.not_in(select(lookups.c.case_id))
     )
@@ -46,45 +49,46 @@ _BEHIND = (
 )
 
 
-class Mirror(Ouroboros):
-    job_name = "caserelay.mirror"
-    chunk_size = BATCH
+@dataclass
+class Mirror(PeriodicJob):
+    name = "mirror"
 
-    def fetch(self, ctx: Context, after: int | None, limit: int) -> Sequence[Row]:
-        if ctx.settings.callout_mirror == "off":
-            return []
-        if after and ctx.shared.pop("exhausted"):
-            if ctx.shared.pop("refused", False):
-                ctx.next_run_in = REST * ctx.settings.writeback_interval
-            return []
-        db = ctx.use(Database)
-        if ctx.settings.callout_mirror == "all":
-            with db.write() as tx:
-                _take_in(tx, limit)
-        with db.read() as tx:
-            rows = tx.execute(_BEHIND.where(callouts.c.id > (after or 0)).limit(limit)).all()
-        # What changes during this run waits for the next, rather than going out a record a call.
-        ctx.shared["exhausted"] = len(rows) < limit
-        return rows
+    db: Database
+    org: Org
+    interval: float
 
-    def key(self, record: Row) -> int:
-        return int(record.id)
-
-    def execute(self, ctx: Context, chunk: list[Row]) -> None:
+    def run(self, cursor: int | None) -> int | Rest | None:
+        mode = self.org.settings.callout_mirror
+        if mode == "off":
+            return None
+        if mode == "all":
+            with self.db.write() as tx:
+                _take_in(tx, BATCH)
+        with self.db.read() as tx:
+            rows = tx.execute(_BEHIND.where(callouts.c.id > (cursor or 0)).limit(BATCH)).all()
         try:
-            errors = ctx.use(Org).upsert(OBJECT, "Key__c", list(map(_record, chunk)))
+            refusals = self._upsert(rows) if rows else []
         except OrgError as error:
             if not is_setup_fault(error):
                 raise
-            errors, ctx.shared["exhausted"] = [error] * len(chunk), True
-        # A record whose Case is gone can never be written. Any other waits for the next run.
-        gone = ("ENTITY_IS_DELETED", "INVALID_CROSS_REFERENCE_KEY")
-        settled = [row for row, error in zip(chunk, errors, strict=True) if not error or error.code in gone]
-        with ctx.use(Database).write() as tx:
+            log.warning("mirror.refused", count=len(rows), error=str(error))
+            return Rest(REST * self.interval)
+        if len(rows) == BATCH:
+            return int(rows[-1].id)
+        return Rest(REST * self.interval) if any(map(is_setup_fault, refusals)) else None
+
+    def _upsert(self, rows: Sequence[Row]) -> list[OrgError]:
+        """Returns the errors of the records that are to be tried again."""
+        errors = self.org.upsert(OBJECT, "Key__c", list(map(_record, rows)))
+        settled = [
+            row for row, error in zip(rows, errors, strict=True) if not error or error.code in _CASE_GONE
+        ]
+        with self.db.write() as tx:
             _note_mirrored(tx, settled)
-        if refused := [error for error in errors if error]:
-            ctx.log.warning("mirror.refused", count=len(refused), error=str(refused[0]))
-            ctx.shared["refused"] = any(is_setup_fault(error) and error.code not in gone for error in refused)
+        refused = [error for error in errors if error]
+        if refused:
+            log.warning("mirror.refused", count=len(refused), error=str(refused[0]))
+        return [error for error in refused if error.code not in _CASE_GONE]
 
 
 def _note_mirrored(tx: Tx, rows: list[Row]) -> None:
@@ -112,10 +116,10 @@ def is_setup_fault(error: OrgError) -> bool:
 def _record(row: Row) -> Record:
     # Salesforce counts a text's length in UTF-16 units.
     error = row.reason and row.reason.encode("utf-16-le")[: 2 * ERROR_LENGTH].decode("utf-16-le", "ignore")
-    # An admin may have typed another agent on the record, which stays until it is obeyed or outdated.
+    # Do not overwrite an agent that an admin may have typed, unless ours has changed or was sent.
     agent = {} if row.mirrored_state and row.state != State.DELIVERED else {"Agent_Id__c": row.agent_id}
     return {
-        "Key__c": row.closure_key,
+        "Key__c": row.idempotency_key,
         "Case__c": row.case_id,
         "State__c": row.state,
         **agent,

@@ -1,101 +1,74 @@
 """Asks the org for recent closures, to find what Salesforce dropped or never sent.
 
 Each run reads from where the last complete one began, less an overlap, so downtime only makes a run longer.
-The handler takes repeats in its stride. It finds what Cases still show; `history` finds the rest.
+This finds the closures that Cases still show; `history` finds those that were reopened since.
 """
 
-from abc import abstractmethod
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import Any, ClassVar
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
-from app.core.cases import CaseChange, Source
+from app.core.cases import Source
 from app.core.times import iso, parse_time
 from app.db import Database, checkpoints
-from app.jobs import Context, Ouroboros, Queueable, routines
+from app.logs import log
+from app.queue import periodic
+from app.queue.periodic import PeriodicJob
 from app.salesforce.client.cases import Cases
+from app.salesforce.sync import walk
+from app.salesforce.sync.walk import TimeWalk
 from app.trigger import handler
 from app.trigger.boundary import boundary
 from app.trigger.events import Verdict
+from app.trigger.lookups import RECONCILE
 
 # A transaction becomes visible up to ten minutes after the time that it stamps on its records.
 OVERLAP = timedelta(minutes=15)
 # One that overflows has changed 100,000 records, and may have run for much longer.
 OVERFLOW_OVERLAP = timedelta(hours=1)
-# The routine that follows each run. It stands apart, so that trouble with it cannot stop this one.
+# The job that follows each run. It is a job of its own, so that trouble with it cannot stop this one.
 HISTORY = "history"
 
 
-class Begin(Queueable):
-    job_name = "caserelay.reconcile.begin"
+@dataclass
+class Reconcile(PeriodicJob):
+    name = RECONCILE
 
-    def execute(self, ctx: Context) -> None:
-        statuses = ctx.use(Cases).layout.statuses
-        with ctx.use(Database).write() as tx:
+    db: Database
+    cases: Cases
+    interval: float
+
+    def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
+        place = TimeWalk.model_validate(cursor) if cursor else self._begin()
+        with self.db.read() as tx:
+            closed = self.cases.closed_between(boundary(tx, pushed=False))
+        chunk = list(self.cases.read(Source.RECONCILE, f"{closed} AND {place.rest('SystemModstamp')}"))
+        results = handler.handle(self.db, self.cases.org.settings, chunk)
+        found = sum(result in (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD) for result in results)
+        if found:
+            log.warning("reconcile.found", closures=found)
+        if len(chunk) == walk.CHUNK:
+            return place.cursor(parse_time(chunk[-1].new.fields["systemmodstamp"]), str(chunk[-1].case_id))
+        self._end(place)
+        return None
+
+    def _begin(self) -> TimeWalk:
+        statuses = self.cases.layout.statuses
+        with self.db.write() as tx:
             checkpoints.put(tx, checkpoints.Name.STATUSES, statuses)
             floor = boundary(tx, pushed=False)
-            last, overflow = (
-                checkpoints.get(tx, checkpoints.Name.RECONCILED),
-                checkpoints.get(tx, checkpoints.Name.OVERFLOW),
-            )
+            last = checkpoints.get(tx, checkpoints.Name.RECONCILED)
+            overflow = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
         since = parse_time(last.value) - OVERLAP if last else floor
         if overflow:
             since = min(since, parse_time(overflow.value) - OVERFLOW_OVERLAP)
-        ctx.shared |= {"floor": iso(floor), "since": iso(max(since, floor)), "began": tx.now.isoformat()}
+        return TimeWalk(since=max(since, floor), until=tx.now)
 
-
-class ByTime(Ouroboros):
-    """Walks rows by a timestamp and then by Id, since thousands of rows may share one second."""
-
-    chunk_size = 2000
-    timestamp: ClassVar[str]
-
-    @abstractmethod
-    def read(self, ctx: Context, rest: str, *values: object) -> Iterator[Any]:
-        """Query with `rest` after the walk's own conditions."""
-
-    def fetch(self, ctx: Context, after: tuple[str, str] | None, limit: int) -> list[Any]:
-        # A short chunk was the last, and asking again would only spend a call.
-        if after and ctx.shared.pop("exhausted", False):
-            return []
-        at, order = self.timestamp, f"ORDER BY {self.timestamp}, Id LIMIT {limit}"
-        if after:
-            moment = parse_time(after[0])
-            rest = f"{at} >= {{}} AND ({at} > {{}} OR Id > {{}}) {order}"
-            rows = list(self.read(ctx, rest, moment, moment, after[1]))
-        else:
-            rows = list(self.read(ctx, f"{at} >= {{}} {order}", parse_time(ctx.shared["since"])))
-        ctx.shared["exhausted"] = len(rows) < limit
-        return rows
-
-
-class ReadCases(ByTime):
-    job_name = "caserelay.reconcile.cases"
-    timestamp = "SystemModstamp"
-
-    def read(self, ctx: Context, rest: str, *values: object) -> Iterator[CaseChange]:
-        cases = ctx.use(Cases)
-        closed = cases.closed_between(parse_time(ctx.shared["floor"]))
-        return cases.read(Source.RECONCILE, f"{closed} AND {rest}", *values)
-
-    def key(self, record: CaseChange) -> tuple[str, str | None]:
-        return iso(parse_time(record.new.fields["systemmodstamp"])), record.case_id
-
-    def execute(self, ctx: Context, chunk: list[CaseChange]) -> None:
-        results = handler.handle(ctx.use(Database), ctx.settings, chunk)
-        if found := sum(result in (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD) for result in results):
-            ctx.log.warning("reconcile.found", closures=found)
-
-
-class End(Queueable):
-    job_name = "caserelay.reconcile.end"
-
-    def execute(self, ctx: Context) -> None:
-        began = datetime.fromisoformat(ctx.shared["began"])
-        with ctx.use(Database).write() as tx:
-            checkpoints.put(tx, checkpoints.Name.RECONCILED, iso(began))
+    def _end(self, place: TimeWalk) -> None:
+        with self.db.write() as tx:
+            checkpoints.put(tx, checkpoints.Name.RECONCILED, iso(place.until))
             overflow = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
-            if overflow and overflow.set_at <= began:
+            if overflow and overflow.set_at <= place.until:
                 checkpoints.clear(tx, checkpoints.Name.OVERFLOW)
-            routines.wake(tx, HISTORY)
-        ctx.log.info("reconcile.done", since=ctx.shared["since"])
+            periodic.wake(tx, HISTORY)
+        log.info("reconcile.done", since=iso(place.since))

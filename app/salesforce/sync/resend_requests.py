@@ -1,4 +1,6 @@
-"""Obeys the `Resend__c` box of `Callout__c` records: once for each tick, also if it cannot be cleared."""
+"""Resends the callouts whose `Resend__c` box an admin has checked: once, even if it cannot be cleared."""
+
+from dataclasses import dataclass
 
 from sqlalchemy import select
 
@@ -7,40 +9,45 @@ from app.core.errors import Conflict, RelayError
 from app.core.ids import USER, as_id
 from app.db import Database, Tx, audit, checkpoints
 from app.db.schema import callouts
-from app.jobs import Context, Queueable
+from app.queue.periodic import PeriodicJob
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
 from app.salesforce.sync.mirror import OBJECT, is_setup_fault
 
-_TICKED = f"SELECT Id, Case__c, Key__c, Agent_Id__c FROM {OBJECT} WHERE Resend__c = true"
+_REQUESTED = f"SELECT Id, Case__c, Key__c, Agent_Id__c FROM {OBJECT} WHERE Resend__c = true"
 
 
-class ResendTicked(Queueable):
-    job_name = "caserelay.resend_ticked"
+@dataclass
+class ResendRequests(PeriodicJob):
+    name = "resend requests"
 
-    def execute(self, ctx: Context) -> None:
-        if ctx.settings.callout_mirror == "off":
+    db: Database
+    org: Org
+    interval: float
+
+    def run(self, cursor: None) -> None:
+        org, db = self.org, self.db
+        if org.settings.callout_mirror == "off":
             return
-        org, db = ctx.use(Org), ctx.use(Database)
         try:
-            ticked = list(org.query(_TICKED))
+            requested = list(org.query(_REQUESTED))
         except OrgError as error:
-            # An org without the object has no ticks.
+            # An org without the object has no requests.
             if is_setup_fault(error):
                 return
             raise
 
         with db.write() as tx:
             saved = checkpoints.get(tx, checkpoints.Name.OBEYED)
-            obeyed = {record["Id"] for record in ticked}.intersection(saved.value if saved else ())
+            obeyed = {record["Id"] for record in requested}.intersection(saved.value if saved else ())
             checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
         refusals: list[OrgError] = []
-        for start in range(0, len(ticked), BATCH):
-            batch = {record["Id"]: record for record in ticked[start : start + BATCH]}
+        for start in range(0, len(requested), BATCH):
+            batch = {record["Id"]: record for record in requested[start : start + BATCH]}
             with db.write() as tx:
                 for record in batch.values():
                     if record["Id"] not in obeyed:
-                        _resend(tx, ctx, record)
+                        _resend(tx, record)
                 obeyed.update(batch)
                 checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
             errors = org.update(OBJECT, [{"id": record_id, "Resend__c": False} for record_id in batch])
@@ -52,16 +59,16 @@ class ResendTicked(Queueable):
             raise RelayError(f"a Resend__c box was obeyed, but cannot be cleared: {refusals[0]}")
 
 
-def _resend(tx: Tx, ctx: Context, record: Record) -> None:
+def _resend(tx: Tx, record: Record) -> None:
     mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_state).where(
-        callouts.c.case_id == as_id(record["Case__c"]), callouts.c.closure_key == record["Key__c"]
+        callouts.c.case_id == as_id(record["Case__c"]), callouts.c.idempotency_key == record["Key__c"]
     )
     if callout := tx.execute(mirrored).first():
-        # An admin may name the agent on the record, unless it has yet to show an agent since corrected.
+        # An admin may name the agent on the record. Ignore it if we have corrected ours since mirroring.
         stale = callout.agent_id and not callout.mirrored_state
         agent_id = None if stale else as_id(record["Agent_Id__c"], USER)
         actor = f"{OBJECT} {record['Id']}"
         try:
-            actions.resend(tx, ctx.settings, callout.id, actor, agent_id=agent_id)
+            actions.resend(tx, callout.id, actor, agent_id=agent_id)
         except Conflict as refusal:
             audit.record(tx, actor, "resend_refused", str(refusal), callout.id)

@@ -7,49 +7,50 @@ out may still land after a later one. Runs are an interval apart, which makes th
 import json
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import select
 
 from app.callouts.records import Writeback, set_all
 from app.db import Database, Row, Tx, among
 from app.db.schema import KEY_UNWRITTEN, callouts
-from app.jobs import Context, Ouroboros
+from app.logs import log
+from app.queue.periodic import PeriodicJob
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org
 
 
-class WriteKeys(Ouroboros):
-    job_name = "caserelay.write_keys"
-    chunk_size = BATCH
+@dataclass
+class WriteKeys(PeriodicJob):
+    name = "writeback"
 
-    def fetch(self, ctx: Context, after: int | None, limit: int) -> Sequence[Row]:
-        # Keys that arrive during this run wait for the next, rather than going out a few to a call.
-        if after and ctx.shared.pop("exhausted"):
-            return []
-        limit = min(limit, ctx.use(Org).save_size)
+    db: Database
+    org: Org
+    interval: float
+
+    def run(self, cursor: int | None) -> int | None:
+        size = self.org.save_size
         waiting = select(callouts.c.id, callouts.c.case_id).where(
-            KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, callouts.c.id > (after or 0)
+            KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, callouts.c.id > (cursor or 0)
         )
-        with ctx.use(Database).read() as tx:
-            rows = tx.execute(waiting.order_by(callouts.c.id).limit(limit)).all()
-        ctx.shared["exhausted"] = len(rows) < limit
-        return rows
+        with self.db.read() as tx:
+            rows = tx.execute(waiting.order_by(callouts.c.id).limit(size)).all()
+        if rows:
+            self._write_cases({row.case_id for row in rows})
+        # Keys that arrive after a short chunk wait for the next run, rather than going out a few to a call.
+        return rows[-1].id if len(rows) == size else None
 
-    def key(self, record: Row) -> int:
-        return int(record.id)
-
-    def execute(self, ctx: Context, chunk: list[Row]) -> None:
-        db, case_ids = ctx.use(Database), {row.case_id for row in chunk}
-        with db.read() as tx:
+    def _write_cases(self, case_ids: set[str]) -> None:
+        with self.db.read() as tx:
             latest = [rows[-1] for rows in _keyed(tx, case_ids).values()]
         sent = [row for row in latest if row.writeback == Writeback.PENDING]
-        results = dict(zip(sent, _write(ctx.use(Org), sent), strict=True))
-        with db.write() as tx:
+        results = dict(zip(sent, _write(self.org, sent), strict=True))
+        with self.db.write() as tx:
             _record(tx, case_ids, results)
         errors = [error for error in results.values() if error]
         if errors:
-            ctx.log.warning("writeback.refused", count=len(errors), error=str(errors[0]))
-        ctx.log.info("writeback.written", count=len(sent) - len(errors))
+            log.warning("writeback.refused", count=len(errors), error=str(errors[0]))
+        log.info("writeback.written", count=len(sent) - len(errors))
 
 
 def _write(org: Org, rows: list[Row]) -> Sequence[OrgError | None]:

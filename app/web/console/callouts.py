@@ -67,7 +67,7 @@ def resend(
     agent_id: Annotated[UserId | None, Form()] = None,
 ) -> Response:
     with ctx.service.db.write() as tx:
-        actions.resend(tx, ctx.service.settings, callout_id, ctx.actor, force=force, agent_id=agent_id)
+        actions.resend(tx, callout_id, ctx.actor, force=force, agent_id=agent_id)
     notice = "The callout was queued, but sending is paused." if tx.gate.paused else "The callout was queued."
     return ctx.go(f"/callouts/{callout_id}", notice)
 

@@ -1,11 +1,14 @@
-"""Chains, backfills and the service's own routines."""
+"""Chains, backfills, schedules and the service's own periodic jobs."""
 
 import json
+from typing import Any
 
 from fastapi import APIRouter, Response
 
 from app.chains import chain_views, chains
 from app.chains.chains import ChainState
+from app.chains.schedules import list_schedules
+from app.queue import periodic
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Cursor
@@ -16,9 +19,10 @@ router = APIRouter(route_class=ConsoleRoute)
 @router.get("/chains")
 def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Cursor = None) -> Response:
     with ctx.service.db.read() as tx:
-        page, routines = chain_views.list_chains(tx, state, cursor=cursor), chain_views.list_routines(tx)
+        page = chain_views.list_chains(tx, state, cursor=cursor)
+        recurring: dict[str, Any] = {"schedules": list_schedules(tx), "periodic_jobs": periodic.statuses(tx)}
     return ctx.show(
-        "chains", now=tx.now, page=page, cursor=cursor, routines=routines, state=state, states=ChainState
+        "chains", now=tx.now, page=page, cursor=cursor, state=state, states=ChainState, **recurring
     )
 
 

@@ -1,4 +1,4 @@
-"""Turns the tallies into bars. Heights are percentages, and the template draws them as SVG."""
+"""Turns the counters into bars. Heights are percentages, and the template draws them as SVG."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping

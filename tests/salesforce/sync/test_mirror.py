@@ -78,7 +78,7 @@ def test_a_tick_that_cannot_be_cleared_is_obeyed_once(connect, sim):
     (record,) = until(lambda: mirrored(sim).values())
     sim.org.locked_ids.add(record["Id"])
     sim.org.tick_resend(record["Key__c"])
-    assert "cannot be cleared" in until(lambda: relay.api("stats")["routine_errors"].get("resend ticked"))
+    assert "cannot be cleared" in until(lambda: relay.api("stats")["routine_errors"].get("resend requests"))
     until(lambda: len(sim.workforce.requests) == 2 and relay.count("failed"))
     sim.org.locked_ids.clear()
     until(lambda: not any(record["Resend__c"] for record in mirrored(sim).values()))

@@ -10,8 +10,9 @@ import pytest
 from app.core.times import iso
 from app.salesforce.client.cases import Cases, StatusChange
 from app.salesforce.client.org import Org
+from app.salesforce.sync import walk
 from app.salesforce.sync.closers import closer
-from app.salesforce.sync.reconcile import End, ReadCases
+from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.report import report
 from tests.support.events import change_event
 from tests.support.waiting import until
@@ -71,7 +72,7 @@ def test_every_closure_arrives_once_with_its_agent(connect, sim, clock, stamps):
 
 
 def test_one_second_may_hold_more_than_a_chunk(relay, sim, clock, monkeypatch):
-    monkeypatch.setattr(ReadCases, "chunk_size", 7)
+    monkeypatch.setattr(walk, "CHUNK", 7)
     sim.outbox.enabled = sim.org.history_tracking = False
     sim.org.close(sim.org.create_cases(30))
     reconcile(relay, clock)
@@ -105,14 +106,14 @@ def test_an_overflow_starts_a_run(relay, sim):
 
 def test_an_overflow_during_a_runs_last_step_starts_another(connect, sim, monkeypatch):
     sim.outbox.enabled = sim.org.history_tracking = False
-    execute, ended, overflowed = End.execute, threading.Event(), threading.Event()
+    execute, ended, overflowed = Reconcile.run, threading.Event(), threading.Event()
 
     def linger(*arguments):
         execute(*arguments)
         ended.set()
         overflowed.wait(30)
 
-    monkeypatch.setattr(End, "execute", linger)
+    monkeypatch.setattr(Reconcile, "run", linger)
     relay = connect()
     until(ended.is_set)
     sim.org.close(sim.org.create_cases(1))

@@ -2,10 +2,11 @@
 
 import pytest
 
-from app.core.errors import RelayError
 from app.jobs import Chain
-from tests.jobs import plugin
-from tests.jobs.plugin import (
+from tests.support import plugin
+from tests.support.chains import chains, start
+from tests.support.events import ORG, closed
+from tests.support.plugin import (
     AddBatch,
     AddWalk,
     AskTheOrg,
@@ -13,48 +14,21 @@ from tests.jobs.plugin import (
     BlockTheLoop,
     Misbehave,
     Note,
-    Overrun,
     Soon,
 )
-from tests.support.events import AGENT_A, ORG, case_id, closed
 from tests.support.relay import INGEST_TOKEN
 from tests.support.waiting import until
 
 PLUGIN = plugin.__name__
 
 
-def start(service, *chains):
-    with service.transaction() as tx:
-        for chain in chains:
-            chain.execute(tx)
+@pytest.fixture
+def relay(start_relay):
+    return start_relay(plugins=PLUGIN)
 
 
-def chains(client, state, count=1):
-    """Wait for that many in that state, and return them with their links, oldest first."""
-    until(lambda: len(client.api("chains", state=state)["items"]) == count)
-    return [client.api(f"chains/{c['id']}") for c in reversed(client.api("chains", state=state)["items"])]
-
-
-def test_hooks_deferred_chains_run_as_one_and_a_broken_hook_loses_only_its_own(start_relay):
-    relay = start_relay(plugins=PLUGIN)
-    relay.push(closed(1), closed(1), closed(2, by=None))
-    (chain,) = chains(relay, "done")
-    assert [link["kind"] for link in chain["links"]] == [
-        "batch",
-        "queueable",
-        "schedulable",
-        "ouroboros",
-        "queueable",
-    ]
-    assert chain["shared"]["notes"] == [f"{AGENT_A}=300", "soon", f"{case_id(1)}=1105"]
-    relay.wait_for("delivered")
-    assert "broken raised KeyError" in relay.api("audit")["items"][0]["detail"]
-
-    relay.act(f"callouts/{relay.callouts(state='held')[0]['id']}/resend", agent_id=AGENT_A)
-    assert chains(relay, "done", 2)[1]["shared"]["notes"][-1] == f"{case_id(2)}=1105"
-
-
-def test_a_rollback_starts_nothing(relay):
+def test_a_rollback_starts_nothing(start_relay):
+    relay = start_relay(work=False)
     with pytest.raises(ZeroDivisionError), relay.service.transaction() as tx:
         Note(word="now").execute(tx)
         Note(word="deferred").execute_deferred(tx)
@@ -111,8 +85,8 @@ def test_a_schedulable_waits_without_a_slot(relay, clock):
     assert chains(relay, "done")[0]["shared"] == {"notes": ["soon"]}
 
 
-def test_blocked_plugins_hold_half_the_slots_and_stall_no_callout(start_relay):
-    relay = start_relay(max_running_jobs=6)
+def test_blocked_plugins_hold_half_the_slots_and_stall_no_callout(start_relay, folder):
+    relay = start_relay(max_running_jobs=6, plugins=PLUGIN)
     start(relay.service, BlockTheLoop(), *(Block() for _ in range(7)))
     until(lambda: relay.api("stats")["running"] == 3)
     relay.push(*map(closed, range(20)))
@@ -120,7 +94,7 @@ def test_blocked_plugins_hold_half_the_slots_and_stall_no_callout(start_relay):
     assert [chain["current"]["state"] for chain in chains(relay, "running", 8)] == ["running"] * 3 + [
         "queued"
     ] * 5
-    plugin.RELEASE.set()
+    (folder / "release").touch()
     chains(relay, "done", 8)
 
 
@@ -128,24 +102,22 @@ def test_nothing_follows_a_cancelled_step(relay, folder):
     start(relay.service, Chain(Block(), Note(word="never")))
     until((folder / "trace").exists)
     relay.act(f"chains/{chains(relay, 'running')[0]['id']}/cancel")
-    plugin.RELEASE.set()
+    (folder / "release").touch()
     until(lambda: relay.api("stats")["running"] == 0)
     (chain,) = chains(relay, "cancelled")
     assert ([link["state"] for link in chain["links"]], chain["shared"]) == (["cancelled"] * 2, {})
 
 
 def test_a_job_that_misbehaves_fails_alone_and_says_why(relay):
-    causes = {"spin": "timed out", "await": "timed out", "exit": "SystemExit", "set": "'seen'", "leak": "***"}
-    start(
-        relay.service, *((Overrun if "timed" in why else Misbehave)(how=how) for how, why in causes.items())
-    )
+    causes = {"exit": "SystemExit", "set": "'seen'", "leak": "***"}
+    start(relay.service, *(Misbehave(how=how) for how in causes))
     for chain, cause in zip(chains(relay, "failed", len(causes)), causes.values(), strict=True):
         assert cause in chain["error"]
         assert INGEST_TOKEN not in chain["error"]
 
 
 def test_a_job_reaches_the_org_and_may_start_chains(start_relay, sim):
-    relay = start_relay(org=True)
+    relay = start_relay(org=True, plugins=PLUGIN)
     sim.org.create_cases(3)
     start(relay.service, AskTheOrg())
     assert [chain["shared"] for chain in chains(relay, "done", 2)] == [
@@ -160,8 +132,3 @@ def test_a_worker_leaves_jobs_that_it_does_not_know(processes, service):
     client.push(closed(1))
     client.wait_for("delivered")
     assert client.api("stats")["unclaimable_jobs"] == {f"{PLUGIN}.Note": 1}
-
-
-def test_a_plugin_that_cannot_be_imported_stops_start_up(start_relay):
-    with pytest.raises(RelayError, match="CASERELAY_PLUGINS: cannot import no_such_plugin"):
-        start_relay(plugins="no_such_plugin")

@@ -1,20 +1,14 @@
 """Jobs for the tests of chains. They leave a trace in the working directory, which outlives a kill."""
 
-import asyncio
-import threading
-import time
 from datetime import timedelta
 from pathlib import Path
 
 from app.jobs import Batch, Ouroboros, Queueable, Schedulable
-from app.trigger import on_case_closed
 from tests.support.waiting import until
 
-RELEASE = threading.Event()
 
-
-def trace(line):
-    with Path("trace").open("a") as file:
+def trace(line, name="trace"):
+    with Path(name).open("a") as file:
         print(line, file=file)
 
 
@@ -80,12 +74,12 @@ class AddWalk(Ouroboros):
 class Block(Queueable):
     def execute(self, ctx):
         trace("blocked")
-        RELEASE.wait(60)
+        until(Path("release").exists, timeout=60)
 
 
 class BlockTheLoop(Queueable):
     async def execute(self, ctx):
-        RELEASE.wait(60)
+        until(Path("release").exists, timeout=60)
 
 
 class Misbehave(Queueable):
@@ -101,36 +95,7 @@ class Misbehave(Queueable):
             raise RuntimeError(ctx.settings.ingest_token[0].get_secret_value())
 
 
-class Overrun(Queueable):
-    how: str
-    timeout = 0.5
-    retry_delays = ()
-
-    def execute(self, ctx):
-        while self.how == "spin":
-            time.sleep(0.01)
-        return asyncio.Event().wait()
-
-
 class AskTheOrg(Queueable):
     def execute(self, ctx):
         ctx.shared["cases"] = ctx.salesforce.query("SELECT COUNT() FROM Case")["totalSize"]
         Note(word=ctx.settings.salesforce_org_id).execute(ctx.tx)
-
-
-@on_case_closed
-def first(closures, tx):
-    AddBatch(count=25).set_shared("sum", 0).then(Note(word=closures[0].agent_id)).execute_deferred(tx)
-
-
-@on_case_closed
-def broken(closures, tx):
-    Note(word="lost").execute_deferred(tx)
-    closures.clear()
-    raise KeyError("a bug in a hook")
-
-
-@on_case_closed
-async def second(closures, tx):
-    chain = Soon().then(AddWalk(count=15)).then(Note(word=closures[0].case_id))
-    chain.set_shared("sum", 1000).execute_deferred(tx)

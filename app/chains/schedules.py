@@ -1,0 +1,48 @@
+"""Starts a chain when a plugin's schedule comes due.
+
+The chain and the schedule's next time commit together, so a period has one run however many workers there
+are. The chain's first link calls the schedule's function, and what that returns is appended. Periods that
+pass while no worker is alive make one run between them.
+"""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import delete, insert, select, update
+
+from app.chains import chains
+from app.db import Tx, among
+from app.db.schema import schedules
+from app.jobs.chain import ChainData, Link
+from app.jobs.schedules import next_time
+from app.queue import registry
+
+
+class ScheduleView(BaseModel):
+    name: str
+    cron: str
+    next_run_at: datetime
+
+
+def install(tx: Tx, crons: Mapping[str, str]) -> None:
+    """A schedule keeps its next time through a restart, unless its cron has changed."""
+    stored = {row.name: row.cron for row in tx.execute(select(schedules))}
+    for name, cron in crons.items():
+        if stored.get(name) != cron:
+            tx.execute(delete(schedules).where(schedules.c.name == name))
+            tx.execute(insert(schedules).values(name=name, cron=cron, next_run_at=next_time(cron, tx.now)))
+
+
+def start_due(tx: Tx, names: Collection[str]) -> None:
+    due = select(schedules).where(among(schedules.c.name, names), schedules.c.next_run_at <= tx.now)
+    for row in tx.execute(due).all():
+        chains.start(tx, ChainData([Link(row.name, "schedule", "{}")]), schedule=row.name)
+        advance = update(schedules).where(schedules.c.name == row.name)
+        tx.execute(advance, next_run_at=next_time(row.cron, tx.now))
+
+
+def list_schedules(tx: Tx) -> list[ScheduleView]:
+    """Those that a living worker has."""
+    query = select(schedules).where(among(schedules.c.name, registry.known_names(tx)))
+    return list(map(ScheduleView.model_validate, tx.execute(query.order_by(schedules.c.name)).mappings()))

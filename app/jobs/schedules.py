@@ -1,0 +1,41 @@
+"""`@schedule`: a function that gives the job or chain to start in each period."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, TypeVar
+
+from cronsim import CronSim, CronSimError
+
+F = TypeVar("F", bound=Callable[[], Any])
+
+
+class Schedule(NamedTuple):
+    cron: str
+    function: Callable[[], Any]
+
+
+# Every schedule that this process has imported, by its function's module and name.
+SCHEDULES: dict[str, Schedule] = {}
+
+
+def schedule(cron: str) -> Callable[[F], F]:
+    """Call the function at each time that `cron` names, and start the job or chain that it returns."""
+    if not isinstance(cron, str):
+        raise TypeError('@schedule takes a cron expression, as in @schedule("0 2 * * *")')
+    try:
+        next_time(cron, datetime.now(UTC))
+    except (CronSimError, StopIteration) as error:
+        raise ValueError(f"@schedule({cron!r}) is not a valid cron expression: {error}") from None
+
+    def register(function: F) -> F:
+        name = f"{function.__module__}.{function.__qualname__}"
+        if name in SCHEDULES and SCHEDULES[name].cron != cron:
+            raise ValueError(f"{name} has two schedules; give each a function with its own name")
+        SCHEDULES[name] = Schedule(cron, function)
+        return function
+
+    return register
+
+
+def next_time(cron: str, after: datetime) -> datetime:
+    return next(CronSim(cron, after))

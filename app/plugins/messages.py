@@ -1,0 +1,58 @@
+"""What the worker and the plugin process say to each other: one line of JSON a message."""
+
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+
+from app.jobs.steps import Failed, Step, StepDone
+from app.trigger.hooks import HookCall, HookDone
+
+
+@dataclass(frozen=True)
+class Load:
+    """Import the plugins."""
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What the plugins define."""
+
+    job_names: list[str] = field(default_factory=list)
+    hook_names: list[str] = field(default_factory=list)
+    crons: dict[str, str] = field(default_factory=dict)  # by schedule name
+
+
+@dataclass(frozen=True)
+class Began:
+    """A step is about to run. Only the child has its class, so this tells the worker the step's limits."""
+
+    timeout: float
+    retry_delays: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """A part of what a Batch's `start` yields, by chunk number."""
+
+    contents: dict[int, str]
+
+
+Request = Load | Step | HookCall
+Result = Loaded | StepDone | HookDone | Failed
+Message = Request | Result | Began | Chunks
+
+_ADAPTERS: dict[bytes, TypeAdapter[Any]] = {
+    kind.__name__.encode(): TypeAdapter(kind) for kind in get_args(Message)
+}
+
+
+def encode(message: Message) -> bytes:
+    name = type(message).__name__.encode()
+    return b"%s %s\n" % (name, _ADAPTERS[name].dump_json(message))
+
+
+def decode(line: bytes) -> Message:
+    name, _, body = line.partition(b" ")
+    message: Message = _ADAPTERS[name].validate_json(body)
+    return message

@@ -1,0 +1,138 @@
+"""Periodic jobs. Each has one row in the queue, so it runs in one process at a time.
+
+A run is a series of steps, and its cursor is stored after each. A step that fails is tried again from the
+same cursor, for as long as it takes.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from pydantic import BaseModel
+from sqlalchemy import insert, select, update
+
+from app.core.redaction import Redactor
+from app.db import Tx
+from app.db.schema import jobs, periodic_jobs
+from app.logs import log
+from app.queue import store
+from app.queue.blocking import in_thread
+from app.queue.kind import Finished, Kind
+from app.queue.store import SINGLETON, Claim, NewJob
+
+# The longest wait, in seconds, before a failed step is tried again.
+MAX_RETRY_DELAY = 60
+
+_JOB_PREFIX = "caserelay."
+
+
+class Rest(NamedTuple):
+    """Ends a run, and sets the wait before the next in place of the job's interval."""
+
+    seconds: float
+
+
+class PeriodicJob(ABC):
+    name: ClassVar[str]
+    # Seconds from the end of one run to the start of the next.
+    interval: float
+
+    @abstractmethod
+    def run(self, cursor: Any) -> Any:
+        """Do one step; `cursor` is None for the first. Return the next cursor (JSON), None or a `Rest`."""
+
+
+class PeriodicStatus(BaseModel):
+    name: str
+    state: Literal["queued", "scheduled", "retrying", "running"]
+    due_at: datetime | None
+    completed_at: datetime | None
+    error: str | None
+
+
+class Step(NamedTuple):
+    job: PeriodicJob
+    cursor: Any
+
+
+class StepResult(NamedTuple):
+    cursor: Any = None
+    error: str | None = None
+
+
+class PeriodicKind(Kind[Step, StepResult]):
+    def __init__(self, lane: int, periodic: Sequence[PeriodicJob], redact: Redactor) -> None:
+        self._jobs = {_JOB_PREFIX + job.name: job for job in periodic}
+        self.lanes, self.names, self._redact = (lane,), list(self._jobs), redact
+
+    def install(self, tx: Tx) -> None:
+        """Create the jobs that are new, and run each one soon."""
+        known = set(tx.execute(select(periodic_jobs.c.name)).scalars())
+        for job in self._jobs.values():
+            if job.name not in known:
+                tx.execute(insert(periodic_jobs).values(name=job.name))
+            self._enqueue(tx, job, 0)
+            wake(tx, job.name)
+
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Step]:
+        steps = []
+        for job in (self._jobs[claim.name] for claim in claims):
+            stored = tx.execute(select(periodic_jobs).where(periodic_jobs.c.name == job.name)).one()
+            if stored.woken and stored.cursor is None:
+                # This run starts after the wake-up, so it will see what is new.
+                _set(tx, job.name, woken=False)
+            steps.append(Step(job, stored.cursor))
+        return steps
+
+    async def run(self, work: Step) -> StepResult:
+        try:
+            return StepResult(await in_thread(partial(work.job.run, work.cursor)))
+        except Exception as error:
+            text, traceback = self._redact.describe(error)
+            log.warning("step.failed", job=work.job.name, error=text, exception=traceback)
+            return StepResult(error=text)
+
+    def finish(self, tx: Tx, finished: list[Finished[Step, StepResult]], held: set[int]) -> None:
+        for claim, (job, _), result in finished:
+            if claim.token in held:
+                self._enqueue(tx, job, _record(tx, job, result))
+
+    def _enqueue(self, tx: Tx, job: PeriodicJob, delay: float) -> None:
+        due_at = tx.now + timedelta(seconds=delay) if delay else None
+        store.enqueue(tx, [NewJob(_JOB_PREFIX + job.name, self.lanes[0], SINGLETON, due_at)])
+
+
+def wake(tx: Tx, name: str) -> None:
+    """Run a job now. If it is running, another run follows at once, since this one may miss what is new."""
+    _set(tx, name, woken=True)
+    store.hasten(tx, _JOB_PREFIX + name, [SINGLETON])
+
+
+def statuses(tx: Tx) -> list[PeriodicStatus]:
+    query = select(periodic_jobs, jobs.c.due_at, jobs.c.claim).join_from(
+        periodic_jobs, jobs, (jobs.c.ref == SINGLETON) & (jobs.c.name == _JOB_PREFIX + periodic_jobs.c.name)
+    )
+    return [
+        PeriodicStatus.model_validate({**row, "state": store.state_of(row, failing=bool(row["error"]))})
+        for row in tx.execute(query.order_by(periodic_jobs.c.name)).mappings()
+    ]
+
+
+def _record(tx: Tx, job: PeriodicJob, result: StepResult) -> float:
+    """Store a step's result, and return the seconds until the next step."""
+    if result.error:
+        _set(tx, job.name, error=result.error)
+        return min(job.interval, MAX_RETRY_DELAY)
+    if result.cursor is not None and not isinstance(result.cursor, Rest):
+        _set(tx, job.name, cursor=result.cursor, error=None)
+        return 0
+    _set(tx, job.name, cursor=None, error=None, completed_at=tx.now)
+    if tx.scalar(select(periodic_jobs.c.woken).where(periodic_jobs.c.name == job.name)):
+        return 0
+    return job.interval if result.cursor is None else result.cursor.seconds
+
+
+def _set(tx: Tx, name: str, **values: Any) -> None:
+    tx.execute(update(periodic_jobs).where(periodic_jobs.c.name == name), **values)

@@ -1,0 +1,47 @@
+"""A schedule fires once a period, whatever the workers do."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from app.jobs import schedule
+from tests.support.chains import chains, traced
+from tests.support.waiting import Clock
+
+PLUGIN = "tests.chains.scheduled"
+
+
+@pytest.fixture
+def clock():
+    return Clock(datetime(2027, 1, 1, 12, tzinfo=UTC))
+
+
+def test_once_a_period_over_three_workers_through_restarts_and_failures(start_relay, clock, folder):
+    relay, *others = (start_relay(plugins=PLUGIN) for _ in range(3))
+    clock.advance(days=1)
+    (chain,) = chains(relay, "done")
+    assert (chain["routine"], chain["shared"]["notes"]) == (f"{PLUGIN}.nightly", ["night=10"])
+
+    for failures, how in enumerate(("raise", "fail"), 1):
+        (folder / how).touch()
+        clock.advance(days=1)
+        chains(relay, "failed", failures)
+        (folder / how).unlink()
+
+    for each in (relay, *others):
+        each.stop()
+    # Nights without a worker make one run between them.
+    clock.advance(days=3)
+    relay = start_relay(plugins=PLUGIN)
+    chains(relay, "done", 2)
+    relay.stop()
+    relay = start_relay(plugins=PLUGIN)
+    clock.advance(days=1)
+    chains(relay, "done", 3)
+    assert len(traced("nightly")) == len(relay.api("chains")["items"]) == 5
+
+
+@pytest.mark.parametrize("cron", ["at night", "0 2 * *", "0 0 30 2 *"])
+def test_a_wrong_cron_fails_at_import(cron):
+    with pytest.raises(ValueError, match="not a valid cron"):
+        schedule(cron)
