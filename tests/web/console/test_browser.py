@@ -128,3 +128,14 @@ def test_every_page_fits_a_phone_and_starts_with_a_skip_link(relay, sim, page):
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         page.keyboard.press("Tab")
         expect(page.get_by_role("link", name="Skip to content")).to_be_focused()
+
+
+def test_the_main_links_stay_on_a_phones_screen_in_a_wide_font(page):
+    page.set_viewport_size({"width": 320, "height": 640})
+    log_in(page)
+    navigation = page.get_by_role("navigation", name="Main")
+    # Installed fonts differ between machines. Extra letter spacing makes any of them too wide for one row.
+    navigation.evaluate("element => element.style.letterSpacing = '5px'")
+    boxes = [link.bounding_box() for link in navigation.get_by_role("link").all()]
+    assert max(box["x"] + box["width"] for box in boxes) <= 320
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
