@@ -30,19 +30,19 @@ def configure(level: str, redact: Redactor, stream: TextIO | None = None) -> Non
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         cache_logger_on_first_use=True,
-        logger_factory=lambda *_: _Lines(stream),
+        logger_factory=lambda *_: _LineWriter(stream),
     )
     # Below WARNING, HTTP libraries log whole URLs, and those can hold tokens.
-    logging.basicConfig(handlers=[_Libraries()], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
 
 
 @dataclass(frozen=True)
-class _Lines:
+class _LineWriter:
     stream: TextIO
 
     def msg(self, line: str) -> None:
-        # A full disk or a closed pipe must not come between a reply and its record.
+        # Ignore a full disk or a closed pipe: a failure to log must not stop a reply from being recorded.
         with suppress(OSError):
             self.stream.write(f"{line}\n")
             self.stream.flush()
@@ -50,7 +50,7 @@ class _Lines:
     debug = info = warning = error = critical = msg
 
 
-class _Libraries(logging.Handler):
+class _LibraryHandler(logging.Handler):
     """Sends libraries' messages through the same renderer, and so through the same redaction."""
 
     def emit(self, record: logging.LogRecord) -> None:

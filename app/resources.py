@@ -1,4 +1,4 @@
-"""Folders that stand at the top of a checkout, and inside the package in a wheel."""
+"""Finds data folders, which are at the top of a checkout but inside the package in a wheel."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""Who may look and who may act."""
+"""Tokens, roles and console sessions."""

@@ -1,4 +1,7 @@
-"""Who may look and who may act. Tokens are random and long, so a plain hash is enough to store them by."""
+"""Tokens, roles and console sessions.
+
+Only hashes are stored. Tokens are long and random, so SHA-256 needs no salt or stretching.
+"""
 
 import hashlib
 import hmac
@@ -19,7 +22,7 @@ from app.settings import Settings
 
 SESSION_LIFETIME = timedelta(hours=12)
 # Named tokens start with this, so that other wrong tokens are refused without a query.
-_NAMED = "crt_"
+_NAMED_TOKEN_PREFIX = "crt_"
 
 
 class Role(StrEnum):
@@ -50,21 +53,20 @@ def is_one_of(token: str, known: Iterable[SecretStr]) -> bool:
 def identify(db: Database, settings: Settings, token: str) -> Person | None:
     if is_one_of(token, settings.operator_token):
         return OPERATOR
-    if not token.strip().startswith(_NAMED):
+    if not token.strip().startswith(_NAMED_TOKEN_PREFIX):
         return None
     with db.read() as tx:
-        return _named(tx, _digest(token))
+        return _named_token_holder(tx, _digest(token))
 
 
 def create_token(tx: Tx, name: str, role: Role, actor: str) -> str:
-    """Return the token. This is the only time that it is known."""
+    """Return the new token. Only its hash is stored, so it cannot be read again."""
     if not re.fullmatch(r"\w[\w.@ -]{0,63}", name):
-        raise RelayError("a token's name is up to 64 letters, digits, spaces and the marks . @ - _")
-    if name in (OPERATOR.name, audit.SERVICE) or tx.scalar(
-        select(tokens.c.name).where(tokens.c.name == name)
-    ):
+        raise RelayError("a token's name is up to 64 letters, digits, spaces and the characters . @ - _")
+    reserved = name in (OPERATOR.name, audit.SERVICE)
+    if reserved or tx.scalar(select(tokens.c.name).where(tokens.c.name == name)):
         raise Conflict(f"the name {name} is taken")
-    token = _NAMED + secrets.token_urlsafe(32)
+    token = _NAMED_TOKEN_PREFIX + secrets.token_urlsafe(32)
     tx.execute(insert(tokens).values(name=name, role=role, digest=_digest(token), created_at=tx.now))
     audit.record(tx, actor, "token.create", f"{name}, {role}")
     return token
@@ -75,7 +77,7 @@ def list_tokens(tx: Tx) -> list[Token]:
 
 
 def revoke_token(tx: Tx, name: str, actor: str) -> None:
-    """Its console sessions end with it."""
+    """Delete the token, which also ends the console sessions that were opened with it."""
     if not tx.execute(delete(tokens).where(tokens.c.name == name)).rowcount:
         raise NotFound(f"there is no token named {name}")
     audit.record(tx, actor, "token.revoke", name)
@@ -99,11 +101,11 @@ def session_person(tx: Tx, settings: Settings, session: str) -> Person | None:
     alive = sessions.c.digest == _digest(session), sessions.c.expires_at > tx.now
     if (digest := tx.scalar(select(sessions.c.token_digest).where(*alive))) is None:
         return None
-    return OPERATOR if _is_among(digest, settings.operator_token) else _named(tx, digest)
+    return OPERATOR if _is_among(digest, settings.operator_token) else _named_token_holder(tx, digest)
 
 
 def redeem(tx: Tx, ticket: str) -> str | None:
-    """Trade a session that was handed out in a link for a new one, so that the link works once."""
+    """Exchange a login link's ticket for a new session cookie, so that the link works only once."""
     session = secrets.token_urlsafe(32)
     traded = update(sessions).where(sessions.c.digest == _digest(ticket), sessions.c.expires_at > tx.now)
     return session if tx.execute(traded.values(digest=_digest(session))).rowcount else None
@@ -113,7 +115,7 @@ def close_session(tx: Tx, session: str) -> None:
     tx.execute(delete(sessions).where(sessions.c.digest == _digest(session)))
 
 
-def _named(tx: Tx, digest: str) -> Person | None:
+def _named_token_holder(tx: Tx, digest: str) -> Person | None:
     row = tx.execute(select(tokens.c.name, tokens.c.role).where(tokens.c.digest == digest)).first()
     return Person(row.name, Role(row.role)) if row else None
 

@@ -14,8 +14,9 @@ from app.db.database import bulk_insert
 from app.db.schema import counters
 from app.workforce.replies import Reply
 
-# Beside these names, each outcome is one. DELIVERED less UNDELIVERED (forced again, or pruned) is the
-# number of delivered callouts, which would take seconds to count among millions.
+# The counters' names. Each `Outcome` also has a counter. UNDELIVERED counts delivered callouts that were
+# then force-resent or pruned, so DELIVERED minus UNDELIVERED is the number of delivered callouts now.
+# Counting those rows instead would take seconds among millions.
 DELIVERED, UNDELIVERED, DURATION_MS = "delivered", "undelivered", "duration_ms"
 BUCKETS_MS = (50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000)
 BUCKET_NAMES = (*(f"within_{ms}" for ms in BUCKETS_MS), "longer")
@@ -32,7 +33,8 @@ def of_replies(replies: Iterable[Reply]) -> Counter[str]:
 
 def add(tx: Tx, counts: Mapping[str, int], at: datetime | None = None) -> None:
     minute = (at or tx.now).replace(second=0, microsecond=0)
-    if rows := [{"minute": minute, "name": name, "value": value} for name, value in counts.items() if value]:
+    rows = [{"minute": minute, "name": name, "value": value} for name, value in counts.items() if value]
+    if rows:
         tx.execute(_upsert(tx.dialect), rows=rows)
 
 
@@ -49,12 +51,13 @@ def by_minute(tx: Tx, since: datetime) -> dict[datetime, Counter[str]]:
 
 
 def fold(tx: Tx, before: datetime, minutes: int) -> int:
-    """Fold the oldest minutes into one row a name: the table stays small, and no total falls."""
+    """Merge the oldest minutes into one row per counter. The table stays small, and keeps its totals."""
     old = counters.c.minute > EPOCH, counters.c.minute < before
     oldest = select(counters.c.minute).where(*old).distinct().order_by(counters.c.minute).limit(minutes)
     gone = delete(counters).where(counters.c.minute.in_(oldest)).returning(counters.c.name, counters.c.value)
     counts: Counter[str] = Counter()
-    for name, value in (rows := tx.execute(gone).all()):
+    rows = tx.execute(gone).all()
+    for name, value in rows:
         counts[name] += value
     add(tx, counts, at=EPOCH)
     return len(rows)

@@ -29,8 +29,9 @@ def find_cases(tx: Tx, references: Iterable[str]) -> dict[str, set[str]]:
         for table, indexed in ((callouts, callouts.c.case_number.is_not(None)), (events, WITHOUT_CALLOUT))
     )
     cases: dict[str, set[str]] = {}
-    for number, case_id in tx.execute(union(*queries)) if numbers else ():
-        cases.setdefault(number, set()).add(case_id)
+    if numbers:
+        for number, case_id in tx.execute(union(*queries)):
+            cases.setdefault(number, set()).add(case_id)
     for text, candidates in spellings.items():
         found[text] = next((cases[number] for number in candidates if number in cases), set())
     return found
@@ -46,7 +47,7 @@ def with_callouts(tx: Tx, case_ids: Iterable[str]) -> set[str]:
 
 
 def _spellings(text: str) -> list[str]:
-    """The number as given, and then with any count of the leading zeros that people and spreadsheets drop."""
+    """The number as given, then padded to each width, because people and spreadsheets drop leading zeros."""
     number = storable(text, 255).strip().lstrip("#").strip()
     digits = number.lstrip("0")
     padded = (

@@ -40,12 +40,16 @@ class Filter(BaseModel):
     def conditions(self) -> list[Any]:
         found: list[Any] = []
         if self.state:
-            # Offered the index of states, SQLite takes it even when that of Cases is far narrower.
-            by_state = self.state is not State.DELIVERED and self.case_ids is None
-            found += [callouts.c.state == self.state, *([UNDELIVERED] * by_state)]
+            found.append(callouts.c.state == self.state)
+            # UNDELIVERED lets the query use the partial index on state. Leave it out when Cases are given,
+            # or SQLite chooses that index over the far more selective one on the Case id.
+            if self.state is not State.DELIVERED and self.case_ids is None:
+                found.append(UNDELIVERED)
         if self.writeback:
-            unwritten = self.writeback in (Writeback.PENDING, Writeback.FAILED)
-            found += [callouts.c.writeback == self.writeback, *([KEY_UNWRITTEN] * unwritten)]
+            found.append(callouts.c.writeback == self.writeback)
+            if self.writeback in (Writeback.PENDING, Writeback.FAILED):
+                # Lets the query use the partial index of unwritten secret keys.
+                found.append(KEY_UNWRITTEN)
         if self.since:
             found.append(callouts.c.closed_at >= self.since)
         if self.until:
@@ -129,7 +133,8 @@ def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
 
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
-    if (row := tx.execute(_CALLOUTS.where(callouts.c.id == callout_id)).mappings().first()) is None:
+    row = tx.execute(_CALLOUTS.where(callouts.c.id == callout_id)).mappings().first()
+    if row is None:
         raise NotFound(f"there is no callout {callout_id}")
     made = tx.execute(select(attempts).where(attempts.c.callout_id == callout_id).order_by(attempts.c.number))
     return CalloutDetail(
@@ -143,8 +148,8 @@ def _page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Pa
 
     conditions = matching.conditions()
     if matching.state in QUEUED:
-        # The index of states is not in id order, so a page from it sorts the whole backlog. A large
-        # backlog fills the page from the next few ids, and a small one is quick to sort.
+        # The index on state is not in id order, so using it means sorting the whole backlog. Try the next
+        # few ids without it first: a large backlog fills the page from those, and a small one sorts quickly.
         top = cursor or tx.scalar(select(func.max(callouts.c.id))) or 0
         near = find(callouts.c.id > top - 20 * limit, *(c for c in conditions if c is not UNDELIVERED))
         if near.next_cursor:

@@ -9,10 +9,10 @@ from app.cli import callouts, chains, operate, org, package, run, simulate, toke
 from app.core.errors import Conflict, NotFound, RelayError
 
 cli = typer.Typer(
-    help="Relays Salesforce Case closures to a workforce-planning API, and its keys back to the Cases.",
+    help="Relays Salesforce Case closures to a workforce-planning API, and writes its secret keys back.",
     no_args_is_help=True,
     add_completion=False,
-    # Those tracebacks can show local variables, and so secrets.
+    # Typer's tracebacks can show local variables, which may hold secrets.
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -41,7 +41,7 @@ def _options(
 
 
 def main() -> None:
-    """Exits with 1 for a refusal or a bad finding, and with 2 when the command could not do its work."""
+    """Exits with 1 if an action is refused or a check fails, and with 2 if the command could not run."""
     try:
         cli(prog_name="caserelay")
     except (RelayError, OSError) as error:

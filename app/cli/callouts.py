@@ -125,7 +125,7 @@ def resend(
     case: Cases = None,
     file: File = None,
     agent: Annotated[
-        str | None, typer.Option("--agent", "--agent-id", help="With ID: the closer. Otherwise a filter.")
+        str | None, typer.Option("--agent", "--agent-id", help="With ID: who closed it. Otherwise a filter.")
     ] = None,
     since: Since = None,
     until: Until = None,
@@ -139,15 +139,17 @@ def resend(
 
     with opened() as service:
         if reference:
-            _alone(state, case, file, since, until, dry_run)
+            _refuse_filters(state, case, file, since, until, dry_run)
             agent_id = parsed("--agent", partial(parse_id, prefix=USER), agent) if agent else None
             act = partial(actions.resend, force=force, agent_id=agent_id)
-            _one(service, reference, act, json)
+            _act_on_one(service, reference, act, json)
         elif force:
             raise RelayError("--force takes one callout's ID, because the API counts each forced resend")
         else:
-            found = _filter(service, case, file, state=state, agent_id=agent, since=since, until=until)
-            _many(service, "Resend", actions.resend_all, *found, dry_run, yes, json)
+            matching, unknown = _filter(
+                service, case, file, state=state, agent_id=agent, since=since, until=until
+            )
+            _act_on_matching(service, "Resend", actions.resend_all, matching, unknown, dry_run, yes, json)
 
 
 @actions.command()
@@ -168,26 +170,31 @@ def cancel(
 
     with opened() as service:
         if reference:
-            _alone(state, case, file, agent, since, until, dry_run)
-            _one(service, reference, actions.cancel, json)
+            _refuse_filters(state, case, file, agent, since, until, dry_run)
+            _act_on_one(service, reference, actions.cancel, json)
         else:
-            found = _filter(service, case, file, state=state, agent_id=agent, since=since, until=until)
-            _many(service, "Cancel", actions.cancel_all, *found, dry_run, yes, json)
+            matching, unknown = _filter(
+                service, case, file, state=state, agent_id=agent, since=since, until=until
+            )
+            _act_on_matching(service, "Cancel", actions.cancel_all, matching, unknown, dry_run, yes, json)
 
 
 @actions.command()
 def retry_writeback(case: Cases = None, dry_run: DryRun = False, json: Json = False) -> None:
-    """Offer Salesforce the keys that it refused once more."""
+    """Retry writing the secret keys that Salesforce refused."""
     from app.callouts import actions
 
     with opened() as service:
-        _many(service, "Retry", actions.retry_writeback, *_filter(service, case, None), dry_run, True, json)
+        matching, unknown = _filter(service, case, None)
+        _act_on_matching(
+            service, "Retry", actions.retry_writeback, matching, unknown, dry_run, yes=True, json=json
+        )
 
 
 def _filter(
     service: "Service", cases: list[str] | None, file: Path | None, **fields: str | None
 ) -> tuple["Filter", list[str]]:
-    """The filter, and the references that name no Case that we know."""
+    """Return the filter, and the Case references that have no callout."""
     from pydantic import ValidationError
 
     from app.callouts.case_files import read_cases
@@ -210,7 +217,7 @@ def _filter(
 
 
 def _callout_id(service: "Service", reference: str) -> int:
-    """A plain number is a callout's id. A Case number is told from one by its leading zero."""
+    """A number without a leading zero is a callout's id. Anything else names a Case."""
     from app.callouts import views
     from app.callouts.search import is_case_number
     from app.trigger.events import list_events
@@ -222,19 +229,20 @@ def _callout_id(service: "Service", reference: str) -> int:
         return int(reference)
     matching, _ = _filter(service, [reference], None)
     with service.db.read() as tx:
-        if latest := views.list_callouts(tx, matching, 1).items:
+        latest = views.list_callouts(tx, matching, 1).items
+        if latest:
             return latest[0].id
         events = [event for case_id in matching.case_ids or () for event in list_events(tx, case_id, 1).items]
     why = f"Its last event: {events[0].explanation}" if events else "No event has named it."
     raise NotFound(f"Case {reference} has no callout. {why}")
 
 
-def _alone(*filters: object) -> None:
+def _refuse_filters(*filters: object) -> None:
     if any(filters):
         raise RelayError("give either an ID, or filters and --dry-run, but not both")
 
 
-def _one(service: "Service", reference: str, act: Callable[..., None], json: bool) -> None:
+def _act_on_one(service: "Service", reference: str, act: Callable[..., None], json: bool) -> None:
     from app.callouts.views import show_callout
 
     callout_id = _callout_id(service, reference)
@@ -248,7 +256,7 @@ def _one(service: "Service", reference: str, act: Callable[..., None], json: boo
         print(f"Callout {callout.id}, of Case {case}, is {callout.state}.")
 
 
-def _many(
+def _act_on_matching(
     service: "Service",
     verb: str,
     act: Callable[..., "Changed"],
@@ -268,4 +276,4 @@ def _many(
         print(f"{result.matched:,} matched, {result.changed:,} changed.")
         for reference in unknown:
             print(f"No callout for {cell(reference)}", file=sys.stderr)
-    raise typer.Exit(int(bool(unknown)))
+    raise typer.Exit(1 if unknown else 0)

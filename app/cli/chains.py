@@ -55,12 +55,12 @@ def show(chain_id: Id, json: Json = False) -> None:
 
 @commands.command()
 def retry(chain_id: Id) -> None:
-    """Go on from the link and the chunk that failed."""
+    """Resume a chain at the link and the chunk that failed."""
     from app.chains import chains
 
     with opened() as service, service.db.write() as tx:
         chains.retry(tx, chain_id, actor())
-    print(f"Chain {chain_id} goes on.")
+    print(f"Chain {chain_id} has resumed.")
 
 
 @commands.command()

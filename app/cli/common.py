@@ -21,7 +21,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count.")]
 Limit = Annotated[int, typer.Option(min=1, max=500, help="Rows to show.")]
-Cursor = Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Go on from an earlier page.")]
+Cursor = Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Continue from an earlier page.")]
 Id = Annotated[int, typer.Argument(min=0, max=2**63 - 1, metavar="ID")]
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -29,7 +29,7 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 @contextmanager
 def opened() -> Iterator["Service"]:
-    """The service's database, as it is: an operator's command neither creates nor migrates one."""
+    """Open the service on an existing, current database. Operator commands never create or migrate one."""
     from app import logs
     from app.db.migrate import require_current
     from app.service import Service
@@ -72,7 +72,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         table.add_column(header, overflow="fold")
     for row in rows:
         table.add_row(*(Text(cell(value)) for value in row))
-    # A pipe gets whole lines, for grep.
+    # Do not wrap lines in a pipe, so that grep sees whole rows.
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
 
 
@@ -82,7 +82,7 @@ def print_more(cursor: str | None) -> None:
 
 
 def cell(value: Any) -> str:
-    """Foreign text must not be able to steer the terminal."""
+    """Format a value for the terminal. Control characters become spaces, which disables escape codes."""
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M:%S}Z"
     return "-" if value is None else _CONTROLS.sub(" ", str(value))

@@ -19,35 +19,35 @@ def status(
     from app.monitoring.status import stats
 
     with opened() as service, service.db.read() as tx:
-        now = stats(tx, service.settings)
-    problems = health.problems(now, service.settings)
+        current = stats(tx, service.settings)
+    problems = health.problems(current, service.settings)
     if json:
-        print_json({**dict(now), "health": health.sentence(now, problems), "problems": problems})
+        print_json({**dict(current), "health": health.sentence(current, problems), "problems": problems})
     else:
-        print(health.sentence(now, problems), end="\n\n")
+        print(health.sentence(current, problems), end="\n\n")
         rows = [
-            ("callouts", ", ".join(f"{count:,} {state}" for state, count in now.callouts.items())),
-            ("overdue", now.overdue),
-            ("running", f"{now.running} of {now.limit}"),
-            ("workers", now.workers),
-            ("breaker", f"{now.breaker}, window {now.window}"),
-            ("keys", f"{now.keys_pending:,} to write, {now.keys_failed:,} refused"),
-            ("reconciled", now.reconciled_at if now.org_connected else "no org is connected"),
-            *((name, error) for name, error in now.routine_errors.items()),
+            ("callouts", ", ".join(f"{count:,} {state}" for state, count in current.callouts.items())),
+            ("overdue", current.overdue),
+            ("running", f"{current.running} of {current.limit}"),
+            ("workers", current.workers),
+            ("breaker", f"{current.breaker}, window {current.window}"),
+            ("keys", f"{current.keys_pending:,} to write, {current.keys_failed:,} refused"),
+            ("reconciled", current.reconciled_at if current.org_connected else "no org is connected"),
+            *((name, error) for name, error in current.routine_errors.items()),
             *(
                 ("no worker knows", f"{name} ({count} waiting)")
-                for name, count in now.unclaimable_jobs.items()
+                for name, count in current.unclaimable_jobs.items()
             ),
         ]
         print_table((), rows)
         for problem in problems:
             print(f"\n{cell(problem.summary)}\n  {cell(problem.advice)}")
-    raise typer.Exit(int(check and bool(problems)))
+    raise typer.Exit(1 if check and problems else 0)
 
 
 @commands.command()
 def pause() -> None:
-    """Stop sending, in every process and across restarts. Intake goes on."""
+    """Stop sending, in every process and across restarts. Events are still accepted."""
     _set_paused(True)
     print("Sending is paused. Closures are still taken in.")
 
@@ -66,7 +66,7 @@ def backup(target: Path) -> None:
 
     with opened() as service:
         back_up(service.db, target, actor())
-    print(f"Wrote {target}. It opens paused, and may hold keys: keep it private.")
+    print(f"Wrote {target}. It opens paused, and may hold secret keys: keep it private.")
 
 
 def _set_paused(paused: bool) -> None:

@@ -21,7 +21,7 @@ def salesforce_package(
         typer.Option(help="The username that messages are sent as. By default, SALESFORCE_USERNAME."),
     ] = None,
     existing_key_field: Annotated[
-        bool, typer.Option("--existing-key-field", help="Leave out the key field, which the org has.")
+        bool, typer.Option("--existing-key-field", help="Leave out the secret key field: the org has it.")
     ] = False,
     case_merge: Annotated[
         bool, typer.Option("--case-merge", help="Also send MasterRecordId, for an org that merges Cases.")
@@ -40,7 +40,8 @@ def salesforce_package(
     print(f"Wrote {len(files)} files to {folder}, for the org {settings.salesforce_org_id}.")
     print(f"{package.TOKEN_FILE} holds the ingest token.")
     print("Only its owner can read it; keep it out of version control.")
-    if missing := [option for option, given in (("--url", url), ("--integration-user", user)) if not given]:
+    missing = [option for option, given in (("--url", url), ("--integration-user", user)) if not given]
+    if missing:
         print(
             "It is not ready to deploy, as it has placeholders under .invalid. "
             f"Write it to a new folder with {' and '.join(missing)}.",

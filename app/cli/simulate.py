@@ -16,13 +16,14 @@ Port = Annotated[int, typer.Option(min=0, max=65535)]
 def demo(
     cases: Annotated[int, typer.Option(min=1, max=200_000, help="How many Cases the agents close.")] = 500,
     exit: Annotated[
-        bool, typer.Option("--exit", help="End when all is delivered; with 1 if it is not.")
+        bool, typer.Option("--exit", help="Exit at the end: with 0 if all was delivered, else 1.")
     ] = False,
 ) -> None:
     """Run the real service against a simulated org and workforce API."""
     from app.cli.demo import run_demo
 
-    raise typer.Exit(int(not run_demo(cases, stay=not exit and sys.stdout.isatty())))
+    succeeded = run_demo(cases, stay=not exit and sys.stdout.isatty())
+    raise typer.Exit(0 if succeeded else 1)
 
 
 @commands.command()
@@ -51,27 +52,25 @@ def simulate(
         print("The settings that reach this simulator, as `caserelay init --simulator` writes them:\n")
         print(env_file_text(sim.settings()), flush=True)
         try:
-            token = Settings.load(
-                **{name.lower(): value for name, value in sim.settings().items()}
-            ).ingest_token[0]
-            sim.outbox.url = (
-                f"{relay.rstrip('/')}/salesforce/outbound?{urlencode({'token': token.get_secret_value()})}"
-            )
+            settings = Settings.load(**{name.lower(): value for name, value in sim.settings().items()})
+            query = urlencode({"token": settings.ingest_token[0].get_secret_value()})
+            sim.outbox.url = f"{relay.rstrip('/')}/salesforce/outbound?{query}"
         except RelayError as error:
             print(f"No outbound messages are sent, so only reconcile finds the closures: {error}\n")
         sim.workforce.latency = 0.1
         while True:
             if per_minute:
                 sim.org.close(sim.org.create_cases(1), by=random.choice(sim.org.agents))
-                told = len({request.case_id for request in sim.workforce.accepted})
+                accepted = len({request.case_id for request in sim.workforce.accepted})
                 print(
-                    f"{len(sim.org.closures)} Cases closed; the workforce API has heard of {told}", flush=True
+                    f"{len(sim.org.closures)} Cases closed; the workforce API has accepted {accepted}",
+                    flush=True,
                 )
             time.sleep(60 / (per_minute or 1))
 
 
 def default_settings() -> dict[str, str]:
-    """What reaches `caserelay simulate` on its default ports, with intervals short enough to watch."""
+    """The settings for `caserelay simulate` on its default ports, with intervals short enough to watch."""
     from urllib.parse import urlsplit
 
     from app.simulator import Simulator

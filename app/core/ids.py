@@ -1,4 +1,4 @@
-"""Salesforce record ids. Everything past this module sees the 18-character form."""
+"""Salesforce record ids. The rest of the code uses only the 18-character form."""
 
 import re
 from functools import lru_cache, partial
@@ -24,7 +24,10 @@ def parse_id(text: str, prefix: str = "") -> str:
 
 def as_id(value: object, prefix: str = "") -> str | None:
     """Return the 18-character form of `value`, or None if it is not an id with that prefix."""
-    if not isinstance(value, str) or not _SHAPE.fullmatch(text := value.strip()):
+    if not isinstance(value, str):
+        return None
+    text = value.strip()
+    if not _SHAPE.fullmatch(text):
         return None
     record_id = _canonical(text)
     return record_id if record_id and record_id.startswith(prefix) else None
@@ -34,7 +37,8 @@ def as_id(value: object, prefix: str = "") -> str | None:
 def _canonical(text: str) -> str | None:
     body, suffix = text[:15], text[15:].upper()
     if suffix and body in (body.lower(), body.upper()):
-        # The suffix spells out the capitals, so an id that a tool folded to one case can be restored.
+        # The suffix encodes which characters are capitals, five to a letter. Use it to restore an id that
+        # a tool changed to all lower or all upper case.
         capitals = sum(_SUFFIX.index(letter) << 5 * group for group, letter in enumerate(suffix))
         body = "".join(c.upper() if capitals >> i & 1 else c.lower() for i, c in enumerate(body))
     capitals = sum([1 << i for i, c in enumerate(body) if "A" <= c <= "Z"])

@@ -1,4 +1,4 @@
-"""Makes foreign text fit to store and to log: no secrets, and nothing that a database refuses."""
+"""Makes outside text safe to store and log: masks secrets, and replaces characters that databases refuse."""
 
 import json
 import re
@@ -13,7 +13,7 @@ MASK = "***"
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _LABEL = r"(?:secret[_ -]?key(?:__c)?|access_token|client_secret)"
-# A value that its label gives away, in JSON (also cut short, or nested in a string), XML or a form.
+# The value after a label such as "secretKey": in JSON (even truncated or inside a string), XML or a form.
 _LABELLED = re.compile(
     rf"""{_LABEL}\\?["']?\s*[:=>]\s*"""
     r"""(?:"((?:[^"\\]|\\.)+)|\\?["']?([^\s"'\\<&,;{}\[\]]+))""",
@@ -33,7 +33,7 @@ class Redactor:
         self._secrets = _spellings(self._configured)
 
     def learn(self, token: str) -> None:
-        """Mask a session's token too, until a few logins have followed it."""
+        """Mask this Salesforce access token from now on. Only the four latest tokens are kept."""
         if len(token) >= 8:
             self._tokens.append(token)
             self._secrets = _spellings([*self._configured, *self._tokens])
@@ -43,7 +43,10 @@ class Redactor:
         return _mask(text, self._secrets)
 
     def __call__(self, text: str, *also: str, limit: int = 2048) -> str:
-        """Mask the known secrets, `also` and labelled keys. Cutting comes last: half a key leaks."""
+        """Mask the known secrets, the values in `also` and labelled secrets, then truncate to `limit`.
+
+        Truncating first could cut a secret in two, and the part that is left would not be masked.
+        """
         return storable(_mask(text, _spellings([*also, *labelled_keys(text), *self._secrets])), limit)
 
     def describe(self, error: BaseException) -> tuple[str, str | None]:
@@ -55,14 +58,18 @@ class Redactor:
 
 
 def labelled_keys(text: str) -> list[str]:
-    return [key for quoted, bare in _LABELLED.findall(text)[:20] if (key := quoted or bare) != "null"]
+    """The values in `text` that follow a label such as "secretKey" or "access_token"."""
+    values = [quoted or bare for quoted, bare in _LABELLED.findall(text)[:20]]
+    return [value for value in values if value != "null"]
 
 
-def up_to_a_key(text: str) -> str:
+def mask_after_label(text: str) -> str:
+    """Mask everything after the first label of a secret."""
     return re.sub(rf"(?is)({_LABEL}).+", rf"\1 {MASK}", text, count=1)
 
 
 def _spellings(secrets: Iterable[str]) -> list[str]:
+    """Each secret as it is, JSON-escaped and URL-encoded. Longest first, since one may contain another."""
     spellings = {
         spelling
         for secret in secrets

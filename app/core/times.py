@@ -1,4 +1,4 @@
-"""Instants, as people and Salesforce write them. Everything past this module sees aware UTC."""
+"""Parses and formats times. The rest of the code uses only aware UTC datetimes."""
 
 import re
 from collections.abc import Callable
@@ -27,7 +27,7 @@ def parse_time(value: object, zone: tzinfo = UTC) -> datetime:
         moment = moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError):
         raise ValueError("not an ISO date or time, such as 2026-03-04 or 2026-03-04T09:15:00Z") from None
-    # Leaves room for the arithmetic that is done on times.
+    # Stay well inside datetime's range, so that adding or subtracting an interval cannot overflow.
     if not 1900 <= moment.year < 9000:
         raise ValueError("the year must be between 1900 and 8999")
     return moment
@@ -35,13 +35,15 @@ def parse_time(value: object, zone: tzinfo = UTC) -> datetime:
 
 def parse_day(text: str, zone: tzinfo) -> date:
     days_ago = {"today": 0, "yesterday": 1}.get(text.strip().lower())
-    moment = parse_time(text, zone) if days_ago is None else utcnow()
-    return moment.astimezone(zone).date() - timedelta(days=days_ago or 0)
+    if days_ago is None:
+        return parse_time(text, zone).astimezone(zone).date()
+    return utcnow().astimezone(zone).date() - timedelta(days=days_ago)
 
 
 def parse_zone(name: str) -> ZoneInfo:
     known = {zone.lower(): zone for zone in available_timezones()}
-    if (zone := known.get(name.strip().lower().replace(" ", "_"))) is None:
+    zone = known.get(name.strip().lower().replace(" ", "_"))
+    if zone is None:
         raise ValueError("not a time zone, such as UTC or Europe/Berlin")
     return ZoneInfo(zone)
 

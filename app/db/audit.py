@@ -1,4 +1,4 @@
-"""Who did what. A line commits with the change that it describes."""
+"""The audit log. An entry is written in the same transaction as the change that it describes."""
 
 from datetime import datetime
 

@@ -67,7 +67,7 @@ class _RowsAsJson(TypeDecorator[Rows]):
         fields = list(zip(self.names, self.times, strict=True))
         return dumps(
             [
-                [microseconds(row[name]) if timed else row[name] for name, timed in fields]
+                [microseconds(row[name]) if is_time else row[name] for name, is_time in fields]
                 for row in value or ()
             ]
         ).decode()

@@ -12,17 +12,18 @@ from sqlalchemy.pool import ConnectionPoolEntry
 from app.core.errors import RelayError
 from app.settings import PREFIX, create_private
 
-# Seconds that a write waits for the gate before the database counts as away.
+# Seconds that a write waits for the gate before the database counts as unavailable.
 GATE_WAIT = 6
-# Seconds for which a holder of the gate may keep PostgreSQL waiting.
+# Seconds that a session may stall while it holds the gate, before PostgreSQL may end it.
 STALL = 4
-# Seconds for which PostgreSQL may keep a plan. One that was made for a small table scans all of it, and a
-# bulk close makes the table large well before the statistics say so.
+# Seconds that PostgreSQL may cache a query plan. A plan for a small table scans the whole table, and a
+# bulk close makes the table large long before its statistics are updated.
 PLAN_LIFE = 1
 
 _SQLITE = ("PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON")
 _SQLITE_WRITER = (
-    # SQLite's own waiting backs off to 100 ms, and so starves behind a busy process. We poll instead.
+    # Keep this short and retry in Python. SQLite's own wait backs off to 100 ms between tries, so a busy
+    # process would nearly always take the lock first.
     "PRAGMA busy_timeout = 8",
     "PRAGMA cache_size = -32000",
     "PRAGMA journal_size_limit = 67108864",
@@ -32,8 +33,8 @@ _POSTGRESQL_WRITER = (
     f"SET lock_timeout = '{GATE_WAIT}s'",
     # A frozen host must not keep the gate.
     f"SET idle_in_transaction_session_timeout = '{STALL}s'",
-    # A write reaches its rows by index. The queue swings between empty and huge far faster than its
-    # statistics, and a plan made for an empty table would scan a full one.
+    # Force index lookups. The queue grows from empty to huge before its statistics are updated, and a plan
+    # made for the empty table would scan the full one.
     *(f"SET enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")),
 )
 
@@ -57,7 +58,7 @@ def parse_url(text: str) -> URL:
 
 
 def create_file(url: URL) -> None:
-    """SQLite would create the file readable by all. It holds keys until they are written back."""
+    """SQLite would create the file readable by all. It holds secret keys until their write-back."""
     try:
         with suppress(FileExistsError):
             create_private(Path(url.database or ""))
@@ -71,11 +72,11 @@ def reader(url: URL) -> Engine:
 
 
 def writer(url: URL) -> Engine:
-    """One connection: writes take turns anyway, and a process's threads may as well queue here."""
+    """One connection is enough, because the gate allows only one write at a time."""
     if url.drivername == "sqlite":
         return _engine(url, _SQLITE + _SQLITE_WRITER, pool_size=1, max_overflow=0)
     setup = _POSTGRESQL + _POSTGRESQL_WRITER
-    # Whatever the server's default: each statement must see what the last holder of the gate wrote.
+    # Override the server's default level: each statement must see what the gate's last holder wrote.
     return _engine(url, setup, pool_size=1, max_overflow=0, isolation_level="READ COMMITTED")
 
 
@@ -122,5 +123,5 @@ def _replan(connection: Any, record: ConnectionPoolEntry, _: object) -> None:
             connection.execute("DISCARD PLANS")
             connection.commit()
         except connection.OperationalError as error:
-            # The pool answers this with a fresh connection.
+            # This makes the pool replace the connection.
             raise DisconnectionError from error

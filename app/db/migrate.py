@@ -59,7 +59,7 @@ def require_current(db: Database) -> None:
         )
 
 
-# The switch to WAL ignores the busy timeout.
+# Retried here, because SQLite does not apply the busy timeout to the switch to WAL.
 @retry(retry=retry_if_exception(is_hiccup), stop=stop_after_delay(30), wait=wait_random(0, 0.1), reraise=True)
 def _use_wal(connection: Connection) -> None:
     connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()

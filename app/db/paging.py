@@ -19,13 +19,13 @@ class Page(BaseModel, Generic[Item]):
 def page(
     tx: Tx,
     query: Select[*tuple[Any, ...]],
-    key: ColumnElement[Any],
+    id_column: ColumnElement[Any],
     build: Callable[[RowMapping], Item],
     limit: int,
     cursor: int | None,
 ) -> Page[Item]:
     if cursor is not None:
-        query = query.where(key < cursor)
-    rows = tx.execute(query.order_by(key.desc()).limit(limit + 1)).mappings().all()
-    more = str(rows[limit - 1]["id"]) if len(rows) > limit else None
-    return Page(items=[build(row) for row in rows[:limit]], next_cursor=more)
+        query = query.where(id_column < cursor)
+    rows = tx.execute(query.order_by(id_column.desc()).limit(limit + 1)).mappings().all()
+    next_cursor = str(rows[limit - 1]["id"]) if len(rows) > limit else None
+    return Page(items=[build(row) for row in rows[:limit]], next_cursor=next_cursor)

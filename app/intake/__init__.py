@@ -1,7 +1,7 @@
-"""Bytes to `CaseChange`, one module a wire format. Nothing here does I/O.
+"""Parses bytes into `CaseChange`s, with one module for each wire format. Nothing here does I/O.
 
 A message that cannot be read at all is refused. A bad record inside a readable message becomes a
-MALFORMED change, so that it does not fail its neighbours.
+MALFORMED change, so that the other records are still accepted.
 """
 
 from app.intake.json_events import read_json

@@ -45,9 +45,10 @@ def read_change_event(payload: Fields) -> Iterator[CaseChange]:
 
     changed, user_id = _changed(header), as_id(header.get("commituser"), USER)
     for record_id in record_ids:
+        case_id = as_id(record_id)
         if action is Action.OVERFLOW or record_id == f"{CASE}*":
             yield CaseChange(_SOURCE, Action.OVERFLOW, committed_at=committed_at)
-        elif (case_id := as_id(record_id)) is None:
+        elif case_id is None:
             yield CaseChange(_SOURCE, Action.MALFORMED, problem="recordIds does not hold a Salesforce id")
         elif not is_case(None, case_id):
             yield CaseChange(_SOURCE, Action.OTHER_OBJECT)
@@ -62,7 +63,7 @@ def _action(header: Fields) -> Action:
 
 
 def _changed(header: Fields) -> frozenset[str] | None:
-    """None where the list says nothing. A bitmap cannot be read without the event's Avro schema."""
+    """The changed fields, or None if the list is missing, empty or a bitmap (which needs the Avro schema)."""
     names = header.get("changedfields")
     if not isinstance(names, list) or not names or any(_BITMAP.match(str(name)) for name in names):
         return None

@@ -23,9 +23,14 @@ _UNKNOWN = 'expected a change event, a {"new", "old"} webhook, or a Case record 
 def read_json(body: bytes, org_id: str) -> list[CaseChange]:
     document = _parse(body)
     events = document if isinstance(document, list) else [document]
+    too_large = TooLarge(f"the body has more than {MAX_CHANGES:,} events")
+    if len(events) > MAX_CHANGES:
+        raise too_large
+    # One event can hold many record ids, so the changes are counted too.
     found = (change for event in events for change in _changes(event, org_id))
-    if len(events) > MAX_CHANGES or len(changes := list(islice(found, MAX_CHANGES + 1))) > MAX_CHANGES:
-        raise TooLarge(f"the body has more than {MAX_CHANGES:,} events")
+    changes = list(islice(found, MAX_CHANGES + 1))
+    if len(changes) > MAX_CHANGES:
+        raise too_large
     if changes and all(change.problem == _UNKNOWN for change in changes):
         raise Refused(f"the JSON is not an event: {_UNKNOWN}")
     return changes
@@ -57,7 +62,7 @@ def _changes(event: object, org_id: str) -> Iterator[CaseChange]:
     _check_sender(fields, org_id)
     if HEADER in fields:
         yield from read_change_event(fields)
-    elif inner := next((fields[name] for name in _ENVELOPES if isinstance(fields.get(name), dict)), None):
+    elif inner := _inside_envelope(fields):
         yield from _changes(inner, org_id)
     elif "new" in fields or "old" in fields:
         yield from read_webhook(fields)
@@ -67,8 +72,13 @@ def _changes(event: object, org_id: str) -> Iterator[CaseChange]:
         yield CaseChange(Source.RECORD, Action.MALFORMED, problem=_UNKNOWN)
 
 
+def _inside_envelope(fields: Fields) -> Fields | None:
+    return next((fields[name] for name in _ENVELOPES if isinstance(fields.get(name), dict)), None)
+
+
 def _check_sender(fields: Fields, org_id: str) -> None:
     if "organizationid" in fields:
         check_org(fields["organizationid"], org_id)
-    if "source" in fields and (relay := _EVENT_RELAY.match(str(fields["source"]))):
-        check_org(relay[1], org_id)
+    event_relay = _EVENT_RELAY.match(str(fields.get("source", "")))
+    if event_relay:
+        check_org(event_relay[1], org_id)

@@ -16,9 +16,10 @@ def read_outbound(body: bytes, org_id: str) -> list[CaseChange]:
     message = _parse(body).find("{*}Body/{*}notifications")
     if message is None:
         raise Refused("the XML is not an outbound message: it has no Body/notifications element")
-    if not (named := message.findtext("{*}OrganizationId")):
+    sender = message.findtext("{*}OrganizationId")
+    if not sender:
         raise Refused("the outbound message has no OrganizationId")
-    check_org(named, org_id)
+    check_org(sender, org_id)
     notifications = message.findall("{*}Notification")
     if len(notifications) > MAX_NOTIFICATIONS:
         raise TooLarge(f"the message has more than {MAX_NOTIFICATIONS:,} notifications")
@@ -41,9 +42,9 @@ def _change(notification: etree._Element) -> CaseChange:
     if record is None or len(record) == 0:
         # A record that was deleted while its notification waited.
         return CaseChange(Source.OUTBOUND, Action.DELETE)
-    fields = {
-        field.tag.rpartition("}")[2].lower(): value
-        for field in record
-        if (value := (field.text or "").strip())
-    }
+    fields = {}
+    for field in record:
+        value = (field.text or "").strip()
+        if value:
+            fields[field.tag.rpartition("}")[2].lower()] = value
     return snapshot(fields, Source.OUTBOUND, record.get(_XSI_TYPE, "").rpartition(":")[2])

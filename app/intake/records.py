@@ -22,7 +22,7 @@ class BadField(ValueError):
 
 
 def read_record(record: Mapping[str, Any], source: Source) -> CaseChange:
-    """A record that says nothing of what changed."""
+    """Read a Case record as a snapshot: its current values, without the old ones."""
     return snapshot(fields_of(record), source)
 
 
@@ -47,7 +47,7 @@ def is_case(object_type: object, record_id: str | None) -> bool:
 
 
 def keyword(value: object) -> str:
-    """One of Salesforce's own names, as someone may have typed it into a Flow's sample JSON."""
+    """Normalise a name such as "Case" or "UPDATE", which may have been typed into a Flow's sample JSON."""
     return unicodedata.normalize("NFKC", str(value)).strip(" .").upper()
 
 
@@ -95,7 +95,7 @@ def _to_the_second(text: str) -> datetime:
     if whole.isdigit() and 10 <= len(whole) <= 13:
         return EPOCH + timedelta(seconds=int(whole) // (1000 if len(whole) > 10 else 1))
     if len(text) <= len("2026-03-04"):
-        # Midnight would give the closure a second identity.
+        # A closure is identified by its time, so reading a date as midnight would create a duplicate.
         raise ValueError("a date without a time")
     return parse_time(text).replace(microsecond=0)
 

@@ -15,13 +15,15 @@ def read_webhook(body: Fields) -> Iterator[CaseChange]:
         yield from (CaseChange(Source.WEBHOOK, Action.DELETE, case_id) for case_id in before)
     for change in _records(body.get("new")):
         change.user_id = user_id
-        # An insert and an undelete both come without old values, so neither is taken for a CREATE.
+        # An insert and an undelete both come without old values, so neither is treated as a CREATE.
         old = before.get(change.case_id)
-        if old and old.action is change.action is Action.SNAPSHOT:
+        if old and old.action is Action.SNAPSHOT and change.action is Action.SNAPSHOT:
             change.action, change.old = Action.UPDATE, old.new
         yield change
 
 
 def _records(records: object) -> Iterator[CaseChange]:
-    for record in records if isinstance(records, list) else [records] if records else []:
+    if not records:
+        return
+    for record in records if isinstance(records, list) else [records]:
         yield snapshot(fields_of(record) if isinstance(record, dict) else {}, Source.WEBHOOK)

@@ -14,14 +14,14 @@ from app.db.schema import workers
 
 
 def back_up(db: Database, target: Path, actor: str) -> None:
-    """The copy opens paused: it does not know what was delivered after it was made."""
+    """The copy is paused, or restoring it would resend the callouts that were delivered after the backup."""
     if db.dialect != "sqlite":
         raise RelayError(
             "back up PostgreSQL with pg_dump, and run `caserelay pause` on the copy before it is used"
         )
     if target.exists():
         raise RelayError(f"{target} exists, and a backup overwrites nothing")
-    # Made under another name, so that a file with this one is always whole and paused.
+    # Write to a temporary file and rename it, so that the target is never incomplete or unpaused.
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder, "draft.db")
         draft.touch(mode=0o600)

@@ -22,12 +22,14 @@ class Metrics(Collector):
     settings: Settings
 
     def collect(self) -> Iterator[Metric]:
-        now = stats(self.tx, self.settings)
-        yield from _gauges(now)
-        yield _labelled("callouts", "Stored callouts", "state", {s.value: n for s, n in now.callouts.items()})
-        keys = {"pending": now.keys_pending, "failed": now.keys_failed}
+        current = stats(self.tx, self.settings)
+        yield from _gauges(current)
+        yield _labelled(
+            "callouts", "Stored callouts", "state", {s.value: n for s, n in current.callouts.items()}
+        )
+        keys = {"pending": current.keys_pending, "failed": current.keys_failed}
         yield _labelled("unwritten_keys", "Keys that Salesforce does not have yet", "writeback", keys)
-        present = {problem.name for problem in problems(now, self.settings)}
+        present = {problem.name for problem in problems(current, self.settings)}
         yield _labelled("problem", "1 while a condition lasts", "name", {n: n in present for n in ALL_CLEAR})
 
         totals = counters.totals(self.tx)
@@ -47,30 +49,34 @@ class Metrics(Collector):
         )
 
 
-def _gauges(now: Stats) -> Iterator[Metric]:
+def _gauges(current: Stats) -> Iterator[Metric]:
     def age(moment: datetime | None) -> float:
-        return max(0, (now.as_of - moment).total_seconds()) if moment else 0
+        return max(0, (current.as_of - moment).total_seconds()) if moment else 0
 
     for name, text, value in (
-        ("running_jobs", "Jobs running over all processes", now.running),
-        ("job_limit", "Jobs that may run at once", now.limit),
-        ("window", "Requests that may be out at once", now.window),
-        ("rate_limit", "Requests a second that may start", now.rate_limit),
-        ("breaker_open", "1 while only probes are sent", now.breaker == "open"),
-        ("paused", "1 while sending is paused", now.paused),
-        ("workers", "Living workers", now.workers),
-        ("overdue_callouts", "Live callouts undelivered past the deadline", now.overdue),
-        ("oldest_waiting_seconds", "Age of the oldest queued live closure", age(now.oldest_waiting_at)),
-        ("oldest_key_seconds", "Age of the oldest key waiting for write-back", age(now.oldest_key_at)),
+        ("running_jobs", "Jobs running over all processes", current.running),
+        ("job_limit", "Jobs that may run at once", current.limit),
+        ("window", "Requests that may be out at once", current.window),
+        ("rate_limit", "Requests a second that may start", current.rate_limit),
+        ("breaker_open", "1 while only probes are sent", current.breaker == "open"),
+        ("paused", "1 while sending is paused", current.paused),
+        ("workers", "Living workers", current.workers),
+        ("overdue_callouts", "Live callouts undelivered past the deadline", current.overdue),
+        ("oldest_waiting_seconds", "Age of the oldest queued live closure", age(current.oldest_waiting_at)),
+        ("oldest_key_seconds", "Age of the oldest key waiting for write-back", age(current.oldest_key_at)),
         (
             "reconcile_age_seconds",
             "Time since reconcile completed",
-            age(now.reconciled_at) if now.reconciled_at else None,
+            age(current.reconciled_at) if current.reconciled_at else None,
         ),
-        ("never_pushed_closures", "Closures that only reconcile found, in the last hour", now.never_pushed),
-        ("failed_chains", "Chains stopped by a failed link", now.failed_chains),
-        ("salesforce_api_calls_used", "The org's API calls in the last 24 hours", now.api_calls_used),
-        ("salesforce_api_calls_limit", "The org's daily allowance", now.api_calls_limit),
+        (
+            "never_pushed_closures",
+            "Closures that only reconcile found, in the last hour",
+            current.never_pushed,
+        ),
+        ("failed_chains", "Chains stopped by a failed link", current.failed_chains),
+        ("salesforce_api_calls_used", "The org's API calls in the last 24 hours", current.api_calls_used),
+        ("salesforce_api_calls_limit", "The org's daily allowance", current.api_calls_limit),
     ):
         if value is not None:
             yield GaugeMetricFamily(f"caserelay_{name}", text, float(value))
@@ -78,6 +84,6 @@ def _gauges(now: Stats) -> Iterator[Metric]:
 
 def _labelled(name: str, text: str, label: str, values: Mapping[str, float]) -> Metric:
     family = GaugeMetricFamily(f"caserelay_{name}", text, labels=[label])
-    for key, value in values.items():
-        family.add_metric([key], float(value))
+    for label_value, value in values.items():
+        family.add_metric([label_value], float(value))
     return family

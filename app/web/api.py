@@ -40,7 +40,7 @@ _ACTION = documented(400, 404, 408, 409, 413)
 
 class Paging(BaseModel):
     limit: int = Field(50, ge=1, le=500)
-    cursor: int | None = Field(None, ge=0, le=MAX_ID, description="`next_cursor` of the page before")
+    cursor: int | None = Field(None, ge=0, le=MAX_ID, description="`next_cursor` of the previous page")
 
     @model_validator(mode="before")
     @classmethod
@@ -93,7 +93,7 @@ def list_callouts(service: CurrentService, query: Annotated[CalloutQuery, Query(
 
 @router.post("/callouts/resend", tags=["callouts"], responses=_ACTION)
 def resend_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Changed:
-    """Callouts that are delivered, have no agent or are being sent match, but are not changed."""
+    """A callout that is delivered, has no agent or is being sent counts as matched, but is not resent."""
     return actions.resend_all(service.db, bulk, actor, dry_run=bulk.dry_run)
 
 
@@ -104,7 +104,7 @@ def cancel_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Change
 
 @router.post("/callouts/retry-writeback", tags=["callouts"], responses=_ACTION)
 def retry_writeback(service: CurrentService, actor: Actor, bulk: Bulk | None = None) -> Changed:
-    """Offer Salesforce the keys that it refused once more: all of them, or those that match."""
+    """Retry writing the secret keys that Salesforce refused: all of them, or those that match."""
     bulk = bulk or Bulk()
     return actions.retry_writeback(service.db, bulk, actor, dry_run=bulk.dry_run)
 
@@ -145,7 +145,7 @@ def stats(service: CurrentService) -> Stats:
 
 @router.post("/pause", tags=["service"])
 def pause(service: CurrentService, actor: Actor) -> Paused:
-    """Stop sending, in every process and across restarts. Intake goes on."""
+    """Stop sending, in every process and across restarts. Events are still accepted."""
     with service.db.write() as tx:
         actions.set_paused(tx, True, actor)
     return Paused(paused=True)
@@ -178,7 +178,7 @@ def show_chain(service: CurrentService, chain_id: Id) -> ChainDetail:
 
 @router.post("/chains/{chain_id}/retry", tags=["chains"], status_code=202, responses=_ACTION)
 def retry_chain(service: CurrentService, actor: Actor, chain_id: Id) -> ChainDetail:
-    """Go on from the link and the chunk that failed."""
+    """Resume the chain at the link and the chunk that failed."""
     with service.db.write() as tx:
         chains.retry(tx, chain_id, actor)
         return chain_views.show_chain(tx, chain_id)

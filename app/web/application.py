@@ -29,7 +29,8 @@ def create_app(service: Service) -> FastAPI:
     console.install(app)
     app.add_middleware(BodyLimits)
     app.add_middleware(AccessLog)
-    # The inbound routes check this by hand, since a dependency would cost each event more than its parsing.
+    # Declared by hand: the inbound routes check the token themselves, because a FastAPI dependency takes
+    # longer than parsing an event.
     schemes = app.openapi()["components"]["securitySchemes"]
     schemes["ingestToken"] = {"type": "apiKey", "in": "query", "name": "token"}
     return app

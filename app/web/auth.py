@@ -26,7 +26,7 @@ Actor = Annotated[str, Depends(_actor)]
 
 
 class OperatorRoute(APIRoute):
-    """Any operator or viewer token may GET; only an operator's may do more."""
+    """GET needs a viewer or operator token. Every other method needs an operator token."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -39,7 +39,7 @@ class OperatorRoute(APIRoute):
             if request.method != "GET" and person.role is not Role.OPERATOR:
                 raise HTTPException(403, f"the token {person.name} is a viewer's, and may only look")
             if request.method != "GET" and request.query_params:
-                # Passed over, ?dry_run=true would do the real thing.
+                # Refuse query parameters: an ignored `?dry_run=true` would run the action.
                 raise HTTPException(422, "an action takes its options in the JSON body, not in the URL")
             request.state.person = person
             return await handle(request)
@@ -48,7 +48,8 @@ class OperatorRoute(APIRoute):
 
 
 def require_ingest_token(request: Request, service: Service) -> None:
-    # An outbound message cannot set headers. A plus that was pasted into its URL arrives as a space.
+    # An outbound message cannot set headers, so the token may be in the URL. An unescaped "+" there is
+    # decoded as a space, so that spelling is tried too.
     in_url = request.query_params.get("token", "")
     offered = filter(None, (in_url, _bearer(request), in_url.replace(" ", "+")))
     if not any(access.is_one_of(token, service.settings.ingest_token) for token in offered):

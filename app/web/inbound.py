@@ -32,7 +32,7 @@ class Counts(BaseModel):
     queued: int = Field(0, description="Closures that found a free slot")
     waiting: int = Field(0, description="Closures that start when a slot frees")
     held: int = Field(0, description="Closures whose agent is not known yet")
-    lookup: int = Field(0, description="Changes that did not say enough; the org will be asked")
+    lookup: int = Field(0, description="Incomplete changes, whose Case will be read from the org")
     duplicate: int = 0
     ignored: int = 0
     unreadable: int = 0
@@ -53,23 +53,25 @@ def _takes(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
 )
 async def outbound_message(request: Request) -> Response:
     """A SOAP outbound message."""
-    await _take_in(request, read_outbound)
+    await _ingest(request, read_outbound)
     return Response(ACK, media_type="text/xml; charset=utf-8")
 
 
 @router.post("/events", openapi_extra=_takes("application/json", {"type": ["object", "array"]}))
 async def events(request: Request) -> Counts:
     """A change event, an Apex `{"new", "old", "userId"}` webhook or a Case record; or an array of them."""
-    results = await _take_in(request, read_json)
+    results = await _ingest(request, read_json)
     return Counts(received=len(results), **Counter(map(str, results)))
 
 
-async def _take_in(request: Request, read: Callable[[bytes, str], list[CaseChange]]) -> list[str]:
+async def _ingest(request: Request, read: Callable[[bytes, str], list[CaseChange]]) -> list[str]:
     service = request.app.state.service
     require_ingest_token(request, service)
     body, org_id = await request.body(), service.settings.salesforce_org_id
+    inbox = request.app.state.inbox
     if len(body) <= SMALL_BODY:
-        return list(await request.app.state.inbox.submit(read(body, org_id)))
+        return list(await inbox.submit(read(body, org_id)))
     # A parsed body is many times its size, so only a few are in memory at once.
     async with request.app.state.large_bodies:
-        return list(await request.app.state.inbox.submit(await asyncio.to_thread(read, body, org_id)))
+        changes = await asyncio.to_thread(read, body, org_id)
+        return list(await inbox.submit(changes))

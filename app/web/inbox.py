@@ -22,7 +22,10 @@ class Inbox:
         self._thread = ThreadPoolExecutor(1, "intake")
 
     async def submit(self, changes: list[CaseChange]) -> list[str]:
-        """Return when all are committed. A large message goes in turns, so that others pass between."""
+        """Return each change's result once all are committed.
+
+        A large message is committed in batches, so that other requests can commit between them.
+        """
         results: list[str] = []
         for start in range(0, len(changes), handler.BATCH):
             committed = asyncio.get_running_loop().create_future()
@@ -49,15 +52,15 @@ class Inbox:
             )
         except Exception as error:
             if isinstance(error, DatabaseUnavailable):
-                # Those behind would each wait as long again, only to hear the same.
+                # Fail the queued requests too, or each would wait for its own timeout and then fail.
                 group += self._waiting
                 self._waiting.clear()
             for _, committed in group:
                 if not committed.cancelled():
                     committed.set_exception(error)
             return
-        rest = iter(results)
-        for own, committed in group:
-            answer = list(islice(rest, len(own)))
+        remaining = iter(results)
+        for request_changes, committed in group:
+            answer = list(islice(remaining, len(request_changes)))
             if not committed.cancelled():
                 committed.set_result(answer)

@@ -24,7 +24,7 @@ class Health(BaseModel):
 
 @router.get("/healthz")
 async def liveness() -> Health:
-    """The process answers. A restart would not mend the database, so this does not ask it."""
+    """The process answers. The database is not checked, because a restart would not fix it."""
     return Health()
 
 

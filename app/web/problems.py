@@ -25,8 +25,8 @@ _STATUSES = {
 _MEANINGS = {
     400: "The body cannot be read",
     401: "The token is missing or wrong",
-    403: "The event is from another org, or the token may only look",
-    404: "There is no such thing",
+    403: "The event is from another org, or the token is read-only",
+    404: "There is no callout or chain with that id",
     408: "The body arrived too slowly",
     409: "The action does not apply in the present state",
     413: "The body is past a limit",
@@ -53,7 +53,7 @@ def install(app: FastAPI) -> None:
         detail = request.app.state.service.redact(str(error))
         log.warning("http.refused", status=status_of(error), cause=detail)
         if isinstance(error, DatabaseUnavailable):
-            # The cause names hosts and users, and /readyz is open to all.
+            # Hide the cause: it names hosts and users, and /readyz needs no token.
             return JSONResponse({"detail": "the database is unavailable"}, 503, {"Retry-After": "5"})
         return JSONResponse({"detail": detail}, status_of(error))
 
@@ -68,11 +68,11 @@ def install(app: FastAPI) -> None:
         return JSONResponse({"detail": request.app.state.service.redact("; ".join(causes))}, 422)
 
     @app.exception_handler(ClientDisconnect)
-    async def gone(request: Request, error: ClientDisconnect) -> JSONResponse:
+    async def disconnected(request: Request, error: ClientDisconnect) -> JSONResponse:
         return JSONResponse({"detail": "the body was cut short"}, 400)
 
     @app.exception_handler(Exception)
-    async def unforeseen(request: Request, error: Exception) -> JSONResponse:
-        # The server goes on to log the error and to close the connection, which a client must not reuse.
+    async def unexpected(request: Request, error: Exception) -> JSONResponse:
+        # The server logs the error next and closes the connection, so tell the client not to reuse it.
         detail = "an unexpected error; the service's log has the cause"
         return JSONResponse({"detail": detail}, 500, {"Connection": "close"})

@@ -53,7 +53,7 @@ class Workforce:
             login = b64encode(f"{url.username}:{url.password}".encode()).decode()
             self._headers["Authorization"] = f"Basic {login}"
         self._headers.update(settings.workforce_headers)
-        # Ends before the deadline does, so that a host which never answers counts as "no connection".
+        # Shorter than the whole timeout, so that an unreachable host gives "no connection", not `unknown`.
         self._extensions = {"timeout": {"connect": self._timeout * 0.9}}
 
         proxy = select_proxy(str(self._url), get_environ_proxies(str(self._url)))
@@ -70,7 +70,7 @@ class Workforce:
         except TimeoutError:
             reply = Reply(Outcome.UNKNOWN, Sign.SLOW, f"no complete reply within {self._timeout:g} s")
         except Exception as error:
-            reply = self._broken(error)
+            reply = self._reply_for_error(error)
         reply.duration_ms = round((time.monotonic() - began) * 1000)
         return reply
 
@@ -83,7 +83,7 @@ class Workforce:
             "POST", self._url, stream=content, headers=self._headers, extensions=self._extensions
         )
         request.read()
-        # Left to guess an encoding, httpx decodes every header to find one.
+        # Set the encoding, or httpx decodes every header to guess it, which is slow.
         request.headers.encoding = "ascii"
         request.headers["Idempotency-Key"] = idempotency_key
         response = await self._transport.handle_async_request(request)
@@ -96,13 +96,13 @@ class Workforce:
             return "".join([_PART.format(*field) for field in form.items()]) + f"--{_BOUNDARY}--\r\n"
         return json.dumps(form) if self._encoding == "json" else urlencode(form)
 
-    def _broken(self, error: Exception) -> Reply:
+    def _reply_for_error(self, error: Exception) -> Reply:
         cause = error.__cause__
         if isinstance(cause, _NEVER_SENT):
-            # The text of the other two holds a URL, which may hold credentials.
+            # Give only the type of a proxy error or a timeout: its text has a URL, which may hold a password.
             detail = cause if isinstance(cause, aiohttp.ClientConnectorError) else type(cause).__name__
             return Reply(Outcome.ERROR, Sign.DOWN, self._redact(f"no connection: {detail}", limit=300))
-        # The error's own text may quote the reply.
+        # Give only the error's type: its text may quote the reply, and so the secret key.
         return Reply(Outcome.UNKNOWN, Sign.FAILING, f"the connection broke: {type(cause or error).__name__}")
 
 
@@ -115,7 +115,8 @@ class _Response(aiohttp.ClientResponse):
 
 
 def _session(tls: ssl.SSLContext) -> aiohttp.ClientSession:
-    # A connection that the server closes as we reuse it costs an `unknown`, so let go of it first.
+    # Close idle connections before the server does. If it closes one just as we reuse it, the attempt's
+    # outcome is `unknown`.
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=1.5, ssl=tls)
     return aiohttp.ClientSession(
         connector=connector,
@@ -130,8 +131,9 @@ def _session(tls: ssl.SSLContext) -> aiohttp.ClientSession:
 async def _read(response: httpx.Response) -> bytes:
     stream, body = cast(httpx.AsyncByteStream, response.stream), b""
     try:
-        # The decoding iterator is much the slower, and we ask for no compression.
-        async for chunk in response.aiter_bytes() if "Content-Encoding" in response.headers else stream:
+        # Read the raw stream unless the reply is compressed, because the decoding iterator is much slower.
+        chunks = response.aiter_bytes() if "Content-Encoding" in response.headers else stream
+        async for chunk in chunks:
             body += chunk
             if len(body) >= MAX_REPLY:
                 break

@@ -1,4 +1,4 @@
-"""What a reply of the workforce API means. Pure: docs/delivery.md has the same as a table."""
+"""What a reply of the workforce API means. No I/O. docs/delivery.md has these rules as a table."""
 
 import json
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, StrEnum, auto
 from typing import Any
 
-from app.core.redaction import MASK, Redactor, labelled_keys, up_to_a_key
+from app.core.redaction import MASK, Redactor, labelled_keys, mask_after_label
 
 MAX_RETRY_AFTER = 3600
 
@@ -26,7 +26,7 @@ class Sign(Enum):
     """What an attempt says of the API's health."""
 
     WELL = auto()
-    NONE = auto()  # it refused this Case for good, which says nothing of others
+    NONE = auto()  # the API rejected this one Case, which says nothing about its health
     FAILING = auto()  # the fault may be the API's or the Case's
     SLOW = auto()
     BUSY = auto()
@@ -59,23 +59,31 @@ class Reply:
 def read_reply(status: int, body: bytes, retry_after: str | None, redact: Redactor) -> Reply:
     text = body.decode(json.detect_encoding(body), errors="replace")
     answer = _json_object(text)
-    found = answer.get("secretKey")
-    key = (found or None) if isinstance(found, str | None) else json.dumps(found, ensure_ascii=False)
+    secret_key = _secret_key(answer)
     succeeded = 200 <= status < 300 and answer.get("success") is True
-    if succeeded and key and len(answer) == 2:
-        return Reply(Outcome.SUCCESS, Sign.WELL, None, status, _PLAIN_SUCCESS, key)
+    if succeeded and secret_key and len(answer) == 2:
+        return Reply(Outcome.SUCCESS, Sign.WELL, None, status, _PLAIN_SUCCESS, secret_key)
 
-    # Written out afresh, so that the key stands there in a spelling that the mask knows.
-    text = json.dumps(answer, ensure_ascii=False) if answer else text
-    # In any other format there is no telling where a key ends.
-    response = redact(text if answer else up_to_a_key(text), key or "", *labelled_keys(text))
+    if answer:
+        # Serialise the JSON again, so that the secret key is escaped in a way that the redactor recognises.
+        text = json.dumps(answer, ensure_ascii=False)
+    # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
+    response = redact(text if answer else mask_after_label(text), secret_key or "", *labelled_keys(text))
     if succeeded:
-        return Reply(Outcome.SUCCESS, Sign.WELL, None, status, response, key)
+        return Reply(Outcome.SUCCESS, Sign.WELL, None, status, response, secret_key)
 
     outcome, sign, cause = _meaning(status, answer)
-    if said := answer.get("error"):
-        cause = redact(str(said), key or "", *labelled_keys(text), limit=300)
+    if api_error := answer.get("error"):
+        cause = redact(str(api_error), secret_key or "", *labelled_keys(text), limit=300)
     return Reply(outcome, sign, f"HTTP {status}: {cause}", status, response, retry_after=retry_after)
+
+
+def _secret_key(answer: dict[str, Any]) -> str | None:
+    """The reply's secret key. One that is not a string is kept as JSON text."""
+    value = answer.get("secretKey")
+    if value is None or isinstance(value, str):
+        return value or None
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _meaning(status: int, answer: dict[str, Any]) -> tuple[Outcome, Sign, str]:

@@ -33,7 +33,7 @@ def test_a_bad_parameter_is_named(relay, query):
     assert reply.json()["detail"].startswith(query.partition("=")[0])
 
 
-def test_a_delivered_callout_is_sent_again_only_by_force_and_with_a_new_key(relay, sim):
+def test_a_delivered_callout_is_sent_again_only_by_force_and_with_a_new_idempotency_key(relay, sim):
     relay.push(closed(1))
     relay.wait_for("delivered")
     refusal = relay.act("callouts/1/resend")
@@ -66,7 +66,7 @@ def test_a_held_callout_needs_a_user(relay, sim):
     assert [request.agent_id for request in sim.workforce.requests] == [AGENT_B]
 
 
-def test_a_resend_brings_a_retry_forward_under_the_same_key(start_relay, sim):
+def test_a_resend_brings_a_retry_forward_with_the_same_idempotency_key(start_relay, sim):
     relay = start_relay(retry_delays="9999")
     sim.workforce.script(Reply(500))
     relay.push(closed(1))

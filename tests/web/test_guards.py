@@ -20,7 +20,7 @@ def anonymous(relay, method, path, token=None, **options):
     ).status_code
 
 
-def test_each_token_opens_only_its_own_doors(start_relay):
+def test_each_token_is_accepted_only_on_its_own_routes(start_relay):
     relay = start_relay(ingest_token=f"{INGEST_TOKEN}, the+next+ingest+token")
     for token in (None, "wrong", OPERATOR_TOKEN):
         assert anonymous(relay, "POST", "/salesforce/events", token, json=closed(1)) == 401

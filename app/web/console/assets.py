@@ -1,4 +1,4 @@
-"""The style sheet, the script and the icon. Pages name them with a digest, so they may be kept for good."""
+"""The style sheet, the script and the icon. Their URLs hold a digest, so browsers may cache them for ever."""
 
 from typing import Literal
 

@@ -40,14 +40,14 @@ ACTIONS: dict[Name, Action] = {
         actions.cancel_all,
         "Cancel",
         "Cancelled",
-        "The workforce API will not hear of them unless they are resent. "
+        "They will not be sent to the workforce API unless you resend them. "
         "Only those that are pending, retrying or held, and not being sent, are cancelled.",
     ),
     "retry-writeback": Action(
         actions.retry_writeback,
         "Retry the write-back of",
         "Queued the write-back of",
-        "Salesforce is offered the keys that it refused once more. Nothing goes to the workforce API.",
+        "The secret keys that Salesforce refused are written again. Nothing goes to the workforce API.",
     ),
 }
 

@@ -1,4 +1,4 @@
-"""Finding callouts, reading one's story, and resending or cancelling it."""
+"""Finding callouts, showing one with its timeline, and resending or cancelling it."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -54,9 +54,10 @@ def export(ctx: CurrentPage, selection: CurrentSelection) -> Response:
 def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
     with ctx.service.db.read() as tx:
         callout = views.show_callout(tx, callout_id)
-        done = audit.entries(tx, 200, callout_id=callout_id).items
+        audit_entries = audit.entries(tx, 200, callout_id=callout_id).items
         events = list_events(tx, callout.case_id, 20)
-    return ctx.show("callout", now=tx.now, callout=callout, steps=timeline(callout, done), events=events)
+    steps = timeline(callout, audit_entries)
+    return ctx.show("callout", now=tx.now, callout=callout, steps=steps, events=events)
 
 
 @router.post("/callouts/{callout_id}/resend")
@@ -80,6 +81,6 @@ def cancel(ctx: CurrentPage, callout_id: Id) -> Response:
 
 
 def _joined(lines: Iterator[str]) -> Iterator[str]:
-    """Each part of a streamed body costs a trip to a thread, which is too much for one line."""
+    """Join lines into larger parts: Starlette switches threads for each part, which is slow line by line."""
     while part := "".join(islice(lines, 500)):
         yield part

@@ -1,4 +1,4 @@
-"""Turns the counters into bars. Heights are percentages, and the template draws them as SVG."""
+"""Builds bar charts from the counters. Heights are percentages, and the template draws them as SVG."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -44,7 +44,7 @@ class Chart:
     tone: str
     figure: str
     note: str
-    ticks: tuple[str, str]  # the top of the axis, and its middle
+    ticks: tuple[str, str]  # the labels at the top and the middle of the y axis
     bars: list[Bar]
 
 
@@ -53,29 +53,29 @@ def charts(tx: Tx, shown: Range) -> list[Chart]:
     total: Counter[str] = Counter()
     for counts in periods.values():
         total.update(counts)
-    attempts, number = sum(total[outcome] for outcome in Outcome), "{:,.0f}".format
+    attempts = sum(total[outcome] for outcome in Outcome)
+    number = "{:,.0f}".format
 
     def chart(
         title: str,
         tone: str,
         value: Callable[[Counter[str]], float],
-        spell: Callable[[float], str],
+        label: Callable[[float], str],
         note: str,
     ) -> Chart:
         values = {start: value(counts) for start, counts in periods.items()}
         top = _round_up(max(values.values()))
-        # The least value stays visible beside the greatest.
         bars = [
-            Bar(position, start, amount and max(1.5, round(100 * amount / top, 1)), spell(amount))
+            Bar(position, start, _height(amount, top), label(amount))
             for position, (start, amount) in enumerate(values.items())
         ]
-        return Chart(title, tone, spell(value(total)), note, (spell(top), spell(top / 2)), bars)
+        return Chart(title, tone, label(value(total)), note, (label(top), label(top / 2)), bars)
 
     failed = f"{_failures(total) / attempts:.1%} of {attempts:,}" if attempts else "no attempts"
     return [
         chart("Deliveries", "good", lambda counts: counts[counters.DELIVERED], number, f"in {shown.label}"),
         chart("Failed attempts", "bad", _failures, number, failed),
-        chart("Mean API latency", "busy", _mean_latency, duration, _most_within(total)),
+        chart("Mean API latency", "busy", _mean_latency, duration, _percentile_note(total)),
     ]
 
 
@@ -85,25 +85,32 @@ def _periods(tx: Tx, shown: Range) -> dict[datetime, Counter[str]]:
     first = tx.now - (tx.now - EPOCH) % step - step * (shown.bars - 1)
     periods: dict[datetime, Counter[str]] = {first + step * n: Counter() for n in range(shown.bars)}
     for minute, counts in counters.by_minute(tx, first).items():
-        if (start := minute - (minute - first) % step) in periods:
+        start = minute - (minute - first) % step
+        if start in periods:
             periods[start].update(counts)
     return periods
+
+
+def _height(amount: float, top: int) -> float:
+    """At least 1.5% unless the amount is zero, so that a small bar stays visible beside a large one."""
+    return max(1.5, round(100 * amount / top, 1)) if amount else 0
 
 
 def _failures(counts: Mapping[str, int]) -> int:
     return sum(counts[outcome] for outcome in _FAILURES)
 
 
-def _timed(counts: Mapping[str, int]) -> int:
+def _timed_attempts(counts: Mapping[str, int]) -> int:
     return sum(counts[name] for name in counters.BUCKET_NAMES)
 
 
 def _mean_latency(counts: Mapping[str, int]) -> float:
-    return counts[counters.DURATION_MS] / (_timed(counts) or 1)
+    return counts[counters.DURATION_MS] / (_timed_attempts(counts) or 1)
 
 
-def _most_within(counts: Mapping[str, int]) -> str:
-    if not (timed := _timed(counts)):
+def _percentile_note(counts: Mapping[str, int]) -> str:
+    timed = _timed_attempts(counts)
+    if not timed:
         return "no attempts"
     so_far = accumulate(counts[name] for name in counters.BUCKET_NAMES)
     for bound, within in zip(counters.BUCKETS_MS, so_far, strict=False):
@@ -113,6 +120,6 @@ def _most_within(counts: Mapping[str, int]) -> str:
 
 
 def _round_up(peak: float) -> int:
-    """A round number whose half is whole too."""
+    """The top of the y axis: a round number, and even, so that the middle label is a whole number."""
     tops = (digit * 10**power for power in count() for digit in (2, 3, 4, 6, 8, 10, 12, 16))
     return int(next(top for top in tops if top >= peak and top % 2 == 0))

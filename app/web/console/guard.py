@@ -38,10 +38,10 @@ _TITLES = {
     409: "That cannot be done now",
     503: "The database is unavailable",
 }
-# The page that an action was taken from.
-_SUBJECT = re.compile(r"(/(?:callouts|chains)/[0-9]+)/")
+# Finds the callout's or chain's page in an action's path, for the "Go back" link of an error page.
+_PARENT_PAGE = re.compile(r"(/(?:callouts|chains)/[0-9]+)/")
 _NO_PAGE = "there is no page at this address"
-_DATABASE_AWAY = (
+_DATABASE_UNAVAILABLE = (
     "Nothing can be shown or sent until it is back. Events are not acknowledged meanwhile, "
     "and what is stored is kept. The service's log has the cause"
 )
@@ -64,7 +64,7 @@ class OpenRoute(APIRoute):
         return guarded
 
     async def admit(self, ctx: PageContext) -> Response | None:
-        """Return or raise a refusal, or let the request through."""
+        """Return None to let the request through. To refuse it, return a response or raise."""
         return None
 
 
@@ -85,7 +85,7 @@ class SessionRoute(OpenRoute):
 
 
 class ConsoleRoute(SessionRoute):
-    """A viewer may GET; only an operator may do more."""
+    """GET needs a viewer's or an operator's session. Every other method needs an operator's."""
 
     async def admit(self, ctx: PageContext) -> Response | None:
         refusal = await super().admit(ctx)
@@ -107,7 +107,8 @@ def logged_in(ctx: PageContext) -> Person | None:
 
 
 async def is_own_form(request: Request, cookie: str) -> bool:
-    # A sibling subdomain can plant a cookie, but it cannot make the browser lie about where a form was.
+    # The CSRF token is not enough: a sibling subdomain can set the cookie that it is derived from.
+    # It cannot forge Sec-Fetch-Site.
     if not cookie or request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
         return False
     form = await request.form(max_files=0, max_fields=20)
@@ -116,7 +117,7 @@ async def is_own_form(request: Request, cookie: str) -> bool:
 
 
 async def no_such_route(request: Request, error: Exception) -> Response:
-    """A person gets a page; a program still gets JSON."""
+    """Answer a browser with an error page, and any other client with JSON."""
     assert isinstance(error, HTTPException)
     for_programs = request.scope["path"].startswith(("/api/", "/salesforce/"))
     if for_programs or "text/html" not in request.headers.get("Accept", ""):
@@ -133,19 +134,22 @@ def _error_page(ctx: PageContext, error: RelayError | HTTPException | RequestVal
     elif isinstance(error, RelayError):
         status, message = status_of(error), ctx.service.redact(str(error))
         log.warning("http.refused", status=status, cause=message)
-        # The cause names hosts and users, and this page is shown without a session.
-        message = _DATABASE_AWAY if isinstance(error, DatabaseUnavailable) else message
-    elif (cause := error.errors()[0])["loc"][0] == "path":
-        status, message = 404, _NO_PAGE
+        if isinstance(error, DatabaseUnavailable):
+            # Hide the cause: it names hosts and users, and this page is shown without a session.
+            message = _DATABASE_UNAVAILABLE
     else:
-        status, message = 422, f"{words(cause['loc'][-1])}: {cause['msg'].removeprefix('Value error, ')}"
-    title, subject = (
-        _TITLES.get(status, "That was not understood"),
-        _SUBJECT.match(ctx.request.scope["path"]),
-    )
-    return ctx.show(
-        "error", status, title=title, message=message, back=subject and status != 404 and subject[1]
-    )
+        status, message = _invalid_request(error)
+    title = _TITLES.get(status, "That was not understood")
+    parent = _PARENT_PAGE.match(ctx.request.scope["path"])
+    back = parent[1] if parent and status != 404 else None
+    return ctx.show("error", status, title=title, message=message, back=back)
+
+
+def _invalid_request(error: RequestValidationError) -> tuple[int, str]:
+    cause = error.errors()[0]
+    if cause["loc"][0] == "path":
+        return 404, _NO_PAGE
+    return 422, f"{words(cause['loc'][-1])}: {cause['msg'].removeprefix('Value error, ')}"
 
 
 def _secured(response: Response) -> Response:

@@ -11,10 +11,10 @@ from app.logs import log
 from app.web.console.guard import OpenRoute, SessionRoute, is_own_form, logged_in
 from app.web.console.page_context import SESSION_COOKIE, CurrentPage, PageContext, csrf_token
 
-# Stands in for the session, which does not exist yet, as what the form's CSRF token is tied to.
+# There is no session before login, so the login form's CSRF token is derived from this cookie.
 LOGIN_COOKIE = "caserelay_login"
-# Browsers read a second slash, a backslash or a control character as the start of another host.
-_OWN_PATH = re.compile(r"/(?!/)[\w/.?=&%+~-]*", re.ASCII)
+# A path on this site. With a second slash, a backslash or a control character, a redirect could leave it.
+_LOCAL_PATH = re.compile(r"/(?!/)[\w/.?=&%+~-]*", re.ASCII)
 
 router = APIRouter(route_class=OpenRoute)
 
@@ -27,16 +27,16 @@ async def _is_own_form(ctx: CurrentPage) -> bool:
 def login_page(
     ctx: CurrentPage, ticket: str = "", target: Annotated[str, Query(alias="next")] = "/"
 ) -> Response:
-    # This comes first, so that a link from someone else cannot swap a session for theirs.
+    # Check this before the ticket, or someone else's login link could replace the user's session.
     if logged_in(ctx):
-        return ctx.go(_own(target))
+        return ctx.go(_local_path(target))
     if not ticket:
         return _form(ctx, target)
     with ctx.service.db.write() as tx:
         session = access.redeem(tx, ticket)
     if not session:
         return _form(ctx, target, 403, "That link has been used or has expired.")
-    return _enter(ctx, session, target)
+    return _redirect_with_session(ctx, session, target)
 
 
 @router.post("/login")
@@ -55,7 +55,7 @@ def log_in(
     with service.db.write() as tx:
         session = access.open_session(tx, token)
     log.info("console.login", person=person.name)
-    return _enter(ctx, session, target)
+    return _redirect_with_session(ctx, session, target)
 
 
 def log_out(ctx: CurrentPage) -> Response:
@@ -71,17 +71,17 @@ router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=
 
 def _form(ctx: PageContext, target: str, status: int = 200, error: str = "") -> Response:
     nonce = ctx.request.cookies.get(LOGIN_COOKIE) or secrets.token_urlsafe(32)
-    response = ctx.show("login", status, csrf=csrf_token(nonce), target=_own(target), error=error)
+    response = ctx.show("login", status, csrf=csrf_token(nonce), target=_local_path(target), error=error)
     if nonce != ctx.request.cookies.get(LOGIN_COOKIE):
         ctx.set_cookie(response, LOGIN_COOKIE, nonce)
     return response
 
 
-def _enter(ctx: PageContext, session: str, target: str) -> Response:
-    response = ctx.go(_own(target))
+def _redirect_with_session(ctx: PageContext, session: str, target: str) -> Response:
+    response = ctx.go(_local_path(target))
     ctx.set_cookie(response, SESSION_COOKIE, session, int(access.SESSION_LIFETIME.total_seconds()))
     return response
 
 
-def _own(target: str) -> str:
-    return target if _OWN_PATH.fullmatch(target) else "/"
+def _local_path(target: str) -> str:
+    return target if _LOCAL_PATH.fullmatch(target) else "/"

@@ -1,4 +1,4 @@
-"""What Salesforce said, and what people did."""
+"""The event log and the audit log."""
 
 from fastapi import APIRouter, Response
 

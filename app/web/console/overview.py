@@ -19,7 +19,9 @@ def overview(
 ) -> Response:
     settings = ctx.service.settings
     with ctx.service.db.read() as tx:
-        stats, causes, drawn = status.stats(tx, settings), status.causes(tx), charts(tx, RANGES[shown])
+        stats = status.stats(tx, settings)
+        causes = status.causes(tx)
+        traffic = charts(tx, RANGES[shown])
     problems = health.problems(stats, settings)
     return ctx.show(
         "overview",
@@ -30,7 +32,7 @@ def overview(
         deadline=settings.deadline,
         causes=causes,
         sample=status.CAUSE_SAMPLE,
-        charts=drawn,
+        charts=traffic,
         ranges=RANGES,
         shown=shown,
     )

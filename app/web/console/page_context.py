@@ -1,4 +1,4 @@
-"""One request to the console: who makes it, and the two ways to answer."""
+"""The context of one console request: who is logged in, and how to answer with a page or a redirect."""
 
 import hashlib
 import hmac
@@ -18,7 +18,7 @@ SESSION_COOKIE, NOTICE_COOKIE = "caserelay_session", "caserelay_notice"
 
 
 def csrf_token(cookie: str) -> str:
-    """Only a page served to the cookie's holder knows this, and it does not give the cookie away."""
+    """An HMAC of the cookie: another site cannot compute it, and it does not reveal the cookie."""
     return hmac.new(cookie.encode(), b"csrf", hashlib.sha256).hexdigest()
 
 

@@ -1,4 +1,4 @@
-"""The templates, and how they spell numbers and times. Every value is escaped unless it is `Markup`."""
+"""The templates, and how they format numbers and times. Every value is escaped unless it is `Markup`."""
 
 import hashlib
 import re
@@ -37,13 +37,15 @@ def _stamp(moment: datetime) -> Markup:
 
 def _relative(moment: datetime, now: datetime) -> Markup:
     length = span(abs(now - moment))
-    past, future = ("just now", "now") if length == "0 s" else (f"{length} ago", f"in {length}")
-    text = past if moment < now else future
+    if moment < now:
+        text = "just now" if length == "0 s" else f"{length} ago"
+    else:
+        text = "now" if length == "0 s" else f"in {length}"
     return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso(moment), text)
 
 
 def _with_code(text: str) -> Markup:
-    """Advice puts commands between backticks."""
+    """Escape the text, and show what is between backticks as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 

@@ -1,4 +1,4 @@
-"""A callout's story in order: the closure, each attempt, what people did, and the write-back."""
+"""A callout's timeline: the closure, each attempt, what people did, and the write-back."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _OUTCOMES = {
     Outcome.REJECTED: ("bad", "was rejected"),
     Outcome.UNKNOWN: ("warn", "has no known outcome, so the API may have counted it"),
 }
-_DEEDS = {
+_ACTIONS = {
     "resend": "Resent",
     "force_resend": "Resent by force",
     "resend_refused": "A resend was refused; it was asked for",
@@ -26,10 +26,10 @@ _DEEDS = {
     "change_agent": "Agent changed",
 }
 _WRITEBACKS = {
-    Writeback.PENDING: ("ahead", "The key waits to be written to the Case"),
-    Writeback.WRITTEN: ("good", "The key was written to the Case"),
-    Writeback.FAILED: ("bad", "Salesforce refused the key, which is kept"),
-    Writeback.SKIPPED: ("quiet", "The key was not written, as a later closure has its own"),
+    Writeback.PENDING: ("ahead", "The secret key waits to be written to the Case"),
+    Writeback.WRITTEN: ("good", "The secret key was written to the Case"),
+    Writeback.FAILED: ("bad", "Salesforce refused the secret key, which is kept"),
+    Writeback.SKIPPED: ("quiet", "The secret key was not written, as a later closure has its own"),
 }
 
 
@@ -43,15 +43,15 @@ class Step:
     response: str | None = None
 
 
-def timeline(callout: CalloutDetail, done: list[AuditEntry]) -> list[Step]:
-    deeds = [
-        Step(entry.at, "quiet", f"{_DEEDS.get(entry.action, entry.action)} by {entry.actor}", entry.detail)
-        for entry in reversed(done)
+def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry]) -> list[Step]:
+    actions = [
+        Step(entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", entry.detail)
+        for entry in reversed(audit_entries)
     ]
     steps = [
         Step(callout.closed_at, "quiet", "Closed in Salesforce"),
         Step(callout.created_at, "quiet", "Recorded", f"route: {words(callout.source)}"),
-        *sorted([*deeds, *_attempts(callout)], key=lambda step: step.at or callout.created_at),
+        *sorted([*actions, *_attempts(callout)], key=lambda step: step.at or callout.created_at),
     ]
     if callout.next_attempt_at:
         steps.append(Step(callout.next_attempt_at, "ahead", f"Attempt {callout.attempt_count + 1} is due"))

@@ -64,20 +64,20 @@ def fail(relay, sim, number, error="This agent is not on any roster"):
 
 
 @pytest.fixture
-def visit():
-    """`visit(relay)` is a visitor who has not logged in."""
+def open_console():
+    """`open_console(relay)` returns a new client that has not logged in."""
     with ExitStack() as stack:
         yield lambda relay: stack.enter_context(Console(relay.url))
 
 
 @pytest.fixture
-def stranger(relay, visit):
-    return visit(relay)
+def stranger(relay, open_console):
+    return open_console(relay)
 
 
 @pytest.fixture
-def console(relay, visit):
-    client = visit(relay)
+def console(relay, open_console):
+    client = open_console(relay)
     client.log_in()
     return client
 

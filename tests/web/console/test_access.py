@@ -37,9 +37,9 @@ def test_only_an_operator_or_viewer_token_logs_in(stranger):
     assert stranger.log_in().url.path == "/"
 
 
-def test_the_cookie_is_secure_behind_https(relay, visit):
+def test_the_cookie_is_secure_behind_https(relay, open_console):
     def attributes(**headers):
-        client = visit(relay)
+        client = open_console(relay)
         form = {"csrf": client.csrf("/login"), "token": OPERATOR_TOKEN}
         cookie = client.post("/login", data=form, headers=headers, follow_redirects=False).headers[
             "Set-Cookie"
@@ -70,8 +70,8 @@ def test_login_never_leads_to_another_site(console):
         assert redirect.headers["Location"] == "/"
 
 
-def test_a_login_form_from_elsewhere_is_refused(relay, visit, stranger):
-    form = {"token": OPERATOR_TOKEN, "csrf": visit(relay).csrf("/login")}
+def test_a_login_form_from_elsewhere_is_refused(relay, open_console, stranger):
+    form = {"token": OPERATOR_TOKEN, "csrf": open_console(relay).csrf("/login")}
     assert stranger.post("/login", data=form).status_code == 403
     assert stranger.post("/login", data=form).status_code == 403
     form["csrf"] = stranger.csrf("/login")
@@ -79,12 +79,12 @@ def test_a_login_form_from_elsewhere_is_refused(relay, visit, stranger):
     assert SESSION_COOKIE not in stranger.cookies
 
 
-def test_a_link_logs_in_once(relay, visit, stranger):
+def test_a_link_logs_in_once(relay, open_console, stranger):
     with relay.service.db.write() as tx:
         link = f"/login?ticket={access.open_session(tx, OPERATOR_TOKEN)}"
     assert stranger.get(link).url.path == "/"
     assert stranger.get(link).url.path == "/"
-    assert "has been used" in text_of(visit(relay).get(link))
+    assert "has been used" in text_of(open_console(relay).get(link))
 
 
 def test_a_post_needs_its_own_sessions_csrf_token(relay, console, stranger):

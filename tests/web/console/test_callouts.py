@@ -44,13 +44,13 @@ def test_older_pages_keep_the_filter_and_the_export_has_all(relay, console):
 
 
 @ON_SQLITE
-def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, visit):
+def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, open_console):
     relay = start_relay(org=True)
     sim.workforce.script(Reply(500), Reply(422))
     sim.outbox.url = relay.outbound_url
     sim.org.close(case_ids := sim.org.create_cases(1))
     relay.wait_for("failed")
-    console = visit(relay)
+    console = open_console(relay)
     console.log_in(create_token(relay, "night shift", Role.OPERATOR))
     console.press("/callouts/1", "Resend")
     until(lambda: relay.callouts(writeback="written"))
@@ -63,7 +63,7 @@ def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, 
         "Attempt 2 was rejected",
         "Resent by night shift",
         "Attempt 3 was accepted",
-        "The key was written to the Case",
+        "The secret key was written to the Case",
     ]
     org_url = sim.settings()["SALESFORCE_URL"].rstrip("/")
     assert page.xpath("//a[.='Open in Salesforce']/@href") == [
@@ -124,7 +124,7 @@ def test_foreign_text_stays_text(relay, sim, console):
 
 
 @ON_SQLITE
-def test_no_page_shows_a_key_or_a_token(relay, sim, console, viewer_token):
+def test_no_page_shows_a_secret_key_or_a_token(relay, sim, console, viewer_token):
     fail(relay, sim, 1, f"who is {OPERATOR_TOKEN} or {INGEST_TOKEN}?")
     sim.workforce.script(Reply(200, {"success": True, "secretKey": "the-key", "note": "it is the-key"}))
     relay.push(closed(2))

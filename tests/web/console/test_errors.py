@@ -27,7 +27,7 @@ def test_odd_input_gets_a_page(console, stranger):
 
 
 @ON_SQLITE
-def test_a_bad_filter_is_named_and_left_to_be_mended(console):
+def test_a_bad_filter_is_named_and_stays_in_the_form(console):
     reply = console.get("/callouts?since=last+week")
     assert "Closed from: not an ISO date or time" in text_of(reply)
     assert 'value="last week"' in reply.text
@@ -44,8 +44,8 @@ def test_what_is_missing_is_a_page_for_people_and_json_for_programs(console):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_a_database_that_is_away_gets_a_page_without_its_address(start_relay, visit, postgres):
-    console = visit(start_relay(work=False))
+def test_a_database_that_is_unavailable_gets_a_page_without_its_address(start_relay, open_console, postgres):
+    console = open_console(start_relay(work=False))
     console.log_in()
     postgres.crash()
     try:

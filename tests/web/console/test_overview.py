@@ -58,16 +58,16 @@ def test_charts_sum_the_minutes_of_the_chosen_range(relay, console):
 
 
 @ON_SQLITE
-def test_refused_keys_are_retried_from_the_overview(start_relay, sim, visit):
+def test_refused_keys_are_retried_from_the_overview(start_relay, sim, open_console):
     relay = start_relay(org=True)
     sim.org.read_only_fields.add("Secret_Key__c")
     sim.outbox.url = relay.outbound_url
     sim.org.close(sim.org.create_cases(2))
     until(lambda: relay.api("stats")["keys_failed"] == 2)
     sim.org.read_only_fields.clear()
-    console = visit(relay)
+    console = open_console(relay)
     console.log_in()
-    assert "Salesforce refused the key" in console.read("/callouts/1")
+    assert "Salesforce refused the secret key" in console.read("/callouts/1")
     (retry,) = console.page("/").xpath("//a[.='Retry…']/@href")
     console.press(retry, "Retry the write-back of 2 callouts")
     until(lambda: len(relay.callouts(writeback="written")) == 2)
@@ -75,10 +75,10 @@ def test_refused_keys_are_retried_from_the_overview(start_relay, sim, visit):
 
 
 @ON_SQLITE
-def test_a_routines_error_is_shown(start_relay, sim, visit):
+def test_a_periodic_jobs_error_is_shown(start_relay, sim, open_console):
     relay = start_relay(org=True, salesforce_client_secret="not-the-secret")
     error = until(lambda: relay.api("stats")["routine_errors"].get("reconcile"))
-    console = visit(relay)
+    console = open_console(relay)
     console.log_in()
     for path in ("/", "/chains"):
         assert error in console.read(path)

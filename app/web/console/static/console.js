@@ -1,4 +1,4 @@
-// Every page works without this. It adds the "/" key, and keeps a page with data-refresh up to date.
+// Every page works without this script. It adds the "/" shortcut, and refreshes pages that have data-refresh.
 "use strict";
 
 addEventListener("keydown", (event) => {
@@ -24,9 +24,9 @@ function patch(old, fresh) {
 
   const left = [...old.childNodes];
   for (const child of [...fresh.childNodes]) {
-    // Text only matches the very next node; a later match would throw away the elements between.
-    const reach = child.nodeType === Node.TEXT_NODE ? left.slice(0, 1) : left;
-    const match = reach.findIndex((node) => identity(node) === identity(child));
+    // Match a text node only with the next old node. A later match would remove the elements before it.
+    const candidates = child.nodeType === Node.TEXT_NODE ? left.slice(0, 1) : left;
+    const match = candidates.findIndex((node) => identity(node) === identity(child));
     if (match < 0) {
       old.insertBefore(child, left[0] ?? null);
     } else {
