@@ -1,4 +1,4 @@
-"""The ways in which a call goes wrong."""
+"""API errors and network faults."""
 
 import asyncio
 from typing import NoReturn
@@ -7,7 +7,7 @@ from aiohttp import web
 
 
 class ApiError(Exception):
-    """A refusal in Salesforce's terms, of a whole call or of one record in it."""
+    """A Salesforce error, for a whole call or for one record in it."""
 
     def __init__(self, code: str, message: str, *fields: str, status: int = 400) -> None:
         super().__init__(f"{code}: {message}")

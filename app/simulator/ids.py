@@ -13,7 +13,8 @@ _CAPITALS = str.maketrans(_BASE62, "0" * 10 + "1" * 26 + "0" * 26)
 _CHECK = {f"{n:05b}"[::-1]: letter for n, letter in enumerate(ascii_uppercase + "012345")}
 _SHAPE = re.compile(r"[0-9A-Za-z]{15}([0-9A-Za-z]{3})?")
 _SPACE = 62**5
-_STRIDE = 566_201_239  # Shares no factor with 62, so no id repeats; large, so id order is not creation order.
+# Coprime with 62, so that no id repeats. Large, so that id order differs from creation order.
+_STRIDE = 566_201_239
 
 
 def _with_suffix(short: str) -> str:
@@ -22,7 +23,7 @@ def _with_suffix(short: str) -> str:
 
 
 def full_id(value: object) -> str | None:
-    """The 18-character form, or None for what is not an id. One whose letter case was changed is not."""
+    """The 18-character form, or None if the value is not an id or its suffix does not match."""
     if not isinstance(value, str) or not _SHAPE.fullmatch(value):
         return None
     full = _with_suffix(value[:15])
@@ -36,7 +37,7 @@ def make_id(prefix: str, serial: int) -> str:
 
 
 class Mint:
-    """Hands out ids that never repeat. Each prefix counts alone, so Case ids depend only on the seed."""
+    """Generates unique ids. Each prefix has its own counter, so Case ids depend only on the seed."""
 
     def __init__(self, seed: int) -> None:
         start = Random(seed).randrange(_SPACE)

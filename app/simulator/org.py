@@ -1,4 +1,4 @@
-"""The org as its users and its administrator see it. Any thread may call it."""
+"""The simulated org: its records, and the actions of its users. Any thread may call it."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -61,7 +61,7 @@ class Org:
         if not (checked := full_id(org_id)):
             raise ValueError(f"{org_id!r} is not a Salesforce id")
         self.id = checked
-        self.url = ""  # Known once it is served.
+        self.url = ""  # Set when the server starts.
         self.clock: Clock = clock or (lambda: datetime.now(UTC))
         self.mint = Mint(seed)
         self.agents = [self.mint("005") for _ in range(12)]
@@ -110,7 +110,7 @@ class Org:
     def create_cases(
         self, n: int, *, by: str | None = None, at: datetime | None = None, status: str = "New", **fields: Any
     ) -> list[str]:
-        """The queue owns them unless `OwnerId` is given. With a closed status they are closures too."""
+        """The queue owns the Cases unless `OwnerId` is given. A closed `status` creates them closed."""
         by, at = self._acting(by, at)
         closed = STATUSES[status].closed
         shared = {"Status": status, "IsClosed": closed, "OwnerId": self.queue_id}
@@ -131,14 +131,14 @@ class Org:
         at: datetime | None = None,
         status: str = "Closed",
     ) -> None:
-        """An earlier `at` is a transaction that commits late: every time that it writes is back-dated."""
+        """Pass an earlier `at` to simulate a slow transaction: all its timestamps are back-dated."""
         self.edit(ids, by, at, Status=status)
 
     def reopen(self, ids: str | Iterable[str], by: str | None = None, at: datetime | None = None) -> None:
         self.edit(ids, by, at, Status="Working")
 
     def merge(self, loser: str, winner: str, by: str | None = None) -> None:
-        """The org keeps the losing Case and closes it, which looks like a closure and is not one."""
+        """Keep the losing Case with the closed status Merged. It is not added to `closures`."""
         self.edit(loser, by, MasterRecordId=winner, Status="Merged")
 
     def delete(self, ids: str | Iterable[str]) -> None:
@@ -184,7 +184,7 @@ class Org:
         self.sessions.clear()
 
     def fail_next(self, kind: Fault, times: int = 1) -> None:
-        """Fail the next REST calls. Logins pass, and "lock" waits for a write."""
+        """Fail the next REST calls, but not logins. "lock" applies only to writes."""
         if kind not in get_args(Fault):
             raise ValueError(f"{kind!r} is not one of {get_args(Fault)}")
         self._faults.extend([kind] * times)
@@ -238,7 +238,7 @@ class Org:
             self.store.update(CASE, were_closed, {"ClosedDate": None})
 
     def _run_flow(self, ids: list[str], by: str, at: datetime, status: str) -> None:
-        """What follows a move from open to closed: the date, the stamps and the outbound message."""
+        """Set ClosedDate and the stamps of Cases that have just closed, and queue their messages."""
         by_date = {at: ids}
         if not self.reclose_moves_closed_date:
             by_date = {}

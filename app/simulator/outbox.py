@@ -40,9 +40,9 @@ class Notification(NamedTuple):
 
 class Outbox:
     def __init__(self, org: Org, seed: int = 0) -> None:
-        self.url: str | list[str] | None = None  # None holds the messages.
+        self.url: str | list[str] | None = None  # While it is None, messages stay queued.
         self.enabled = True
-        # The chance of each mishap, for each notification.
+        # The probability of each fault, per notification. `thin` leaves out fields.
         self.drop = 0.0
         self.repeat = 0.0
         self.delay = 0.0

@@ -92,7 +92,7 @@ class RestApi:
             return self._write(Writes(org, auto_assign=str(auto_assign).upper() != "FALSE"), route, body)
 
     def _admit(self, request: web.BaseRequest) -> str:
-        """Charge the call to the allowance, and give the part of its path that names the version."""
+        """Check the version, the session and the API limit. Return the path up to the version."""
         if not (root := _ROOT.match(request.path)):
             raise not_found()
         if int(root[1]) <= 30:
@@ -132,7 +132,7 @@ class RestApi:
         raise not_found()
 
     def _resource(self, name: str) -> SObject:
-        """Under sobjects/, an object that the user cannot see is an address that does not exist."""
+        """Under sobjects/, a hidden object gives 404 instead of INVALID_TYPE."""
         try:
             return self._org.visible(name)
         except ApiError:

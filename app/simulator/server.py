@@ -21,7 +21,7 @@ Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 @asynccontextmanager
 async def _serving(handler: Handler, port: int) -> AsyncIterator[str]:
-    # A URI that is too long must get as far as the org, which refuses it as Salesforce does.
+    # Raise aiohttp's limit, so that RestApi can answer a long URI with 414 as Salesforce does.
     server = web.Server(handler, handler_cancellation=True, access_log=None, max_line_size=64 * MAX_URI)
     runner = web.ServerRunner(server, shutdown_timeout=0.05)
     await runner.setup()
@@ -51,7 +51,7 @@ class Simulator:
         self.outbox = Outbox(self.org, seed)
         self.org.on_closed = self.outbox.queue
         self._org_port, self._workforce_port = org_port, workforce_port
-        self._started: Future[Callable[[], object]] = Future()  # Gives the function that stops it.
+        self._started: Future[Callable[[], object]] = Future()  # Its result stops the server.
         self._thread = threading.Thread(target=self._run, name="simulator", daemon=True)
 
     def __enter__(self) -> Self:
@@ -66,7 +66,7 @@ class Simulator:
         self._finish()
 
     def settings(self) -> dict[str, str]:
-        """The settings that point the service here, without their prefix."""
+        """The service's settings for this simulator. The names lack the leading CASERELAY_."""
         return {
             "SALESFORCE_ORG_ID": self.org.id,
             "SALESFORCE_URL": self.org.url,

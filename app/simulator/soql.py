@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d+)?")
 _STRING = re.compile(r"'(?:[^'\\\n]|\\.)*'")
 _TOKEN = re.compile(rf"{_STRING.pattern}|{_DATETIME.pattern}|{_NUMBER.pattern}|[\w.]+|[<>!]=|\S")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
-# SOQL has no third truth value: a null equals null, and differs from everything else.
+# In SOQL, unlike SQL, null = null is true, and so is null != 'a'.
 _OPERATORS = {"=": "IS", "!=": "IS NOT", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 
 
@@ -86,7 +86,7 @@ class _Parser:
         where = self.condition() if self.accept("WHERE") else "TRUE"
         if "IsDeleted" in self.sobject and not include_deleted:
             where = f"({where}) AND NOT IsDeleted"
-        # Ties fall in an order that is neither that of ids nor that of creation.
+        # Salesforce does not order ties, so shuffle them by the end of the id.
         order = self.several(self.ordering) if self.accept("ORDER", "BY") else []
         if order and not any(term.startswith("Id ") for term in order):
             order.append("substr(Id, 14)")

@@ -65,7 +65,7 @@ class Store:
         return [loaded(sobject.fields, row) for row in rows]
 
     def insert(self, sobject: SObject, shared: Record, own: Sequence[str], rows: Iterable[Row]) -> None:
-        """Add records that all have the `shared` values. Each row holds one record's `own` fields."""
+        """Insert one record per row. `own` names the row's columns; all records get `shared` too."""
         names = [*shared, *own]
         sql = f'INSERT INTO "{sobject.name}" ({", ".join(names)}) VALUES ({", ".join("?" * len(names))})'
         values = tuple(map(stored, shared.values()))

@@ -1,7 +1,7 @@
 """The workforce API: one Case a request, a fresh key for each, and no deduplication.
 
-A request's fate is settled when it arrives. So one that is accepted stays accepted if its client gives up
-before the reply, as it would with a real server.
+The outcome of a request is decided when it arrives. As with a real server, an accepted request stays
+accepted even if the client disconnects before the reply.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ Silence = Literal["hang", "drop"]
 
 @dataclass(frozen=True)
 class Reply:
-    """No body means the API's usual one for the status. `drip_seconds` spreads the body over that time."""
+    """`body` defaults to the API's usual body for the status. Sending it takes `drip_seconds`."""
 
     status: int = 200
     body: bytes | str | dict[str, Any] | None = None
@@ -75,7 +75,7 @@ def _form(content_type: str, text: str) -> dict[str, Any]:
 
 class Workforce:
     def __init__(self, seed: int, clock: Clock) -> None:
-        self.url = ""  # Known once it is served.
+        self.url = ""  # Set when the server starts.
         self.latency = 0.0
         self.error_rate = 0.0
         self.hang_rate = 0.0
@@ -86,7 +86,7 @@ class Workforce:
         self.requests: list[Request] = []
         self.accepted: list[Request] = []
         self.peak = 0
-        self.on_taken_up: Callable[[], None] = lambda: None  # Called when a request joins the open ones.
+        self.on_taken_up: Callable[[], None] = lambda: None  # Called when a request starts to be served.
         self._clock = clock
         self._dice = Random(f"workforce {seed}")
         self._script: deque[Reply] = deque()
@@ -95,7 +95,7 @@ class Workforce:
 
     @property
     def open_requests(self) -> list[Request]:
-        # A client that has gone no longer counts, though its handler is cancelled a moment later.
+        # Skip disconnected clients: their handlers are cancelled only a moment later.
         return [request for transport, request in self._serving.copy().items() if not transport.is_closing()]
 
     @property
@@ -103,11 +103,11 @@ class Workforce:
         return len(self.open_requests)
 
     def script(self, *replies: Reply) -> None:
-        """Answer the next requests with these, whatever else is set."""
+        """Answer the next requests with these replies. They override outages and error rates."""
         self._script.extend(replies)
 
     def hold(self) -> None:
-        """Keep every reply back until `release`."""
+        """Delay every reply until `release` is called."""
         self._holding = True
 
     def release(self) -> None:
