@@ -88,7 +88,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         results.record_lost(tx, [claim.ref for claim in claims])
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        return not tx.gate.paused and Breaker.load(tx).is_at_ease
+        return not tx.gate.paused and Breaker.load(tx).is_unrestricted
 
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS

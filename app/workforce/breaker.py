@@ -54,7 +54,7 @@ class Breaker:
         return self.opened_at is not None
 
     @property
-    def is_at_ease(self) -> bool:
+    def is_unrestricted(self) -> bool:
         """True if only the job limit applies: no recent failure, no reduced window and no rate limit."""
         return not (self.failure_streak or self.send_window or self.rate_limit)
 

@@ -92,7 +92,8 @@ def test_named_tokens(relay, caserelay):
     assert relay.get("/api/v1/stats", headers=headers).status_code == 401
 
 
-def test_chains(relay, caserelay):
+def test_chains(start_relay, caserelay):
+    relay = start_relay(plugins="tests.support.plugin")
     with relay.service.transaction() as tx:
         Misbehave(how="exit").set_shared("colour", "green").execute(tx)
     (chain,) = until(

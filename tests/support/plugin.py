@@ -95,6 +95,13 @@ class Misbehave(Queueable):
             raise RuntimeError(ctx.settings.ingest_token[0].get_secret_value())
 
 
+class Stumble(Queueable):
+    retry_delays = ()
+
+    def execute(self, ctx):
+        raise ValueError("the ledger is <locked>")
+
+
 class AskTheOrg(Queueable):
     def execute(self, ctx):
         ctx.shared["cases"] = ctx.salesforce.query("SELECT COUNT() FROM Case")["totalSize"]

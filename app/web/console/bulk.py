@@ -58,7 +58,7 @@ router = APIRouter(route_class=ConsoleRoute)
 def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Response:
     require_operator(ctx)
     matched = _run(ctx, name, selection, dry_run=True).matched
-    return ctx.show(
+    return ctx.render(
         "bulk", name=name, action=ACTIONS[name], matched=matched, given=selection.given, labels=LABELS
     )
 
@@ -67,7 +67,7 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
 def apply(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Response:
     result = _run(ctx, name, selection, dry_run=False)
     notice = f"{ACTIONS[name].done} {counted(result.changed, 'callout')}, of {result.matched:,} that matched."
-    return ctx.go(url("/callouts", **selection.given), notice)
+    return ctx.redirect(url("/callouts", **selection.given), notice)
 
 
 def _run(ctx: PageContext, name: Name, selection: Selection, dry_run: bool) -> Changed:

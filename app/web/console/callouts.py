@@ -31,12 +31,12 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         try:
             matching = selection.filter(tx)
         except BadFilter as error:
-            return ctx.show("callouts", 422, error=str(error), **form)
+            return ctx.render("callouts", 422, error=str(error), **form)
         page = views.list_callouts(tx, matching, cursor=cursor)
         case_ids = matching.case_ids or []
         events = {case_id: list_events(tx, case_id, 20) for case_id in case_ids}
         known = with_callouts(tx, case_ids)
-    return ctx.show(
+    return ctx.render(
         "callouts", 200, error="", now=tx.now, page=page, cursor=cursor, events=events, known=known, **form
     )
 
@@ -57,7 +57,7 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         audit_entries = audit.entries(tx, 200, callout_id=callout_id).items
         events = list_events(tx, callout.case_id, 20)
     steps = timeline(callout, audit_entries)
-    return ctx.show("callout", now=tx.now, callout=callout, steps=steps, events=events)
+    return ctx.render("callout", now=tx.now, callout=callout, steps=steps, events=events)
 
 
 @router.post("/callouts/{callout_id}/resend")
@@ -70,14 +70,14 @@ def resend(
     with ctx.service.db.write() as tx:
         actions.resend(tx, callout_id, ctx.actor, force=force, agent_id=agent_id)
     notice = "The callout was queued, but sending is paused." if tx.gate.paused else "The callout was queued."
-    return ctx.go(f"/callouts/{callout_id}", notice)
+    return ctx.redirect(f"/callouts/{callout_id}", notice)
 
 
 @router.post("/callouts/{callout_id}/cancel")
 def cancel(ctx: CurrentPage, callout_id: Id) -> Response:
     with ctx.service.db.write() as tx:
         actions.cancel(tx, callout_id, ctx.actor)
-    return ctx.go(f"/callouts/{callout_id}", "The callout was cancelled.")
+    return ctx.redirect(f"/callouts/{callout_id}", "The callout was cancelled.")
 
 
 def _joined(lines: Iterator[str]) -> Iterator[str]:

@@ -21,7 +21,7 @@ def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Curso
     with ctx.service.db.read() as tx:
         page = chain_views.list_chains(tx, state, cursor=cursor)
         recurring: dict[str, Any] = {"schedules": list_schedules(tx), "periodic_jobs": periodic.statuses(tx)}
-    return ctx.show(
+    return ctx.render(
         "chains", now=tx.now, page=page, cursor=cursor, state=state, states=ChainState, **recurring
     )
 
@@ -32,18 +32,18 @@ def show_chain(ctx: CurrentPage, chain_id: Id) -> Response:
         chain = chain_views.show_chain(tx, chain_id)
     # Plugins put what they like in here.
     shared = ctx.service.redact(json.dumps(chain.shared, indent=2, ensure_ascii=False), limit=20_000)
-    return ctx.show("chain", now=tx.now, chain=chain, shared=shared)
+    return ctx.render("chain", now=tx.now, chain=chain, shared=shared)
 
 
 @router.post("/chains/{chain_id}/retry")
 def retry(ctx: CurrentPage, chain_id: Id) -> Response:
     with ctx.service.db.write() as tx:
         chains.retry(tx, chain_id, ctx.actor)
-    return ctx.go(f"/chains/{chain_id}", "The chain goes on from where it failed.")
+    return ctx.redirect(f"/chains/{chain_id}", "The chain has resumed where it failed.")
 
 
 @router.post("/chains/{chain_id}/cancel")
 def cancel(ctx: CurrentPage, chain_id: Id) -> Response:
     with ctx.service.db.write() as tx:
         chains.cancel(tx, chain_id, ctx.actor)
-    return ctx.go(f"/chains/{chain_id}", "The chain was cancelled.")
+    return ctx.redirect(f"/chains/{chain_id}", "The chain was cancelled.")

@@ -76,9 +76,9 @@ class SessionRoute(OpenRoute):
         ctx.person = await run_in_threadpool(logged_in, ctx)
         if not ctx.person:
             if request.method != "GET":
-                return ctx.go("/login", "Your session had ended, so nothing was done.")
+                return ctx.redirect("/login", "Your session had ended, so nothing was done.")
             here = request.scope["path"] + (f"?{request.query_params}" if request.query_params else "")
-            return ctx.go(url("/login", next=here if here != "/" else None))
+            return ctx.redirect(url("/login", next=here if here != "/" else None))
         if request.method != "GET" and not await is_own_form(request, ctx.session):
             raise HTTPException(403, "the form is out of date or from another site; reload it and try again")
         return None
@@ -123,7 +123,7 @@ async def no_such_route(request: Request, error: Exception) -> Response:
     if for_programs or "text/html" not in request.headers.get("Accept", ""):
         return await http_exception_handler(request, error)
     ctx = PageContext(request, request.app.state.service)
-    response = ctx.show("error", error.status_code, title=_TITLES[404], message=_NO_PAGE)
+    response = ctx.render("error", error.status_code, title=_TITLES[404], message=_NO_PAGE)
     response.headers.update(error.headers or {})
     return _secured(response)
 
@@ -142,7 +142,7 @@ def _error_page(ctx: PageContext, error: RelayError | HTTPException | RequestVal
     title = _TITLES.get(status, "That was not understood")
     parent = _PARENT_PAGE.match(ctx.request.scope["path"])
     back = parent[1] if parent and status != 404 else None
-    return ctx.show("error", status, title=title, message=message, back=back)
+    return ctx.render("error", status, title=title, message=message, back=back)
 
 
 def _invalid_request(error: RequestValidationError) -> tuple[int, str]:

@@ -29,7 +29,7 @@ def login_page(
 ) -> Response:
     # Check this before the ticket, or someone else's login link could replace the user's session.
     if logged_in(ctx):
-        return ctx.go(_local_path(target))
+        return ctx.redirect(_local_path(target))
     if not ticket:
         return _form(ctx, target)
     with ctx.service.db.write() as tx:
@@ -61,7 +61,7 @@ def log_in(
 def log_out(ctx: CurrentPage) -> Response:
     with ctx.service.db.write() as tx:
         access.close_session(tx, ctx.session)
-    response = ctx.go("/login", "You are logged out.")
+    response = ctx.redirect("/login", "You are logged out.")
     response.delete_cookie(SESSION_COOKIE)
     return response
 
@@ -71,14 +71,14 @@ router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=
 
 def _form(ctx: PageContext, target: str, status: int = 200, error: str = "") -> Response:
     nonce = ctx.request.cookies.get(LOGIN_COOKIE) or secrets.token_urlsafe(32)
-    response = ctx.show("login", status, csrf=csrf_token(nonce), target=_local_path(target), error=error)
+    response = ctx.render("login", status, csrf=csrf_token(nonce), target=_local_path(target), error=error)
     if nonce != ctx.request.cookies.get(LOGIN_COOKIE):
         ctx.set_cookie(response, LOGIN_COOKIE, nonce)
     return response
 
 
 def _redirect_with_session(ctx: PageContext, session: str, target: str) -> Response:
-    response = ctx.go(_local_path(target))
+    response = ctx.redirect(_local_path(target))
     ctx.set_cookie(response, SESSION_COOKIE, session, int(access.SESSION_LIFETIME.total_seconds()))
     return response
 

@@ -23,7 +23,7 @@ def overview(
         causes = status.causes(tx)
         traffic = charts(tx, RANGES[shown])
     problems = health.problems(stats, settings)
-    return ctx.show(
+    return ctx.render(
         "overview",
         now=stats.as_of,
         stats=stats,
@@ -42,11 +42,11 @@ def overview(
 def pause(ctx: CurrentPage) -> Response:
     with ctx.service.db.write() as tx:
         actions.set_paused(tx, True, ctx.actor)
-    return ctx.go("/")
+    return ctx.redirect("/")
 
 
 @router.post("/resume")
 def resume(ctx: CurrentPage) -> Response:
     with ctx.service.db.write() as tx:
         actions.set_paused(tx, False, ctx.actor)
-    return ctx.go("/")
+    return ctx.redirect("/")

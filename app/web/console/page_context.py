@@ -41,7 +41,7 @@ class PageContext:
         assert self.person, "only a route that needs a session has an actor"
         return self.person.name
 
-    def show(self, template: str, status: int = 200, **values: Any) -> Response:
+    def render(self, template: str, status: int = 200, **values: Any) -> Response:
         notice = unquote(self.request.cookies.get(NOTICE_COOKIE, ""))
         org = self.service.settings.salesforce_url
         common = {
@@ -56,7 +56,7 @@ class PageContext:
             response.delete_cookie(NOTICE_COOKIE)
         return response
 
-    def go(self, path: str, notice: str = "") -> Response:
+    def redirect(self, path: str, notice: str = "") -> Response:
         """Redirect, so that a reload repeats no action. The next page shows `notice` once."""
         response = RedirectResponse(path, 303)
         if notice:

@@ -1,19 +1,11 @@
 from datetime import timedelta
 
 from app.callouts import counters
-from app.jobs import Queueable
 from app.salesforce.sync import backfill
 from tests.support.events import closed
+from tests.support.plugin import Stumble
 from tests.support.waiting import until
 from tests.web.console.conftest import ON_SQLITE, fail, text_of
-
-
-class Stumble(Queueable):
-    job_name = "tests.console.stumble"
-    retry_delays = ()
-
-    def execute(self, ctx):
-        raise ValueError("the ledger is <locked>")
 
 
 @ON_SQLITE
@@ -93,13 +85,16 @@ def test_a_backfill_shows_its_progress_and_that_no_worker_knows_it(relay, consol
     assert "caserelay.backfill 1 job that no living worker knows" in console.read("/")
 
 
-def test_a_failed_chain_is_retried_or_cancelled(relay, console):
+def test_a_failed_chain_is_retried_or_cancelled(start_relay, open_console):
+    relay = start_relay(plugins="tests.support.plugin")
+    console = open_console(relay)
+    console.log_in()
     with relay.service.transaction() as tx:
         Stumble().set_shared("total", 3).execute(tx)
     (chain,) = until(lambda: relay.api("chains", state="failed")["items"])
     page = f"/chains/{chain['id']}"
     assert "the ledger is <locked>" in console.read("/chains", state="failed")
     assert '"total": 3' in console.read(page)
-    assert "goes on" in text_of(console.press(page, "Retry from the failed link"))
+    assert "has resumed" in text_of(console.press(page, "Retry from the failed link"))
     assert "was cancelled" in text_of(console.press(page, "Cancel for good"))
     assert relay.api("chains")["items"][0]["state"] == "cancelled"
