@@ -1,31 +1,31 @@
 """The simulated org: its records, and the actions of its users. Any thread may call it."""
 
-from collections import deque
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple, get_args
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
-from app.simulator.faults import ApiError
 from app.simulator.ids import Mint, full_id
 from app.simulator.schema import (
-    CALLOUT,
-    CASE,
     CASE_HISTORY,
     CASE_STATUS,
+    DEFAULT_PREFIX,
+    GROUP,
     ORGANIZATION,
-    SOBJECTS,
-    STAMPS,
+    RECORD_TYPE,
+    RECORD_TYPES,
     STATUSES,
-    Field,
+    USER,
     Record,
     SObject,
 )
 from app.simulator.store import Row, Store
+from app.simulator.switches import Switches
 
 DEFAULT_ORG_ID = "00DQy000000012WMAQ"
 
+_ID_PREFIXES = {"Account": "001", "Contact": "003"}
+
 Clock = Callable[[], datetime]
-Fault = Literal["503", "hang", "drop", "lock"]
 
 
 class Closure(NamedTuple):
@@ -54,51 +54,32 @@ def _created(by: str, at: datetime) -> Record:
     return {"CreatedById": by, "CreatedDate": at}
 
 
-class Org:
+class Org(Switches):
     """`ids` is one id or several. `by` defaults to the first agent, and `at` to the clock's time."""
 
-    def __init__(self, seed: int = 0, clock: Clock | None = None, org_id: str = DEFAULT_ORG_ID) -> None:
+    def __init__(
+        self,
+        seed: int = 0,
+        clock: Clock | None = None,
+        org_id: str = DEFAULT_ORG_ID,
+        prefix: str = DEFAULT_PREFIX,
+    ) -> None:
+        super().__init__(prefix)
         if not (checked := full_id(org_id)):
             raise ValueError(f"{org_id!r} is not a Salesforce id")
         self.id = checked
         self.url = ""  # Set when the server starts.
         self.clock: Clock = clock or (lambda: datetime.now(UTC))
         self.mint = Mint(seed)
-        self.agents = [self.mint("005") for _ in range(12)]
-        self.integration_user = self.mint("005")
-        self.queue_id = self.mint("00G")
-
-        self.client_id = "simulated-client-id"
-        self.client_secret = "simulated-client-secret"
-        self.username = "integration@example.com"
-        self.jwt_public_key: str | bytes | None = None
-        self.session_lifetime = timedelta(hours=2)
         self.sessions: dict[str, datetime] = {}
-
-        self.stamps = True
-        self.history_tracking = True
-        # Salesforce does not document what ClosedDate does after the first close.
-        self.reopen_clears_closed_date = True
-        self.reclose_moves_closed_date = True
-        self.closed_to_closed_moves_closed_date = False
-        self.hidden_objects: set[str] = set()
-        self.hidden_fields: set[str] = set()  # "Field" or "Object.Field", as in read_only_fields.
-        self.read_only_fields: set[str] = set()
-        self.validation_rule: str | None = None
-        self.locked_ids: set[str] = set()
-        self.api_used = 0
-        self.api_limit = 5_000_000
-        self.page_size = 2000
-        self.outage: Fault | None = None
 
         self.closures: list[Closure] = []
         self.calls: list[Call] = []
         self.logins = 0
         self.on_closed: Callable[[list[str]], None] = lambda ids: None
 
-        self._faults: deque[Fault] = deque()
         self._last_number = 1000
-        self.store = Store()
+        self.store = Store(self.schema)
         self.store.insert(ORGANIZATION, {"Name": "Simulated Org"}, ["Id"], [(self.id,)])
         self.store.insert(
             CASE_STATUS,
@@ -106,6 +87,48 @@ class Org:
             ["Id", "ApiName", "MasterLabel", "IsClosed", "SortOrder"],
             [(self.mint("01J"), name, *status, n) for n, (name, status) in enumerate(STATUSES.items(), 1)],
         )
+        self.record_types = {name: self.mint("012") for name in RECORD_TYPES}
+        self.store.insert(
+            RECORD_TYPE,
+            {"SobjectType": "Case"},
+            ["Id", "Name", "DeveloperName"],
+            [(type_id, name, name) for name, type_id in self.record_types.items()],
+        )
+        self.queue_id = self.mint("00G")
+        self.store.insert(GROUP, {"Name": "Support Queue", "Type": "Queue"}, ["Id"], [(self.queue_id,)])
+
+        self._users: list[str] = []
+        self.agents = [self.add_user(Name=f"Agent {n:02}") for n in range(1, 13)]
+        self.integration_user = self.add_user(Name="Integration", Username=self.username)
+        self.customer = self.add_user("CspLitePortal", Name="Customer 01")
+        self.partner = self.add_user("PowerPartner", Name="Partner 01")
+        self.guest = self.add_user("Guest", Name="Site Guest User")
+        self.automated_process = self.add_user("AutomatedProcess", Name="Automated Process")
+
+    def add_user(self, user_type: str = "Standard", **fields: Any) -> str:
+        given = self._named(USER, fields)
+        with self.store.lock:
+            user_id = self.mint("005")
+            self._users.append(user_id)
+            name = given.get("Name", f"User {len(self._users):02}")
+            address = f"{name.lower().replace(' ', '.')}@example.com"
+            user = {"Name": name, "Email": address, "Username": address, "UserType": user_type}
+            by, at = self._acting(self._users[0], None)
+            user |= {"IsActive": True} | _created(by, at) | _modified(by, at) | given
+            self.store.insert(USER, user, ["Id"], [(user_id,)])
+        return user_id
+
+    def edit_user(self, user_id: str, **fields: Any) -> None:
+        if user_id not in self._users:
+            raise KeyError(f"no User has the id {user_id!r}")
+        self.store.update(USER, [user_id], _modified(*self._acting(None, None)) | self._named(USER, fields))
+
+    def add_record(self, sobject: str, **fields: Any) -> str:
+        """Add an Account, a Contact or a record of a custom object."""
+        table = self._table(sobject)
+        if table.name not in _ID_PREFIXES and not table.name.endswith("__c"):
+            raise ValueError(f"add_record cannot add a {table.name}")
+        return self.save(table, None, self._named(table, fields), self.agents[0])
 
     def create_cases(
         self, n: int, *, by: str | None = None, at: datetime | None = None, status: str = "New", **fields: Any
@@ -114,11 +137,12 @@ class Org:
         by, at = self._acting(by, at)
         closed = STATUSES[status].closed
         shared = {"Status": status, "IsClosed": closed, "OwnerId": self.queue_id}
-        shared |= _created(by, at) | _modified(by, at) | self._named(fields)
+        shared |= {"RecordTypeId": self.record_types["Support"], "Priority": "Medium"}
+        shared |= _created(by, at) | _modified(by, at) | self._named(self.schema.case, fields)
         with self.store.lock:
             ids = [self.mint("500") for _ in range(n)]
             numbered = ((each, f"{number:08}") for number, each in enumerate(ids, self._last_number + 1))
-            self.store.insert(CASE, shared, ["Id", "CaseNumber"], numbered)
+            self.store.insert(self.schema.case, shared, ["Id", "CaseNumber"], numbered)
             self._last_number += n
             if closed:
                 self._run_flow(ids, by, at, status)
@@ -134,6 +158,24 @@ class Org:
         """Pass an earlier `at` to simulate a slow transaction: all its timestamps are back-dated."""
         self.edit(ids, by, at, Status=status)
 
+    def close_and_undo(self, ids: str | Iterable[str], by: str | None = None) -> None:
+        """A trigger overrides the closed status. History records both changes, and the Case stays open."""
+        by, at = self._acting(by, None)
+        with self.store.lock:
+            before = [self._state(each) for each in _listed(ids)]
+            if any(STATUSES[status].closed for _, status in before):
+                raise ValueError("close_and_undo needs open Cases")
+            self.edit(_listed(row[0] for row in before), by, at)
+            self._track([(case_id, status, "Closed") for case_id, status in before], by, at)
+            self._track([(case_id, "Closed", status) for case_id, status in before], by, at)
+
+    def clone(self, case_id: str, by: str | None = None) -> str:
+        """A new open Case with the same writable fields, including the stamps, the receipt and the key."""
+        original = self.case(case_id)
+        copied = {name: value for name, value in original.items() if self.schema.case.field(name).writable}
+        del copied["Status"]
+        return self.create_cases(1, by=by, **copied)[0]
+
     def reopen(self, ids: str | Iterable[str], by: str | None = None, at: datetime | None = None) -> None:
         self.edit(ids, by, at, Status="Working")
 
@@ -148,75 +190,59 @@ class Org:
         self, ids: str | Iterable[str], by: str | None = None, at: datetime | None = None, **fields: Any
     ) -> None:
         by, at = self._acting(by, at)
-        changes = self._named(fields)
+        changes = self._named(self.schema.case, fields)
         if "Status" in changes:
             changes["IsClosed"] = STATUSES[changes["Status"]].closed
         with self.store.lock:
             before = [self._state(each) for each in _listed(ids)]
-            self.store.update(CASE, (row[0] for row in before), changes | _modified(by, at))
+            self.store.update(self.schema.case, (row[0] for row in before), changes | _modified(by, at))
             if status := changes.get("Status"):
                 self._status_changed([row for row in before if row[1] != status], by, at, status)
 
     def tick_resend(self, key: str) -> None:
         with self.store.lock:
-            if not (found := self.store.records(CALLOUT, Key__c=key)):
-                raise KeyError(f"no Callout__c has the key {key!r}")
+            if not (found := self.store.records(self.schema.callout, Key__c=key, IsDeleted=False)):
+                raise KeyError(f"no {self.schema.callout.name} has the key {key!r}")
             self.save_callout(found[0]["Id"], {"Resend__c": True}, self.agents[0])
 
     def save_callout(self, record_id: str | None, fields: Record, by: str) -> str:
+        return self.save(self.schema.callout, record_id, fields, by)
+
+    def save(self, sobject: SObject, record_id: str | None, fields: Record, by: str) -> str:
+        """Update a record other than a Case, or create one if `record_id` is None."""
         by, at = self._acting(by, None)
-        if record_id is None:
-            record_id = self.mint("a00")
-            self.store.insert(CALLOUT, _created(by, at), ["Id"], [(record_id,)])
-        self.store.update(CALLOUT, [record_id], fields | _modified(by, at))
+        with self.store.lock:
+            if record_id is None:
+                record_id = self.mint(_ID_PREFIXES.get(sobject.name, "a00"))
+                self.store.insert(sobject, _created(by, at), ["Id"], [(record_id,)])
+            self.store.update(sobject, [record_id], fields | _modified(by, at))
         return record_id
 
     def case(self, case_id: str) -> Record:
         """The Case as stored, with its real key, whatever the integration user may see."""
-        if not (found := self.store.records(CASE, Id=full_id(case_id))):
+        if not (found := self.records("Case", Id=full_id(case_id))):
             raise KeyError(f"no Case has the id {case_id!r}")
-        return {name: value for name, value in found[0].items() if self.stamps or name not in STAMPS}
+        return found[0]
 
-    def records(self, sobject: str) -> list[Record]:
-        return self.store.records(SOBJECTS[sobject.lower()])
+    def records(self, sobject: str, **match: object) -> list[Record]:
+        """The records as stored, including deleted and hidden ones."""
+        table = self._table(sobject)
+        return self.store.records(self.existing(table), **match)
 
     def expire_sessions(self) -> None:
         self.sessions.clear()
 
-    def fail_next(self, kind: Fault, times: int = 1) -> None:
-        """Fail the next REST calls, but not logins. "lock" applies only to writes."""
-        if kind not in get_args(Fault):
-            raise ValueError(f"{kind!r} is not one of {get_args(Fault)}")
-        self._faults.extend([kind] * times)
-
-    def next_fault(self, *, writing: bool) -> Fault | None:
-        if self.outage and (writing or self.outage != "lock"):
-            return self.outage
-        if self._faults and (writing or self._faults[0] != "lock"):
-            return self._faults.popleft()
-        return None
-
-    def visible(self, name: str) -> SObject:
-        """An object as the integration user sees it."""
-        sobject = SOBJECTS.get(name.lower())
-        if sobject is None or sobject.name in self.hidden_objects:
-            raise ApiError("INVALID_TYPE", f"sObject type '{name}' is not supported.")
-        return SObject(sobject.name, *(field for field in sobject.fields if self.may_read(sobject, field)))
-
-    def may_read(self, sobject: SObject, field: Field) -> bool:
-        exists = self.stamps or field.name not in STAMPS
-        return exists and {field.name, f"{sobject.name}.{field.name}"}.isdisjoint(self.hidden_fields)
-
-    def may_write(self, sobject: SObject, field: Field) -> bool:
-        return field.writable and {field.name, f"{sobject.name}.{field.name}"}.isdisjoint(
-            self.read_only_fields
-        )
+    def _table(self, name: str) -> SObject:
+        if not (table := self.find(name)):
+            raise KeyError(f"the org has no object {name!r}")
+        return table
 
     def _acting(self, by: str | None, at: datetime | None) -> tuple[str, datetime]:
         return by or self.agents[0], (at or self.clock()).astimezone(UTC).replace(microsecond=0)
 
-    def _named(self, fields: Record) -> Record:
-        return {CASE.field(name).name: value for name, value in fields.items()}
+    def _named(self, sobject: SObject, fields: Record) -> Record:
+        existing = self.existing(sobject)
+        return {existing.field(name).name: value for name, value in fields.items()}
 
     def _state(self, case_id: str) -> Row:
         found = self.store.select('SELECT Id, Status FROM "Case" WHERE Id = ? AND NOT IsDeleted', [case_id])
@@ -224,18 +250,24 @@ class Org:
             raise KeyError(f"no Case has the id {case_id!r}")
         return found[0]
 
+    def _track(self, changes: list[tuple[str, str, str]], by: str, at: datetime) -> None:
+        """Add a history row for each (Case id, old status, new status)."""
+        if not self.history_tracking:
+            return
+        shared = {"Field": "Status"} | _created(by, at + self.history_skew)
+        labels = {name: status.label for name, status in STATUSES.items()}
+        rows = ((self.mint("017"), case_id, labels[old], labels[new]) for case_id, old, new in changes)
+        self.store.insert(CASE_HISTORY, shared, ["Id", "CaseId", "OldValue", "NewValue"], rows)
+
     def _status_changed(self, before: list[Row], by: str, at: datetime, status: str) -> None:
-        if self.history_tracking:
-            change = {"Field": "Status", "NewValue": STATUSES[status].label} | _created(by, at)
-            rows = ((self.mint("017"), case_id, STATUSES[old].label) for case_id, old in before)
-            self.store.insert(CASE_HISTORY, change, ["Id", "CaseId", "OldValue"], rows)
+        self._track([(case_id, old, status) for case_id, old in before], by, at)
         were_closed = [case_id for case_id, old in before if STATUSES[old].closed]
         if STATUSES[status].closed:
             self._run_flow([case_id for case_id, old in before if not STATUSES[old].closed], by, at, status)
             if self.closed_to_closed_moves_closed_date:
-                self.store.update(CASE, were_closed, {"ClosedDate": at})
+                self.store.update(self.schema.case, were_closed, {"ClosedDate": at})
         elif self.reopen_clears_closed_date:
-            self.store.update(CASE, were_closed, {"ClosedDate": None})
+            self.store.update(self.schema.case, were_closed, {"ClosedDate": None})
 
     def _run_flow(self, ids: list[str], by: str, at: datetime, status: str) -> None:
         """Set ClosedDate and the stamps of Cases that have just closed, and queue their messages."""
@@ -245,8 +277,8 @@ class Org:
             for case_id in ids:
                 by_date.setdefault(self.case(case_id)["ClosedDate"] or at, []).append(case_id)
         for date, dated in by_date.items():
-            stamps = {"Closed_At__c": date, "Closed_By__c": by} if self.stamps else {}
-            self.store.update(CASE, dated, {"ClosedDate": date, **stamps})
+            stamps = {self.schema.closed_at: date, self.schema.closed_by: by} if self.stamps else {}
+            self.store.update(self.schema.case, dated, {"ClosedDate": date, **stamps})
         if status != "Merged":
             self.closures.extend(Closure(case_id, by, at) for case_id in ids)
         self.on_closed(ids)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import aiohttp
 
 from app.simulator.org import Org
-from app.simulator.schema import CASE, STAMPS, Record
+from app.simulator.schema import Record
 from app.simulator.soap import is_ack, outbound_message
 
 BATCH_SIZE = 100
@@ -20,6 +20,7 @@ FIRST_RETRY, LAST_RETRY = 0.1, 1.0
 FIELDS = (
     "CaseNumber",
     "ClosedDate",
+    "CreatedById",
     "CreatedDate",
     "IsClosed",
     "LastModifiedById",
@@ -27,7 +28,6 @@ FIELDS = (
     "MasterRecordId",
     "OwnerId",
     "Status",
-    *STAMPS,
 )
 _HEADERS = {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": '""'}
 
@@ -42,6 +42,7 @@ class Outbox:
     def __init__(self, org: Org, seed: int = 0) -> None:
         self.url: str | list[str] | None = None  # While it is None, messages stay queued.
         self.enabled = True
+        self.extra_fields: list[str] = []  # Case fields to send besides those of the package's message.
         # The probability of each fault, per notification. `thin` leaves out fields.
         self.drop = 0.0
         self.repeat = 0.0
@@ -99,9 +100,10 @@ class Outbox:
         if dice.random() < self.drop:
             self._count(-1)
             return
-        fields: tuple[str, ...] = FIELDS
+        schema = self._org.schema
+        fields = (*FIELDS, *schema.stamps, schema.receipt, *self.extra_fields)
         if dice.random() < self.thin:
-            fields = dice.choice([(), tuple(name for name in FIELDS if dice.random() < 0.5)])
+            fields = dice.choice([(), tuple(name for name in fields if dice.random() < 0.5)])
         notification = Notification(self._org.mint("04l"), case_id, fields)
         copies = 2 if dice.random() < self.repeat else 1
         self._count(copies - 1)
@@ -120,7 +122,9 @@ class Outbox:
         if not (urls := self.url):
             return False
         url = urls if isinstance(urls, str) else self._routing.choice(urls)
-        readable = {field.name for field in CASE.fields if self._org.may_read(CASE, field)}
+        # Salesforce cannot put an encrypted field in an outbound message.
+        case = self._org.readable(self._org.schema.case)
+        readable = {field.name for field in case.fields if not field.encrypted}
         records = [self._read(each, readable) for each in batch]
         message = outbound_message(self._org.id, records, [each.id for each in batch])
         try:

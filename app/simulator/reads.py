@@ -1,26 +1,58 @@
 """The REST API's queries and descriptions."""
 
-from datetime import datetime
-
 from app.simulator.faults import ApiError
 from app.simulator.org import Org
 from app.simulator.schema import Field, Record, SObject
 from app.simulator.soql import Query, translate
-from app.simulator.store import Row, loaded
+from app.simulator.sources import Source
+from app.simulator.store import Row, loaded_value
 
 OPEN_CURSORS = 100
+MAX_GROUPS = 2000
 
 
-def _shown(field: Field, value: object) -> object:
-    if isinstance(value, datetime):
+def _shown(field: Field, stored: object) -> object:
+    value = loaded_value(field, stored)
+    if field.type == "datetime" and value is not None:
         return f"{value:%Y-%m-%dT%H:%M:%S}.000+0000"
     return "*" * len(value) if field.encrypted and isinstance(value, str) else value
 
 
+def _empty_record(root: str, source: Source, record_id: str) -> Record:
+    name = resource = source.sobject.name
+    if name == "Name":
+        resource = "User" if record_id.startswith("005") else "Group"
+    return {"attributes": {"type": name, "url": f"{root}/sobjects/{resource}/{record_id}"}}
+
+
 def _record(root: str, query: Query, row: Row) -> Record:
-    name, values = query.sobject.name, loaded(query.fields, row[1:])
-    attributes = {"type": name, "url": f"{root}/sobjects/{name}/{row[0]}"}
-    return {"attributes": attributes} | {f.name: _shown(f, values[f.name]) for f in query.fields}
+    """A row holds the selected values, then the Id of each source. A parent nests in its child."""
+    if query.aggregate:
+        values = {
+            each.name: _shown(each.field, value) for each, value in zip(query.columns, row, strict=True)
+        }
+        return {"attributes": {"type": "AggregateResult"}} | values
+    ids = dict(zip(query.sources, row[len(query.columns) :], strict=True))
+    record = _empty_record(root, query.sources[0], ids[query.sources[0]])
+    for column, value in zip(query.columns, row, strict=False):
+        holder = record
+        for parent in column.source.path:
+            if parent.relationship not in holder:
+                holder[parent.relationship] = (
+                    _empty_record(root, parent, ids[parent]) if ids[parent] else None
+                )
+            holder = holder[parent.relationship]
+            if holder is None:
+                break
+        if holder is not None:
+            holder[column.name] = _shown(column.field, value)
+    return record
+
+
+def _targets(field: Field) -> list[str]:
+    if field.refers_to == "Name":
+        return ["Group", "User"]
+    return [field.refers_to] if field.refers_to else []
 
 
 class Reads:
@@ -29,11 +61,15 @@ class Reads:
         self._cursors: dict[str, tuple[Query, list[Row]]] = {}
 
     def query(self, root: str, soql: str, *, include_deleted: bool) -> Record:
-        query = translate(soql, self._org.visible, include_deleted=include_deleted)
-        if not query.fields:
+        query = translate(soql, self._org, include_deleted=include_deleted)
+        if not query.columns:
             [(count,)] = self._org.store.select(f"SELECT count(*) FROM ({query.sql})", query.parameters)
             return {"totalSize": count, "done": True, "records": []}
         rows = self._org.store.select(query.sql, query.parameters)
+        if query.aggregate:
+            if len(rows) > MAX_GROUPS:
+                raise ApiError("EXCEEDED_ID_LIMIT", "Aggregate query does not support queryMore(), use LIMIT")
+            return {"totalSize": len(rows), "done": True, "records": [_record(root, query, r) for r in rows]}
         locator = ""
         if len(rows) > self._org.page_size:
             locator = self._org.mint("0r8")
@@ -65,6 +101,9 @@ class Reads:
                     "externalId": field.external_id,
                     "unique": field.external_id,
                     "encrypted": field.encrypted,
+                    "custom": field.custom,
+                    "relationshipName": field.relationship,
+                    "referenceTo": _targets(field),
                 }
                 for field in sobject.fields
             ],

@@ -8,9 +8,10 @@ from aiohttp import web
 
 from app.simulator.faults import ApiError, drop, hang, not_found, row_locked
 from app.simulator.oauth import is_logged_in, log_in
-from app.simulator.org import Call, Fault, Org
+from app.simulator.org import Call, Org
 from app.simulator.reads import Reads
 from app.simulator.schema import Record, SObject
+from app.simulator.switches import Fault
 from app.simulator.writes import Writes
 
 MAX_URI = 16_384

@@ -12,6 +12,7 @@ from aiohttp import web
 from app.simulator.org import DEFAULT_ORG_ID, Clock, Org
 from app.simulator.outbox import Outbox
 from app.simulator.rest import MAX_URI, RestApi
+from app.simulator.schema import DEFAULT_PREFIX
 from app.simulator.workforce import Workforce
 
 HOST = "127.0.0.1"
@@ -45,8 +46,9 @@ class Simulator:
         org_port: int = 0,
         workforce_port: int = 0,
         org_id: str = DEFAULT_ORG_ID,
+        prefix: str = DEFAULT_PREFIX,
     ) -> None:
-        self.org = Org(seed, clock, org_id)
+        self.org = Org(seed, clock, org_id, prefix)
         self.workforce = Workforce(seed, self.org.clock)
         self.outbox = Outbox(self.org, seed)
         self.org.on_closed = self.outbox.queue
@@ -67,13 +69,16 @@ class Simulator:
 
     def settings(self) -> dict[str, str]:
         """The service's settings for this simulator. The names lack the leading CASERELAY_."""
-        return {
+        settings = {
             "SALESFORCE_ORG_ID": self.org.id,
             "SALESFORCE_URL": self.org.url,
             "SALESFORCE_CLIENT_ID": self.org.client_id,
             "SALESFORCE_CLIENT_SECRET": self.org.client_secret,
             "WORKFORCE_URL": self.workforce.url,
         }
+        if self.org.prefix != DEFAULT_PREFIX:
+            settings["SALESFORCE_PREFIX"] = self.org.prefix or "none"
+        return settings
 
     def _finish(self) -> None:
         self._thread.join()

@@ -1,184 +1,240 @@
 """Translates SOQL to SQL, and refuses what Salesforce refuses."""
 
-import re
-from collections import deque
-from collections.abc import Callable
-from datetime import datetime
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from app.simulator import literals
 from app.simulator.faults import ApiError
-from app.simulator.ids import full_id
-from app.simulator.schema import Field, SObject
-
-T = TypeVar("T")
+from app.simulator.org import Org
+from app.simulator.schema import Field
+from app.simulator.sources import Column, Parameters, Source, Sources
+from app.simulator.tokens import Tokens, malformed
 
 MAX_OFFSET = 2000
-MAX_STRING = 4000
 
-_DATETIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,3})?(?:Z|[+-]\d\d:?\d\d)")
-_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d+)?")
-_STRING = re.compile(r"'(?:[^'\\\n]|\\.)*'")
-_TOKEN = re.compile(rf"{_STRING.pattern}|{_DATETIME.pattern}|{_NUMBER.pattern}|[\w.]+|[<>!]=|\S")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
 # In SOQL, unlike SQL, null = null is true, and so is null != 'a'.
-_OPERATORS = {"=": "IS", "!=": "IS NOT", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+_OPERATORS = {"=": "IS", "!=": "IS NOT", "<>": "IS NOT", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+_FUNCTIONS = {
+    "COUNT": "count({})",
+    "COUNT_DISTINCT": "count(DISTINCT {})",
+    "MIN": "min({})",
+    "MAX": "max({})",
+}
+
+
+class Condition(NamedTuple):
+    sql: str
+    kind: str = "other"  # AND, OR, equality, range or other.
+    column: Column | None = None  # What an equality or a range compares.
+    terms: tuple["Condition", ...] = ()  # What AND or OR joins.
 
 
 class Query(NamedTuple):
-    sobject: SObject
-    fields: list[Field]  # Empty for COUNT().
+    sources: list[Source]  # The query's object, then its parents.
+    columns: list[Column]  # Empty for COUNT().
+    aggregate: bool
     sql: str
-    parameters: list[object]
+    parameters: Parameters
 
 
-def translate(soql: str, find: Callable[[str], SObject], *, include_deleted: bool) -> Query:
-    return _Parser(soql, find).query(include_deleted)
+class _Item(NamedTuple):
+    """A field path, or a function of one, before FROM has said which object it belongs to."""
+
+    function: str | None
+    path: str
+    alias: str | None = None
 
 
-def _malformed(message: str) -> ApiError:
-    return ApiError("MALFORMED_QUERY", message)
+def translate(soql: str, org: Org, *, include_deleted: bool) -> Query:
+    tokens = Tokens(soql)
+    query = _Select(tokens, org, Parameters()).query(include_deleted)
+    if tokens.peek():
+        raise tokens.unexpected()
+    return query
 
 
-def _unescape(match: re.Match[str]) -> str:
-    if match[1].lower() not in _ESCAPES:
-        raise _malformed(f"Invalid string literal: illegal character sequence '{match[0]}'")
-    return _ESCAPES[match[1].lower()]
+def _negated(condition: Condition) -> Condition:
+    return Condition(f"({condition.sql}) IS NOT TRUE")
 
 
-def _literal(field: Field, token: str) -> object:
-    if token.lower() == "null":
-        return False if field.type == "boolean" else None
-    if field.type == "boolean" and token.lower() in ("true", "false"):
-        return token.lower() == "true"
-    if field.type in ("int", "double") and _NUMBER.fullmatch(token):
-        return float(token)
-    if field.type == "datetime" and _DATETIME.fullmatch(token):
-        try:
-            return datetime.fromisoformat(token).timestamp()
-        except ValueError:
-            raise _malformed(f"Invalid datetime: {token}") from None
-    if not (field.length and _STRING.fullmatch(token)):
-        message = f"value of filter criterion for field '{field.name}' must be of type {field.type}"
-        raise ApiError("INVALID_FIELD", message)
-    text = re.sub(r"\\(.)", _unescape, token[1:-1])
-    if len(text) > MAX_STRING:
-        raise _malformed(f"A string in WHERE holds at most {MAX_STRING} characters")
-    if not field.holds_id:
-        return text or None
-    if record_id := full_id(text):
-        return record_id
-    raise ApiError("INVALID_QUERY_FILTER_OPERATOR", f"invalid ID field: {text}")
-
-
-class _Parser:
-    def __init__(self, soql: str, find: Callable[[str], SObject]) -> None:
-        self.tokens: deque[str] = deque(_TOKEN.findall(soql))
-        self.parameters: list[object] = []
-        self.expect("SELECT")
-        self.names = [] if self.accept("COUNT", "(", ")") else self.several(self.take)
-        self.expect("FROM")
-        self.sobject = find(self.take())
+class _Select:
+    def __init__(self, tokens: Tokens, org: Org, parameters: Parameters) -> None:
+        self.tokens, self.org, self.parameters = tokens, org, parameters
+        tokens.expect("SELECT")
+        self.items = [] if tokens.accept("COUNT", "(", ")") else tokens.several(self.aliased_item)
+        tokens.expect("FROM")
+        self.sources = Sources(org, tokens.take(), parameters)
 
     def query(self, include_deleted: bool) -> Query:
-        fields = [self.sobject.field(name) for name in self.names]
-        if len(set(fields)) < len(fields):
-            raise _malformed("duplicate field selected")
-        where = self.condition() if self.accept("WHERE") else "TRUE"
-        if "IsDeleted" in self.sobject and not include_deleted:
-            where = f"({where}) AND NOT IsDeleted"
-        # Salesforce does not order ties, so shuffle them by the end of the id.
-        order = self.several(self.ordering) if self.accept("ORDER", "BY") else []
-        if order and not any(term.startswith("Id ") for term in order):
-            order.append("substr(Id, 14)")
-        limit = self.count() if self.accept("LIMIT") else -1
-        offset = self.count() if self.accept("OFFSET") else 0
-        if self.tokens:
-            raise self.unexpected()
+        tokens = self.tokens
+        where = self.condition() if tokens.accept("WHERE") else None
+        groups = tokens.several(self.grouping) if tokens.accept("GROUP", "BY") else []
+        aggregate = bool(groups) or any(item.function for item in self.items)
+        columns = self.aggregate_columns(groups) if aggregate else self.plain_columns()
+        order = []
+        if tokens.accept("ORDER", "BY"):
+            order = tokens.several(lambda: self.ordering(groups if aggregate else None))
+        if order and not aggregate and not any(term.startswith("root.Id ") for term in order):
+            # Salesforce does not order ties, so shuffle them by the end of the id.
+            order.append("substr(root.Id, 14)")
+        limit = tokens.integer() if tokens.accept("LIMIT") else -1
+        offset = tokens.integer() if tokens.accept("OFFSET") else 0
         if offset > MAX_OFFSET:
             raise ApiError("NUMBER_OUTSIDE_VALID_RANGE", f"Maximum SOQL offset allowed is {MAX_OFFSET}")
-        columns = ", ".join(["Id", *(field.name for field in fields)])
-        sql = f'SELECT {columns} FROM "{self.sobject.name}" WHERE {where}'
+
+        selected = [column.sql for column in columns]
+        if not aggregate:
+            selected += [f"{source.alias}.Id" for source in self.sources.all]
+        sql = f"SELECT {', '.join(selected)} {self.rows(where, include_deleted)}"
+        if groups:
+            sql += f" GROUP BY {', '.join(groups)}"
         if order:
             sql += f" ORDER BY {', '.join(order)}"
-        return Query(self.sobject, fields, f"{sql} LIMIT {limit} OFFSET {offset}", self.parameters)
+        return Query(
+            self.sources.all, columns, aggregate, f"{sql} LIMIT {limit} OFFSET {offset}", self.parameters
+        )
 
-    def condition(self) -> str:
+    def subquery(self) -> str:
+        """The inner SELECT of `Id IN (SELECT ...)`."""
+        columns = self.plain_columns()
+        if len(columns) != 1 or columns[0].source.path or not columns[0].field.holds_id:
+            raise malformed("The inner select must select one id field of its own object")
+        where = self.condition() if self.tokens.accept("WHERE") else None
+        return f"SELECT {columns[0].sql} {self.rows(where, include_deleted=False)}"
+
+    def rows(self, where: Condition | None, include_deleted: bool) -> str:
+        visible = self.sources.visibility(self.sources.root, include_deleted=include_deleted)
+        return f"FROM {self.sources.sql} WHERE ({where.sql if where else 'TRUE'}) AND {visible}"
+
+    def item(self) -> _Item:
+        for function in _FUNCTIONS:
+            if self.tokens.accept(function, "("):
+                path = self.tokens.take()
+                self.tokens.expect(")")
+                return _Item(function, path)
+        return _Item(None, self.tokens.take())
+
+    def aliased_item(self) -> _Item:
+        item = self.item()
+        if self.tokens.peek().isidentifier() and self.tokens.peek() != "FROM":
+            return item._replace(alias=self.tokens.take())
+        return item
+
+    def plain_columns(self) -> list[Column]:
+        if any(item.alias or item.function for item in self.items):
+            raise malformed("only aggregate expressions use field aliasing")
+        columns = [self.sources.column(item.path) for item in self.items]
+        if len(set(columns)) < len(columns):
+            raise malformed("duplicate field selected")
+        return columns
+
+    def aggregate_columns(self, groups: list[str]) -> list[Column]:
+        if not self.items:
+            raise malformed("COUNT() cannot be used with GROUP BY. Use COUNT(Id)")
+        columns, unnamed = [], 0
+        for item in self.items:
+            column = self.aggregated(item, groups)
+            if item.function and not item.alias:
+                column, unnamed = column._replace(name=f"expr{unnamed}"), unnamed + 1
+            columns.append(column._replace(name=item.alias or column.name))
+        if len({column.name.lower() for column in columns}) < len(columns):
+            raise malformed("duplicate alias")
+        return columns
+
+    def aggregated(self, item: _Item, groups: list[str]) -> Column:
+        column = self.filterable(item.path, "aggregated")
+        if not item.function:
+            if column.sql not in groups:
+                raise malformed(f"Field must be grouped or aggregated: {column.name}")
+            return column
+        field = Field(column.name, "int") if item.function.startswith("COUNT") else column.field
+        return column._replace(field=field, sql=_FUNCTIONS[item.function].format(column.sql))
+
+    def grouping(self) -> str:
+        column = self.filterable(self.tokens.take(), "grouped")
+        if column.field.type in ("datetime", "double"):
+            raise ApiError("INVALID_FIELD", f"field '{column.name}' can not be grouped in a query call")
+        return column.sql
+
+    def ordering(self, groups: list[str] | None) -> str:
+        """`groups` is None unless the query aggregates."""
+        if groups is None:
+            column = self.filterable(self.tokens.take(), "sorted")
+        else:
+            column = self.aggregated(self.item(), groups)
+        direction = self.tokens.one_of("ASC", "DESC")
+        return f"{column.sql} {direction} {self.tokens.one_of('NULLS FIRST', 'NULLS LAST')}"
+
+    def condition(self) -> Condition:
+        if self.tokens.accept("NOT"):
+            # To join it to other terms, Salesforce wants it in parentheses: a AND (NOT b).
+            return _negated(self.term())
         terms = [self.term()]
-        # SOQL gives AND no precedence over OR, so mixing them takes parentheses.
+        # SOQL gives AND no precedence over OR. The other one is left over, and refused as unexpected.
         for joiner in ("AND", "OR"):
-            while self.accept(joiner):
+            while self.tokens.accept(joiner):
                 terms.append(self.term())
             if len(terms) > 1:
-                return f" {joiner} ".join(terms)
+                return Condition(f" {joiner} ".join(f"({t.sql})" for t in terms), joiner, terms=tuple(terms))
         return terms[0]
 
-    def term(self) -> str:
-        if self.accept("("):
+    def term(self) -> Condition:
+        tokens = self.tokens
+        if tokens.accept("("):
             inner = self.condition()
-            self.expect(")")
-            return f"({inner})"
-        field = self.filterable("filtered")
-        if self.accept("IN"):
-            return self.membership(field)
-        if self.accept("NOT", "IN"):
-            return f"({self.membership(field)}) IS NOT TRUE"
-        if not self.tokens or self.tokens[0] not in _OPERATORS:
-            raise self.unexpected()
-        return f"{field.name} {_OPERATORS[self.take()]} {self.value(field)}"
+            tokens.expect(")")
+            return inner
+        if tokens.peek() == "NOT" or not tokens.peek()[:1].isalpha():
+            raise tokens.unexpected()
+        column = self.filterable(tokens.take(), "filtered")
+        if tokens.accept("IN"):
+            return self.membership(column)
+        if tokens.accept("NOT", "IN"):
+            return _negated(self.membership(column))
+        if tokens.accept("LIKE"):
+            pattern = self.parameters.bind(literals.pattern(column.field, tokens.take()))
+            return Condition(f"{column.sql} LIKE {pattern} ESCAPE '\\'")
+        if tokens.peek() not in _OPERATORS:
+            raise tokens.unexpected()
+        return self.comparison(column, _OPERATORS[tokens.take()])
 
-    def membership(self, field: Field) -> str:
-        self.expect("(")
-        if self.accept(")"):
-            raise _malformed("unexpected token: ')'")
-        marks = self.several(lambda: self.value(field))
-        self.expect(")")
-        return f"{field.name} IN ({', '.join(marks)})"
+    def comparison(self, column: Column, operator: str) -> Condition:
+        if column.field.type == "datetime":
+            period = literals.date_range(self.tokens, self.org.clock())
+            if period:
+                return self.period_comparison(column, operator, *period)
+        value = literals.value(column.field, self.tokens.take())
+        sql = f"{column.sql} {operator} {self.parameters.bind(value)}"
+        if value is None or operator == "IS NOT":
+            return Condition(sql)
+        return Condition(sql, "equality" if operator == "IS" else "range", column)
 
-    def value(self, field: Field) -> str:
-        self.parameters.append(_literal(field, self.take()))
-        return "?"
+    def period_comparison(self, column: Column, operator: str, start: float, end: float) -> Condition:
+        within = Condition(f"{column.sql} >= {start} AND {column.sql} < {end}", "range", column)
+        if operator == "IS":
+            return within
+        if operator == "IS NOT":
+            return _negated(within)
+        bound = {"<": f"< {start}", "<=": f"< {end}", ">": f">= {end}", ">=": f">= {start}"}[operator]
+        return Condition(f"{column.sql} {bound}", "range", column)
 
-    def ordering(self) -> str:
-        field = self.filterable("sorted")
-        direction = self.one_of("ASC", "DESC")
-        nulls = self.one_of("NULLS FIRST", "NULLS LAST")
-        return f"{field.name} {direction} {nulls}"
+    def membership(self, column: Column) -> Condition:
+        tokens = self.tokens
+        tokens.expect("(")
+        if tokens.peek() == ")":
+            raise tokens.unexpected()
+        if tokens.peek() == "SELECT":
+            inner = _Select(tokens, self.org, self.parameters).subquery()
+            tokens.expect(")")
+            return Condition(f"{column.sql} IN ({inner})", "range", column)
+        values = tokens.several(lambda: literals.value(column.field, tokens.take()))
+        tokens.expect(")")
+        sql = f"{column.sql} IN ({', '.join(map(self.parameters.bind, values))})"
+        if None in values:
+            return Condition(f"{sql} OR {column.sql} IS NULL")
+        return Condition(sql, "equality", column)
 
-    def filterable(self, use: str) -> Field:
-        field = self.sobject.field(self.take())
-        if not field.filterable:
-            raise ApiError("INVALID_FIELD", f"field '{field.name}' can not be {use} in a query call")
-        return field
-
-    def count(self) -> int:
-        if not self.tokens or not self.tokens[0].isdecimal():
-            raise self.unexpected()
-        return int(self.take())
-
-    def several(self, item: Callable[[], T]) -> list[T]:
-        items = [item()]
-        while self.accept(","):
-            items.append(item())
-        return items
-
-    def one_of(self, default: str, other: str) -> str:
-        return next((choice for choice in (default, other) if self.accept(*choice.split())), default)
-
-    def accept(self, *words: str) -> bool:
-        if len(self.tokens) < len(words) or any(self.tokens[n].upper() != w for n, w in enumerate(words)):
-            return False
-        for _ in words:
-            self.tokens.popleft()
-        return True
-
-    def expect(self, word: str) -> None:
-        if not self.accept(word):
-            raise self.unexpected()
-
-    def take(self) -> str:
-        if not self.tokens:
-            raise self.unexpected()
-        return self.tokens.popleft()
-
-    def unexpected(self) -> ApiError:
-        return _malformed(f"unexpected token: '{self.tokens[0] if self.tokens else '<EOF>'}'")
+    def filterable(self, path: str, use: str) -> Column:
+        column = self.sources.column(path)
+        if not column.field.filterable:
+            raise ApiError("INVALID_FIELD", f"field '{column.name}' can not be {use} in a query call")
+        return column

@@ -2,20 +2,18 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from app.simulator.schema import SOBJECTS, Field, Record, SObject
+from app.simulator.schema import Field, Record, Schema, SObject
 
 Row = tuple[Any, ...]
 
-# No index on a time: SQLite would prefer it in a walk by Id, and sort the whole range for every page.
-_INDEXES = """
-    CREATE UNIQUE INDEX case_id ON "Case" (Id);
-    CREATE INDEX history_case ON CaseHistory (CaseId);
-    CREATE UNIQUE INDEX callout_id ON Callout__c (Id);
-    CREATE UNIQUE INDEX callout_key ON Callout__c (Key__c);
+_OWNERS = """
+    CREATE VIEW Name AS
+    SELECT Id, Name, 'User' COLLATE NOCASE AS Type, Email, Username, IsActive FROM User
+    UNION ALL SELECT Id, Name, Type, NULL, NULL, FALSE FROM "Group"
 """
 
 
@@ -23,15 +21,16 @@ def stored(value: Any) -> Any:
     return int(value.timestamp()) if isinstance(value, datetime) else value
 
 
+def loaded_value(field: Field, value: Any) -> Any:
+    if field.type == "boolean":
+        return bool(value)
+    if field.type == "datetime" and value is not None:
+        return datetime.fromtimestamp(value, UTC)
+    return value
+
+
 def loaded(fields: Sequence[Field], row: Row) -> Record:
-    record = {}
-    for field, value in zip(fields, row, strict=True):
-        if field.type == "boolean":
-            value = bool(value)
-        elif field.type == "datetime" and value is not None:
-            value = datetime.fromtimestamp(value, UTC)
-        record[field.name] = value
-    return record
+    return {field.name: loaded_value(field, value) for field, value in zip(fields, row, strict=True)}
 
 
 def _column(field: Field) -> str:
@@ -44,24 +43,29 @@ def _column(field: Field) -> str:
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, schema: Schema) -> None:
         self.lock = threading.RLock()  # Hold it across statements that must look like one transaction.
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
-        for sobject in SOBJECTS.values():
+        # No index on a time: SQLite would prefer it in a walk by Id, and sort the range for every page.
+        for sobject in schema.tables.values():
             self._db.execute(f'CREATE TABLE "{sobject.name}" ({", ".join(map(_column, sobject.fields))})')
-        self._db.executescript(_INDEXES)
+            self._db.execute(f'CREATE UNIQUE INDEX {sobject.name}_id ON "{sobject.name}" (Id)')
+        self._db.execute("CREATE INDEX history_case ON CaseHistory (CaseId)")
+        self._db.execute(f"CREATE INDEX callout_key ON {schema.callout.name} (Key__c)")
+        self._db.execute(_OWNERS)
 
     def close(self) -> None:
         with self.lock:
             self._db.close()
 
-    def select(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+    def select(self, sql: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> list[Row]:
         with self.lock:
             return self._db.execute(sql, parameters).fetchall()
 
     def records(self, sobject: SObject, **match: object) -> list[Record]:
         where = " AND ".join(f"{name} = ?" for name in match) or "TRUE"
-        rows = self.select(f'SELECT * FROM "{sobject.name}" WHERE {where}', list(match.values()))
+        columns = ", ".join(field.name for field in sobject.fields)
+        rows = self.select(f'SELECT {columns} FROM "{sobject.name}" WHERE {where}', list(match.values()))
         return [loaded(sobject.fields, row) for row in rows]
 
     def insert(self, sobject: SObject, shared: Record, own: Sequence[str], rows: Iterable[Row]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from app.simulator.faults import ApiError, row_locked
 from app.simulator.ids import full_id
 from app.simulator.org import Org
-from app.simulator.schema import CASE, SOBJECTS, STATUSES, Field, Record, SObject
+from app.simulator.schema import CASE, STATUSES, Field, Record, SObject
 
 MAX_RECORDS = 200
 MAX_REPEATS = 12
@@ -25,7 +25,7 @@ def _unreadable(message: str) -> ApiError:
 
 def _typed(field: Field, value: Any) -> Any:
     if value is None or value == "":
-        return None
+        return False if field.type == "boolean" else None
     try:
         match field.type, value:
             case ("boolean", bool()) | ("double", int() | float()):
@@ -124,7 +124,7 @@ class Writes:
         return self._checked(sobject, self._holder(sobject, key_field, values[key_field]), values)
 
     def _holder(self, sobject: SObject, key_field: str, key: str) -> str | None:
-        found = self._org.store.records(SOBJECTS[sobject.name.lower()], **{key_field: key})
+        found = self._org.store.records(sobject, IsDeleted=False, **{key_field: key})
         return found[0]["Id"] if found else None
 
     def _existing(self, sobject: SObject, given: str) -> str:
@@ -178,5 +178,5 @@ class Writes:
                 fields = fields | {"OwnerId": org.agents[-1] if queued else org.queue_id}
             org.edit(record_id, org.integration_user, **fields)
         else:
-            record_id = org.save_callout(record_id, fields, org.integration_user)
+            record_id = org.save(sobject, record_id, fields, org.integration_user)
         return {"id": record_id, "success": True, "errors": []}

@@ -1,4 +1,3 @@
-import re
 from datetime import timedelta
 
 import pytest
@@ -10,52 +9,7 @@ from simple_salesforce.exceptions import SalesforceAuthenticationFailed, Salesfo
 
 from app.simulator import Simulator
 from app.simulator.ids import full_id
-
-
-class Loopback(requests.Session):
-    """simple-salesforce builds only https addresses."""
-
-    def __init__(self, url):
-        super().__init__()
-        self.url, self.trust_env = url, False
-
-    def request(self, method, url, **options):
-        return super().request(method, re.sub(r"^https://[^/]+", self.url, url), **{"timeout": 20, **options})
-
-
-@pytest.fixture
-def session(org):
-    with Loopback(org.url) as session:
-        yield session
-
-
-@pytest.fixture
-def sf(org, session):
-    return Salesforce(
-        consumer_key=org.client_id, consumer_secret=org.client_secret, domain="acme.my", session=session
-    )
-
-
-def ids_of(sf, soql, **options):
-    return [record["Id"] for record in sf.query_all_iter(soql, **options)]
-
-
-def refusal(call, *arguments, **options):
-    with pytest.raises(SalesforceError) as raised:
-        call(*arguments, **options)
-    return raised.value.status, raised.value.content[0]["errorCode"]
-
-
-def write(sf, path, sobject, records, **body):
-    body["records"] = [{"attributes": {"type": sobject}, **record} for record in records]
-    return sf.restful(f"composite/sobjects{path}", method="PATCH", json=body)
-
-
-def write_keys(sf, keys, **body):
-    results = write(
-        sf, "", "Case", [{"id": each, "Secret_Key__c": key} for each, key in keys.items()], **body
-    )
-    return [result["success"] or result["errors"][0]["statusCode"] for result in results]
+from tests.simulator.conftest import ids_of, refusal, write, write_keys
 
 
 def test_a_walk_by_id_is_in_byte_order_and_not_in_creation_order(org, sf):
@@ -94,13 +48,13 @@ def test_filters(org, sf, clock):
         ("SELECT Id FROM Case WHERE Id = '500xx000000abcdAAK'", "INVALID_QUERY_FILTER_OPERATOR"),
         ("SELECT Id FROM Case WHERE IsClosed = true AND Subject = 'a' OR Subject = 'b'", "MALFORMED_QUERY"),
         ("SELECT Id FROM Case OFFSET 2001", "NUMBER_OUTSIDE_VALID_RANGE"),
-        ("SELECT Closed_By__c FROM Case", "INVALID_FIELD"),
+        ("SELECT Caserelay_Closed_By__c FROM Case", "INVALID_FIELD"),
         ("SELECT OwnerId FROM Case", "INVALID_FIELD"),
-        ("SELECT Id FROM Callout__c", "INVALID_TYPE"),
+        ("SELECT Id FROM Caserelay_Callout__c", "INVALID_TYPE"),
     ],
 )
 def test_refused_queries(org, sf, soql, code):
-    org.stamps, org.hidden_fields, org.hidden_objects = False, {"OwnerId"}, {"Callout__c"}
+    org.stamps, org.hidden_fields, org.hidden_objects = False, {"OwnerId"}, {"Caserelay_Callout__c"}
     assert refusal(sf.query, soql) == (400, code)
 
 
@@ -118,8 +72,8 @@ def test_a_reopen_leaves_the_stamps_and_history_holds_labels(org, sf, clock):
     org.merge(duplicate, case)
     assert org.closures == [(case, org.agents[3], clock.now)]
     assert (org.case(duplicate)["IsClosed"], org.case(duplicate)["MasterRecordId"]) == (True, case)
-    [record] = sf.query(f"SELECT ClosedDate, Closed_At__c FROM Case WHERE Id = '{case}'")["records"]
-    assert (record["ClosedDate"], record["Closed_At__c"]) == (None, "2026-03-04T09:15:27.000+0000")
+    [record] = sf.query(f"SELECT ClosedDate, Caserelay_Closed_At__c FROM Case WHERE Id = '{case}'")["records"]
+    assert (record["ClosedDate"], record["Caserelay_Closed_At__c"]) == (None, "2026-03-04T09:15:27.000+0000")
     [line] = sf.query(f"SELECT NewValue FROM CaseHistory WHERE CreatedById = '{org.agents[3]}'")["records"]
     assert line["NewValue"] == "Closed - No Response"
 
@@ -167,16 +121,23 @@ def test_records_of_a_collection_fail_alone(org, sf):
 
 def test_upsert_by_external_id(org, sf):
     def upsert(*keys, **fields):
-        results = write(sf, "/Callout__c/Key__c", "Callout__c", [{"Key__c": key, **fields} for key in keys])
+        results = write(
+            sf,
+            "/Caserelay_Callout__c/Key__c",
+            "Caserelay_Callout__c",
+            [{"Key__c": key, **fields} for key in keys],
+        )
         return [each["created"] if each["success"] else each["errors"][0]["statusCode"] for each in results]
 
     assert upsert("a", "b", "b", State__c="held") == [True, "DUPLICATE_VALUE", "DUPLICATE_VALUE"]
     org.tick_resend("a")
     assert upsert("a", Attempts__c=3, Last_Attempt_At__c="2026-03-04T09:15:27Z") == [False]
-    [row] = sf.query("SELECT State__c, Attempts__c FROM Callout__c WHERE Resend__c = true")["records"]
+    [row] = sf.query("SELECT State__c, Attempts__c FROM Caserelay_Callout__c WHERE Resend__c = true")[
+        "records"
+    ]
     assert (row["State__c"], row["Attempts__c"]) == ("held", 3.0)
-    assert sf.Callout__c.upsert("Key__c/c", {"State__c": "failed"}) == 201
-    assert [record["Key__c"] for record in org.records("Callout__c")] == ["a", "c"]
+    assert sf.Caserelay_Callout__c.upsert("Key__c/c", {"State__c": "failed"}) == 201
+    assert [record["Key__c"] for record in org.records("Caserelay_Callout__c")] == ["a", "c"]
 
 
 def test_sessions_expire_and_the_allowance_runs_out(org, sf, clock):

@@ -47,8 +47,12 @@ def test_values_are_read_when_sent_and_a_false_ack_is_retried(org, deliver):
     refused, accepted = deliver()
     [(_, fields)] = accepted
     assert refused == accepted
-    assert (fields["Id"], fields["IsClosed"], fields["Closed_By__c"]) == (case, "false", org.agents[2])
-    assert fields["Closed_At__c"] == "2026-03-04T09:15:27.000Z"
+    assert (fields["Id"], fields["IsClosed"], fields["Caserelay_Closed_By__c"]) == (
+        case,
+        "false",
+        org.agents[2],
+    )
+    assert fields["Caserelay_Closed_At__c"] == "2026-03-04T09:15:27.000Z"
     assert "ClosedDate" not in fields
 
 
@@ -62,4 +66,15 @@ def test_mishaps(sim, org, deliver):
     assert max(map(len, messages)) == 100
     assert {fields["Id"] for fields in sent} == outbox.acknowledged < set(cases)
     assert len(sent) > len(outbox.acknowledged)
-    assert {len(fields) for fields in sent} > {1, 11}
+    assert {len(fields) for fields in sent} > {1, 12}
+
+
+def test_a_message_has_the_creator_the_receipt_and_extra_fields(sim, org, clock, deliver):
+    sim.outbox.extra_fields = ["Origin", "Secret_Key__c"]
+    org.create_cases(
+        1, by=org.guest, status="Closed", Origin="Web", Secret_Key__c="k", Caserelay_Sent_For__c=clock.now
+    )
+    [(_, fields)] = deliver()[-1]
+    assert (fields["CreatedById"], fields["Origin"]) == (org.guest, "Web")
+    assert fields["Caserelay_Sent_For__c"] == "2026-03-04T09:15:27.000Z"
+    assert "Secret_Key__c" not in fields
