@@ -6,9 +6,10 @@ from base64 import b64encode
 import jwt
 from aiohttp import web
 
+from app.simulator.faults import ApiError
 from app.simulator.org import Org
 
-_AUDIENCE = re.compile(r"https://(login|test|[\w.-]+\.my)\.salesforce\.com/?")
+_AUDIENCE = re.compile(r"https://(?P<host>login|test|[\w.-]+\.my)\.salesforce\.com/?")
 
 
 class _Refused(Exception):
@@ -42,9 +43,13 @@ async def log_in(org: Org, request: web.BaseRequest) -> web.Response:
     )
 
 
-def is_logged_in(org: Org, request: web.BaseRequest) -> bool:
-    issued = org.sessions.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
-    return issued is not None and org.clock() - issued < org.session_lifetime
+def check_session(org: Org, request: web.BaseRequest) -> None:
+    token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    if token in org.rejected_sessions:
+        raise ApiError("INVALID_AUTH_HEADER", "INVALID_JWT_FORMAT", status=401)
+    issued = org.sessions.get(token)
+    if issued is None or org.clock() - issued >= org.session_lifetime:
+        raise ApiError("INVALID_SESSION_ID", "Session expired or invalid", status=401)
 
 
 def _check_secret(org: Org, form: dict[str, str], authorization: str | None) -> None:
@@ -65,7 +70,9 @@ def _check_assertion(org: Org, assertion: str) -> None:
         raise _Refused("invalid_grant", "invalid assertion") from None
     if claims.get("iss") != org.client_id:
         raise _Refused("invalid_client_id", "client identifier invalid")
-    if not _AUDIENCE.fullmatch(str(claims.get("aud"))):
+    audience = _AUDIENCE.fullmatch(str(claims.get("aud")))
+    wrong_host = "login" if org.is_sandbox else "test"
+    if not audience or audience["host"] == wrong_host:
         raise _Refused("invalid_grant", "audience is invalid")
     if claims.get("sub") != org.username:
         raise _Refused("invalid_grant", "user hasn't approved this consumer")

@@ -10,7 +10,6 @@ from app.simulator.schema import (
     CASE_STATUS,
     DEFAULT_PREFIX,
     GROUP,
-    ORGANIZATION,
     RECORD_TYPE,
     RECORD_TYPES,
     STATUSES,
@@ -72,6 +71,7 @@ class Org(Switches):
         self.clock: Clock = clock or (lambda: datetime.now(UTC))
         self.mint = Mint(seed)
         self.sessions: dict[str, datetime] = {}
+        self.rejected_sessions: set[str] = set()
 
         self.closures: list[Closure] = []
         self.calls: list[Call] = []
@@ -80,7 +80,6 @@ class Org(Switches):
 
         self._last_number = 1000
         self.store = Store(self.schema)
-        self.store.insert(ORGANIZATION, {"Name": "Simulated Org"}, ["Id"], [(self.id,)])
         self.store.insert(
             CASE_STATUS,
             {},
@@ -209,7 +208,7 @@ class Org(Switches):
         return self.save(self.schema.callout, record_id, fields, by)
 
     def save(self, sobject: SObject, record_id: str | None, fields: Record, by: str) -> str:
-        """Update a record other than a Case, or create one if `record_id` is None."""
+        """Update a record, or create one if `record_id` is None. No Flow runs and no history is kept."""
         by, at = self._acting(by, None)
         with self.store.lock:
             if record_id is None:
@@ -231,6 +230,10 @@ class Org(Switches):
 
     def expire_sessions(self) -> None:
         self.sessions.clear()
+
+    def reject_sessions(self) -> None:
+        """Answer the present sessions with INVALID_AUTH_HEADER. A new login works."""
+        self.rejected_sessions.update(self.sessions)
 
     def _table(self, name: str) -> SObject:
         if not (table := self.find(name)):
@@ -255,7 +258,7 @@ class Org(Switches):
         if not self.history_tracking:
             return
         shared = {"Field": "Status"} | _created(by, at + self.history_skew)
-        labels = {name: status.label for name, status in STATUSES.items()}
+        labels = self.status_labels()
         rows = ((self.mint("017"), case_id, labels[old], labels[new]) for case_id, old, new in changes)
         self.store.insert(CASE_HISTORY, shared, ["Id", "CaseId", "OldValue", "NewValue"], rows)
 
@@ -271,14 +274,16 @@ class Org(Switches):
 
     def _run_flow(self, ids: list[str], by: str, at: datetime, status: str) -> None:
         """Set ClosedDate and the stamps of Cases that have just closed, and queue their messages."""
+        stamping = self.stamps and self.flow_active
         by_date = {at: ids}
         if not self.reclose_moves_closed_date:
             by_date = {}
             for case_id in ids:
                 by_date.setdefault(self.case(case_id)["ClosedDate"] or at, []).append(case_id)
         for date, dated in by_date.items():
-            stamps = {self.schema.closed_at: date, self.schema.closed_by: by} if self.stamps else {}
+            stamps = {self.schema.closed_at: date, self.schema.closed_by: by} if stamping else {}
             self.store.update(self.schema.case, dated, {"ClosedDate": date, **stamps})
         if status != "Merged":
             self.closures.extend(Closure(case_id, by, at) for case_id in ids)
-        self.on_closed(ids)
+        if self.flow_active and by not in self.users_without_outbound_messages:
+            self.on_closed(ids)

@@ -87,7 +87,8 @@ class Reads:
     def describe(self, sobject: SObject) -> Record:
         return {
             "name": sobject.name,
-            "createable": sobject.writable,
+            "createable": self._org.may_create(sobject),
+            "deletable": self._org.may_delete(sobject),
             "updateable": sobject.writable,
             "queryable": True,
             "fields": [
@@ -95,7 +96,7 @@ class Reads:
                     "name": field.name,
                     "type": field.type,
                     "length": field.length,
-                    "createable": self._org.may_write(sobject, field),
+                    "createable": self._org.may_create(sobject) and self._org.may_write(sobject, field),
                     "updateable": self._org.may_write(sobject, field),
                     "filterable": field.filterable,
                     "externalId": field.external_id,
@@ -104,10 +105,19 @@ class Reads:
                     "custom": field.custom,
                     "relationshipName": field.relationship,
                     "referenceTo": _targets(field),
+                    "picklistValues": self._picklist(sobject, field),
                 }
                 for field in sobject.fields
             ],
         }
+
+    def _picklist(self, sobject: SObject, field: Field) -> list[Record]:
+        if (sobject.name, field.name) != ("Case", "Status"):
+            return []
+        return [
+            {"value": name, "label": label, "active": True, "defaultValue": name == "New"}
+            for name, label in self._org.status_labels().items()
+        ]
 
     def _page(self, root: str, query: Query, rows: list[Row], locator: str, offset: int) -> Record:
         end = offset + self._org.page_size

@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from aiohttp import web
 
 from app.simulator.faults import ApiError, drop, hang, not_found, row_locked
-from app.simulator.oauth import is_logged_in, log_in
+from app.simulator.oauth import check_session, log_in
 from app.simulator.org import Call, Org
 from app.simulator.reads import Reads
 from app.simulator.schema import Record, SObject
@@ -40,7 +41,13 @@ def _json_object(content: bytes) -> Record | None:
     return None
 
 
-def _record_count(body: Record | None) -> int:
+def _ids(query: Mapping[str, str]) -> list[str]:
+    return [each for each in query.get("ids", "").split(",") if each]
+
+
+def _record_count(request: web.BaseRequest, body: Record | None) -> int:
+    if request.method == "DELETE":
+        return len(_ids(request.query)) or 1
     if body is None:
         return 0
     return len(body["records"]) if isinstance(body.get("records"), list) else 1
@@ -69,7 +76,13 @@ class RestApi:
         org, body = self._org, _json_object(await request.read())
         auto_assign = request.headers.get("Sforce-Auto-Assign")
         org.calls.append(
-            Call(request.method, request.path, request.query.get("q"), _record_count(body), auto_assign)
+            Call(
+                request.method,
+                request.path,
+                request.query.get("q"),
+                _record_count(request, body),
+                auto_assign,
+            )
         )
         if len(request.raw_path) > MAX_URI:
             return web.Response(status=414, text="URI Too Long")
@@ -85,12 +98,17 @@ class RestApi:
                 call._replace(records=len(result.get("records", ()))) for call in org.calls[-1:]
             ]
             return web.json_response(result)
-        if request.method != "PATCH":
+        if request.method not in ("POST", "PATCH", "DELETE"):
             raise ApiError("METHOD_NOT_ALLOWED", f"HTTP Method '{request.method}' not allowed", status=405)
-        if body is None:
-            raise ApiError("JSON_PARSER_ERROR", "Expected a JSON object")
+        writes = Writes(org, auto_assign=str(auto_assign).upper() != "FALSE")
         with org.store.lock:
-            return self._write(Writes(org, auto_assign=str(auto_assign).upper() != "FALSE"), route, body)
+            if request.method == "DELETE":
+                return self._delete(writes, route, request.query)
+            if body is None:
+                raise ApiError("JSON_PARSER_ERROR", "Expected a JSON object")
+            if request.method == "POST":
+                return self._create(writes, route, body)
+            return self._update(writes, route, body)
 
     def _admit(self, request: web.BaseRequest) -> str:
         """Check the version, the session and the API limit. Return the path up to the version."""
@@ -98,8 +116,7 @@ class RestApi:
             raise not_found()
         if int(root[1]) <= 30:
             raise ApiError("UNSUPPORTED_API_VERSION", "This API version has been retired", status=410)
-        if not is_logged_in(self._org, request):
-            raise ApiError("INVALID_SESSION_ID", "Session expired or invalid", status=401)
+        check_session(self._org, request)
         if self._org.api_used >= self._org.api_limit:
             raise ApiError("REQUEST_LIMIT_EXCEEDED", "TotalRequests Limit exceeded.", status=403)
         self._org.api_used += 1
@@ -118,7 +135,25 @@ class RestApi:
                 return {"DailyApiRequests": {"Max": limit, "Remaining": limit - used}}
         raise not_found()
 
-    def _write(self, writes: Writes, route: list[str], body: Record) -> web.Response:
+    def _create(self, writes: Writes, route: list[str], body: Record) -> web.Response:
+        match route:
+            case ["composite", "sobjects"]:
+                return web.json_response(writes.create(body))
+            case ["sobjects", name]:
+                return web.json_response(writes.create_one(self._resource(name), body), status=201)
+        raise not_found()
+
+    def _delete(self, writes: Writes, route: list[str], query: Mapping[str, str]) -> web.Response:
+        match route:
+            case ["composite", "sobjects"]:
+                all_or_none = query.get("allOrNone", "").lower() == "true"
+                return web.json_response(writes.delete(_ids(query), all_or_none=all_or_none))
+            case ["sobjects", name, record_id]:
+                writes.delete_one(self._resource(name), record_id)
+                return web.Response(status=204)
+        raise not_found()
+
+    def _update(self, writes: Writes, route: list[str], body: Record) -> web.Response:
         match route:
             case ["composite", "sobjects"]:
                 return web.json_response(writes.update(body))

@@ -154,7 +154,41 @@ CASE_HISTORY = SObject(
     Field("NewValue", "anyType", 255, filterable=False),
     *_CREATED,
 )
-ORGANIZATION = SObject("Organization", _ID, Field("Name", "string", 80), Field("IsSandbox", "boolean"))
+ORGANIZATION = SObject(
+    "Organization",
+    _ID,
+    Field("Name", "string", 80),
+    Field("IsSandbox", "boolean"),
+    Field("OrganizationType", "picklist", 40),
+)
+
+
+def _permissions(*names: str) -> list[Field]:
+    return [Field(f"Permissions{name}", "boolean") for name in names]
+
+
+_USER_PERMISSIONS = _permissions(
+    "ApiEnabled", "EnableNotifications", "ModifyAllData", "ViewAllData", "ViewAllUsers", "ViewSetup"
+)
+USER_PERMISSION_ACCESS = SObject("UserPermissionAccess", _ID, *_USER_PERMISSIONS)
+# These need View Setup and Configuration. For FlowDefinitionView that is an assumption.
+SETUP_OBJECTS = (
+    SObject("FlowDefinitionView", _ID, Field("ApiName", "string", 255), Field("IsActive", "boolean")),
+    SObject("PermissionSet", _ID, Field("Name", "string", 80), *_USER_PERMISSIONS),
+    SObject(
+        "PermissionSetAssignment",
+        _ID,
+        _lookup("AssigneeId", "User"),
+        _lookup("PermissionSetId", "PermissionSet"),
+    ),
+    SObject(
+        "ObjectPermissions",
+        _ID,
+        _lookup("ParentId", "PermissionSet"),
+        Field("SobjectType", "picklist", 255),
+        *_permissions("Read", "Create", "Edit", "Delete", "ViewAllRecords", "ModifyAllRecords"),
+    ),
+)
 
 # What an org that came from Apex may already have, under the names that the package has without a prefix.
 LEGACY_CLOSED_BY = _lookup("Closed_By__c", "User", writable=True)
@@ -232,7 +266,7 @@ class Schema:
         self.case = _case(prefix, LEGACY_CLOSED_BY) if prefix else _case(prefix)
         self.callout = _callout(prefix)
         tables = [self.case, self.callout, CASE_STATUS, CASE_HISTORY, ORGANIZATION]
-        tables += [USER, GROUP, RECORD_TYPE, ACCOUNT, CONTACT]
+        tables += [USER, GROUP, RECORD_TYPE, ACCOUNT, CONTACT, USER_PERMISSION_ACCESS, *SETUP_OBJECTS]
         if prefix:
             tables.append(LEGACY_CALLOUT)
         self.tables = {each.name.lower(): each for each in tables}

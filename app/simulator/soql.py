@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from app.simulator import literals
 from app.simulator.faults import ApiError
+from app.simulator.indexes import require_selective
 from app.simulator.org import Org
 from app.simulator.schema import Field
-from app.simulator.sources import Column, Parameters, Source, Sources
+from app.simulator.sources import Column, Condition, Parameters, Source, Sources
 from app.simulator.tokens import Tokens, malformed
 
 MAX_OFFSET = 2000
@@ -19,13 +20,6 @@ _FUNCTIONS = {
     "MIN": "min({})",
     "MAX": "max({})",
 }
-
-
-class Condition(NamedTuple):
-    sql: str
-    kind: str = "other"  # AND, OR, equality, range or other.
-    column: Column | None = None  # What an equality or a range compares.
-    terms: tuple["Condition", ...] = ()  # What AND or OR joins.
 
 
 class Query(NamedTuple):
@@ -46,10 +40,7 @@ class _Item(NamedTuple):
 
 def translate(soql: str, org: Org, *, include_deleted: bool) -> Query:
     tokens = Tokens(soql)
-    query = _Select(tokens, org, Parameters()).query(include_deleted)
-    if tokens.peek():
-        raise tokens.unexpected()
-    return query
+    return _Select(tokens, org, Parameters()).query(include_deleted)
 
 
 def _negated(condition: Condition) -> Condition:
@@ -78,8 +69,14 @@ class _Select:
             order.append("substr(root.Id, 14)")
         limit = tokens.integer() if tokens.accept("LIMIT") else -1
         offset = tokens.integer() if tokens.accept("OFFSET") else 0
+        if tokens.peek():
+            raise tokens.unexpected()
         if offset > MAX_OFFSET:
             raise ApiError("NUMBER_OUTSIDE_VALID_RANGE", f"Maximum SOQL offset allowed is {MAX_OFFSET}")
+        # With nothing to filter, sort or group, the org stops reading at the limit.
+        stops_early = 0 <= limit <= self.org.index_limit and not (where or order or aggregate)
+        if not stops_early:
+            require_selective(self.org, self.sources.root.sobject, where, self.parameters)
 
         selected = [column.sql for column in columns]
         if not aggregate:
@@ -99,6 +96,7 @@ class _Select:
         if len(columns) != 1 or columns[0].source.path or not columns[0].field.holds_id:
             raise malformed("The inner select must select one id field of its own object")
         where = self.condition() if self.tokens.accept("WHERE") else None
+        require_selective(self.org, self.sources.root.sobject, where, self.parameters)
         return f"SELECT {columns[0].sql} {self.rows(where, include_deleted=False)}"
 
     def rows(self, where: Condition | None, include_deleted: bool) -> str:

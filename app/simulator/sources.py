@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from app.simulator import setup_objects
 from app.simulator.faults import ApiError
 from app.simulator.org import Org
 from app.simulator.schema import NAME, Field, SObject
@@ -34,12 +35,19 @@ class Column(NamedTuple):
     name: str  # Its key in the reply.
 
 
+class Condition(NamedTuple):
+    sql: str
+    kind: str = "other"  # AND, OR, equality, range or other.
+    column: Column | None = None  # What an equality or a range compares.
+    terms: tuple["Condition", ...] = ()  # What AND or OR joins.
+
+
 class Sources:
     """Resolves the field paths of one SELECT, and joins each parent once."""
 
     def __init__(self, org: Org, name: str, parameters: Parameters) -> None:
         self._org, self._parameters = org, parameters
-        self.root = Source(org.visible(name), "root")
+        self.root = Source(self._open(name), "root")
         self.sql = f'"{self.root.sobject.name}" AS root'
         self._parents: dict[tuple[Source, str], Source] = {}
 
@@ -63,16 +71,28 @@ class Sources:
         """An SQL condition that holds for the rows that the integration user can see."""
         org, alias = self._org, source.alias
         terms = []
+        user = self._parameters.bind(org.integration_user)
         if "IsDeleted" in source.sobject and not include_deleted:
             terms.append(f"NOT {alias}.IsDeleted")
         match source.sobject.name:
             case "User" | "Name":
                 terms += self._excluding(f"{alias}.Id", org.hidden_users)
+                if source.sobject.name == "User" and not org.view_all_users:
+                    terms.append(f"{alias}.Id = {user}")
             case "Case":
                 terms += self._excluding(f"{alias}.Id", org.hidden_cases)
+                if not org.view_all_cases:
+                    terms.append(f"{alias}.OwnerId = {user}")
             case "CaseHistory":
                 terms += self._excluding(f"{alias}.CaseId", org.hidden_cases)
+                if not org.view_all_cases:
+                    terms.append(f'{alias}.CaseId IN (SELECT Id FROM "Case" WHERE OwnerId = {user})')
         return " AND ".join(terms) or "TRUE"
+
+    def _open(self, name: str) -> SObject:
+        sobject = self._org.visible(name)
+        setup_objects.refresh(self._org, sobject)
+        return sobject
 
     def _excluding(self, column: str, ids: set[str]) -> list[str]:
         if not ids:
@@ -95,7 +115,7 @@ class Sources:
         if lookup.refers_to == NAME.name:
             return NAME
         try:
-            return self._org.visible(str(lookup.refers_to))
+            return self._open(str(lookup.refers_to))
         except ApiError:
             message = f"Didn't understand relationship '{lookup.relationship}' in field path."
             raise ApiError("INVALID_FIELD", message) from None

@@ -76,6 +76,12 @@ class Store:
         with self.lock, self._db:
             self._db.executemany(sql, (values + row for row in rows))
 
+    def replace(self, sobject: SObject, records: list[Record]) -> None:
+        with self.lock, self._db:
+            self._db.execute(f'DELETE FROM "{sobject.name}"')
+            for record in records:
+                self.insert(sobject, record, [], [()])
+
     def update(self, sobject: SObject, ids: Iterable[str], changes: Record) -> None:
         sql = f'UPDATE "{sobject.name}" SET {", ".join(f"{name} = ?" for name in changes)} WHERE Id = ?'
         values = tuple(map(stored, changes.values()))

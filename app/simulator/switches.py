@@ -5,7 +5,15 @@ from datetime import timedelta
 from typing import Literal, get_args
 
 from app.simulator.faults import ApiError
-from app.simulator.schema import LEGACY_CALLOUT, LEGACY_CLOSED_BY, Field, Schema, SObject
+from app.simulator.schema import (
+    LEGACY_CALLOUT,
+    LEGACY_CLOSED_BY,
+    SETUP_OBJECTS,
+    STATUSES,
+    Field,
+    Schema,
+    SObject,
+)
 
 Fault = Literal["503", "hang", "drop", "lock"]
 
@@ -14,6 +22,9 @@ class Switches:
     def __init__(self, prefix: str) -> None:
         self.prefix = prefix
         self.schema = Schema(prefix)
+
+        self.is_sandbox = True
+        self.organization_type = "Enterprise Edition"  # Or "Developer Edition", which is not a sandbox.
 
         # Login
         self.client_id = "simulated-client-id"
@@ -26,7 +37,14 @@ class Switches:
         self.stamps = True
         self.receipts = True
         self.legacy_names = False  # The org has a Closed_By__c and a Callout__c of its own. Needs a prefix.
+        self.flow_active = True  # An inactive Flow writes no stamps and sends no message.
+        self.users_without_outbound_messages: set[str] = set()  # Their closures get stamps but no message.
+        self.status_translations: dict[str, str] = {}  # Labels by API name, for describe and new history.
+
+        # The org's own rules for a Case that is saved through the API
         self.validation_rule: str | None = None
+        self.trigger_max_rows: int | None = None  # A save of more Cases than this fails as a whole.
+        self.trigger_failing_ids: set[str] = set()  # So does a save that includes one of these.
 
         # History
         self.history_tracking = True
@@ -43,6 +61,16 @@ class Switches:
         self.read_only_fields: set[str] = set()
         self.hidden_users: set[str] = set()
         self.hidden_cases: set[str] = set()  # Their history is hidden too.
+        self.uncreatable_objects: set[str] = set()
+        self.undeletable_objects: set[str] = set()
+        self.view_all_cases = True  # Without it, the user sees only the Cases that it owns.
+        self.view_all_users = True  # Without it, the user sees only itself.
+        self.view_setup = True
+
+        # Indexes
+        self.large_objects: set[str] = set()  # An unselective query on one of these times out.
+        self.index_limit = 1_000_000  # The most rows that a selective filter may match.
+        self.history_date_indexed = False  # Whether CaseHistory.CreatedDate is indexed is not documented.
 
         # Limits and faults
         self.locked_ids: set[str] = set()
@@ -79,7 +107,8 @@ class Switches:
     def visible(self, name: str) -> SObject:
         """An object as the integration user sees it."""
         sobject = self.find(name)
-        if sobject is None or sobject.name in self.hidden_objects:
+        lacks_permission = sobject in SETUP_OBJECTS and not self.view_setup
+        if sobject is None or sobject.name in self.hidden_objects or lacks_permission:
             raise ApiError("INVALID_TYPE", f"sObject type '{name}' is not supported.")
         return self.readable(sobject)
 
@@ -88,6 +117,15 @@ class Switches:
 
     def may_write(self, sobject: SObject, field: Field) -> bool:
         return field.writable and not _is_listed(sobject, field, self.read_only_fields)
+
+    def may_create(self, sobject: SObject) -> bool:
+        return sobject.writable and sobject.name not in self.uncreatable_objects
+
+    def may_delete(self, sobject: SObject) -> bool:
+        return sobject.writable and sobject.name not in self.undeletable_objects
+
+    def status_labels(self) -> dict[str, str]:
+        return {name: self.status_translations.get(name, each.label) for name, each in STATUSES.items()}
 
     def _exists(self, field: Field) -> bool:
         if field is LEGACY_CLOSED_BY:

@@ -1,6 +1,7 @@
-"""The REST API's updates and upserts. Every record of a call is checked before any is saved."""
+"""The REST API's writes. Every record of a call is checked before any is saved."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -18,9 +19,17 @@ class Change(NamedTuple):
     record_id: str | None  # None for a new record.
     fields: Record
 
+    @property
+    def saves_case(self) -> bool:
+        return self.sobject.name == CASE.name and "IsDeleted" not in self.fields
+
 
 def _unreadable(message: str) -> ApiError:
     return ApiError("JSON_PARSER_ERROR", message)
+
+
+def _no_access() -> ApiError:
+    return ApiError("INSUFFICIENT_ACCESS_OR_READONLY", "insufficient access rights on object id")
 
 
 def _typed(field: Field, value: Any) -> Any:
@@ -50,9 +59,34 @@ def _records(body: Record) -> list[tuple[str, Record]]:
         records = [(str(record["attributes"]["type"]), record) for record in body["records"]]
     except (KeyError, TypeError):
         raise _unreadable("Expected records, each with attributes.type") from None
-    if len(records) > MAX_RECORDS:
-        raise ApiError("EXCEEDED_ID_LIMIT", f"record limit is {MAX_RECORDS} records per request")
+    _check_size(len(records))
     return records
+
+
+def _check_size(records: int) -> None:
+    if records > MAX_RECORDS:
+        raise ApiError("EXCEEDED_ID_LIMIT", f"record limit is {MAX_RECORDS} records per request")
+
+
+def _attempt(check: Callable[..., Change], *arguments: object) -> Change | ApiError:
+    try:
+        return check(*arguments)
+    except ApiError as error:
+        return error
+
+
+def _without_repeated_keys(checked: list[Change | ApiError]) -> list[Change | ApiError]:
+    """Refuse each new record whose unique key an earlier record of the same call has taken."""
+    taken, results = set(), list(checked)
+    for n, change in enumerate(checked):
+        if isinstance(change, ApiError):
+            continue
+        for name, value in change.fields.items():
+            if value and change.sobject.field(name).external_id:
+                if value.lower() in taken:
+                    results[n] = ApiError("DUPLICATE_VALUE", f"duplicate value found: {name}", name)
+                taken.add(value.lower())
+    return results
 
 
 class Writes:
@@ -63,12 +97,31 @@ class Writes:
         self._auto_assign = auto_assign
 
     def update_one(self, sobject: SObject, record_id: str, record: Record) -> None:
-        self._save(self._update(sobject, record_id, _values(sobject, record)))
+        self._commit_one(self._update(sobject, record_id, _values(sobject, record)))
+
+    def create_one(self, sobject: SObject, record: Record) -> Record:
+        return self._commit_one(self._checked(sobject, None, _values(sobject, record)))
+
+    def delete_one(self, sobject: SObject, record_id: str) -> None:
+        self._commit_one(self._delete(sobject, record_id))
 
     def upsert_one(self, sobject: SObject, key_field: str, key: str, record: Record) -> Record:
         name = self._external_id(sobject, key_field)
         change = self._upsert(sobject, name, _values(sobject, record) | {name: key})
-        return self._save(change) | {"created": change.record_id is None}
+        return self._commit_one(change) | {"created": change.record_id is None}
+
+    def create(self, body: Record) -> list[Record]:
+        records = [(self._org.visible(name), record) for name, record in _records(body)]
+        checked = [_attempt(self._checked, each, None, _values(each, record)) for each, record in records]
+        return self._commit(_without_repeated_keys(checked), bool(body.get("allOrNone")))
+
+    def delete(self, ids: list[str], *, all_or_none: bool) -> list[Record]:
+        if not ids:
+            raise ApiError("MISSING_ARGUMENT", "ids must be specified")
+        _check_size(len(ids))
+        return self._commit(
+            [_attempt(self._delete, self._object_of(each), each) for each in ids], all_or_none
+        )
 
     def update(self, body: Record) -> list[Record]:
         records = _records(body)
@@ -85,7 +138,7 @@ class Writes:
                 checked.append(self._update(sobjects[name], record_id, values))
             except ApiError as error:
                 checked.append(error)
-        return self._commit(checked, body)
+        return self._commit(checked, bool(body.get("allOrNone")))
 
     def upsert(self, sobject: SObject, key_field: str, body: Record) -> list[Record]:
         name = self._external_id(sobject, key_field)
@@ -103,7 +156,9 @@ class Writes:
                 checked.append(error)
         return [
             result | {"created": result["success"] and isinstance(change, Change) and not change.record_id}
-            for result, change in zip(self._commit(checked, body), checked, strict=True)
+            for result, change in zip(
+                self._commit(checked, bool(body.get("allOrNone"))), checked, strict=True
+            )
         ]
 
     def _external_id(self, sobject: SObject, name: str) -> str:
@@ -116,12 +171,36 @@ class Writes:
             raise ApiError("INVALID_TYPE_FOR_OPERATION", f"entity type {sobject.name} cannot be updated")
         if record_id is None:
             raise ApiError("MISSING_ARGUMENT", "Id not specified in an update call")
-        return self._checked(sobject, self._existing(sobject, record_id), values)
+        return self._checked(sobject, self._accessible(sobject, record_id), values)
 
     def _upsert(self, sobject: SObject, key_field: str, values: Record) -> Change:
         if not values.get(key_field):
             raise ApiError("MISSING_ARGUMENT", f"{key_field} not specified", key_field)
         return self._checked(sobject, self._holder(sobject, key_field, values[key_field]), values)
+
+    def _object_of(self, record_id: str) -> SObject:
+        """A delete by Collections names no object. An id that no custom object has is taken for a Case."""
+        for table in self._org.schema.tables.values():
+            if table.name.endswith("__c") and self._org.store.records(table, Id=full_id(record_id)):
+                return table
+        return self._org.schema.case
+
+    def _delete(self, sobject: SObject, given: str) -> Change:
+        if not self._org.may_delete(sobject) or sobject.name in self._org.hidden_objects:
+            raise _no_access()
+        record_id = self._accessible(sobject, given)
+        if record_id in self._org.locked_ids:
+            raise row_locked()
+        return Change(sobject, record_id, {"IsDeleted": True})
+
+    def _accessible(self, sobject: SObject, given: str) -> str:
+        org, record_id = self._org, self._existing(sobject, given)
+        if record_id in org.hidden_cases:
+            raise _no_access()
+        owned_only = sobject.name == CASE.name and not org.view_all_cases
+        if owned_only and org.case(record_id)["OwnerId"] != org.integration_user:
+            raise _no_access()
+        return record_id
 
     def _holder(self, sobject: SObject, key_field: str, key: str) -> str | None:
         found = self._org.store.records(sobject, IsDeleted=False, **{key_field: key})
@@ -138,6 +217,10 @@ class Writes:
         return record_id
 
     def _checked(self, sobject: SObject, record_id: str | None, values: Record) -> Change:
+        if record_id is None and not self._org.may_create(sobject):
+            raise ApiError(
+                "CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY", f"entity type cannot be inserted: {sobject.name}"
+            )
         for name, value in values.items():
             field = sobject.field(name)
             if not self._org.may_write(sobject, field):
@@ -159,8 +242,26 @@ class Writes:
             raise ApiError("FIELD_CUSTOM_VALIDATION_EXCEPTION", self._org.validation_rule)
         return Change(sobject, record_id, values)
 
-    def _commit(self, checked: list[Change | ApiError], body: Record) -> list[Record]:
-        if body.get("allOrNone") and any(isinstance(each, ApiError) for each in checked):
+    def _trigger_error(self, changes: list[Change]) -> ApiError | None:
+        """The org's trigger runs once for all the Cases of a save, so its error fails them all."""
+        org, ids = self._org, [change.record_id for change in changes if change.saves_case]
+        if org.trigger_max_rows is not None and len(ids) > org.trigger_max_rows:
+            cause = "System.LimitException: Too many SOQL queries: 101"
+        elif not org.trigger_failing_ids.isdisjoint(ids):
+            cause = "System.NullPointerException: Attempt to de-reference a null object"
+        else:
+            return None
+        return ApiError("CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY", f"CaseTrigger: {cause}")
+
+    def _commit_one(self, change: Change) -> Record:
+        if error := self._trigger_error([change]):
+            raise error
+        return self._save(change)
+
+    def _commit(self, checked: list[Change | ApiError], all_or_none: bool) -> list[Record]:
+        if error := self._trigger_error([each for each in checked if isinstance(each, Change)]):
+            checked = [error if isinstance(each, Change) and each.saves_case else each for each in checked]
+        if all_or_none and any(isinstance(each, ApiError) for each in checked):
             innocent = ApiError("ALL_OR_NONE_OPERATION_ROLLED_BACK", "Not all records were valid")
             checked = [each if isinstance(each, ApiError) else innocent for each in checked]
         return [self._save(each) if isinstance(each, Change) else self._refused(each) for each in checked]
@@ -171,12 +272,19 @@ class Writes:
 
     def _save(self, change: Change) -> Record:
         org, (sobject, record_id, fields) = self._org, change
-        if record_id and sobject.name == CASE.name:
+        if not change.saves_case:
+            record_id = org.save(sobject, record_id, fields, org.integration_user)
+        elif record_id:
             if self._auto_assign:
-                # The assignment rule always picks a new owner, so that a missing header cannot go unseen.
-                queued = org.case(record_id)["OwnerId"] == org.queue_id
-                fields = fields | {"OwnerId": org.agents[-1] if queued else org.queue_id}
+                fields = fields | {"OwnerId": self._assigned(org.case(record_id)["OwnerId"])}
             org.edit(record_id, org.integration_user, **fields)
         else:
-            record_id = org.save(sobject, record_id, fields, org.integration_user)
+            owner = fields.get("OwnerId") or org.integration_user
+            fields = fields | {"OwnerId": self._assigned(owner) if self._auto_assign else owner}
+            status = fields.pop("Status", "New")
+            [record_id] = org.create_cases(1, by=org.integration_user, status=status, **fields)
         return {"id": record_id, "success": True, "errors": []}
+
+    def _assigned(self, owner: str) -> str:
+        """The assignment rule always picks a new owner, so that a test notices a missing header."""
+        return self._org.agents[-1] if owner == self._org.queue_id else self._org.queue_id

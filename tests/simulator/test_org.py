@@ -171,15 +171,25 @@ def test_logins_are_checked(org, session):
     key, pem = rsa.generate_private_key(65537, 2048), serialization.Encoding.PEM
     org.jwt_public_key = key.public_key().public_bytes(pem, serialization.PublicFormat.SubjectPublicKeyInfo)
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    signed = {"username": org.username, "consumer_key": org.client_id, "privatekey": private}
+    signed = {
+        "username": org.username,
+        "consumer_key": org.client_id,
+        "privatekey": private,
+        "domain": "test",
+    }
     assert ids_of(Salesforce(**signed, session=session), "SELECT Id FROM Organization") == [org.id]
     for wrong in (
         signed | {"username": "other@example.com"},
         signed | {"domain": "elsewhere"},
+        signed | {"domain": "login"},
         {"consumer_key": org.client_id, "consumer_secret": "wrong", "domain": "acme.my"},
     ):
         with pytest.raises(SalesforceAuthenticationFailed):
             Salesforce(**wrong, session=session)
+    org.is_sandbox = False
+    assert Salesforce(**signed | {"domain": "login"}, session=session).session_id in org.sessions
+    with pytest.raises(SalesforceAuthenticationFailed, match="audience"):
+        Salesforce(**signed, session=session)
 
 
 def test_a_port_in_use_is_reported(org):
