@@ -5,17 +5,17 @@ from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanag
 from datetime import timedelta
 from typing import Self
 
-from app.callouts.actions import cut_over
+from app.callouts.actions import leave_to_old_system
 from app.callouts.kind import CalloutKind
 from app.chains import chains, schedules
 from app.chains.kind import ChainKind
 from app.core.redaction import Redactor
 from app.core.times import Clock
-from app.db import Database
+from app.db import Database, shared_settings
 from app.db.migrate import migrate
 from app.jobs import Transaction
 from app.lanes import LANES, Lane
-from app.maintenance.retention import PruneCallouts, PruneLogs
+from app.maintenance.retention import PruneCases, PruneLogs
 from app.plugins.supervisor import Supervisor
 from app.queue.kind import AnyKind
 from app.queue.periodic import PeriodicJob, PeriodicKind
@@ -28,6 +28,7 @@ from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
 from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.resend_requests import ResendRequests
+from app.salesforce.sync.users import RefreshUsers
 from app.salesforce.sync.writeback import WriteKeys
 from app.settings import Settings
 from app.trigger.hook_kind import HookKind
@@ -46,16 +47,27 @@ class Service:
     def __exit__(self, *_: object) -> None:
         self.db.close()
 
-    def start(self) -> None:
-        """Migrate, and put on the gate the settings that all processes must share."""
+    def migrate(self) -> None:
         migrate(self.db)
+
+    def start(self) -> None:
+        """Put this process's shared settings in force. Call it when nothing can stop start-up any more."""
+        with self.db.read() as tx:
+            start_at = None if self.settings.start_at == tx.gate.start_at else self.settings.start_at
+        # Before the change, so that a crash leaves it to be done again.
+        if start_at:
+            leave_to_old_system(self.db, start_at)
         with self.db.write() as tx:
-            if tx.gate.rate_limit != self.settings.workforce_rate_limit:
-                tx.set_gate(rate_limit=self.settings.workforce_rate_limit, next_send_at=None)
-            tx.set_gate(
-                job_limit=self.settings.max_running_jobs, first_started_at=tx.gate.first_started_at or tx.now
-            )
-        cut_over(self.db, self.settings.start_at)
+            shared_settings.publish(tx, self.settings)
+            tx.set_gate(first_started_at=tx.gate.first_started_at or tx.now)
+        # And after it, for what other hosts took in meanwhile.
+        if start_at:
+            leave_to_old_system(self.db, start_at)
+
+    def current_settings(self) -> Settings:
+        """With the stored value of each shared setting."""
+        with self.db.read() as tx:
+            return shared_settings.current(tx, self.settings)
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         """For scripts: chains that are executed in the block start when it ends without an exception."""
@@ -100,11 +112,12 @@ class Service:
         settings, db = self.settings, self.db
         kept = timedelta(days=settings.retention_days)
         hourly = min(3600, kept.total_seconds())
-        pruning = [PruneCallouts(db, kept, hourly), PruneLogs(db, kept, hourly)]
+        pruning = [PruneCases(db, kept, hourly), PruneLogs(db, kept, hourly)]
         if cases is None:
             return pruning
         return [
             *pruning,
+            RefreshUsers(db, cases.org, settings.reconcile_interval),
             WriteKeys(db, cases.org, settings.writeback_interval),
             LookUp(db, cases, settings.writeback_interval),
             Mirror(db, cases.org, settings.writeback_interval),

@@ -8,6 +8,7 @@ from base64 import b64encode
 from datetime import timedelta
 from difflib import get_close_matches
 from ipaddress import ip_address
+from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -21,6 +22,7 @@ from pydantic import (
     HttpUrl,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -28,10 +30,40 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.core.errors import RelayError
 from app.core.ids import OrgId, UserId
+from app.core.org_names import OrgNames
 from app.core.times import Time
 
 PREFIX = "CASERELAY_"
 T = TypeVar("T")
+
+# Stored in the database, and the same for every process; see `app.db.shared_settings`.
+SHARED = (
+    "max_running_jobs",
+    "workforce_rate_limit",
+    "start_at",
+    "case_filter",
+    "agent_user_types",
+    "agent_field",
+    "ignored_agents",
+    "ignored_statuses",
+    "closed_statuses",
+    "salesforce_prefix",
+)
+# What `none` gives, where that is not the default.
+_CLEARED = {"ignored_statuses": (), "salesforce_prefix": ""}
+# Salesforce may have others, so these only catch misspellings.
+_USER_TYPES = (
+    "any",
+    "Standard",
+    "PowerPartner",
+    "PowerCustomerSuccess",
+    "CustomerSuccess",
+    "CspLitePortal",
+    "CsnOnly",
+    "SelfService",
+    "Guest",
+    "AutomatedProcess",
+)
 
 
 def _split(value: object) -> object:
@@ -46,6 +78,27 @@ def _token(token: SecretStr) -> SecretStr:
     if len(token.get_secret_value()) < 16:
         raise ValueError("each token needs 16 characters or more")
     return token
+
+
+def _user_type(typed: str) -> str:
+    known = {name.lower(): name for name in _USER_TYPES}
+    if typed.lower() in known:
+        return known[typed.lower()]
+    if meant := get_close_matches(typed.lower(), known, n=1, cutoff=0.7):
+        raise ValueError(f"{typed} is not a user type; did you mean {known[meant[0]]}?")
+    return typed
+
+
+def _condition(soql: str) -> str:
+    """It is put in parentheses beside our own conditions, so it must not reach outside them."""
+    soql = re.sub(r"(?i)^where\s+", "", soql)
+    outside_text = re.sub(r"'(?:[^'\\]|\\.)*'", "", soql)
+    depths = list(accumulate({"(": 1, ")": -1}.get(character, 0) for character in f" {outside_text}"))
+    if "'" in outside_text or min(depths) < 0 or depths[-1] != 0:
+        raise ValueError("its quotes or parentheses do not match")
+    if re.search(r'["\u2018\u2019\u201c\u201d]', outside_text):
+        raise ValueError("SOQL takes text in plain single quotes, as in Origin = 'Web'")
+    return soql
 
 
 Listed = Annotated[tuple[T, ...], BeforeValidator(_split)]
@@ -114,6 +167,10 @@ class Settings(StorageSettings):
     ignored_statuses: Listed[str] = ("Merged",)
     agent_field: FieldName | None = None
     ignored_agents: Listed[UserId] = ()
+    agent_user_types: Listed[Annotated[FieldName, AfterValidator(_user_type)]] = Field(
+        ("Standard",), min_length=1
+    )
+    case_filter: Annotated[str, Field(max_length=4000), AfterValidator(_condition)] | None = None
     start_at: Time | None = None
 
     salesforce_url: HttpUrl | None = None
@@ -123,6 +180,7 @@ class Settings(StorageSettings):
     salesforce_private_key_file: FilePath | None = None
     salesforce_api_version: str = "66.0"
     salesforce_key_field: FieldName = "Secret_Key__c"
+    salesforce_prefix: str = Field("Caserelay_", pattern=r"^([A-Za-z](_?[A-Za-z0-9])*_?)?$", max_length=25)
     salesforce_timeout: Seconds = 30
     writeback_interval: Seconds = 30
     reconcile_interval: Seconds = 300
@@ -134,6 +192,14 @@ class Settings(StorageSettings):
     plugins: Listed[str] = ()
     max_plugin_memory: int = Field(1024, ge=128, le=2**20)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
+
+    @field_validator(*SHARED, mode="before")
+    @classmethod
+    def _none_clears(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, str) and value.strip().lower() == "none":
+            name = str(info.field_name)
+            return _CLEARED.get(name, cls.model_fields[name].default)
+        return value
 
     @field_validator("workforce_headers", mode="before")
     @classmethod
@@ -171,6 +237,8 @@ class Settings(StorageSettings):
     def _consistent(self) -> Self:
         if set(self.ingest_token) & set(self.operator_token):
             raise ValueError(f"{PREFIX}OPERATOR_TOKEN must differ from every {PREFIX}INGEST_TOKEN")
+        if self.case_filter and not self.salesforce_url:
+            raise ValueError(f"{PREFIX}CASE_FILTER needs {PREFIX}SALESFORCE_URL, since the org evaluates it")
         if self.salesforce_url and not self.salesforce_client_id:
             raise ValueError(f"{PREFIX}SALESFORCE_CLIENT_ID is required with {PREFIX}SALESFORCE_URL")
         if self.salesforce_url and not (self.salesforce_client_secret or self.uses_jwt):
@@ -183,6 +251,10 @@ class Settings(StorageSettings):
     @property
     def uses_jwt(self) -> bool:
         return bool(self.salesforce_username and self.salesforce_private_key_file)
+
+    @property
+    def org_names(self) -> OrgNames:
+        return OrgNames(self.salesforce_prefix)
 
     @property
     def deadline(self) -> timedelta:

@@ -10,6 +10,8 @@ from app.settings import StorageSettings
 
 def run(connection: Connection) -> None:
     context.configure(connection=connection, target_metadata=metadata, render_as_batch=True)
+    # Lets a migration tell an existing database from one that is being created.
+    context.config.attributes["revision_before"] = context.get_context().get_current_revision()
     with context.begin_transaction():
         context.run_migrations()
 

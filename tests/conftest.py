@@ -97,6 +97,7 @@ def relay(start_relay):
 def service(sim, database_url, clock):
     """A started service with neither a web app nor a worker."""
     with Service(as_settings(environment(sim, database_url)), clock) as started:
+        started.migrate()
         started.start()
         yield started
 

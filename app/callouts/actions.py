@@ -106,21 +106,8 @@ def set_paused(tx: Tx, paused: bool, actor: str) -> None:
     audit.record(tx, actor, "pause" if paused else "resume")
 
 
-def cut_over(db: Database, start_at: datetime | None) -> None:
-    """Move START_AT. Closures from before it that were recorded but never tried are the old system's."""
-    with db.write() as tx:
-        if tx.gate.start_at == start_at:
-            return
-    # Before, so that a crash leaves it to do again; and after, for what other hosts took in meanwhile.
-    _leave_to_old_system(db, start_at)
-    with db.write() as tx:
-        tx.set_gate(start_at=start_at)
-    _leave_to_old_system(db, start_at)
-
-
-def _leave_to_old_system(db: Database, start_at: datetime | None) -> None:
-    if start_at is None:
-        return
+def leave_to_old_system(db: Database, start_at: datetime) -> None:
+    """Cancel the live callouts from before a new START_AT that were never tried."""
     never_tried = (
         *_CAN_CANCEL,
         callouts.c.closed_at < start_at,
@@ -130,7 +117,7 @@ def _leave_to_old_system(db: Database, start_at: datetime | None) -> None:
     reason = f"closed before START_AT, {iso(start_at)}"
 
     def leave(tx: Tx, rows: Sequence[Row]) -> None:
-        records.withdraw(tx, [row.id for row in rows], State.CANCELLED, reason)
+        records.withdraw(tx, [row.id for row in rows], State.CANCELLED, reason, by_operator=True)
         audit.record(tx, audit.SERVICE, "cancel", f"{len(rows)} callouts {reason}")
 
     if cancelled := _in_batches(db, never_tried, leave):
@@ -147,13 +134,13 @@ def _idle(tx: Tx, callout_id: int) -> Row:
 
 def _requeue(tx: Tx, rows: Sequence[Row]) -> None:
     sources = {row.id: row.source for row in rows}
-    records.set_all(tx, sources, state=State.PENDING, reason=None, trying_since=tx.now)
+    records.set_all(tx, sources, state=State.PENDING, reason=None, trying_since=tx.now, by_operator=True)
     store.hasten(tx, SEND_JOB, sources)
     records.enqueue(tx, sources)
 
 
 def _cancel(tx: Tx, rows: Sequence[Row], actor: str) -> None:
-    records.withdraw(tx, [row.id for row in rows], State.CANCELLED, f"cancelled by {actor}")
+    records.withdraw(tx, [row.id for row in rows], State.CANCELLED, f"cancelled by {actor}", by_operator=True)
 
 
 def _in_bulk(

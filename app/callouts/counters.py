@@ -18,6 +18,8 @@ from app.workforce.replies import Reply
 # then force-resent or pruned, so DELIVERED minus UNDELIVERED is the number of delivered callouts now.
 # Counting those rows instead would take seconds among millions.
 DELIVERED, UNDELIVERED, DURATION_MS = "delivered", "undelivered", "duration_ms"
+# Followed by a user type: the closures that were left out because a user of that type made them.
+NOT_AN_AGENT = "not_an_agent:"
 BUCKETS_MS = (50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000)
 BUCKET_NAMES = (*(f"within_{ms}" for ms in BUCKETS_MS), "longer")
 

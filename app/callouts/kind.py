@@ -29,8 +29,12 @@ _LAST_ATTEMPT = select(func.max(attempts.c.number)).where(attempts.c.callout_id 
 _TO_SEND = select(
     callouts.c.id.label("callout_id"),
     (func.coalesce(_LAST_ATTEMPT.scalar_subquery(), 0) + 1).label("number"),
-    *(callouts.c[name] for name in ("case_id", "agent_id", "agent_source", "idempotency_key", "forced")),
+    *(
+        callouts.c[name]
+        for name in ("case_id", "agent_id", "agent_source", "fact", "idempotency_key", "forced")
+    ),
 ).where(among(callouts.c.id, "ids"))
+_OF_ATTEMPT = ("callout_id", "number", "started_at", "agent_id", "agent_source", "fact")
 
 
 class CalloutKind(QuickKind[Send, Reply]):
@@ -44,7 +48,7 @@ class CalloutKind(QuickKind[Send, Reply]):
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
         """Claim as many as the pause, the breaker and the rate limit allow."""
         lanes = [lane for lane in self.lanes if lane in slots.ready]
-        if tx.gate.paused or not lanes:
+        if _is_stopped(tx) or not lanes:
             return []
         breaker = Breaker.load(tx)
         least_tried = min(lanes, key=slots.ready.__getitem__)
@@ -66,10 +70,7 @@ class CalloutKind(QuickKind[Send, Reply]):
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send]:
         rows = tx.execute(_TO_SEND, ids=[claim.ref for claim in claims]).mappings().all()
         sends = {row["callout_id"]: Send(**row, started_at=tx.now) for row in rows}
-        tx.insert(
-            attempts,
-            [{"callout_id": s.callout_id, "number": s.number, "started_at": tx.now} for s in sends.values()],
-        )
+        tx.insert(attempts, [{name: getattr(send, name) for name in _OF_ATTEMPT} for send in sends.values()])
         return [sends[claim.ref] for claim in claims]
 
     async def run(self, work: Send) -> Reply:
@@ -88,10 +89,14 @@ class CalloutKind(QuickKind[Send, Reply]):
         results.record_lost(tx, [claim.ref for claim in claims])
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        return not tx.gate.paused and Breaker.load(tx).is_unrestricted
+        return not _is_stopped(tx) and Breaker.load(tx).is_unrestricted
 
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
 
     def unclaim(self, tx: Tx, unused: list[Send]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
+
+
+def _is_stopped(tx: Tx) -> bool:
+    return bool(tx.gate.paused or tx.gate.restored)

@@ -1,6 +1,7 @@
 """The states of a callout, and the writes that keep its job in step with them."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from enum import StrEnum
 from functools import cache
 from hashlib import sha256
@@ -8,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import Executable, update
 
-from app.core.cases import Closure, Source
+from app.core.cases import Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
 from app.db.schema import callouts, jobs
@@ -53,32 +54,11 @@ class Announcement(StrEnum):
     STARTED = "started"
 
 
-def create(
-    tx: Tx,
-    org_id: str,
-    closures: Collection[tuple[Closure, Source]],
-    held_because: str,
-    keys_in_use: Collection[str],
-    announce: bool,
-) -> None:
-    """Make a callout for each closure: pending with its job, or held if its agent is unknown."""
-    rows = [
-        {
-            "case_id": closure.case_id,
-            "closed_at": closure.closed_at,
-            "earliest": closure.earliest,
-            "case_number": closure.case_number,
-            "agent_id": closure.agent_id,
-            "agent_source": closure.agent_source,
-            "source": source,
-            "state": State.PENDING if closure.agent_id else State.HELD,
-            "reason": None if closure.agent_id else held_because,
-            "idempotency_key": _idempotency_key(org_id, closure, keys_in_use),
-            "created_at": tx.now,
-            "announcement": Announcement.DUE if announce and source is not Source.BACKFILL else None,
-        }
-        for closure, source in closures
-    ]
+def create(tx: Tx, rows: list[dict[str, Any]], announce: bool) -> None:
+    """Insert callouts, and give a job to each that is pending. With `announce`, hooks hear of live ones."""
+    for row in rows:
+        row["created_at"] = tx.now
+        row["announcement"] = Announcement.DUE if announce and row["source"] != Source.BACKFILL else None
     if rows:
         created = tx.execute(_insert(tuple(rows[0]), tx.dialect), rows=rows).all()
         enqueue(tx, {callout_id: source for callout_id, source, state in created if state == State.PENDING})
@@ -90,6 +70,10 @@ def enqueue(tx: Tx, sources: Mapping[int, str]) -> None:
         ref: Lane.BACKFILL if source == Source.BACKFILL else Lane.LIVE for ref, source in sources.items()
     }
     store.enqueue(tx, [NewJob(SEND_JOB, lane, ref) for ref, lane in lanes.items()])
+
+
+def dequeue(tx: Tx, ids: Collection[int]) -> None:
+    store.drop(tx, SEND_JOB, ids)
 
 
 def set_all(tx: Tx, ids: Collection[int], **values: Any) -> None:
@@ -104,19 +88,23 @@ def mirror_again(tx: Tx, ids: Collection[int]) -> None:
         tx.execute(update(callouts).where(*mirrored).values(mirrored_state=""))
 
 
-def withdraw(tx: Tx, ids: Collection[int], state: State, reason: str) -> None:
+def withdraw(tx: Tx, ids: Collection[int], state: State, reason: str, **values: Any) -> None:
     """Take callouts out of the queue, as held or cancelled."""
-    set_all(tx, ids, state=state, reason=reason)
-    store.drop(tx, SEND_JOB, ids)
+    set_all(tx, ids, state=state, reason=reason, **values)
+    dequeue(tx, ids)
 
 
-def _idempotency_key(org_id: str, closure: Closure, in_use: Collection[str]) -> str:
+def idempotency_key(
+    org_id: str, case_id: str, closed_at: datetime, is_dated: bool, in_use: Collection[str]
+) -> str:
     """Derived, not random, so that a closure which is found again after a restore gets the same key."""
-    # An estimate is marked, since it may be corrected and its time then turn out to be another closure's.
-    marks, second = "~" if closure.earliest else "", int(closure.closed_at.timestamp())
-    while (key := sha256(f"{org_id}/{closure.case_id}/{marks}{second}".encode()).hexdigest()[:32]) in in_use:
-        marks += "~"
-    return key
+    # An estimate gets a "~", since it may be corrected and its time then turn out to be another closure's.
+    tildes = "" if is_dated else "~"
+    while True:
+        key = sha256(f"{org_id}/{case_id}/{tildes}{int(closed_at.timestamp())}".encode()).hexdigest()[:32]
+        if key not in in_use:
+            return key
+        tildes += "~"
 
 
 @cache

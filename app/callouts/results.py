@@ -47,6 +47,8 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
     store.drop(tx, SEND_JOB, delivered & {attempt.claim.ref for attempt in late})
     _retry_or_fail(tx, [a for a in on_time if a.result.outcome is not Outcome.SUCCESS], policy, breaker)
 
+    _keep_agents(tx, [send.callout_id for _, send, reply in on_time if reply.outcome is Outcome.UNKNOWN])
+
     counts = counters.of_replies(attempt.result for attempt in on_time)
     counters.add(tx, {**counts, counters.DELIVERED: len(delivered)})
 
@@ -65,6 +67,7 @@ def record_lost(tx: Tx, callout_ids: list[int]) -> None:
             callouts.c.trying_since, bindparam("now", tx.now, callouts.c.trying_since.type)
         ),
     )
+    _keep_agents(tx, callout_ids)
     counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
 
 
@@ -74,6 +77,15 @@ def record_unused(tx: Tx, callout_ids: list[int]) -> None:
         delete(attempts).where(among(attempts.c.callout_id, callout_ids), attempts.c.outcome.is_(None))
     )
     _still_queued(tx, callout_ids)
+
+
+def _keep_agents(tx: Tx, callout_ids: list[int]) -> None:
+    """The API may have counted these requests, so undo any correction that came while they were out."""
+    if callout_ids:
+        named = select(attempts.c.callout_id.label("id"), attempts.c.agent_id, attempts.c.agent_source)
+        own = among(attempts.c.callout_id, callout_ids), attempts.c.agent_id.is_not(None)
+        rows = tx.execute(named.where(*own).order_by(attempts.c.number)).mappings()
+        tx.update(callouts, list({row["id"]: dict(row) for row in rows}.values()))
 
 
 def _still_queued(tx: Tx, callout_ids: list[int]) -> set[int]:

@@ -12,6 +12,7 @@ class Send:
     case_id: str
     agent_id: str
     agent_source: str
+    fact: int | None
     idempotency_key: str
     forced: int
 

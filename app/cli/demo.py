@@ -67,7 +67,7 @@ def run_demo(cases: int, stay: bool) -> bool:
         Service(_settings(sim, Path(folder))) as service,
     ):
         logs.configure("info", service.redact, log)
-        service.start()
+        service.migrate()
         with suppress(KeyboardInterrupt):
             return asyncio.run(_run(service, sim, cases, stay))
     return stay
@@ -174,7 +174,7 @@ async def _go_on(service: Service, sim: Simulator) -> None:
     unnamed, old = org.create_cases(2), org.create_cases(300)
     org.close(unnamed)
     org.edit(
-        unnamed, by=org.agents[2], at=utcnow() + timedelta(seconds=5), Closed_By__c=None, Closed_At__c=None
+        unnamed, by=org.agents[2], at=utcnow() + timedelta(seconds=5), **dict.fromkeys(org.schema.stamps)
     )
     org.close(old, at=utcnow() - timedelta(days=7))
     sim.outbox.enabled = org.history_tracking = True

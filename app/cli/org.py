@@ -65,7 +65,9 @@ def backfill(
             found = wanted = 0
             with _progress() as progress:
                 counting = progress.add_task("Counting", total=None)
-                for cases, new in walk.count(service.db, Cases(Org(service.settings, service.redact))):
+                for cases, new in walk.count(
+                    service.db, Cases(Org(service.current_settings(), service.redact))
+                ):
                     found, wanted = found + cases, wanted + new
                     progress.update(counting, completed=found)
                 progress.remove_task(counting)
@@ -100,7 +102,7 @@ def report(
     zone = parsed("--tz", parse_zone, tz)
     date = parsed("--day", lambda text: parse_day(text, zone), day)
     with opened() as service:
-        found = report(service.db, Cases(Org(service.settings, service.redact)), date, zone)
+        found = report(service.db, Cases(Org(service.current_settings(), service.redact)), date, zone)
     if json:
         print_json(found)
     elif csv:

@@ -84,7 +84,7 @@ def _started() -> "Service":
 
     service = Service()
     logs.configure(service.settings.log_level, service.redact)
-    service.start()
+    service.migrate()
     return service
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
-from app.core.times import EPOCH
-
 
 class Source(StrEnum):
     """The route by which a change arrived."""
@@ -21,6 +19,7 @@ class Source(StrEnum):
 
 
 PUSHED = frozenset({Source.OUTBOUND, Source.CHANGE_EVENT, Source.WEBHOOK, Source.RECORD})
+FROM_ORG = frozenset({Source.LOOKUP, Source.RECONCILE, Source.BACKFILL})
 
 
 class Action(StrEnum):
@@ -42,14 +41,12 @@ class AgentSource(StrEnum):
 
     OPERATOR = "operator"
     AGENT_FIELD = "agent_field"
+    AGENT_FIELD_LATER = "agent_field_later"  # the field as it was after a later edit
     STAMP = "closed_by"
     CHANGE = "change_user"
     HISTORY = "case_history"
     LAST_MODIFIED = "last_modified_by"
-
-    def outranks(self, other: "AgentSource | None") -> bool:
-        order = list(AgentSource)
-        return other is None or order.index(self) < order.index(other)
+    CREATED_BY = "created_by"
 
 
 @dataclass(slots=True)
@@ -61,12 +58,11 @@ class CaseRecord:
     is_closed: bool | None = None
     closed_date: datetime | None = None
     created_date: datetime | None = None
+    created_by: str | None = None
     modified_date: datetime | None = None
     modified_by: str | None = None
-    stamped_at: datetime | None = None
-    stamped_by: str | None = None
     merged: bool = False
-    # Every non-null field by lower-case name, for AGENT_FIELD. Never stored or logged.
+    # Every non-null field by lower-case name, for those whose names are settings. Never stored or logged.
     fields: Mapping[str, object] = field(default_factory=dict, repr=False)
 
 
@@ -81,26 +77,29 @@ class CaseChange:
     user_id: str | None = None
     committed_at: datetime | None = None
     problem: str | None = None  # why a MALFORMED change could not be read
+    changed_bits: int | None = None  # how many fields changed, where the event lists them as a bitmap
 
     @property
     def saved_at(self) -> datetime | None:
         """When the change was made. A long transaction commits well after it saves."""
         return self.new.modified_date or self.committed_at
 
+    @property
+    def has_bitmap(self) -> bool:
+        return self.changed_bits is not None
+
+    @property
+    def enriched(self) -> bool:
+        """Whether the event has more fields, besides its header, than its bitmap says have changed."""
+        return self.changed_bits is not None and self.changed_bits < len(self.new.fields) - 1
+
 
 @dataclass(slots=True)
 class Closure:
-    """A Case's move from open to closed. `case_id` and `closed_at` identify it."""
+    """A Case's move from open to closed, as hooks see it. `case_id` and `closed_at` identify it."""
 
     case_id: str
     closed_at: datetime
     agent_id: str | None = None
     agent_source: AgentSource | None = None
     case_number: str | None = None
-    # Set when `closed_at` is an estimate: the true time lies between this and `closed_at`.
-    earliest: datetime | None = None
-
-    @property
-    def is_sighting(self) -> bool:
-        """The Case was only seen closed at this time, and may have been closed for any time before."""
-        return self.earliest == EPOCH

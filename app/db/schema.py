@@ -65,6 +65,9 @@ gate = Table(
     Column("first_started_at", Instant),
     Column("start_at", Instant),
     Column("pruned_before", Instant),
+    Column("shared_settings", Text, nullable=False, server_default="{}"),
+    # Set in a restored database until a reconcile has read the receipts. Nothing is sent meanwhile.
+    Column("restored", Boolean, nullable=False, server_default=false()),
 )
 
 # Unfinished work only. A job is ready (no due_at, no claim), scheduled (due_at) or running (claim).
@@ -118,7 +121,6 @@ callouts = Table(
     _id(),
     Column("case_id", Text, nullable=False),
     Column("closed_at", Instant, nullable=False),
-    Column("earliest", Instant),  # set while closed_at is an estimate
     Column("case_number", Text),
     Column("agent_id", Text),
     Column("agent_source", Text),
@@ -138,7 +140,10 @@ callouts = Table(
     Column("mirrored_state", Text),
     Column("mirrored_count", Integer),
     Column("announcement", Text),  # set until the plugins' hooks have heard of it
-    Index("callouts_closure", "case_id", "closed_at", unique=True),
+    Column("fact", BigInteger),  # the number of the fact that gave it its agent
+    # An operator has resent or cancelled it, which outranks the rules.
+    Column("by_operator", Boolean, nullable=False, server_default=false()),
+    Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
     _partial("callouts_case_number", "case_number", where=text("case_number IS NOT NULL")),
@@ -161,9 +166,47 @@ attempts = Table(
     Column("status_code", Integer),
     Column("error", Text),
     Column("response", Text),
+    # Whom the request named, and the fact that said so.
+    Column("agent_id", Text),
+    Column("agent_source", Text),
+    Column("fact", BigInteger),
     sqlite_with_rowid=False,
 )
 
+# What is known of each Case's closures; app.trigger.facts explains the columns.
+facts = Table(
+    "facts",
+    metadata,
+    Column("case_id", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("kind", Text, nullable=False),
+    Column("at", Instant, nullable=False),
+    Column("source", Text),
+    Column("earliest", Instant),
+    Column("user_id", Text),
+    Column("basis", Text),
+    Column("credited", Text),
+    Column("closes", Boolean, nullable=False, server_default=false()),
+    Column("status", Text),
+    Column("merged", Boolean),
+    Column("seen_at", Instant),
+    Column("reason", Text),
+    Column("subject", Text),
+    Index("facts_at", "at"),
+    sqlite_with_rowid=False,
+)
+
+# A copy of the org's users. `type` is null for one that the org was asked for and did not show.
+users = Table(
+    "users",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("type", Text),
+    Column("name", Text),
+    Column("email", Text),
+)
+
+# Only a log: no decision depends on it.
 events = Table(
     "events",
     metadata,
@@ -175,25 +218,21 @@ events = Table(
     Column("status", Text),
     Column("changed_at", Instant),
     Column("closed_at", Instant),
-    Column("earliest", Instant),
     Column("agent_id", Text),
-    Column("agent_source", Text),
     Column("verdict", Text, nullable=False),
     Column("reason", Text, nullable=False),
     Index("events_case", "case_id"),
     _partial("events_case_number", "case_number", where=WITHOUT_CALLOUT),
 )
 
-# Cases to read from Salesforce, with what the event knew that the record will not say.
+# Cases to read from Salesforce.
 lookups = Table(
     "lookups",
     metadata,
     _id(),
     Column("case_id", Text, nullable=False),
     Column("source", Text, nullable=False),
-    Column("user_id", Text),
-    Column("changed_at", Instant),
-    Column("closes", Boolean, nullable=False),  # the event was certainly a move to closed
+    Column("wants_history", Boolean, nullable=False, server_default=false()),
     Column("created_at", Instant, nullable=False),
     sqlite_autoincrement=True,
 )

@@ -10,7 +10,7 @@ from app.intake.records import BadField, Fields, case_record, fields_of, is_case
 HEADER = "changeeventheader"
 
 _SOURCE = Source.CHANGE_EVENT
-_BITMAP = re.compile(r"(\d+-)?0x", re.IGNORECASE)
+_BITMAP = re.compile(r"(\d+-)?0x([0-9a-f]*)", re.IGNORECASE)
 _ACTIONS = {
     "CREATE": Action.CREATE,
     "UPDATE": Action.UPDATE,
@@ -28,9 +28,10 @@ _ACTIONS = {
 def read_change_event(payload: Fields) -> Iterator[CaseChange]:
     """One change for each record id: Salesforce merges identical changes into one event."""
     header = fields_of(payload[HEADER]) if isinstance(payload[HEADER], dict) else {}
-    record_ids = header.get("recordids")
-    if not isinstance(record_ids, list) or not record_ids:
-        record_ids = [None]
+    # JSON that was written by hand may have one id, without a list.
+    record_ids = header.get("recordids") or header.get("recordid") or None
+    if not isinstance(record_ids, list):
+        record_ids = [record_ids]
     if not is_case(header.get("entityname"), None):
         yield from (CaseChange(_SOURCE, Action.OTHER_OBJECT) for _ in record_ids)
         return
@@ -44,6 +45,7 @@ def read_change_event(payload: Fields) -> Iterator[CaseChange]:
         return
 
     changed, user_id = _changed(header), as_id(header.get("commituser"), USER)
+    bits = _changed_bits(header)
     for record_id in record_ids:
         case_id = as_id(record_id)
         if action is Action.OVERFLOW or record_id == f"{CASE}*":
@@ -53,7 +55,9 @@ def read_change_event(payload: Fields) -> Iterator[CaseChange]:
         elif not is_case(None, case_id):
             yield CaseChange(_SOURCE, Action.OTHER_OBJECT)
         else:
-            yield CaseChange(_SOURCE, action, case_id, new, None, changed, user_id, committed_at)
+            yield CaseChange(
+                _SOURCE, action, case_id, new, None, changed, user_id, committed_at, changed_bits=bits
+            )
 
 
 def _action(header: Fields) -> Action:
@@ -68,3 +72,14 @@ def _changed(header: Fields) -> frozenset[str] | None:
     if not isinstance(names, list) or not names or any(_BITMAP.match(str(name)) for name in names):
         return None
     return frozenset(str(name).strip().lower() for name in names)
+
+
+def _changed_bits(header: Fields) -> int | None:
+    names = header.get("changedfields")
+    bitmaps = (
+        list(filter(None, (_BITMAP.match(str(name)) for name in names))) if isinstance(names, list) else []
+    )
+    # A bitmap with a number before it is for the parts of one compound field.
+    return (
+        sum(1 if found[1] else int(found[2] or "0", 16).bit_count() for found in bitmaps) if bitmaps else None
+    )

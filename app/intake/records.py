@@ -14,6 +14,8 @@ from app.core.times import EPOCH, parse_time
 Fields = dict[str, Any]
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+# A Flow or a template that puts an empty field into text writes "null".
+_EMPTY = ("", "null", "NULL", "Null")
 _AVRO_TYPES = frozenset({"string", "boolean", "long", "int", "double", "array"})
 
 
@@ -59,7 +61,7 @@ def fields_of(record: Mapping[str, Any]) -> Fields:
             (value,) = value.values()
         if isinstance(value, str):
             value = value.strip()
-        if value is not None and value != "":
+        if value is not None and value not in _EMPTY:
             fields[name.strip().lower()] = value
     return fields
 
@@ -73,14 +75,13 @@ def case_record(fields: Fields) -> CaseRecord:
         created_date=time_field(fields, "CreatedDate"),
         modified_date=time_field(fields, "LastModifiedDate"),
         modified_by=as_id(fields.get("lastmodifiedbyid"), USER),
-        stamped_at=time_field(fields, "Closed_At__c"),
-        stamped_by=as_id(fields.get("closed_by__c"), USER),
-        merged="masterrecordid" in fields,
+        created_by=as_id(fields.get("createdbyid"), USER),
+        merged=as_id(fields.get("masterrecordid"), CASE) is not None,
         fields=fields,
     )
 
 
-def time_field(fields: Fields, name: str) -> datetime | None:
+def time_field(fields: Mapping[str, object], name: str) -> datetime | None:
     if (value := fields.get(name.lower())) is None:
         return None
     try:

@@ -1,76 +1,53 @@
 """Prunes what is finished and older than RETENTION_DAYS, a small batch at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, FromClause, Table, delete, exists, func, select, tuple_
+from sqlalchemy import Table, delete, exists, func, select, tuple_, union
 
 from app.callouts import counters
 from app.callouts.records import SEND_JOB, State
 from app.chains.chains import ChainState
-from app.core.times import EPOCH
-from app.db import Database, Row, Tx, among
-from app.db.schema import attempts, audit, batch_chunks, callouts, chains, events, jobs, links
+from app.db import Database, Tx, among
+from app.db.schema import attempts, audit, batch_chunks, callouts, chains, events, facts, jobs, links, lookups
 from app.logs import log
 from app.queue.periodic import PeriodicJob
+from app.trigger.facts import SAME_SAVE
 
 BATCH = 300
 # Charts show one day.
 COUNTERS_KEPT = timedelta(hours=25)
 
 
-_SIBLING = callouts.alias()
 _ENDED = chains.c.state.in_([ChainState.DONE, ChainState.CANCELLED])
 
 
 @dataclass
-class PruneCallouts(PeriodicJob):
+class PruneCases(PeriodicJob):
+    """A Case's facts and callouts go together, or a closure that is kept could be computed differently."""
+
     name = "retention"
 
     db: Database
     kept: timedelta
     interval: float
 
-    def run(self, cursor: tuple[str, int] | None) -> tuple[str, int] | None:
-        start, last_id = (datetime.fromisoformat(cursor[0]), cursor[1]) if cursor else (EPOCH, 0)
+    def run(self, cursor: tuple[str, str] | None) -> tuple[str, str] | None:
         with self.db.read() as tx:
             cutoff = tx.now - self.kept
-            old = select(callouts.c.closed_at, callouts.c.id).where(
-                callouts.c.closed_at >= start,
-                callouts.c.closed_at < cutoff,
-                (callouts.c.closed_at > start) | (callouts.c.id > last_id),
-            )
-            chunk = tx.execute(old.order_by(callouts.c.closed_at, callouts.c.id).limit(BATCH)).all()
+            old = select(facts.c.at, facts.c.case_id).where(facts.c.at < cutoff)
+            if cursor:
+                at = datetime.fromisoformat(cursor[0])
+                old = old.where(facts.c.at >= at, (facts.c.at > at) | (facts.c.case_id > cursor[1]))
+            chunk = tx.execute(old.order_by(facts.c.at, facts.c.case_id).limit(BATCH)).all()
         if not chunk:
             return None
-        self._prune(chunk, cutoff)
-        return chunk[-1].closed_at.isoformat(), chunk[-1].id
-
-    def _prune(self, chunk: Sequence[Row], cutoff: datetime) -> None:
-        # Keep a callout while another of its Case may be sent, since write-back must know the latest.
-        needed = exists().where(
-            _SIBLING.c.case_id == callouts.c.case_id,
-            _SIBLING.c.state.not_in([State.DELIVERED, State.CANCELLED])
-            | _SIBLING.c.secret_key.is_not(None)
-            | ((_SIBLING.c.closed_at < callouts.c.closed_at) & (_last_active(_SIBLING) >= cutoff)),
-        )
-        prune = delete(callouts).where(
-            among(callouts.c.id, [row.id for row in chunk]),
-            _last_active(callouts) < cutoff,
-            ~needed,
-            ~exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB),
-        )
         with self.db.write() as tx:
-            gone = tx.execute(prune.returning(callouts.c.id, callouts.c.closed_at, callouts.c.state)).all()
-            if not gone:
-                return
-            tx.execute(delete(attempts).where(among(attempts.c.callout_id, [row.id for row in gone])))
-            counters.add(tx, {counters.UNDELIVERED: sum(row.state == State.DELIVERED for row in gone)})
-            # In the same commit, so that no moment exists at which a pruned closure would look new.
-            boundary = max(row.closed_at for row in gone) + timedelta(seconds=1)
-            tx.set_gate(pruned_before=max(boundary, tx.gate.pruned_before or boundary))
-        log.info("retention.pruned", callouts=len(gone))
+            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff)
+        if pruned:
+            log.info("retention.pruned", callouts=pruned)
+        return chunk[-1].at.isoformat(), chunk[-1].case_id
 
 
 @dataclass
@@ -97,8 +74,31 @@ class PruneLogs(PeriodicJob):
         return None
 
 
-def _last_active(table: FromClause) -> ColumnElement[datetime]:
-    return func.coalesce(table.c.delivered_at, table.c.created_at)
+def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime) -> int:
+    """Returns how many callouts went."""
+    is_needed = (
+        callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
+        | callouts.c.secret_key.is_not(None)
+        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= cutoff)
+        | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
+    )
+    in_use = union(
+        select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids), is_needed),
+        select(facts.c.case_id).where(among(facts.c.case_id, case_ids), facts.c.at >= cutoff),
+    )
+    # A closure that waits for the org has no callout yet.
+    waiting = select(lookups.c.case_id).where(among(lookups.c.case_id, case_ids))
+    finished = case_ids - set(tx.execute(in_use).scalars()) - set(tx.execute(waiting).scalars())
+    tx.execute(delete(facts).where(among(facts.c.case_id, finished)))
+    prune = delete(callouts).where(among(callouts.c.case_id, finished))
+    gone = tx.execute(prune.returning(callouts.c.id, callouts.c.closed_at, callouts.c.state)).all()
+    if gone:
+        tx.execute(delete(attempts).where(among(attempts.c.callout_id, [row.id for row in gone])))
+        counters.add(tx, {counters.UNDELIVERED: sum(row.state == State.DELIVERED for row in gone)})
+        # In the same commit, so that a pruned closure never looks new, even with a slightly later time.
+        boundary = max(row.closed_at for row in gone) + SAME_SAVE + timedelta(seconds=1)
+        tx.set_gate(pruned_before=max(boundary, tx.gate.pruned_before or boundary))
+    return len(gone)
 
 
 def _oldest(tx: Tx, table: Table, column: str, cutoff: datetime) -> int:

@@ -14,13 +14,9 @@ RECONCILE = "reconcile"
 
 
 class Lookup(NamedTuple):
-    """A Case to read, with what its event knew that the record will not say."""
-
     case_id: str
     source: Source
-    user_id: str | None
-    changed_at: datetime | None
-    closes: bool  # the event was certainly a move to closed
+    wants_history: bool = False  # read its history even if no known closure waits for that
 
 
 def ask_for(tx: Tx, wanted: Iterable[Lookup]) -> None:

@@ -1,43 +1,24 @@
-"""Is this change a closure, when did it happen, and who made it? Pure; docs/trigger-rules.md is the prose."""
+"""What does this change say of its Case? Pure; docs/trigger-rules.md is the prose."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
-from enum import StrEnum
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
-from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Closure, Source
+from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Source
 from app.core.ids import USER, as_id
-from app.core.times import EPOCH
-from app.settings import Settings
+from app.core.org_names import OrgNames
+from app.intake.records import BadField, time_field
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Fact, Kind, Why
+from app.trigger.policy import Policy
 
-# Times that one save writes may differ by this much.
-SAME_SAVE = timedelta(seconds=2)
-# A transaction may commit this long after it closed a Case.
-LONGEST_SAVE = timedelta(minutes=10)
-
-
-class Why(StrEnum):
-    """Reasons to ignore a change. They are stable, and stand in the event log."""
-
-    OPEN = "open"
-    ALREADY_CLOSED = "already_closed"
-    NO_STATUS_CHANGE = "no_status_change"
-    DELETED = "deleted"
-    UNDELETED = "undeleted"
-    OTHER_OBJECT = "other_object"
-    MERGED = "merged"
-    IGNORED_STATUS = "ignored_status"
-    IGNORED_AGENT = "ignored_agent"
-    TOO_OLD = "too_old"
-
-
-BY_STATUS = (Why.MERGED, Why.IGNORED_STATUS)
+_UNPREFIXED = OrgNames("")
 
 
 @dataclass(frozen=True, slots=True)
 class Ignored:
     why: Why
-    closure: Closure | None = None  # the closure that this would otherwise have been
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +26,6 @@ class Unclear:
     """The change does not say enough. With an org, the Case is read; without, this is the last word."""
 
     missing: str
-    closes: bool = False  # it certainly closed the Case, but does not say when
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,33 +33,14 @@ class Overflow:
     """Salesforce has changes that it will not report."""
 
 
-Ruling = Closure | Ignored | Unclear | Overflow
+# A `Fact` here tells of a closure.
+Ruling = Fact | Ignored | Unclear | Overflow
 
 
-@dataclass(frozen=True)
-class Policy:
-    connected: bool = False
-    # Lower-case statuses, and whether each is closed. With an org, one that is not listed is unknown.
-    statuses: Mapping[str, bool] = field(default_factory=lambda: {"closed": True})
-    ignored_statuses: frozenset[str] = frozenset({"merged"})
-    agent_field: str | None = None
-    ignored_agents: frozenset[str] = frozenset()
-
-    @classmethod
-    def of(cls, settings: Settings, org_statuses: Mapping[str, bool]) -> "Policy":
-        connected = settings.salesforce_url is not None
-        return cls(
-            connected,
-            org_statuses if connected else {status.casefold(): True for status in settings.closed_statuses},
-            frozenset(status.casefold() for status in settings.ignored_statuses),
-            settings.agent_field,
-            frozenset(settings.ignored_agents),
-        )
-
-    def is_closed(self, record: CaseRecord) -> bool | None:
-        if record.is_closed is not None or record.status is None:
-            return record.is_closed
-        return self.statuses.get(record.status.casefold(), None if self.connected else False)
+class Stamps(NamedTuple):
+    at: datetime
+    by: str | None
+    names: OrgNames
 
 
 _NEVER_CLOSURES = {
@@ -89,7 +50,7 @@ _NEVER_CLOSURES = {
 }
 
 
-def judge(change: CaseChange, policy: Policy, now: datetime) -> Ruling:
+def judge(change: CaseChange, policy: Policy) -> Ruling:
     if ruled_out := _NEVER_CLOSURES.get(change.action):
         return ruled_out
     if change.action is Action.OVERFLOW:
@@ -98,28 +59,45 @@ def judge(change: CaseChange, policy: Policy, now: datetime) -> Ruling:
         return Unclear("a gap event has no Status or IsClosed")
     if change.action is Action.MALFORMED or change.case_id is None:
         return Unclear(change.problem or "Id is missing")
-    if change.action is Action.UPDATE and change.old is None and not _names(change, "status", "isclosed"):
+    if change.action is Action.UPDATE and change.old is None and not _changes_status(change):
         return Ignored(Why.NO_STATUS_CHANGE)
-
-    ruling = _closure(change, change.case_id, policy, now)
-    if change.new.merged or (change.new.status or "").casefold() in policy.ignored_statuses:
-        if isinstance(ruling, Unclear):
-            # No lookup will date it, and an estimate is enough to know it again by.
-            ruling = _closure(change, change.case_id, replace(policy, connected=False), now)
-        why = Why.MERGED if change.new.merged else Why.IGNORED_STATUS
-        return Ignored(why, ruling if isinstance(ruling, Closure) else None)
-    return screen_agent(ruling, policy) if isinstance(ruling, Closure) else ruling
+    try:
+        stamps = _valid_stamps(change, policy)
+    except BadField as error:
+        return Unclear(str(error))
+    return _closure(change, stamps, policy)
 
 
-def screen_agent(closure: Closure, policy: Policy) -> Closure | Ignored:
-    return Ignored(Why.IGNORED_AGENT, closure) if closure.agent_id in policy.ignored_agents else closure
+def other_facts(change: CaseChange, ruling: Ruling, policy: Policy) -> Iterator[Fact]:
+    """What a change says besides a closure."""
+    case, old = change.new, change.old
+    was_read = isinstance(ruling, Fact) or ruling in (Ignored(Why.OPEN), Ignored(Why.ALREADY_CLOSED))
+    if not was_read:
+        return
+    if policy.is_closed(case) is False:
+        saved_at = change.saved_at or policy.now
+        yield Fact(Kind.OPEN, policy.now if policy.is_in_the_future(saved_at) else saved_at)
+    elif (
+        old and policy.is_closed(old) and old.closed_date and case.closed_date not in (None, old.closed_date)
+    ):
+        yield Fact(Kind.CLOSED_TO_CLOSED, case.closed_date or policy.now)
+
+    with suppress(BadField):
+        receipt = time_field(case.fields, policy.names.receipt)
+        if receipt is None:
+            is_old = case.created_date is not None and case.created_date < policy.first_start
+            if is_old and policy.key_field.lower() in case.fields:
+                yield Fact(Kind.KEY, case.created_date or policy.first_start)
+        # A clone has the receipt of the Case that it was copied from.
+        elif receipt >= (case.created_date or receipt) and not policy.is_in_the_future(receipt):
+            yield Fact(Kind.RECEIPT, receipt)
 
 
-def _closure(change: CaseChange, case_id: str, policy: Policy, now: datetime) -> Ruling:
+def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Ruling:
     case = change.new
-    closed, stamped = policy.is_closed(case), _stamps_hold(change)
+    closed = policy.is_closed(case)
     # An outbound message shows the Case as it is when sent, which may be after a reopen.
-    left_stamps = change.action is Action.SNAPSHOT and stamped and case.stamped_at and case.stamped_by
+    left_stamps = change.action is Action.SNAPSHOT and stamps and stamps.by
     if closed is None and not left_stamps:
         return Unclear("IsClosed is missing" if case.status else "IsClosed and Status are missing")
     if not closed and not left_stamps:
@@ -127,48 +105,77 @@ def _closure(change: CaseChange, case_id: str, policy: Policy, now: datetime) ->
     if change.old and policy.is_closed(change.old):
         return Ignored(Why.ALREADY_CLOSED)
 
-    closed_at = case.closed_date or (case.stamped_at if stamped else None)
-    transition = _is_transition(change, policy, closed_at)
-    earliest = None
+    closed_at = case.closed_date or (stamps.at if stamps else None)
+    is_move = _is_move(change, policy, closed_at)
     if closed_at is None:
-        if policy.connected and change.source in PUSHED:
-            return Unclear("ClosedDate is missing", closes=transition)
-        closed_at = (change.committed_at or case.modified_date or now).replace(microsecond=0)
-        saved_from = case.modified_date - SAME_SAVE if case.modified_date else closed_at - LONGEST_SAVE
-        earliest = saved_from if transition else EPOCH
-    elif change.changed and not transition and change.saved_at and change.saved_at > closed_at + SAME_SAVE:
+        fact = _undated(change, is_move, policy.now)
+    elif change.changed and not is_move and change.saved_at and change.saved_at > closed_at + SAME_SAVE:
         # Only Status changed, and enrichment added the ClosedDate of an earlier closure.
         return Ignored(Why.ALREADY_CLOSED)
+    else:
+        in_same_save = change.saved_at and _same_save(change.saved_at, closed_at)
+        fact = Fact(Kind.CLOSED, closed_at, seen_at=closed_at if in_same_save else change.saved_at)
 
-    by_user = transition or earliest is not None or _same_save(change.saved_at, closed_at)
-    agent_id, source = _agent(change, policy, closed_at, stamped, by_user)
-    return Closure(case_id, closed_at, agent_id, source, case.number, earliest)
+    user_id, basis = _closer(change, policy, fact, stamps, is_move)
+    if policy.connected and change.source in PUSHED:
+        if policy.is_in_the_future(fact.at):
+            return Unclear("its time is in the future")
+        # A sighting adds nothing to what the org will say, unless it knows who saved and when.
+        if fact.kind is Kind.SEEN_CLOSED and not (basis is AgentSource.CHANGE and fact.seen_at):
+            return Unclear("ClosedDate is missing")
+    # In some orgs ClosedDate also changes between two closed statuses, so its change alone proves no move.
+    only_date_changed = bool(change.changed) and not change.old and not _names(change, "isclosed")
+    return Fact(
+        fact.kind,
+        fact.at,
+        change.source,
+        fact.earliest,
+        user_id,
+        basis,
+        credited=as_id(case.fields.get(policy.agent_field.lower()), USER) if policy.agent_field else None,
+        closes=basis is AgentSource.STAMP or (is_move and not only_date_changed),
+        status=case.status.casefold() if closed and case.status else None,
+        merged=case.merged if closed else None,
+        seen_at=fact.seen_at,
+    )
 
 
-def _agent(
-    change: CaseChange, policy: Policy, closed_at: datetime, stamped: bool, by_user: bool
+def _undated(change: CaseChange, is_move: bool, now: datetime) -> Fact:
+    # The time of arrival keeps its fraction of a second, since it is all that orders events without a time.
+    at = change.committed_at or change.new.modified_date or now
+    seen_at = at if change.saved_at else None
+    if not is_move:
+        return Fact(Kind.SEEN_CLOSED, at, seen_at=seen_at)
+    modified = change.new.modified_date
+    earliest = modified - SAME_SAVE if modified else at - LONGEST_SAVE
+    return Fact(Kind.MOVED, at, earliest=earliest, seen_at=seen_at)
+
+
+def _closer(
+    change: CaseChange, policy: Policy, fact: Fact, stamps: Stamps | None, is_move: bool
 ) -> tuple[str, AgentSource] | tuple[None, None]:
-    case = change.new
-    if policy.agent_field:
-        chosen = as_id(case.fields.get(policy.agent_field.lower()), USER)
-        return (chosen, AgentSource.AGENT_FIELD) if chosen else (None, None)
-    if stamped and case.stamped_by and not (by_user and _closer_is_enriched(change, closed_at)):
-        return case.stamped_by, AgentSource.STAMP
-    if by_user and change.user_id:
+    case, is_dated = change.new, fact.kind is Kind.CLOSED
+    if not is_dated and change.enriched:
+        # The status may have been added to an edit.
+        return None, None
+    saver_closed_it = is_move or not is_dated or _same_save(change.saved_at, fact.at)
+    if stamps and stamps.by and not (saver_closed_it and _stamp_may_be_later(change, stamps, fact.at)):
+        return stamps.by, AgentSource.STAMP
+    if saver_closed_it and change.user_id:
         return change.user_id, AgentSource.CHANGE
-    if case.modified_by and _modifier_closed_it(change, policy, closed_at):
+    if case.modified_by and _modifier_closed_it(change, policy, fact.at):
         return case.modified_by, AgentSource.LAST_MODIFIED
+    if is_dated and case.created_by and case.created_date and _same_save(case.created_date, fact.at):
+        return case.created_by, AgentSource.CREATED_BY
     return None, None
 
 
-def _closer_is_enriched(change: CaseChange, closed_at: datetime) -> bool:
+def _stamp_may_be_later(change: CaseChange, stamps: Stamps, closed_at: datetime) -> bool:
     """Enrichment reads a field at delivery, so a stamp that the event did not change may be a later one."""
     changed = change.changed or ()
-    if change.source is not Source.CHANGE_EVENT or "closed_by__c" in changed:
+    if change.source is not Source.CHANGE_EVENT or stamps.names.closed_by.lower() in changed:
         return False
-    if change.new.stamped_at and "closed_at__c" not in changed:
-        return not _same_save(change.new.stamped_at, closed_at)
-    return bool(changed)
+    return stamps.names.closed_at.lower() in changed or not _same_save(stamps.at, closed_at)
 
 
 def _modifier_closed_it(change: CaseChange, policy: Policy, closed_at: datetime) -> bool:
@@ -181,25 +188,48 @@ def _modifier_closed_it(change: CaseChange, policy: Policy, closed_at: datetime)
     return change.saved_at <= closed_at + SAME_SAVE
 
 
-def _stamps_hold(change: CaseChange) -> bool:
+def _valid_stamps(change: CaseChange, policy: Policy) -> Stamps | None:
     """Stamps are left over if the Flow was off at a later closure, has yet to run, or the Case is a clone."""
     case = change.new
-    if case.stamped_at is None:
-        return not (change.old and change.old.stamped_by == case.stamped_by)
-    if change.old and change.old.stamped_at == case.stamped_at != case.closed_date:
-        return False
-    return not any(later and later > case.stamped_at for later in (case.closed_date, case.created_date))
+    stamps = _stamps(case, policy)
+    if stamps is None:
+        return None
+    before = _stamps(change.old, policy) if change.old else None
+    if before and before.at == stamps.at != case.closed_date:
+        return None
+    is_left_over = any(later and later > stamps.at for later in (case.closed_date, case.created_date))
+    return None if is_left_over else stamps
 
 
-def _is_transition(change: CaseChange, policy: Policy, closed_at: datetime | None) -> bool:
+def _stamps(case: CaseRecord, policy: Policy) -> Stamps | None:
+    """The closer's stamp counts only beside its time, since many orgs have a Closed_By__c of their own."""
+    # With no org, nothing has deployed the package, and a sender may fill in the plain names itself.
+    for names in (policy.names,) if policy.connected else (policy.names, _UNPREFIXED):
+        if at := time_field(case.fields, names.closed_at):
+            return Stamps(at, as_id(case.fields.get(names.closed_by.lower()), USER), names)
+    return None
+
+
+def _changes_status(change: CaseChange) -> bool:
+    if change.has_bitmap:
+        # IsClosed never changes without Status, so alone it comes from enrichment.
+        return _names(change, "status")
+    return _names(change, "status", "isclosed")
+
+
+def _is_move(change: CaseChange, policy: Policy, closed_at: datetime | None) -> bool:
     """Whether this very change closed the Case, so that its user is the closer."""
     if change.old:
         return policy.is_closed(change.old) is False
     if change.action is not Action.UPDATE:
         return change.action is Action.CREATE
-    if change.changed is None and closed_at and not _same_save(change.new.modified_date, closed_at):
-        # With no list to go by, enriched fields look as if they had changed.
-        return False
+    if change.changed is None:
+        # With no list to go by, enriched fields look as if they had changed. Only the time can tell.
+        if closed_at is None and change.enriched:
+            return False
+        saved_at = change.saved_at if change.enriched else change.new.modified_date
+        if closed_at and not _same_save(saved_at, closed_at):
+            return False
     return _names(change, "isclosed", "closeddate")
 
 

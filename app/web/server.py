@@ -39,6 +39,8 @@ async def run(service: Service, stop: asyncio.Event, *, listener: socket.socket 
             alerts = Alerts(service.db, service.settings)
         worker = await stack.enter_async_context(service.worker()) if work else None
 
+        await asyncio.to_thread(service.start)
+
         # The stack unwinds in reverse: each part is told to stop, and then the group waits for all.
         parts = await stack.enter_async_context(asyncio.TaskGroup())
         if alerts:

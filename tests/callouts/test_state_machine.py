@@ -111,7 +111,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             super().__init__()
             self.queue, self.out, self.requests, self.succeeded = Queue(service), [], 0, set()
             with service.db.write() as tx:
-                for table in (schema.jobs, schema.attempts, schema.callouts, schema.counters):
+                for table in (schema.jobs, schema.attempts, schema.callouts, schema.facts, schema.counters):
                     tx.execute(delete(table))
                 tx.set_gate(
                     job_limit=LIMIT, paused=False, opened_at=None, failure_streak=0, next_send_at=None

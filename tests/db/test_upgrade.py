@@ -43,7 +43,7 @@ def old(database_url, clock, tmp_path, monkeypatch):
 @pytest.fixture
 def sim(old, clock):
     """The org as it was at the dump."""
-    with Simulator(clock=clock) as simulator:
+    with Simulator(clock=clock, prefix="") as simulator:
         for case in old.cases:
             rebuild(simulator.org, case, [row for row in old.history if row["CaseId"] == case["Id"]])
         yield simulator

@@ -78,7 +78,7 @@ class Relay(Client):
     def __init__(self, values, clock=None, work=True):
         self.values, self.service = values, Service(as_settings(values), clock)
         self._clock = clock
-        self.service.start()
+        self.service.migrate()
         self._listener = server.listen("127.0.0.1", 0)
         super().__init__(self._listener.getsockname()[1])
         self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()

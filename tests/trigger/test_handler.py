@@ -304,7 +304,7 @@ def test_setting_start_at_leaves_earlier_closures_to_the_old_system(start_relay)
     assert relay.push(closed(3, T)) == {"ignored": 1}
 
 
-def test_a_cut_over_covers_what_another_host_takes_in_meanwhile(relay, monkeypatch):
+def test_a_cut_over_covers_what_another_host_takes_in_meanwhile(relay, start_relay, monkeypatch):
     in_batches = actions._in_batches
 
     def and_a_closure(*arguments):
@@ -313,7 +313,7 @@ def test_a_cut_over_covers_what_another_host_takes_in_meanwhile(relay, monkeypat
         return changed
 
     monkeypatch.setattr(actions, "_in_batches", and_a_closure)
-    actions.cut_over(relay.service.db, T + HOUR)
+    start_relay(work=False, start_at=iso(T + HOUR))
     assert recorded(relay) == [(iso(T), A, "cancelled")]
 
 

@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.core.cases import Closure
 from app.core.times import iso
 from app.intake import read_json, read_outbound
 from app.simulator import outbound_message
-from app.trigger.rules import Ignored, Policy, Unclear, judge
+from app.trigger.facts import Fact, Kind
+from app.trigger.policy import Policy
+from app.trigger.rules import Ignored, Unclear, judge
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, QUEUE, case_id, change_event, closed, webhook
@@ -33,21 +34,17 @@ def reopened(**fields):
 
 def rule(event, **policy):
     (change,) = read_json(json.dumps(event).encode(), ORG)
-    match judge(change, Policy(**policy), NOW):
-        case Closure() as closure:
-            estimate = "about " if closure.earliest else ""
-            return (
-                f"{estimate}{(closure.closed_at - T).total_seconds():+.0f}",
-                closure.agent_id,
-                closure.agent_source,
-            )
+    match judge(change, Policy(NOW, **policy)):
+        case Fact() as fact:
+            estimate = "" if fact.kind is Kind.CLOSED else "about "
+            return f"{estimate}{(fact.at - T).total_seconds():+.0f}", fact.user_id, fact.basis
         case Ignored(why):
             return why
         case Unclear(missing):
             return missing
 
 
-STAMPS = {"Closed_At__c": at(0), "Closed_By__c": B}
+STAMPS = {"Caserelay_Closed_At__c": at(0), "Caserelay_Closed_By__c": B}
 ENRICHED = {"Status": "Resolved", "IsClosed": True, "ClosedDate": at(0), "LastModifiedDate": at(90)}
 
 CLOSURES = {
@@ -60,8 +57,17 @@ CLOSURES = {
     "stamps": (case(**STAMPS), ("+0", B, "closed_by")),
     "stamps after a reopen": (reopened(**STAMPS), ("+0", B, "closed_by")),
     "stamps of an earlier closure": (
-        case(Closed_At__c=at(-60), Closed_By__c=B),
+        case(Caserelay_Closed_At__c=at(-60), Caserelay_Closed_By__c=B),
         ("+0", A, "last_modified_by"),
+    ),
+    "the org's own Closed_By__c": (case(Closed_By__c=B), ("+0", A, "last_modified_by")),
+    "created closed, then edited": (
+        case(CreatedDate=at(-1), CreatedById=B, LastModifiedDate=at(60)),
+        ("+0", B, "created_by"),
+    ),
+    "a bitmap with an enriched status": (
+        change_event(ID, T, changed=["0x02"], Status="Closed", IsClosed=True, Subject="edited"),
+        ("about +0", None, None),
     ),
     "webhook": (webhook(case(), by=B), ("+0", B, "change_user")),
     "webhook with stamps": (webhook(case(**STAMPS)), ("+0", B, "closed_by")),
@@ -81,11 +87,13 @@ CLOSURES = {
         ("+0", B, "closed_by"),
     ),
     "enriched with a later closer": (
-        change_event(ID, T, A, changed=["IsClosed", "Closed_At__c"], **case(**STAMPS)),
+        change_event(ID, T, A, changed=["IsClosed", "Caserelay_Closed_At__c"], **case(**STAMPS)),
         ("+0", A, "change_user"),
     ),
     "enriched with a later closure's stamps": (
-        change_event(ID, T, A, changed=["0x0A"], **case(Closed_At__c=at(600), Closed_By__c=B)),
+        change_event(
+            ID, T, A, changed=["0x0A"], **case(Caserelay_Closed_At__c=at(600), Caserelay_Closed_By__c=B)
+        ),
         ("+0", A, "change_user"),
     ),
     "created closed": (change_event(ID, T, B, "CREATE", changed=[]), ("+0", B, "change_user")),
@@ -106,7 +114,7 @@ IGNORED = {
     "open": (reopened(), "open"),
     "open, with ClosedDate left": (case(IsClosed=False), "open"),
     "a clone with copied stamps": (reopened(CreatedDate=at(30), **STAMPS), "open"),
-    "half a stamp": (reopened(Closed_At__c=at(0)), "open"),
+    "half a stamp": (reopened(Caserelay_Closed_At__c=at(0)), "open"),
     "a reopen": (webhook(reopened(**STAMPS), IsClosed=True), "open"),
     "closed to closed": (webhook(case(Status="Resolved"), IsClosed=True), "already_closed"),
     "closed to closed, enriched": (change_event(ID, NOW, changed=["Status"], **ENRICHED), "already_closed"),
@@ -118,8 +126,10 @@ IGNORED = {
     ),
     "undelete": (change_event(ID, T, kind="UNDELETE", changed=[]), "undeleted"),
     "delete": ({"new": [], "old": [case()]}, "deleted"),
-    "merged": (case(MasterRecordId=case_id(2)), "merged"),
-    "ignored status": (case(Status="MERGED"), "ignored_status"),
+    "a bitmap with an enriched IsClosed": (
+        change_event(ID, T, changed=["0x0A"], IsClosed=True, Subject="edited"),
+        "no_status_change",
+    ),
 }
 
 UNCLEAR = {
@@ -151,14 +161,13 @@ def test_an_editor_is_not_taken_for_a_later_closer():
 
 def test_a_message_without_its_modification_time_is_not_trusted_where_the_org_can_be_asked():
     (change,) = read_outbound(outbound_message(ORG, [case(LastModifiedDate=None)]), ORG)
-    assert [judge(change, Policy(connected), NOW).agent_id for connected in (False, True)] == [A, None]
+    assert [judge(change, Policy(NOW, connected)).user_id for connected in (False, True)] == [A, None]
 
 
-def test_the_agent_field_is_the_only_source_when_set():
-    assert rule(case(OwnerId=B), agent_field="OwnerId") == ("+0", B, "agent_field")
-    assert rule(case(OwnerId=QUEUE, **STAMPS), agent_field="OwnerId") == ("+0", None, None)
+def test_with_an_org_only_the_prefixed_stamps_count():
+    event = case(Closed_At__c=at(0), Closed_By__c=B)
+    assert [rule(event, connected=connected)[1] for connected in (False, True)] == [B, A]
 
 
-def test_an_ignored_agent_counts_only_as_the_closer():
-    assert rule(case(), ignored_agents={A}) == "ignored_agent"
-    assert rule(case(**STAMPS), ignored_agents={A}) == ("+0", B, "closed_by")
+def test_with_an_org_a_time_in_the_future_is_looked_up():
+    assert rule(closed(1, T.replace(year=2062)), connected=True) == "its time is in the future"

@@ -1,9 +1,11 @@
 """Reads Cases and their history, in an org that may lack our stamps or may not track history."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from simple_salesforce.format import format_soql
 
 from app.core.cases import CaseChange, Source
 from app.core.ids import CASE, USER, as_id, parse_id
@@ -12,7 +14,6 @@ from app.intake import read_record
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
 
-STAMP = "Closed_At__c"
 # Seconds for which the org's fields and statuses are taken to stay as they are.
 REMEMBER = 3600
 
@@ -23,11 +24,11 @@ STANDARD_FIELDS = (
     "IsClosed",
     "ClosedDate",
     "CreatedDate",
+    "CreatedById",
     "LastModifiedDate",
     "LastModifiedById",
     "SystemModstamp",
 )
-_OPTIONAL_FIELDS = ("MasterRecordId", STAMP, "Closed_By__c")
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,17 @@ class StatusChange:
     def reopens(self) -> bool:
         return self.was_closed is True and self.is_closed is False
 
+    def undoes(self, other: "StatusChange") -> bool:
+        """Whether one user made the two in one save, and they cancel out."""
+        is_opposite = (self.closes and other.reopens) or (self.reopens and other.closes)
+        return (
+            is_opposite and self.user_id == other.user_id and abs(self.at - other.at) <= timedelta(seconds=1)
+        )
+
 
 @dataclass(frozen=True)
 class Layout:
+    optional: tuple[str, ...]  # the fields that the org may lack, and that were looked for
     fields: tuple[str, ...]
     statuses: dict[str, bool]  # by API name and by label, in lower case: history holds labels
     names: dict[str, str]  # API names by lower-case label
@@ -66,10 +75,21 @@ class Cases:
 
     @property
     def layout(self) -> Layout:
-        if self._layout is None or time.monotonic() - self._layout.read_at > REMEMBER:
+        settings = self.org.current_settings()
+        names = settings.org_names
+        optional = (
+            "MasterRecordId",
+            names.closed_at,
+            names.closed_by,
+            names.receipt,
+            settings.salesforce_key_field,
+        )
+        known = self._layout
+        if known is None or known.optional != optional or time.monotonic() - known.read_at > REMEMBER:
             statuses = list(self.org.query("SELECT ApiName, MasterLabel, IsClosed FROM CaseStatus"))
-            self._layout = Layout(
-                (*STANDARD_FIELDS, *self._optional_fields()),
+            known = self._layout = Layout(
+                optional,
+                (*STANDARD_FIELDS, *self._readable_of(optional)),
                 {
                     row[name].casefold(): row["IsClosed"]
                     for name in ("MasterLabel", "ApiName")
@@ -78,26 +98,38 @@ class Cases:
                 {row["MasterLabel"].casefold(): row["ApiName"] for row in statuses},
                 time.monotonic(),
             )
-        return self._layout
+        return known
 
-    def read(
-        self, source: Source, where: str, *values: object, extra: str | None = None
-    ) -> Iterator[CaseChange]:
-        wanted = (*self.layout.fields, self.org.settings.agent_field, extra)
+    def read(self, source: Source, where: str, *values: object) -> Iterator[CaseChange]:
+        layout = self.layout
+        wanted = (*layout.fields, self.org.current_settings().agent_field)
         # SOQL refuses a field that is selected twice.
         fields = ", ".join({name.lower(): name for name in wanted if name}.values())
         try:
             for record in self.org.query(f"SELECT {fields} FROM Case WHERE {where}", *values):
                 yield read_record(record, source)
         except OrgError as error:
-            if error.code == "INVALID_FIELD" and any(name in str(error) for name in _OPTIONAL_FIELDS):
+            if error.code == "INVALID_FIELD" and any(name in str(error) for name in layout.optional):
                 self._layout = None
             raise
+
+    def by_id(self, case_ids: Collection[str], source: Source) -> dict[str, CaseChange | None]:
+        """None for a Case that the org does not show."""
+        shown = {record.case_id: record for record in self.read(source, "Id IN {}", sorted(case_ids))}
+        return {case_id: shown.get(case_id) for case_id in case_ids}
+
+    def matching(self, case_ids: Collection[str], condition: str) -> set[str]:
+        among = format_soql("Id IN {}", sorted(case_ids))
+        return {
+            parse_id(row["Id"], CASE)
+            for row in self.org.query(f"SELECT Id FROM Case WHERE {among} AND ({condition})")
+        }
 
     def closed_between(self, since: datetime, until: datetime | None = None) -> str:
         """A SOQL condition. After a reopen only the stamp still has the closure's time."""
         span = "{0} >= {1}" if until is None else "({0} >= {1} AND {0} < {2})"
-        fields = [name for name in ("ClosedDate", STAMP) if name in self.layout.fields]
+        dates = ("ClosedDate", self.org.current_settings().org_names.closed_at)
+        fields = [name for name in dates if name in self.layout.fields]
         return f"({' OR '.join(span.format(name, iso(since), until and iso(until)) for name in fields)})"
 
     def history(self, where: str, *values: object) -> Iterator[StatusChange]:
@@ -119,13 +151,11 @@ class Cases:
                     layout.statuses.get(new),
                 )
         except OrgError as error:
-            if error.code not in ("INVALID_TYPE", "INVALID_FIELD", "INSUFFICIENT_ACCESS"):
+            if not error.is_lack_of_access:
                 raise
 
-    def _optional_fields(self) -> tuple[str, ...]:
-        if self._readable(*_OPTIONAL_FIELDS):
-            return _OPTIONAL_FIELDS
-        return tuple(filter(self._readable, _OPTIONAL_FIELDS))
+    def _readable_of(self, fields: tuple[str, ...]) -> tuple[str, ...]:
+        return fields if self._readable(*fields) else tuple(filter(self._readable, fields))
 
     def _readable(self, *fields: str) -> bool:
         try:

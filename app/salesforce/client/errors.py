@@ -26,6 +26,10 @@ class OrgError(RelayError):
         super().__init__(f"{code}: {said}")
         self.code, self.permanent, self.hiccup = code, permanent, hiccup
 
+    @property
+    def is_lack_of_access(self) -> bool:
+        return self.code in ("INVALID_TYPE", "INVALID_FIELD", "INSUFFICIENT_ACCESS")
+
 
 def of_record(result: dict[str, Any]) -> OrgError | None:
     """A Collections call answers 200 even when its records fail."""

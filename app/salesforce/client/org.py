@@ -11,7 +11,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_rand
 
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
-from app.db import Database, checkpoints
+from app.db import Database, checkpoints, shared_settings
 from app.salesforce.client.errors import OrgError, of_call, of_record
 from app.salesforce.client.session import OrgSession, log_in
 from app.settings import PREFIX, Settings
@@ -44,6 +44,13 @@ class Org:
         self._client: Salesforce | None = None
         self._login = threading.Lock()
 
+    def current_settings(self) -> Settings:
+        """Read each time, since another process may have changed a shared setting."""
+        if self._db is None:
+            return self.settings
+        with self._db.read() as tx:
+            return shared_settings.current(tx, self.settings)
+
     def client(self) -> Salesforce:
         """Threads share it. A new login replaces its token whole, so the worst race is a second login."""
         with self._login:
@@ -52,8 +59,9 @@ class Org:
             return self._client
 
     def query(self, soql: str, *values: object) -> Iterator[Record]:
-        """Each `{}` in `soql` takes the next value, quoted."""
-        page: Record = self.call(lambda client: client.query(format_soql(soql, *values)))
+        """With values, each `{}` in `soql` takes the next one, quoted."""
+        text = format_soql(soql, *values) if values else soql
+        page: Record = self.call(lambda client: client.query(text))
         yield from page["records"]
         while not page["done"]:
             page = self._page(page["nextRecordsUrl"])

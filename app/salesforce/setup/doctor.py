@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from app.db import Database, DatabaseUnavailable
 from app.db.migrate import is_current
-from app.salesforce.client.cases import STAMP, STANDARD_FIELDS
+from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import SPENT, Org
 from app.salesforce.sync.mirror import OBJECT
@@ -125,10 +125,11 @@ def _case_fields(org: Org) -> Iterator[Finding]:
     else:
         yield ok("key field", f"Case.{name} is encrypted and writable")
 
-    if absent := [stamp for stamp in (STAMP, "Closed_By__c") if stamp.lower() not in fields]:
+    stamps = settings.org_names.closed_at, settings.org_names.closed_by
+    if absent := [stamp for stamp in stamps if stamp.lower() not in fields]:
         yield warning("stamps", f"no {' or '.join(absent)}: closers must be found in CaseHistory", _DEPLOY)
     else:
-        yield ok("stamps", f"{STAMP} and Closed_By__c are readable")
+        yield ok("stamps", f"{' and '.join(stamps)} are readable")
 
 
 def _mirror(org: Org) -> Iterator[Finding]:

@@ -8,10 +8,11 @@ from functools import partial
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from app.callouts.records import State
 from app.chains import chains
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.chains.kind import SaveChunks
-from app.core.cases import CaseChange, Closure, Source
+from app.core.cases import CaseChange, Source
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.core.times import iso
@@ -24,10 +25,9 @@ from app.lanes import Lane
 from app.queue import store
 from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
-from app.salesforce.sync.closers import find_closers
-from app.trigger import handler
-from app.trigger.ledger import Ledger
-from app.trigger.rules import judge
+from app.salesforce.client.org import BATCH
+from app.salesforce.sync.inquiry import Inquiry, inquire
+from app.trigger.diff import Plan
 
 # The walk waits while this many of its callouts are still to be sent.
 DEEP = 5000
@@ -63,9 +63,9 @@ class BackfillWalk:
         chunk = backfill.read(self.cases, at.cursor, CHUNK)
         if not chunk:
             return replace(at, done=True)
-        wanted = backfill.without_key(self.cases, chunk)
-        handler.handle(self.db, self.cases.org.settings, wanted)
-        find_closers(self.db, self.cases, [change.case_id for change in wanted if change.case_id])
+        for inquiry in backfill.inquire(self.db, self.cases, chunk):
+            with self.db.write() as tx:
+                inquiry.save(tx, self.cases.org.settings)
         return replace(at, cursor=chunk[-1].case_id, chunks=at.chunks + 1, records=at.records + len(chunk))
 
     def _must_wait(self) -> bool:
@@ -82,32 +82,42 @@ class Backfill(BaseModel):
 
     def read(self, cases: Cases, after: str | None, limit: int) -> list[CaseChange]:
         where = cases.closed_between(self.since, self.until) + (" AND Id > {}" if after else "")
+        found = list(
+            cases.read(Source.BACKFILL, f"{where} ORDER BY Id LIMIT {limit}", *filter(None, [after]))
+        )
         key_field = cases.org.settings.salesforce_key_field
-        return list(cases.read(Source.BACKFILL, f"{where} ORDER BY Id LIMIT {limit}", after, extra=key_field))
+        if key_field not in cases.layout.fields:
+            raise RelayError(f"Case.{key_field} cannot be read, so a backfill cannot tell what was sent")
+        return found
 
     def count(self, db: Database, cases: Cases) -> Iterator[tuple[int, int]]:
         """For each chunk, its Cases and how many of them would be sent. SOQL cannot filter on the key."""
         after = None
         while chunk := self.read(cases, after, CHUNK):
-            after, wanted = chunk[-1].case_id, self.without_key(cases, chunk)
-            with db.read() as tx:
-                policy = handler.load_policy(tx, cases.org.settings)
-                ledger = Ledger(tx, [change.case_id for change in wanted if change.case_id])
-            rulings = (judge(change, policy, tx.now) for change in wanted)
-            yield (
-                len(chunk),
-                sum(isinstance(ruling, Closure) and not ledger.find(ruling) for ruling in rulings),
+            after = chunk[-1].case_id
+            inquiries = self.inquire(db, cases, chunk)
+            plans = (plan for each in inquiries for of_case in each.plans.values() for plan in of_case)
+            yield len(chunk), sum(map(_is_sent_by_backfill, plans))
+
+    def inquire(self, db: Database, cases: Cases, chunk: list[CaseChange]) -> Iterator[Inquiry]:
+        settings = cases.org.current_settings()
+        wanted = [
+            record
+            for record in chunk
+            if record.case_id and settings.salesforce_key_field.lower() not in record.new.fields
+            # The query also finds a Case by an old stamp when its present closure is outside the span.
+            if record.new.closed_date is None or self.since <= record.new.closed_date < self.until
+        ]
+        for start in range(0, len(wanted), BATCH):
+            yield inquire(
+                db, cases, {str(record.case_id): record for record in wanted[start : start + BATCH]}
             )
 
-    def without_key(self, cases: Cases, chunk: list[CaseChange]) -> list[CaseChange]:
-        key_field = cases.org.settings.salesforce_key_field.lower()
-        return [
-            change
-            for change in chunk
-            if key_field not in change.new.fields
-            # The query also finds a Case by an old stamp when its present closure is outside the span.
-            if self.since <= (change.new.closed_date or change.new.stamped_at or self.until) < self.until
-        ]
+
+def _is_sent_by_backfill(plan: Plan) -> bool:
+    had_callout = plan.before is not None and plan.before.state != State.CANCELLED
+    has_callout = plan.after is not None and plan.after.state != State.CANCELLED
+    return plan.closure.source is Source.BACKFILL and has_callout and not had_callout
 
 
 def next_second(tx: Tx) -> datetime:

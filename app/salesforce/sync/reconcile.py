@@ -16,15 +16,13 @@ from app.queue import periodic
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.cases import Cases
 from app.salesforce.sync import walk
-from app.salesforce.sync.walk import TimeWalk
+from app.salesforce.sync.walk import OVERLAP, TimeWalk
 from app.trigger import handler
-from app.trigger.boundary import boundary
 from app.trigger.events import Verdict
 from app.trigger.lookups import RECONCILE
+from app.trigger.policy import boundary
 
-# A transaction becomes visible up to ten minutes after the time that it stamps on its records.
-OVERLAP = timedelta(minutes=15)
-# One that overflows has changed 100,000 records, and may have run for much longer.
+# A transaction that overflows has changed 100,000 records, and may have run for much longer.
 OVERFLOW_OVERLAP = timedelta(hours=1)
 # The job that follows each run. It is a job of its own, so that trouble with it cannot stop this one.
 HISTORY = "history"
@@ -40,17 +38,34 @@ class Reconcile(PeriodicJob):
 
     def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
         place = TimeWalk.model_validate(cursor) if cursor else self._begin()
-        with self.db.read() as tx:
-            closed = self.cases.closed_between(boundary(tx, pushed=False))
-        chunk = list(self.cases.read(Source.RECONCILE, f"{closed} AND {place.rest('SystemModstamp')}"))
+        chunk = list(
+            self.cases.read(Source.RECONCILE, f"{self._condition()} AND {place.rest('SystemModstamp')}")
+        )
         results = handler.handle(self.db, self.cases.org.settings, chunk)
-        found = sum(result in (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD) for result in results)
+        found = sum(
+            result in (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD, Verdict.LOOKUP)
+            for result in results
+        )
         if found:
             log.warning("reconcile.found", closures=found)
         if len(chunk) == walk.CHUNK:
             return place.cursor(parse_time(chunk[-1].new.fields["systemmodstamp"]), str(chunk[-1].case_id))
         self._end(place)
         return None
+
+    def _condition(self) -> str:
+        with self.db.read() as tx:
+            floor, is_restored = boundary(tx, pushed=False), tx.gate.restored
+        closed, receipt = (
+            self.cases.closed_between(floor),
+            self.cases.org.current_settings().org_names.receipt,
+        )
+        # A restored database may be about to send a backfilled closure, or one whose Case is open again.
+        return (
+            f"({closed} OR {receipt} != null)"
+            if is_restored and receipt in self.cases.layout.fields
+            else closed
+        )
 
     def _begin(self) -> TimeWalk:
         statuses = self.cases.layout.statuses
@@ -71,4 +86,5 @@ class Reconcile(PeriodicJob):
             if overflow and overflow.set_at <= place.until:
                 checkpoints.clear(tx, checkpoints.Name.OVERFLOW)
             periodic.wake(tx, HISTORY)
+            tx.set_gate(restored=False)
         log.info("reconcile.done", since=iso(place.since))

@@ -1,6 +1,6 @@
 """Did they get all of that day's? Compares the org's closures with our callouts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
@@ -10,15 +10,19 @@ from pydantic import BaseModel
 from sqlalchemy import exists, select
 
 from app.callouts.records import QUEUED, State
-from app.core.cases import Closure, Source
-from app.db import Database, Row, Tx
-from app.db.schema import attempts, callouts
+from app.core.cases import CaseChange, Source
+from app.db import Database, Row, among
+from app.db.schema import attempts, callouts, lookups
 from app.salesforce.client.cases import Cases
-from app.salesforce.sync.history import as_closure
+from app.salesforce.client.org import BATCH
+from app.salesforce.sync.history import is_known
+from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
-from app.trigger.boundary import boundary
-from app.trigger.ledger import Ledger
-from app.trigger.rules import BY_STATUS, SAME_SAVE, Ignored, Policy, Why, judge, screen_agent
+from app.trigger import store
+from app.trigger.closures import closures
+from app.trigger.decisions import LeftOut
+from app.trigger.diff import Plan
+from app.trigger.timeline import Timeline
 from app.workforce.replies import Outcome
 
 
@@ -70,9 +74,8 @@ def report(db: Database, cases: Cases, day: date, zone: ZoneInfo) -> Report:
     since, until = (datetime.combine(day + timedelta(n), time(), zone).astimezone(UTC) for n in (0, 1))
     settings = cases.org.settings
     # The org is read first, so that a closure which arrives meanwhile is not taken for missing.
-    theirs = list(_in_org(cases, since, until))
+    unknown = list(_without_callout(db, cases, since, until))
     with db.read() as tx:
-        unknown = list(_without_callout(tx, theirs))
         ours = tx.execute(_OURS.where(callouts.c.closed_at >= since, callouts.c.closed_at < until))
         lines = [_line(row, settings) for row in ours] + unknown
     fates = Counter(line.fate for line in lines)
@@ -86,49 +89,45 @@ def report(db: Database, cases: Cases, day: date, zone: ZoneInfo) -> Report:
     )
 
 
-def _in_org(cases: Cases, since: datetime, until: datetime) -> Iterator[tuple[Closure, Why | None]]:
-    """Each closure with the reason to ignore it: those that Cases show, then those only in their history."""
-    policy = Policy.of(cases.org.settings, cases.layout.statuses)
-    shown: dict[str, datetime] = {}
-    for change in cases.read(Source.RECONCILE, cases.closed_between(since - SAME_SAVE, until + SAME_SAVE)):
-        ruling = judge(change, policy, until)
-        closure, why = (ruling.closure, ruling.why) if isinstance(ruling, Ignored) else (ruling, None)
-        if isinstance(closure, Closure):
-            shown[closure.case_id] = closure.closed_at
-            if since <= closure.closed_at < until:
-                yield closure, why
+def _without_callout(db: Database, cases: Cases, since: datetime, until: datetime) -> Iterator[Line]:
+    """The org's closures that have no callout: those that Cases show, and those only in their history."""
+    shown = cases.read(Source.RECONCILE, cases.closed_between(since, until))
+    records: dict[str, CaseChange | None] = {str(record.case_id): record for record in shown}
+    moves = [
+        move for move in cases.history("CreatedDate >= {} AND CreatedDate < {}", since, until) if move.closes
+    ]
+    case_ids = sorted({*records, *(move.case_id for move in moves)})
+    closing = defaultdict(list)
+    for move in moves:
+        closing[move.case_id].append(move)
+    for start in range(0, len(case_ids), BATCH):
+        batch = case_ids[start : start + BATCH]
+        with db.read() as tx:
+            known = {case_id: closures(each.facts) for case_id, each in store.load(tx, batch).items()}
+            asked_for = select(lookups.c.case_id).where(among(lookups.c.case_id, batch))
+            waiting = set(tx.execute(asked_for).scalars())
+        unknown = [
+            case_id for case_id in batch if not all(is_known(m, known[case_id]) for m in closing[case_id])
+        ]
+        if unread := [case_id for case_id in batch if case_id not in records]:
+            records |= cases.by_id(unread, Source.RECONCILE)
+        inquiry = inquire(db, cases, {case_id: records[case_id] for case_id in batch}, unknown)
+        for case_id, plans in inquiry.plans.items():
+            for plan in plans:
+                if plan.before is None and since <= plan.closure.at < until:
+                    yield _line_without_callout(inquiry.timelines[case_id], plan, case_id in waiting)
 
-    moves = list(cases.history("CreatedDate >= {} AND CreatedDate < {} ORDER BY CreatedDate", since, until))
-    last_closing = {move.case_id: move for move in moves if move.closes}
-    for move in (move for move in moves if move.closes):
-        on_case = shown.get(move.case_id)
-        if on_case and last_closing[move.case_id] is move and on_case <= move.at + SAME_SAVE:
-            continue
-        ruling = screen_agent(closure := as_closure(move), policy)
-        if move.status.casefold() in policy.ignored_statuses:
-            yield closure, Why.IGNORED_STATUS
-        else:
-            yield closure, ruling.why if isinstance(ruling, Ignored) else None
 
-
-def _without_callout(tx: Tx, closures: list[tuple[Closure, Why | None]]) -> Iterator[Line]:
-    history_ends = boundary(tx, pushed=True)
-    for start in range(0, len(closures), 2000):
-        chunk = closures[start : start + 2000]
-        ledger = Ledger(tx, {closure.case_id for closure, _ in chunk})
-        for closure, why in chunk:
-            if not ledger.find(closure):
-                why = why or (Why.TOO_OLD if closure.closed_at < history_ends else None)
-                if (before := ledger.ignored(closure)) in (Why.IGNORED_AGENT, *BY_STATUS):
-                    why = before
-                yield Line(
-                    case_id=closure.case_id,
-                    case_number=closure.case_number,
-                    closed_at=closure.closed_at,
-                    agent_id=closure.agent_id,
-                    fate=Fate.IGNORED if why else Fate.MISSING,
-                    reason=why,
-                )
+def _line_without_callout(timeline: Timeline, plan: Plan, is_waiting: bool) -> Line:
+    why = plan.decision.why if isinstance(plan.decision, LeftOut) else None
+    return Line(
+        case_id=timeline.case_id,
+        case_number=timeline.case_number,
+        closed_at=plan.closure.at,
+        agent_id=plan.agent.id,
+        fate=Fate.IGNORED if why else Fate.WAITING if is_waiting else Fate.MISSING,
+        reason=why,
+    )
 
 
 def _line(row: Row, settings: Settings) -> Line:

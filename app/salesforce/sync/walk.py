@@ -1,12 +1,14 @@
 """A place in a walk over an org's rows by a timestamp and then by Id, since thousands may share a second."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel
 from simple_salesforce.format import format_soql
 
 CHUNK = 2000
+# A transaction becomes visible up to ten minutes after the time that it stamps on its records.
+OVERLAP = timedelta(minutes=15)
 
 
 class TimeWalk(BaseModel):

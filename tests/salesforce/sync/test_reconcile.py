@@ -2,16 +2,15 @@
 
 import random
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from app.core.times import iso
-from app.salesforce.client.cases import Cases, StatusChange
+from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync import walk
-from app.salesforce.sync.closers import closer
 from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.report import report
 from tests.support.events import change_event
@@ -200,23 +199,3 @@ def test_an_agent_field_that_the_event_lacks_is_read_from_the_case(connect, sim,
     relay.push(change_event(cases, sim.org.closures[0].closed_at))
     relay.wait_for("delivered")
     assert told(sim) == [(cases[0], owner)]
-
-
-@pytest.mark.parametrize(
-    ("history", "expected"),
-    [
-        ([(0, "a", "close")], "a"),
-        ([(1, "a", "close"), (9, "b", "move")], "a"),
-        ([(-1, "a", "close"), (0, "a", "reopen"), (0, "b", "close")], "b"),
-        ([(-3600, "a", "close"), (-60, "a", "reopen")], None),
-        ([(30, "a", "reopen"), (60, "b", "close")], None),
-        ([(0, "a", "close"), (0, "a", "reopen"), (0, "b", "close")], None),
-    ],
-)
-def test_history_names_a_closer_only_when_it_is_sure(history, expected):
-    at = datetime(2026, 3, 4, tzinfo=UTC)
-    moves = {"close": (False, True), "reopen": (True, False), "move": (True, True)}
-    changes = [
-        StatusChange("", "", at + timedelta(seconds=s), who, "", *moves[move]) for s, who, move in history
-    ]
-    assert closer(changes, at) == expected

@@ -68,6 +68,7 @@ def test_jwt_login(connect, sim, tmp_path):
     key, pem = rsa.generate_private_key(65537, 2048), serialization.Encoding.PEM
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     (tmp_path / "key.pem").write_bytes(private)
+    sim.org.is_sandbox = False
     sim.org.jwt_public_key = key.public_key().public_bytes(
         pem, serialization.PublicFormat.SubjectPublicKeyInfo
     )

@@ -1,0 +1,170 @@
+"""Asks the org what closures wait for: the filter's verdict, the Case's history, the agent's user type.
+
+It only reads, so a lookup, a backfill, a report and a preview all come to the same decisions. `save` is for
+the first two.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from app.core.cases import AgentSource, CaseChange, Source
+from app.db import Database, Tx
+from app.salesforce.client.cases import Cases, StatusChange
+from app.salesforce.sync import users
+from app.salesforce.sync.users import User
+from app.settings import Settings
+from app.trigger import handler, store
+from app.trigger.closures import closures
+from app.trigger.decisions import Need, Wait
+from app.trigger.diff import Plan, diff
+from app.trigger.facts import LONGEST_SAVE, Fact, Kind
+from app.trigger.handler import Answers
+from app.trigger.policy import Policy
+from app.trigger.timeline import Timeline
+
+
+@dataclass
+class Inquiry:
+    policy: Policy
+    # Each Case's record, or None where the org does not show it.
+    records: Mapping[str, CaseChange | None]
+    timelines: dict[str, Timeline]
+    user_types: dict[str, str | None] = field(default_factory=dict)
+    new_users: list[User] = field(default_factory=list)
+    plans: dict[str, list[Plan]] = field(default_factory=dict)
+    # What has been asked so far.
+    passes: dict[str, bool] = field(default_factory=dict)
+    with_history: set[str] = field(default_factory=set)
+
+    def save(self, tx: Tx, settings: Settings, unshown: Sequence[CaseChange] = ()) -> None:
+        """Record the answers. Events may have come meanwhile, so the handler decides afresh."""
+        users.save(tx, self.new_users)
+        answers = {
+            case_id: Answers(timeline.new_facts, list(timeline.withdrawn))
+            for case_id, timeline in self.timelines.items()
+        }
+        handler.record(tx, settings, [*filter(None, self.records.values()), *unshown], answers)
+
+
+def inquire(
+    db: Database, cases: Cases, records: Mapping[str, CaseChange | None], wants_history: Collection[str] = ()
+) -> Inquiry:
+    """For at most `BATCH` Cases that have just been read. It costs up to three calls."""
+    with db.read() as tx:
+        policy = replace(
+            Policy.load(tx, cases.org.settings, org_statuses=False), statuses=cases.layout.statuses
+        )
+        inquiry = Inquiry(policy, records, store.load(tx, records))
+    for case_id, record in records.items():
+        if record:
+            _add_record(inquiry.timelines[case_id], record, policy)
+    _read_history(inquiry, cases, wants_history)
+
+    # An answer may lead to another question, as when history names a user that we have not met.
+    while waits := _decide(inquiry, db):
+        if Need.FILTER in waits:
+            # Those that wait for something else now will come to the filter too, so ask for all at once.
+            unjudged = [case_id for case_id, record in records.items() if record]
+            passing = cases.matching(unjudged, policy.case_filter or "")
+            inquiry.passes = {case_id: case_id in passing for case_id in unjudged}
+        elif Need.HISTORY in waits:
+            _read_history(inquiry, cases, waits[Need.HISTORY])
+        else:
+            found = users.fetch(cases.org, waits[Need.USER])
+            inquiry.new_users += found
+            inquiry.user_types |= {user.id: user.type for user in found}
+    return inquiry
+
+
+def history_facts(changes: Sequence[StatusChange]) -> Iterator[Fact]:
+    """The facts in one Case's whole status history."""
+    # History also records a change that a trigger undid in the same save. Each such pair cancels out.
+    standing: list[StatusChange] = []
+    for change in sorted(changes, key=lambda change: change.at):
+        undone = next((other for other in standing[-4:] if change.undoes(other)), None)
+        if undone:
+            standing.remove(undone)
+        else:
+            standing.append(change)
+    return filter(None, map(history_fact, standing))
+
+
+def history_fact(change: StatusChange) -> Fact | None:
+    if change.is_closed is False:
+        return Fact(Kind.OPEN, change.at) if change.was_closed is not False else None
+    if change.was_closed:
+        return Fact(Kind.CLOSED_TO_CLOSED, change.at) if change.is_closed else None
+    if not change.closes:
+        # One of the two statuses is no longer listed, so the row counts only if a closure has its time.
+        return Fact(Kind.UNSURE_MOVE, change.at, Source.RECONCILE, None, change.user_id, AgentSource.HISTORY)
+    return Fact(
+        Kind.MOVED,
+        change.at,
+        Source.RECONCILE,
+        change.at - LONGEST_SAVE,
+        change.user_id,
+        AgentSource.HISTORY,
+        closes=True,
+        status=change.status.casefold(),
+        seen_at=change.at,
+    )
+
+
+def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
+    ruling = handler.add_change(timeline, record, policy).ruling
+    for note in [fact for fact in timeline.facts if fact.kind == Kind.NOT_SHOWN]:
+        timeline.withdraw(note)
+    if record.source is not Source.BACKFILL:
+        return
+    # A backfill judges its closure afresh, by today's settings. The same filter is not asked a second time.
+    for note in [
+        note for closure in closures(timeline.facts) if ruling in closure.facts for note in closure.notes
+    ]:
+        is_other_filter = note.kind in (Kind.PASSED, Kind.FILTERED) and note.subject != policy.filter_digest
+        if is_other_filter or note.kind == Kind.LEFT_OUT:
+            timeline.withdraw(note)
+
+
+def _read_history(inquiry: Inquiry, cases: Cases, case_ids: Collection[str]) -> None:
+    histories: dict[str, list[StatusChange]] = defaultdict(list)
+    for change in cases.history("CaseId IN {}", sorted(case_ids)) if case_ids else ():
+        histories[change.case_id].append(change)
+    for case_id, changes in histories.items():
+        for fact in history_facts(changes):
+            inquiry.timelines[case_id].add(fact)
+    inquiry.with_history.update(case_ids)
+
+
+def _decide(inquiry: Inquiry, db: Database) -> dict[Need, set[str]]:
+    """Decide every closure with the answers so far. Returns the Cases or users still to ask for."""
+    with db.read() as tx:
+        inquiry.user_types = (
+            store.user_types(tx, inquiry.timelines.values(), inquiry.policy) | inquiry.user_types
+        )
+    waits: dict[Need, set[str]] = defaultdict(set)
+    for case_id, timeline in inquiry.timelines.items():
+        has_new_notes = True
+        while has_new_notes:
+            plans = inquiry.plans[case_id] = diff(timeline, inquiry.policy, inquiry.user_types)
+            needs = [(plan, plan.decision.need) for plan in plans if isinstance(plan.decision, Wait)]
+            notes = filter(None, (_answer(inquiry, case_id, plan, need) for plan, need in needs))
+            has_new_notes = any([timeline.add(note) for note in notes])  # noqa: C419
+        for plan, need in needs:
+            waits[need].add(str(plan.agent.id) if need is Need.USER else case_id)
+    return waits
+
+
+def _answer(inquiry: Inquiry, case_id: str, plan: Plan, need: Need) -> Fact | None:
+    """The note that ends a closure's wait, if the org has been asked."""
+    at = plan.closure.at
+    if need in (Need.CASE, Need.FILTER) and inquiry.records[case_id] is None:
+        return Fact(Kind.NOT_SHOWN, at)
+    if need is Need.CASE:
+        return Fact(Kind.CASE_READ, at)
+    if need is Need.FILTER and case_id in inquiry.passes:
+        kind = Kind.PASSED if inquiry.passes[case_id] else Kind.FILTERED
+        return Fact(kind, at, subject=inquiry.policy.filter_digest)
+    if need is Need.HISTORY and case_id in inquiry.with_history:
+        return Fact(Kind.HISTORY_READ, at)
+    return None

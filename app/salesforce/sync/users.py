@@ -1,0 +1,109 @@
+"""Keeps a copy of the org's users, so that a known agent's closure needs no call.
+
+Agents are read ahead of time. Any other user is asked for when a closure first names them, since an org may
+have millions of portal users.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from simple_salesforce.format import format_soql
+from sqlalchemy import delete, select
+
+from app.callouts.records import State
+from app.core.cases import Source
+from app.core.ids import USER, parse_id
+from app.core.redaction import storable
+from app.core.times import EPOCH, iso, parse_time
+from app.db import Database, Tx, among, checkpoints, shared_settings
+from app.db.schema import UNDELIVERED, callouts, users
+from app.queue.periodic import PeriodicJob
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import BATCH, Org, Record
+from app.salesforce.sync import walk
+from app.salesforce.sync.walk import OVERLAP, TimeWalk
+from app.trigger import lookups
+from app.trigger.decisions import PASSING_HOLDS
+from app.trigger.lookups import Lookup
+
+# The most held callouts that are looked up again in one run.
+RECHECKED = 1000
+
+_SELECT = "SELECT Id, UserType, Name, Email, SystemModstamp FROM User"
+
+
+class User(NamedTuple):
+    id: str
+    type: str | None = None  # None if the org does not show this user
+    name: str | None = None
+    email: str | None = None
+
+
+@dataclass
+class RefreshUsers(PeriodicJob):
+    name = "users"
+
+    db: Database
+    org: Org
+    interval: float
+
+    def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
+        with self.db.read() as tx:
+            wanted = shared_settings.current(tx, self.org.settings).agent_user_types
+            last = checkpoints.get(tx, checkpoints.Name.USERS_READ)
+        types = ["Standard"] if "any" in wanted else sorted(wanted)
+        since = parse_time(last.value["until"]) - OVERLAP if last and last.value["types"] == types else EPOCH
+        place = TimeWalk.model_validate(cursor) if cursor else TimeWalk(since=since, until=tx.now)
+        rows = _query(self.org, f"{format_soql('UserType IN {}', types)} AND {place.rest('SystemModstamp')}")
+        for start in range(0, len(rows), 5 * BATCH):
+            with self.db.write() as tx:
+                save(tx, list(map(_user, rows[start : start + 5 * BATCH])))
+        if len(rows) == walk.CHUNK:
+            return place.cursor(parse_time(rows[-1]["SystemModstamp"]), rows[-1]["Id"])
+        with self.db.write() as tx:
+            checkpoints.put(tx, checkpoints.Name.USERS_READ, {"types": types, "until": iso(place.until)})
+            _ask_again(tx)
+        return None
+
+
+def fetch(org: Org, user_ids: Collection[str]) -> list[User]:
+    """One for each id, also where the org does not show it."""
+    ids = sorted(user_ids)
+    shown: dict[str, User] = {}
+    for start in range(0, len(ids), BATCH):
+        rows = _query(org, format_soql("Id IN {}", ids[start : start + BATCH]))
+        shown |= {user.id: user for user in map(_user, rows)}
+    return [shown.get(user_id, User(user_id)) for user_id in ids]
+
+
+def save(tx: Tx, found: Sequence[User]) -> None:
+    if found:
+        tx.execute(delete(users).where(among(users.c.id, [user.id for user in found])))
+        tx.insert(users, [user._asdict() for user in found])
+
+
+def _ask_again(tx: Tx) -> None:
+    """An admin may have granted the missing access since, which must release the callouts by itself."""
+    held = select(callouts.c.case_id, callouts.c.source, callouts.c.agent_id).where(
+        UNDELIVERED, callouts.c.state == State.HELD, callouts.c.reason.in_(PASSING_HOLDS)
+    )
+    rows = tx.execute(held.limit(RECHECKED)).all()
+    agents = among(users.c.id, {row.agent_id for row in rows if row.agent_id})
+    tx.execute(delete(users).where(agents, users.c.type.is_(None)))
+    lookups.ask_for(tx, [Lookup(row.case_id, Source(row.source)) for row in rows])
+
+
+def _query(org: Org, condition: str) -> list[Record]:
+    """Finds nothing where the integration user may not read users at all."""
+    try:
+        return list(org.query(f"{_SELECT} WHERE {condition}"))
+    except OrgError as error:
+        if error.is_lack_of_access:
+            return []
+        raise
+
+
+def _user(row: Record) -> User:
+    user_type, name, email = (row[key] and storable(row[key], 255) for key in ("UserType", "Name", "Email"))
+    return User(parse_id(row["Id"], USER), user_type, name, email)

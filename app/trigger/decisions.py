@@ -1,0 +1,216 @@
+"""Is this closure sent, and for whom? Pure. The rules apply to a whole closure, never to one change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
+from app.trigger.closures import KnownClosure
+from app.trigger.facts import Fact, Kind, Why
+from app.trigger.policy import Policy
+
+# Each user's type, or None for one that the org did not show. A user that is absent has not been asked for.
+UserTypes = Mapping[str, str | None]
+
+# Why a callout is held. Each says how to end it.
+NO_CLOSER = "the closer is unknown"
+NOT_IN_HISTORY = "the closer is unknown, and CaseHistory does not name one"
+UNDATED = "the Case was seen closed, but the org does not show when it was closed; resend it if it counts"
+IN_THE_FUTURE = "its closure time is in the future; check this host's clock, then resend or cancel it"
+HIDDEN_USER = (
+    "the org does not show its agent; give the integration user View All Users, "
+    "or set CASERELAY_AGENT_USER_TYPES=any, or resend it"
+)
+HIDDEN_CASE = (
+    "the org does not show the Case, so CASE_FILTER cannot judge it; "
+    "give the integration user View All on Case, or resend it"
+)
+LATER_RECEIPT = (
+    "the Case has a receipt for a later closure that this database did not send, so this one was "
+    "probably sent too; resend it if the API does not have it"
+)
+KEY_WITHOUT_RECEIPT = (
+    "it is from before this database's first start, and the Case already has a key; "
+    "resend it if the API does not have it"
+)
+# Holds that may end by themselves, so the org is asked again.
+PASSING_HOLDS = (IN_THE_FUTURE, HIDDEN_USER, HIDDEN_CASE)
+
+
+class Need(StrEnum):
+    """What the org must be asked. These are reasons in the event log too."""
+
+    CASE = "case_unread"
+    FILTER = "filter_unjudged"
+    HISTORY = "history_unread"
+    USER = "user_unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    need: Need
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    why: Why
+    subject: str | None = None  # the status or the user that it is for
+
+
+Decision = Send | Hold | Wait | LeftOut
+
+
+class Agent(NamedTuple):
+    id: str | None
+    source: AgentSource | None
+    fact: Fact  # with no agent, the closure's first fact
+
+
+class Circumstances(NamedTuple):
+    """What a decision needs besides the closure."""
+
+    policy: Policy
+    users: UserTypes
+    # The latest receipt on the Case that this database did not write.
+    foreign_receipt: datetime | None
+    has_foreign_key: bool
+
+
+def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
+    if policy.agent_field and closure.credited:
+        fact = closure.credited
+        is_later = fact.seen_at is not None and closure.delay(fact) > timedelta(0)
+        return Agent(
+            fact.credited, AgentSource.AGENT_FIELD_LATER if is_later else AgentSource.AGENT_FIELD, fact
+        )
+    if not policy.agent_field and closure.closer:
+        return Agent(closure.closer.user_id, closure.closer.basis, closure.closer)
+    return Agent(None, None, closure.facts[0])
+
+
+def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitted: bool) -> Decision:
+    """`is_admitted`: it has a callout, which the boundary does not take back when it moves."""
+    policy = given.policy
+    if not is_admitted and (too_old := _too_old(closure, policy)):
+        return too_old
+    if closure.has_receipt:
+        return LeftOut(Why.ALREADY_SENT)
+    if closure.is_noted(Kind.FILTERED):
+        return LeftOut(Why.FILTERED)
+    left_out = _ignored_status(closure, policy) or _ignored_user(closure, agent, given)
+    wants_history = policy.connected and _history_may_know_better(closure, policy, bool(left_out))
+    if left_out and not wants_history:
+        return left_out
+    need = _need(closure, agent, given, wants_history) if policy.connected else None
+    if need:
+        return Wait(need)
+    doubt = _doubt(closure, agent, given)
+    return Hold(doubt) if doubt else Send()
+
+
+def _was_left_out(closure: KnownClosure, why: Why, subject: str | None) -> bool:
+    """A changed setting revives nothing, so a verdict holds for as long as its subject is the same."""
+    return any((note.reason, note.subject) == (why, subject) for note in closure.notes)
+
+
+def _too_old(closure: KnownClosure, policy: Policy) -> LeftOut | None:
+    source = closure.source
+    if source is Source.BACKFILL:
+        return None
+    noted = any(note == Fact(Kind.LEFT_OUT, closure.at, reason=Why.TOO_OLD) for note in closure.notes)
+    if noted or closure.at < policy.pushed_from:
+        return LeftOut(Why.TOO_OLD)
+    if source is Source.RECONCILE and closure.at < policy.reconciled_from:
+        # With a subject, so that the verdict does not hold against a message that is still on its way.
+        return LeftOut(Why.TOO_OLD, Source.RECONCILE)
+    return None
+
+
+def _ignored_status(closure: KnownClosure, policy: Policy) -> LeftOut | None:
+    status = closure.status
+    if closure.merged:
+        return LeftOut(Why.MERGED)
+    if status and (status in policy.ignored_statuses or _was_left_out(closure, Why.IGNORED_STATUS, status)):
+        return LeftOut(Why.IGNORED_STATUS, status)
+    return None
+
+
+def _ignored_user(closure: KnownClosure, agent: Agent, given: Circumstances) -> LeftOut | None:
+    policy = given.policy
+    for user_id in filter(None, (closure.closer and closure.closer.user_id, agent.id)):
+        if user_id in policy.ignored_agents or _was_left_out(closure, Why.IGNORED_AGENT, user_id):
+            return LeftOut(Why.IGNORED_AGENT, user_id)
+    if agent.id is None:
+        return None
+    user_type, types = given.users.get(agent.id), policy.agent_user_types
+    is_other_type = types is not None and user_type is not None and user_type.casefold() not in types
+    if is_other_type or _was_left_out(closure, Why.NOT_AN_AGENT, agent.id):
+        return LeftOut(Why.NOT_AN_AGENT, agent.id)
+    return None
+
+
+def _history_may_know_better(closure: KnownClosure, policy: Policy, is_left_out: bool) -> bool:
+    if closure.is_noted(Kind.HISTORY_READ):
+        return False
+    closer, with_status = closure.closer, closure.with_status
+    closer_matters = not policy.agent_field or bool(policy.ignored_agents)
+    if closer_matters and (closer is None or closer.basis == AgentSource.CREATED_BY):
+        return True
+    if with_status is None and all(fact.merged is None for fact in closure.facts):
+        # Only the stamps of a reopened Case tell of it, and they do not record a status.
+        return True
+    if closure.is_proven and not (with_status and closure.delay(with_status)):
+        return False
+    # The closer or the status is a guess. A pushed closure goes at once unless something speaks against it.
+    is_pushed = any(fact.source in PUSHED for fact in closure.facts)
+    return is_left_out or not is_pushed or (closure.may_be_the_previous and not closure.is_proven)
+
+
+def _need(closure: KnownClosure, agent: Agent, given: Circumstances, wants_history: bool) -> Need | None:
+    policy = given.policy
+    # A closure from before the first start may have been sent from a database that is lost.
+    wants_case = not closure.is_dated or agent.id is None or closure.at < policy.first_start
+    was_read = any(fact.source in FROM_ORG for fact in closure.facts)
+    if wants_case and not was_read and not closure.is_noted(Kind.CASE_READ, Kind.NOT_SHOWN):
+        return Need.CASE
+    if policy.case_filter and not closure.is_noted(Kind.PASSED, Kind.NOT_SHOWN):
+        return Need.FILTER
+    if wants_history:
+        return Need.HISTORY
+    if agent.id and policy.agent_user_types is not None and agent.id not in given.users:
+        return Need.USER
+    return None
+
+
+def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> str | None:
+    """Why an operator must decide."""
+    policy = given.policy
+    if given.foreign_receipt and closure.at < given.foreign_receipt:
+        return LATER_RECEIPT
+    if given.has_foreign_key and closure.at < policy.first_start:
+        return KEY_WITHOUT_RECEIPT
+    if policy.is_in_the_future(closure.at):
+        return IN_THE_FUTURE
+    if policy.case_filter and not closure.is_noted(Kind.PASSED):
+        return HIDDEN_CASE
+    if agent.id is None and policy.agent_field:
+        return f"{policy.agent_field} names no user"
+    if agent.id is None:
+        return NOT_IN_HISTORY if closure.is_noted(Kind.HISTORY_READ) else NO_CLOSER
+    if policy.connected and not closure.is_dated and all(fact.kind != Kind.MOVED for fact in closure.facts):
+        return UNDATED
+    if policy.agent_user_types is not None and given.users.get(agent.id) is None:
+        return HIDDEN_USER
+    return None

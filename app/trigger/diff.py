@@ -1,0 +1,166 @@
+"""Compares a Case's closures with its callouts, and says which to create, revise or cancel. Pure.
+
+A callout belongs to whichever closure holds its fact. So when a closure is split, the callout stays with one
+half and the other gets a new one. When two are merged, only a callout that is unsent is cancelled.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from app.callouts.records import State
+from app.core.cases import AgentSource
+from app.trigger.closures import KnownClosure, closures
+from app.trigger.decisions import (
+    LATER_RECEIPT,
+    NO_CLOSER,
+    Agent,
+    Circumstances,
+    Decision,
+    Hold,
+    LeftOut,
+    Send,
+    UserTypes,
+    Wait,
+    agent_of,
+    decide,
+)
+from app.trigger.facts import SAME_SAVE, Kind, Why
+from app.trigger.policy import Policy
+from app.trigger.timeline import CalloutRow, Timeline
+
+ASKING = "its agent has changed, and the org is being asked"
+SAME_CLOSURE = "it turned out to be the same closure as another callout's"
+# A callout that a rule cancels has this before the rule's name as its reason.
+LEFT_OUT = "left out: "
+
+
+@dataclass(slots=True, eq=False)
+class Plan:
+    """What is to become of one closure."""
+
+    closure: KnownClosure
+    agent: Agent
+    # None where there is nothing left to decide: it is delivered, or an operator has cancelled it.
+    decision: Decision | None
+    before: CalloutRow | None
+    after: CalloutRow | None
+    # Further callouts of this closure, which are to be cancelled.
+    surplus: list[CalloutRow]
+
+
+def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
+    found = closures(timeline.facts)
+    owned = _callouts_by_closure(timeline, found)
+    given = _circumstances(timeline, policy, users)
+    has_new_receipt = any(fact.kind == Kind.RECEIPT for fact in timeline.new_facts)
+    plans = []
+    for closure in found:
+        agent, callouts = agent_of(closure, policy), sorted(owned.get(closure, ()), key=_precedence)
+        before = callouts[0] if callouts else None
+        decision: Decision | None = None
+        if before is None:
+            decision = decide(closure, agent, given, is_admitted=False)
+            after = _created(closure, agent, decision, timeline)
+        else:
+            after = _updated(before, closure, timeline)
+            if not _is_final(before):
+                is_admitted = before.state != State.CANCELLED and closure.at >= before.closed_at
+                decision = decide(closure, agent, given, is_admitted)
+                after = _revised(after, agent, decision, has_new_receipt)
+        plans.append(Plan(closure, agent, decision, before, after, list(filter(_is_unsent, callouts[1:]))))
+    return plans
+
+
+def _callouts_by_closure(
+    timeline: Timeline, found: list[KnownClosure]
+) -> dict[KnownClosure, list[CalloutRow]]:
+    owned: dict[KnownClosure, list[CalloutRow]] = defaultdict(list)
+    holders = {fact: closure for closure in found for fact in closure.facts} if timeline.callouts else {}
+    for callout in timeline.callouts:
+        fact = callout.sent_fact or callout.fact
+        if fact in holders:
+            owned[holders[fact]].append(callout)
+    return owned
+
+
+def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circumstances:
+    receipts = [fact.at for fact in timeline.facts if fact.kind == Kind.RECEIPT]
+    delivered = [callout.closed_at for callout in timeline.callouts if callout.was_delivered]
+    # Our own receipt may hold an estimate of the time, which was corrected afterwards.
+    foreign = [at for at in receipts if not any(abs(at - own) <= SAME_SAVE for own in delivered)]
+    has_key = any(fact.kind == Kind.KEY for fact in timeline.facts)
+    return Circumstances(policy, users, max(foreign, default=None), has_key and not receipts)
+
+
+def _precedence(callout: CalloutRow) -> tuple[object, ...]:
+    """Which of a closure's callouts it keeps: the lowest."""
+    is_sent = callout.is_counted or callout.sent_fact is not None
+    return (
+        callout.state != State.DELIVERED,
+        not is_sent,
+        not callout.by_operator,
+        callout.state == State.CANCELLED,
+        callout.id,
+    )
+
+
+def _is_final(callout: CalloutRow) -> bool:
+    return callout.state == State.DELIVERED or (callout.state == State.CANCELLED and callout.by_operator)
+
+
+def _is_unsent(callout: CalloutRow) -> bool:
+    return not (
+        callout.is_counted or callout.by_operator or callout.state in (State.DELIVERED, State.CANCELLED)
+    )
+
+
+def _created(
+    closure: KnownClosure, agent: Agent, decision: Decision, timeline: Timeline
+) -> CalloutRow | None:
+    if not isinstance(decision, Send | Hold):
+        return None
+    state, reason = (State.HELD, decision.reason) if isinstance(decision, Hold) else (State.PENDING, None)
+    closed_at = closure.at.replace(microsecond=0)
+    return CalloutRow(
+        None,
+        state,
+        reason,
+        closed_at,
+        timeline.case_number,
+        agent.id,
+        agent.source,
+        closure.source,
+        agent.fact,
+    )
+
+
+def _updated(callout: CalloutRow, closure: KnownClosure, timeline: Timeline) -> CalloutRow:
+    """With the closure's best time, and the Case's number."""
+    closed_at, number = closure.at.replace(microsecond=0), callout.case_number or timeline.case_number
+    if (closed_at, number) == (callout.closed_at, callout.case_number):
+        return callout
+    return replace(callout, closed_at=closed_at, case_number=number)
+
+
+def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_receipt: bool) -> CalloutRow:
+    agent_before = callout.agent_id
+    if not callout.is_counted and callout.agent_source != AgentSource.OPERATOR:
+        callout = replace(callout, agent_id=agent.id, agent_source=agent.source, fact=agent.fact)
+
+    by_receipt = decision in (LeftOut(Why.ALREADY_SENT), Hold(LATER_RECEIPT))
+    # An operator outranks every rule, except a receipt that was not known then, as after a restore.
+    if callout.by_operator and not (by_receipt and has_new_receipt and not callout.forced):
+        if callout.agent_id is None:
+            return replace(callout, state=State.HELD, reason=NO_CLOSER)
+        return callout if agent_before else replace(callout, state=State.PENDING, reason=None)
+
+    match decision:
+        case LeftOut(why):
+            return replace(callout, state=State.CANCELLED, reason=f"{LEFT_OUT}{why}")
+        case Hold(reason) if by_receipt or not callout.is_counted:
+            return replace(callout, state=State.HELD, reason=reason)
+        case Wait() if callout.agent_id != agent_before and callout.state != State.CANCELLED:
+            return replace(callout, state=State.HELD, reason=ASKING)
+        case Send() if callout.state in (State.HELD, State.CANCELLED):
+            return replace(callout, state=State.PENDING, reason=None)
+    return callout

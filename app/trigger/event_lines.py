@@ -1,0 +1,141 @@
+"""Words what the handler did as lines of the event log.
+
+Every pushed change gets a line. What the org says gets one only if it changes something, since reconcile
+reads the same Cases again and again.
+"""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from app.callouts.records import State
+from app.core.cases import PUSHED, CaseChange, Source
+from app.trigger.decisions import LeftOut, Wait
+from app.trigger.diff import Plan
+from app.trigger.events import Note, Verdict
+from app.trigger.facts import Fact, Kind
+from app.trigger.policy import Policy
+from app.trigger.rules import Ignored, Overflow, Ruling, Unclear
+from app.trigger.timeline import Timeline
+
+
+class Judged(NamedTuple):
+    change: CaseChange
+    ruling: Ruling
+    is_news: bool  # its fact was not known before
+
+
+class Line(NamedTuple):
+    verdict: Verdict
+    reason: str
+
+
+class EventLines:
+    def __init__(
+        self,
+        now: datetime,
+        policy: Policy,
+        timelines: Mapping[str, Timeline],
+        plans: Mapping[str, list[Plan]],
+        newly_left_out: Collection[Plan],
+    ) -> None:
+        self._now, self._policy, self._timelines = now, policy, timelines
+        self._rows: list[dict[str, Any]] = []
+        self._plans: dict[tuple[str | None, Fact], Plan] = {}
+        # What has changed, until a line has reported it.
+        self._unreported: dict[Plan, tuple[str, Line]] = {}
+        for case_id, of_case in plans.items():
+            for plan in of_case:
+                self._plans.update(((case_id, fact), plan) for fact in plan.closure.facts)
+                if news := _news(plan, plan in newly_left_out):
+                    self._unreported[plan] = case_id, news
+
+    def add(self, judged: Judged) -> Verdict:
+        change, ruling, is_news = judged
+        is_pushed, plan = change.source in PUSHED, None
+        can_ask = Verdict.LOOKUP if self._policy.connected and is_pushed else Verdict.UNREADABLE
+        match ruling:
+            case Ignored(why):
+                line, is_news = Line(Verdict.IGNORED, why), is_news and change.source is Source.LOOKUP
+            case Unclear(missing):
+                line, is_news = Line(can_ask if change.case_id else Verdict.UNREADABLE, missing), True
+            case Overflow():
+                line = Line(can_ask, Note.OVERFLOW)
+            case Fact():
+                plan = self._plans.get((change.case_id, ruling))
+                if plan in self._unreported:
+                    line, is_news = self._unreported.pop(plan)[1], True
+                else:
+                    line = _repeat(plan, ruling, self._policy.connected and is_pushed)
+                    is_news = is_news and line.reason == Note.DISPUTED
+        if is_pushed or is_news:
+            case = change.case_id, change.new.number, change.new.status
+            self._append(change.source, case, change.saved_at, plan, line)
+        return line.verdict
+
+    def finish(self) -> list[dict[str, Any]]:
+        """All the lines, with one for each closure that changed without a change of its own."""
+        for plan, (case_id, line) in self._unreported.items():
+            source = plan.closure.source
+            case = case_id, self._timelines[case_id].case_number, None
+            found_by = Source.LOOKUP if self._policy.connected and source in PUSHED else source
+            self._append(found_by, case, plan.closure.at, plan, line)
+        return self._rows
+
+    def _append(
+        self,
+        source: Source,
+        case: tuple[str | None, str | None, str | None],
+        changed_at: datetime | None,
+        plan: Plan | None,
+        line: Line,
+    ) -> None:
+        self._rows.append(
+            {
+                "received_at": self._now,
+                "source": source,
+                "case_id": case[0],
+                "case_number": case[1],
+                "status": case[2],
+                "changed_at": changed_at,
+                "closed_at": plan.closure.at.replace(microsecond=0) if plan else None,
+                "agent_id": plan.agent.id if plan else None,
+                "verdict": line.verdict,
+                "reason": line.reason,
+            }
+        )
+
+
+def _news(plan: Plan, is_newly_left_out: bool) -> Line | None:
+    before, after = plan.before, plan.after
+    state_before = before.state if before else None
+    if after is None or after.state == State.CANCELLED:
+        is_news = is_newly_left_out or (after is not None and state_before != State.CANCELLED)
+        return (
+            Line(Verdict.IGNORED, plan.decision.why)
+            if is_news and isinstance(plan.decision, LeftOut)
+            else None
+        )
+    if after.state == State.HELD and state_before != State.HELD:
+        return Line(Verdict.HELD, Note.IN_DOUBT if after.agent_id else Note.NO_AGENT)
+    if after.state != state_before:
+        return Line(Verdict.CLOSURE, Note.RELEASED if state_before == State.HELD else Note.NEW)
+    if before and after.agent_id and after.agent_id != before.agent_id:
+        return Line(Verdict.DUPLICATE, Note.CORRECTED)
+    return None
+
+
+def _repeat(plan: Plan | None, fact: Fact, can_ask: bool) -> Line:
+    """The line for a change that changed no callout."""
+    callout = plan.after if plan else None
+    if plan and (callout is None or callout.state == State.CANCELLED):
+        if isinstance(plan.decision, LeftOut):
+            return Line(Verdict.IGNORED, plan.decision.why)
+        if isinstance(plan.decision, Wait):
+            return Line(Verdict.LOOKUP, plan.decision.need)
+    if can_ask and fact.kind is Kind.SEEN_CLOSED:
+        return Line(Verdict.LOOKUP, "ClosedDate is missing")
+    if plan and callout and callout.is_counted and plan.agent.fact == fact:
+        is_disputed = plan.agent.id not in (None, callout.agent_id)
+        return Line(Verdict.DUPLICATE, Note.DISPUTED if is_disputed else Note.KNOWN)
+    return Line(Verdict.DUPLICATE, Note.KNOWN)

@@ -1,0 +1,81 @@
+"""What is known of a Case. A fact is never changed, and a repeat of an event gives an equal one."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from app.core.cases import AgentSource, Source
+
+# Times that one save writes may differ by this much.
+SAME_SAVE = timedelta(seconds=2)
+# A transaction may commit this long after it closed a Case.
+LONGEST_SAVE = timedelta(minutes=10)
+
+
+class Kind(StrEnum):
+    # What happened to the Case.
+    OPEN = "open"  # it was open at this time
+    CLOSED = "closed"  # it was closed at this time, by ClosedDate or the stamp
+    MOVED = "moved"  # it moved from open to closed at about this time
+    SEEN_CLOSED = "seen_closed"  # it was closed at this time or at any time before
+    UNSURE_MOVE = "unsure_move"  # it moved to or from a status that the org no longer lists
+    CLOSED_TO_CLOSED = "closed_to_closed"  # it moved between two closed statuses at this time
+    RECEIPT = "receipt"  # it held the key of the closure at this time
+    KEY = "key"  # it held a key and no receipt; the time is its creation
+
+    # Notes on the closure that has a fact at this time.
+    CASE_READ = "case_read"
+    NOT_SHOWN = "not_shown"  # the org was asked for the Case, and did not show it
+    HISTORY_READ = "history_read"
+    PASSED = "passed"  # CASE_FILTER let it through
+    FILTERED = "filtered"
+    LEFT_OUT = "left_out"
+
+
+NOTES = frozenset(
+    {Kind.CASE_READ, Kind.NOT_SHOWN, Kind.HISTORY_READ, Kind.PASSED, Kind.FILTERED, Kind.LEFT_OUT}
+)
+
+
+class Fact(NamedTuple):
+    """One that was read from the database holds plain text in place of each enum, so compare with `==`."""
+
+    kind: Kind
+    at: datetime
+    source: Source | None = None
+    # For MOVED: the move was made between this time and `at`.
+    earliest: datetime | None = None
+    # Who closed the Case, and how that is known. A sighting may name someone who only edited it.
+    user_id: str | None = None
+    basis: AgentSource | None = None
+    # The value of AGENT_FIELD.
+    credited: str | None = None
+    # Whether it proves a move from open to closed.
+    closes: bool = False
+    # The closed status in lower case, and whether the Case was merged. None if the fact does not show it.
+    status: str | None = None
+    merged: bool | None = None
+    # The save that these values are from. None if the event had no time.
+    seen_at: datetime | None = None
+    # For LEFT_OUT: why, and the status or user that it was for. For PASSED and FILTERED: the filter's digest.
+    reason: str | None = None
+    subject: str | None = None
+
+
+class Why(StrEnum):
+    """Reasons to ignore a change or to leave a closure out. They are stable, and stand in the event log."""
+
+    OPEN = "open"
+    ALREADY_CLOSED = "already_closed"
+    NO_STATUS_CHANGE = "no_status_change"
+    DELETED = "deleted"
+    UNDELETED = "undeleted"
+    OTHER_OBJECT = "other_object"
+
+    MERGED = "merged"
+    IGNORED_STATUS = "ignored_status"
+    IGNORED_AGENT = "ignored_agent"
+    NOT_AN_AGENT = "not_an_agent"
+    FILTERED = "filtered"
+    TOO_OLD = "too_old"
+    ALREADY_SENT = "already_sent"

@@ -1,0 +1,134 @@
+"""Reads Cases' timelines, and writes back what a diff changed."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import delete, exists, select
+
+from app.callouts import records
+from app.callouts.records import State
+from app.core.cases import Source
+from app.db import Tx, among
+from app.db.schema import attempts, callouts, facts, users
+from app.settings import Settings
+from app.trigger.diff import SAME_CLOSURE, Plan
+from app.trigger.facts import Fact
+from app.trigger.policy import Policy
+from app.trigger.timeline import CalloutRow, Timeline
+from app.workforce.replies import Outcome
+
+_FACTS = select(facts.c.case_id, facts.c.number, *(facts.c[name] for name in Fact._fields)).where(
+    among(facts.c.case_id, "case_ids")
+)
+_OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
+_COUNTED = attempts.c.outcome.in_([Outcome.SUCCESS.value, Outcome.UNKNOWN.value])
+_COLUMNS = ("id", "state", "reason", "closed_at", "case_number", "agent_id", "agent_source", "source")
+_CALLOUTS = select(
+    *(
+        callouts.c[name]
+        for name in (*_COLUMNS, "case_id", "fact", "by_operator", "forced", "idempotency_key")
+    ),
+    select(attempts.c.fact)
+    .where(_OWN_ATTEMPT, _COUNTED | attempts.c.outcome.is_(None))
+    .order_by(attempts.c.number)
+    .limit(1)
+    .label("sent_fact"),
+    exists().where(_OWN_ATTEMPT, _COUNTED).label("is_counted"),
+).where(among(callouts.c.case_id, "case_ids"))
+_USERS = select(users.c.id, users.c.type).where(among(users.c.id, "user_ids"))
+
+
+def load(tx: Tx, case_ids: Collection[str]) -> dict[str, Timeline]:
+    timelines = {case_id: Timeline(case_id) for case_id in case_ids}
+    numbered: dict[tuple[str, int], Fact] = {}
+    for case_id, number, *values in tx.execute(_FACTS, case_ids=timelines).all() if timelines else ():
+        timeline = timelines[case_id]
+        numbered[case_id, number] = fact = Fact(*values)
+        timeline.facts[fact] = number
+        timeline.last_number = max(timeline.last_number, number)
+    # Every callout has a fact, so a new Case needs no second query.
+    known = {case_id for case_id, _ in numbered}
+    for row in tx.execute(_CALLOUTS, case_ids=known).all() if known else ():
+        timeline = timelines[row.case_id]
+        fact_of = numbered.get((row.case_id, row.fact)), numbered.get((row.case_id, row.sent_fact))
+        stored: Any = (*row[: len(_COLUMNS)], *fact_of, row.is_counted, row.by_operator, row.forced)
+        timeline.callouts.append(CalloutRow(*stored))
+        timeline.idempotency_keys.add(row.idempotency_key)
+        timeline.case_number = timeline.case_number or row.case_number
+    return timelines
+
+
+def user_types(tx: Tx, timelines: Iterable[Timeline], policy: Policy) -> dict[str, str | None]:
+    """The types of the users that these Cases' facts name, as far as the org has been asked."""
+    if policy.agent_user_types is None:
+        return {}
+    named = {
+        user for each in timelines for fact in each.facts for user in (fact.user_id, fact.credited) if user
+    }
+    return {row.id: row.type for row in tx.execute(_USERS, user_ids=named)} if named else {}
+
+
+def save(
+    tx: Tx, settings: Settings, timelines: Mapping[str, Timeline], plans: Mapping[str, list[Plan]]
+) -> None:
+    _save_facts(tx, timelines.values())
+    created, revised = [], []
+    for case_id, timeline in timelines.items():
+        for plan in plans[case_id]:
+            if plan.after and plan.before is None:
+                created.append(_new_row(settings, timeline, plan, plan.after))
+            elif plan.after and plan.before and plan.after != plan.before:
+                revised.append((timeline, plan.before, plan.after))
+            records.withdraw(tx, [each.id for each in plan.surplus if each.id], State.CANCELLED, SAME_CLOSURE)
+    _revise(tx, revised)
+    records.create(tx, created, announce=bool(settings.plugins))
+
+
+def _save_facts(tx: Tx, timelines: Iterable[Timeline]) -> None:
+    rows = []
+    for timeline in timelines:
+        if timeline.withdrawn:
+            own = facts.c.case_id == timeline.case_id, among(facts.c.number, timeline.withdrawn.values())
+            tx.execute(delete(facts).where(*own))
+        for fact in timeline.new_facts:
+            timeline.last_number += 1
+            timeline.facts[fact] = timeline.last_number
+            rows.append({"case_id": timeline.case_id, "number": timeline.last_number, **fact._asdict()})
+    tx.insert(facts, rows)
+
+
+def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
+    return {
+        "state": callout.state,
+        "reason": callout.reason,
+        "closed_at": callout.closed_at,
+        "case_number": callout.case_number,
+        "agent_id": callout.agent_id,
+        "agent_source": callout.agent_source,
+        "fact": timeline.facts[callout.fact] if callout.fact else None,
+    }
+
+
+def _new_row(settings: Settings, timeline: Timeline, plan: Plan, callout: CalloutRow) -> dict[str, Any]:
+    key = records.idempotency_key(
+        settings.salesforce_org_id,
+        timeline.case_id,
+        callout.closed_at,
+        plan.closure.is_dated,
+        timeline.idempotency_keys,
+    )
+    timeline.idempotency_keys.add(key)
+    return _values(timeline, callout) | {
+        "case_id": timeline.case_id,
+        "source": Source(callout.source),
+        "idempotency_key": key,
+    }
+
+
+def _revise(tx: Tx, revised: list[tuple[Timeline, CalloutRow, CalloutRow]]) -> None:
+    tx.update(callouts, [{"id": after.id, **_values(timeline, after)} for timeline, _, after in revised])
+    changed = [(after.id, before, after) for _, before, after in revised if after.id]
+    records.mirror_again(tx, [ref for ref, before, after in changed if before.agent_id != after.agent_id])
+    moved = {ref: after for ref, before, after in changed if before.state != after.state}
+    records.enqueue(tx, {ref: after.source for ref, after in moved.items() if after.state == State.PENDING})
+    records.dequeue(tx, [ref for ref, after in moved.items() if after.state != State.PENDING])

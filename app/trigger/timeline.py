@@ -1,0 +1,78 @@
+"""All that is stored of one Case: its facts and its callouts. Nothing here touches the database."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from app.callouts.records import State
+from app.core.cases import FROM_ORG
+from app.trigger.facts import Fact, Kind
+
+
+@dataclass(frozen=True, slots=True)
+class CalloutRow:
+    id: int | None  # None until it is stored
+    state: str
+    reason: str | None
+    closed_at: datetime
+    case_number: str | None
+    agent_id: str | None
+    agent_source: str | None
+    source: str
+    # The fact that gave it its agent.
+    fact: Fact | None
+    # The fact of its first request that is out, or that the API may have counted.
+    sent_fact: Fact | None = None
+    # The API may have counted it, so only an operator changes its agent.
+    is_counted: bool = False
+    by_operator: bool = False
+    forced: int = 0
+
+    @property
+    def was_delivered(self) -> bool:
+        return self.state == State.DELIVERED or self.forced > 0
+
+
+@dataclass(slots=True)
+class Timeline:
+    case_id: str
+    case_number: str | None = None
+    # Each fact, and its number if it is stored.
+    facts: dict[Fact, int | None] = field(default_factory=dict)
+    callouts: list[CalloutRow] = field(default_factory=list)
+    idempotency_keys: set[str] = field(default_factory=set)
+    last_number: int = 0
+    # Stored notes that a backfill has taken back.
+    withdrawn: dict[Fact, int] = field(default_factory=dict)
+
+    @property
+    def new_facts(self) -> list[Fact]:
+        return [fact for fact, number in self.facts.items() if number is None]
+
+    def add(self, fact: Fact) -> bool:
+        """Returns whether it is new."""
+        if fact in self.facts or (self.callouts and self._is_own_work(fact)):
+            return False
+        self.facts[fact] = None
+        return True
+
+    def withdraw(self, fact: Fact) -> None:
+        number = self.facts.pop(fact, None)
+        if number is not None:
+            self.withdrawn[fact] = number
+
+    def _is_own_work(self, fact: Fact) -> bool:
+        """Reconcile reads each Case again after its write-back. Storing that would triple the facts."""
+        delivered = [callout for callout in self.callouts if callout.was_delivered]
+        if fact.kind == Kind.KEY:
+            return bool(delivered)
+        same = [callout for callout in delivered if callout.closed_at == fact.at]
+        if fact.kind == Kind.RECEIPT:
+            return bool(same)
+        return (
+            fact.kind == Kind.CLOSED
+            and fact.source in FROM_ORG
+            and any(
+                callout.fact and callout.fact[:2] == fact[:2] and fact.user_id in (None, callout.agent_id)
+                for callout in same
+            )
+        )
