@@ -31,11 +31,11 @@ def seed(db: Database, finished: int, waiting: int) -> None:
     with db.write() as tx:
         _callouts(tx, 0, finished, HISTORY, BACKLOG, _FINISHED)
         _callouts(tx, finished, waiting, BACKLOG, timedelta(), {"state": "'pending'"})
-        for statement in (_ATTEMPTS, _EVENTS, _JOBS):
+        for statement in (_FACTS, _ATTEMPTS, _EVENTS, _JOBS):
             tx.execute(text(statement))
         delivered = tx.scalar(text("SELECT count(*) FROM callouts WHERE state = 'delivered'"))
     with db.write() as tx:
-        _tallies(tx, delivered)
+        _counters(tx, delivered)
     if db.dialect == "postgresql":
         # As autovacuum would have done while the rows came in.
         with db.read() as tx:
@@ -61,6 +61,10 @@ _ATTEMPTS = """
     SELECT id, 1, created_at, 80 + id % 120, CASE state WHEN 'failed' THEN 'rejected' ELSE 'success' END,
            CASE state WHEN 'failed' THEN 422 ELSE 200 END, reason
     FROM callouts WHERE state IN ('delivered', 'failed')"""
+_FACTS = """
+    INSERT INTO facts (case_id, number, kind, at, source, user_id, basis, closes, status, merged, seen_at)
+    SELECT case_id, 1, 'closed', closed_at, source, agent_id, agent_source, true, 'closed', false, closed_at
+    FROM callouts"""
 _EVENTS = """
     INSERT INTO events
         (received_at, source, case_id, case_number, status, closed_at, agent_id, verdict, reason)
@@ -90,6 +94,7 @@ def _callouts(
         "case_number": "substr(digits, 5)",
         "closed_at": "moment",
         "created_at": "moment",
+        "fact": "1",
         "agent_id": "agent",
         "agent_source": "'closed_by'",
         "source": "'outbound_message'",
@@ -102,7 +107,7 @@ def _callouts(
     tx.execute(text(f"INSERT INTO callouts ({', '.join(columns)}) SELECT {values} FROM ({rows}) AS seeded"))
 
 
-def _tallies(tx: Tx, delivered: int) -> None:
+def _counters(tx: Tx, delivered: int) -> None:
     """A full day of minutes with every name in each, and the rest folded as retention leaves it."""
     minutes = 24 * 60
     each = min(200, delivered // minutes)

@@ -16,6 +16,7 @@ class Name(StrEnum):
     ALLOWANCE = "allowance"  # [used, total] of the org's daily API calls
     RECONCILED = "reconciled"  # the time up to which the org has been compared
     HISTORY_READ = "history_read"  # the time up to which CaseHistory has been read
+    UNLISTED_STATUSES = "unlisted_statuses"  # statuses in recent history that the org does not list
     USERS_READ = "users_read"  # the user types that have been read, and up to what time
     OVERFLOW = "overflow"  # the time of the earliest overflow event that reconcile has yet to cover
     MIRRORED = "mirrored"  # the last callout id that CALLOUT_MIRROR=all has taken in

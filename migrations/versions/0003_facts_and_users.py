@@ -23,6 +23,8 @@ def upgrade() -> None:
     ):
         for column in columns:
             op.drop_column(table, column)
+    # A backfill now walks by time, so one that is under way begins again. What it has recorded is a repeat.
+    op.execute("UPDATE links SET cursor = NULL WHERE name = 'caserelay.backfill'")
     # The org of an existing database has the package's names without a prefix.
     if context.config.attributes["revision_before"]:
         op.execute("""UPDATE gate SET shared_settings = '{"salesforce_prefix": ""}'""")

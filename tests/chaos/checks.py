@@ -156,7 +156,7 @@ def secrets(seen):
         "logs": run.fleet.log,
         "stored replies": "\n".join(f"{a.response} {a.error}" for a in seen.attempts),
         "stored errors": "\n".join(f"{c.reason} {c.writeback_error}" for c in seen.callouts),
-        "Callout__c": str(seen.org.records("Callout__c")),
+        "callout records": str(seen.org.records(seen.org.schema.callout.name)),
     }
     return Check(
         "G8 no key or token shows",

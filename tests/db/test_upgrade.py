@@ -140,6 +140,8 @@ def test_everything_reads_as_before(old, upgrade):
         if before["state"] == "pending":
             del before["next_attempt_at"]  # It is the time of asking.
         assert as_in(before, relay.api(f"callouts/{before['id']}")) == before
+    for before in old.events:
+        del before["explanation"]  # It is worded when it is read.
     assert as_in(old.events, relay.api("events", limit=500)["items"]) == old.events
     # Newest first, and an upgrade may add lines of its own.
     assert as_in(old.audit, relay.api("audit", limit=500)["items"][-len(old.audit) :]) == old.audit

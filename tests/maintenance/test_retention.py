@@ -33,6 +33,7 @@ def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(start_relay,
 
     relay.let_pass(days=91)
     until(lambda: not rows(relay, schema.events) and len(relay.api("chains")["items"]) == 1)
+    until(lambda: rows(relay, schema.facts) == 4)
     kept = sorted((callout["case_id"], callout["state"]) for callout in relay.callouts())
     assert kept == [
         (case_id(700), "delivered"),  # its Case still has a failed closure

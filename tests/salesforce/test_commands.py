@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from app.salesforce.client import walk
 from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import closed
@@ -23,7 +24,7 @@ def past(sim, count, at=MARCH, **fields):
 
 
 def test_backfill_counts_asks_and_skips_cases_that_hold_a_key(connect, sim, caserelay, monkeypatch):
-    monkeypatch.setattr(backfill, "CHUNK", 20)
+    monkeypatch.setattr(walk, "CHUNK", 20)
     sim.org.stamps = False
     wanted = past(sim, 50)
     sim.org.edit(wanted[:10], by=sim.org.agents[7], at=MARCH + timedelta(days=9))
@@ -44,7 +45,7 @@ def test_backfill_counts_asks_and_skips_cases_that_hold_a_key(connect, sim, case
 
 
 def test_backfill_waits_while_its_queue_is_deep_and_ranks_below_live(connect, sim, caserelay, monkeypatch):
-    monkeypatch.setattr(backfill, "CHUNK", 10)
+    monkeypatch.setattr(walk, "CHUNK", 10)
     monkeypatch.setattr(backfill, "DEEP", 15)
     past(sim, 40)
     idle = connect(work=False)
@@ -56,7 +57,7 @@ def test_backfill_waits_while_its_queue_is_deep_and_ranks_below_live(connect, si
     relay = connect(max_running_jobs=1, writeback_interval=600)
     until(lambda: [chain["current"]["state"] for chain in relay.api("chains")["items"]] == ["scheduled"])
     assert (relay.count("pending"), relay.api("stats")["overdue"]) == (20, 0)
-    relay.push(live := closed(1))
+    relay.push(live := closed(1, by=sim.org.agents[0]))
     relay.act("resume")
     relay.wait_for("delivered", 41)
     assert sim.workforce.requests[0].case_id == live["Id"]

@@ -90,6 +90,10 @@ class Relay(Client):
         with self.service, self._listener, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(server.run(self.service, self._stop, listener=self._listener, work=work))
 
+    def periodic(self, name):
+        with self.service.db.read() as tx:
+            return next(job for job in periodic.statuses(tx) if job.name == name)
+
     def let_pass(self, **length):
         """Move the clock while no slow periodic job runs: one that ended after the jump would wait anew."""
         quick = ("writeback", "lookup", "mirror") if self.service.settings.writeback_interval < 1 else ()

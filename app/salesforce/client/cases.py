@@ -1,21 +1,24 @@
-"""Reads Cases and their history, in an org that may lack our stamps or may not track history."""
+"""Reads Cases, in an org that may lack our stamps and our receipt."""
 
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from simple_salesforce.format import format_soql
 
 from app.core.cases import CaseChange, Source
-from app.core.ids import CASE, USER, as_id, parse_id
-from app.core.times import iso, parse_time
+from app.core.ids import CASE, parse_id
+from app.core.times import iso
 from app.intake import read_record
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
+from app.salesforce.client.walk import Rows, Walk
 
 # Seconds for which the org's fields and statuses are taken to stay as they are.
 REMEMBER = 3600
+# The same, while history has a status that they lack.
+REMEMBER_UNKNOWN = 240
 
 STANDARD_FIELDS = (
     "Id",
@@ -32,86 +35,45 @@ STANDARD_FIELDS = (
 
 
 @dataclass(frozen=True)
-class StatusChange:
-    """A row of CaseHistory. A status that the org no longer lists is neither open nor closed."""
-
-    id: str
-    case_id: str
-    at: datetime
-    user_id: str | None
-    status: str
-    was_closed: bool | None
-    is_closed: bool | None
-
-    @property
-    def closes(self) -> bool:
-        return self.was_closed is False and self.is_closed is True
-
-    @property
-    def reopens(self) -> bool:
-        return self.was_closed is True and self.is_closed is False
-
-    def undoes(self, other: "StatusChange") -> bool:
-        """Whether one user made the two in one save, and they cancel out."""
-        is_opposite = (self.closes and other.reopens) or (self.reopens and other.closes)
-        return (
-            is_opposite and self.user_id == other.user_id and abs(self.at - other.at) <= timedelta(seconds=1)
-        )
-
-
-@dataclass(frozen=True)
 class Layout:
-    optional: tuple[str, ...]  # the fields that the org may lack, and that were looked for
-    fields: tuple[str, ...]
-    statuses: dict[str, bool]  # by API name and by label, in lower case: history holds labels
-    names: dict[str, str]  # API names by lower-case label
+    """What the org has, and shows to the integration user."""
+
+    described: frozenset[str]  # the Case's fields, in lower case
+    statuses: dict[str, bool]  # whether each is closed, by API name and by label, in lower case
+    labels: dict[str, str]  # API names, by each lower-case text that history may hold for them
     read_at: float
 
 
 class Cases:
     def __init__(self, org: Org) -> None:
         self.org = org
+        # Set when CaseHistory has timed out however few seconds were asked for.
+        self.history_needs_case_ids = False
         self._layout: Layout | None = None
 
     @property
     def layout(self) -> Layout:
-        settings = self.org.current_settings()
-        names = settings.org_names
-        optional = (
-            "MasterRecordId",
-            names.closed_at,
-            names.closed_by,
-            names.receipt,
-            settings.salesforce_key_field,
-        )
-        known = self._layout
-        if known is None or known.optional != optional or time.monotonic() - known.read_at > REMEMBER:
-            statuses = list(self.org.query("SELECT ApiName, MasterLabel, IsClosed FROM CaseStatus"))
-            known = self._layout = Layout(
-                optional,
-                (*STANDARD_FIELDS, *self._readable_of(optional)),
-                {
-                    row[name].casefold(): row["IsClosed"]
-                    for name in ("MasterLabel", "ApiName")
-                    for row in statuses
-                },
-                {row["MasterLabel"].casefold(): row["ApiName"] for row in statuses},
-                time.monotonic(),
-            )
-        return known
+        return self._layout_within(REMEMBER)
+
+    def layout_with(self, labels: Collection[str]) -> Layout:
+        """The layout, read again if it lacks one of these statuses, which may be new."""
+        is_complete = all(label.casefold() in self.layout.labels for label in labels)
+        return self._layout_within(REMEMBER if is_complete else REMEMBER_UNKNOWN)
+
+    def has_field(self, name: str) -> bool:
+        return name.lower() in self.layout.described
 
     def read(self, source: Source, where: str, *values: object) -> Iterator[CaseChange]:
-        layout = self.layout
-        wanted = (*layout.fields, self.org.current_settings().agent_field)
-        # SOQL refuses a field that is selected twice.
-        fields = ", ".join({name.lower(): name for name in wanted if name}.values())
-        try:
-            for record in self.org.query(f"SELECT {fields} FROM Case WHERE {where}", *values):
-                yield read_record(record, source)
-        except OrgError as error:
-            if error.code == "INVALID_FIELD" and any(name in str(error) for name in layout.optional):
-                self._layout = None
-            raise
+        return (
+            read_record(row, source) for row in self._rows(format_soql(where, *values) if values else where)
+        )
+
+    def step(self, place: Walk, source: Source, condition: str) -> tuple[list[CaseChange], Walk | None]:
+        """The next chunk of a walk over the Cases that meet `condition`, by when they last changed."""
+        rows, following = place.step(
+            "SystemModstamp", lambda rest: self._rows(f"{condition} AND {rest}"), self.org.now()
+        )
+        return [read_record(row, source) for row in rows], following
 
     def by_id(self, case_ids: Collection[str], source: Source) -> dict[str, CaseChange | None]:
         """None for a Case that the org does not show."""
@@ -129,39 +91,46 @@ class Cases:
         """A SOQL condition. After a reopen only the stamp still has the closure's time."""
         span = "{0} >= {1}" if until is None else "({0} >= {1} AND {0} < {2})"
         dates = ("ClosedDate", self.org.current_settings().org_names.closed_at)
-        fields = [name for name in dates if name in self.layout.fields]
+        fields = [name for name in dates if name == "ClosedDate" or self.has_field(name)]
         return f"({' OR '.join(span.format(name, iso(since), until and iso(until)) for name in fields)})"
 
-    def history(self, where: str, *values: object) -> Iterator[StatusChange]:
-        """Yields nothing where the integration user may not read CaseHistory."""
-        layout = self.layout
-        fields = "Id, CaseId, CreatedDate, CreatedById, OldValue, NewValue"
+    def _rows(self, where: str) -> Rows:
+        settings = self.org.current_settings()
+        names = settings.org_names
+        optional = (
+            "MasterRecordId",
+            names.closed_at,
+            names.closed_by,
+            names.receipt,
+            settings.salesforce_key_field,
+        )
+        wanted = (*STANDARD_FIELDS, *filter(self.has_field, optional), settings.agent_field)
+        # SOQL refuses a field that is selected twice.
+        fields = ", ".join({name.lower(): name for name in wanted if name}.values())
         try:
-            for row in self.org.query(
-                f"SELECT {fields} FROM CaseHistory WHERE Field = 'Status' AND {where}", *values
-            ):
-                old, new = (str(row[name]).casefold() for name in ("OldValue", "NewValue"))
-                yield StatusChange(
-                    row["Id"],
-                    parse_id(row["CaseId"], CASE),
-                    parse_time(row["CreatedDate"]),
-                    as_id(row["CreatedById"], USER),
-                    layout.names.get(new, str(row["NewValue"])),
-                    layout.statuses.get(old),
-                    layout.statuses.get(new),
-                )
+            return list(self.org.query(f"SELECT {fields} FROM Case WHERE {where}"))
         except OrgError as error:
-            if not error.is_lack_of_access:
-                raise
-
-    def _readable_of(self, fields: tuple[str, ...]) -> tuple[str, ...]:
-        return fields if self._readable(*fields) else tuple(filter(self._readable, fields))
-
-    def _readable(self, *fields: str) -> bool:
-        try:
-            list(self.org.query(f"SELECT {', '.join(fields)} FROM Case LIMIT 1"))
-        except OrgError as error:
-            if error.code == "INVALID_FIELD":
-                return False
+            if error.code == "INVALID_FIELD" and any(name in str(error) for name in optional):
+                self._layout = None
             raise
-        return True
+
+    def _layout_within(self, seconds: float) -> Layout:
+        known = self._layout
+        if known is None or time.monotonic() - known.read_at > seconds:
+            known = self._layout = self._read_layout()
+        return known
+
+    def _read_layout(self) -> Layout:
+        statuses = list(self.org.query("SELECT ApiName, MasterLabel, IsClosed FROM CaseStatus"))
+        fields = {field["name"].lower(): field for field in self.org.describe("Case")["fields"]}
+        is_closed = {row["ApiName"]: row["IsClosed"] for row in statuses}
+        # History holds a label, which may be translated. Only describe has the translation.
+        choices = fields.get("status", {}).get("picklistValues") or ()
+        translated = [
+            (choice["label"], choice["value"]) for choice in choices if choice["value"] in is_closed
+        ]
+        texts = [(row[name], row["ApiName"]) for name in ("ApiName", "MasterLabel") for row in statuses]
+        labels = {text.casefold(): name for text, name in [*texts, *translated] if text}
+        by_label = {label: is_closed[name] for label, name in labels.items()}
+        by_name = {name.casefold(): closed for name, closed in is_closed.items()}
+        return Layout(frozenset(fields), by_label | by_name, labels, time.monotonic())

@@ -69,7 +69,7 @@ def of_call(error: Exception) -> OrgError:
     if isinstance(error, requests.RequestException):
         # Its text holds the URL, and so the query.
         return OrgError("NO_CONNECTION", f"cannot reach Salesforce ({type(error).__name__})", hiccup=True)
-    if isinstance(error, jwt.PyJWTError | OSError):
+    if isinstance(error, jwt.PyJWTError):
         return OrgError("LOGIN_FAILED", f"SALESFORCE_PRIVATE_KEY_FILE is not a readable RSA key: {error}")
     return OrgError("BAD_REPLY", f"{type(error).__name__}: {error}")
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from simple_salesforce.api import Salesforce
@@ -11,6 +11,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_rand
 
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
+from app.core.times import utcnow
 from app.db import Database, checkpoints, shared_settings
 from app.salesforce.client.errors import OrgError, of_call, of_record
 from app.salesforce.client.session import OrgSession, log_in
@@ -51,6 +52,12 @@ class Org:
         with self._db.read() as tx:
             return shared_settings.current(tx, self.settings)
 
+    def now(self) -> datetime:
+        if self._db is None:
+            return utcnow()
+        with self._db.read() as tx:
+            return tx.now
+
     def client(self) -> Salesforce:
         """Threads share it. A new login replaces its token whole, so the worst race is a second login."""
         with self._login:
@@ -66,6 +73,10 @@ class Org:
         while not page["done"]:
             page = self._page(page["nextRecordsUrl"])
             yield from page["records"]
+
+    def describe(self, sobject: str) -> Record:
+        described: Any = self.call(lambda client: client.restful(f"sobjects/{sobject}/describe"))
+        return dict(described)
 
     def update(
         self, sobject: str, records: Sequence[Record], secrets: Sequence[str] = ()

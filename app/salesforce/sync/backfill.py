@@ -1,4 +1,4 @@
-"""Sends past closures: a chain of one link that walks the org's Cases by id."""
+"""Sends past closures: a chain of one link that walks the Cases which have changed since the span began."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -26,6 +26,7 @@ from app.queue import store
 from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import BATCH
+from app.salesforce.client.walk import Walk, to_the_end
 from app.salesforce.sync.inquiry import Inquiry, inquire
 from app.trigger.diff import Plan
 
@@ -34,7 +35,6 @@ DEEP = 5000
 
 
 JOB_NAME = "caserelay.backfill"
-CHUNK = 2000
 # Seconds before a walk that has to wait looks again.
 PUT_OFF = 1
 # An org may be away for a day; the walk then goes on where it was.
@@ -60,13 +60,15 @@ class BackfillWalk:
         backfill, at = Backfill.model_validate_json(step.arguments), step.progress
         if at.chunks and self._must_wait():
             return replace(at, not_before=step.now + timedelta(seconds=PUT_OFF))
-        chunk = backfill.read(self.cases, at.cursor, CHUNK)
-        if not chunk:
-            return replace(at, done=True)
+        place = Walk.model_validate(at.cursor) if at.cursor else Walk(since=backfill.since, until=step.now)
+        chunk, following = backfill.step(self.cases, place)
         for inquiry in backfill.inquire(self.db, self.cases, chunk):
             with self.db.write() as tx:
                 inquiry.save(tx, self.cases.org.settings)
-        return replace(at, cursor=chunk[-1].case_id, chunks=at.chunks + 1, records=at.records + len(chunk))
+        # A Case comes again if it changes during the walk, as it does when its key is written.
+        records = at.records + len(chunk) if at.total is None else min(at.records + len(chunk), at.total)
+        cursor = following.as_cursor() if following else None
+        return replace(at, cursor=cursor, chunks=at.chunks + 1, records=records, done=following is None)
 
     def _must_wait(self) -> bool:
         with self.db.read() as tx:
@@ -80,21 +82,17 @@ class Backfill(BaseModel):
     since: datetime
     until: datetime
 
-    def read(self, cases: Cases, after: str | None, limit: int) -> list[CaseChange]:
-        where = cases.closed_between(self.since, self.until) + (" AND Id > {}" if after else "")
-        found = list(
-            cases.read(Source.BACKFILL, f"{where} ORDER BY Id LIMIT {limit}", *filter(None, [after]))
-        )
+    def step(self, cases: Cases, place: Walk) -> tuple[list[CaseChange], Walk | None]:
         key_field = cases.org.settings.salesforce_key_field
-        if key_field not in cases.layout.fields:
+        if not cases.has_field(key_field):
             raise RelayError(f"Case.{key_field} cannot be read, so a backfill cannot tell what was sent")
-        return found
+        return cases.step(place, Source.BACKFILL, cases.closed_between(self.since, self.until))
 
     def count(self, db: Database, cases: Cases) -> Iterator[tuple[int, int]]:
         """For each chunk, its Cases and how many of them would be sent. SOQL cannot filter on the key."""
-        after = None
-        while chunk := self.read(cases, after, CHUNK):
-            after = chunk[-1].case_id
+        with db.read() as tx:
+            start = Walk(since=self.since, until=tx.now)
+        for chunk in to_the_end(partial(self.step, cases), start):
             inquiries = self.inquire(db, cases, chunk)
             plans = (plan for each in inquiries for of_case in each.plans.values() for plan in of_case)
             yield len(chunk), sum(map(_is_sent_by_backfill, plans))

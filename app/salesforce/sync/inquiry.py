@@ -10,7 +10,9 @@ from dataclasses import dataclass, field, replace
 
 from app.core.cases import AgentSource, CaseChange, Source
 from app.db import Database, Tx
-from app.salesforce.client.cases import Cases, StatusChange
+from app.salesforce.client import history
+from app.salesforce.client.cases import Cases
+from app.salesforce.client.history import StatusChange
 from app.salesforce.sync import users
 from app.salesforce.sync.users import User
 from app.settings import Settings
@@ -128,7 +130,7 @@ def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
 
 def _read_history(inquiry: Inquiry, cases: Cases, case_ids: Collection[str]) -> None:
     histories: dict[str, list[StatusChange]] = defaultdict(list)
-    for change in cases.history("CaseId IN {}", sorted(case_ids)) if case_ids else ():
+    for change in history.of_cases(cases, case_ids):
         histories[change.case_id].append(change)
     for case_id, changes in histories.items():
         for fact in history_facts(changes):

@@ -15,8 +15,7 @@ from app.logs import log
 from app.queue import periodic
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.cases import Cases
-from app.salesforce.sync import walk
-from app.salesforce.sync.walk import OVERLAP, TimeWalk
+from app.salesforce.client.walk import OVERLAP, Walk
 from app.trigger import handler
 from app.trigger.events import Verdict
 from app.trigger.lookups import RECONCILE
@@ -37,10 +36,8 @@ class Reconcile(PeriodicJob):
     interval: float
 
     def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
-        place = TimeWalk.model_validate(cursor) if cursor else self._begin()
-        chunk = list(
-            self.cases.read(Source.RECONCILE, f"{self._condition()} AND {place.rest('SystemModstamp')}")
-        )
+        place = Walk.model_validate(cursor) if cursor else self._begin()
+        chunk, following = self.cases.step(place, Source.RECONCILE, self._condition())
         results = handler.handle(self.db, self.cases.org.settings, chunk)
         found = sum(
             result in (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD, Verdict.LOOKUP)
@@ -48,8 +45,8 @@ class Reconcile(PeriodicJob):
         )
         if found:
             log.warning("reconcile.found", closures=found)
-        if len(chunk) == walk.CHUNK:
-            return place.cursor(parse_time(chunk[-1].new.fields["systemmodstamp"]), str(chunk[-1].case_id))
+        if following:
+            return following.as_cursor()
         self._end(place)
         return None
 
@@ -61,13 +58,9 @@ class Reconcile(PeriodicJob):
             self.cases.org.current_settings().org_names.receipt,
         )
         # A restored database may be about to send a backfilled closure, or one whose Case is open again.
-        return (
-            f"({closed} OR {receipt} != null)"
-            if is_restored and receipt in self.cases.layout.fields
-            else closed
-        )
+        return f"({closed} OR {receipt} != null)" if is_restored and self.cases.has_field(receipt) else closed
 
-    def _begin(self) -> TimeWalk:
+    def _begin(self) -> Walk:
         statuses = self.cases.layout.statuses
         with self.db.write() as tx:
             checkpoints.put(tx, checkpoints.Name.STATUSES, statuses)
@@ -77,9 +70,9 @@ class Reconcile(PeriodicJob):
         since = parse_time(last.value) - OVERLAP if last else floor
         if overflow:
             since = min(since, parse_time(overflow.value) - OVERFLOW_OVERLAP)
-        return TimeWalk(since=max(since, floor), until=tx.now)
+        return Walk(since=max(since, floor), until=tx.now)
 
-    def _end(self, place: TimeWalk) -> None:
+    def _end(self, place: Walk) -> None:
         with self.db.write() as tx:
             checkpoints.put(tx, checkpoints.Name.RECONCILED, iso(place.until))
             overflow = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
@@ -87,4 +80,4 @@ class Reconcile(PeriodicJob):
                 checkpoints.clear(tx, checkpoints.Name.OVERFLOW)
             periodic.wake(tx, HISTORY)
             tx.set_gate(restored=False)
-        log.info("reconcile.done", since=iso(place.since))
+        log.info("reconcile.done", until=iso(place.until))

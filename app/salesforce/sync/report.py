@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
@@ -13,8 +14,10 @@ from app.callouts.records import QUEUED, State
 from app.core.cases import CaseChange, Source
 from app.db import Database, Row, among
 from app.db.schema import attempts, callouts, lookups
+from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import BATCH
+from app.salesforce.client.walk import Walk, to_the_end
 from app.salesforce.sync.history import is_known
 from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
@@ -91,11 +94,12 @@ def report(db: Database, cases: Cases, day: date, zone: ZoneInfo) -> Report:
 
 def _without_callout(db: Database, cases: Cases, since: datetime, until: datetime) -> Iterator[Line]:
     """The org's closures that have no callout: those that Cases show, and those only in their history."""
-    shown = cases.read(Source.RECONCILE, cases.closed_between(since, until))
-    records: dict[str, CaseChange | None] = {str(record.case_id): record for record in shown}
-    moves = [
-        move for move in cases.history("CreatedDate >= {} AND CreatedDate < {}", since, until) if move.closes
-    ]
+    with db.read() as tx:
+        start_at = Walk(since=since, until=tx.now)
+    step = partial(cases.step, source=Source.RECONCILE, condition=cases.closed_between(since, until))
+    records: dict[str, CaseChange | None] = {str(r.case_id): r for c in to_the_end(step, start_at) for r in c}
+    chunks = to_the_end(partial(history.step, cases, since=since, until=until), start_at)
+    moves = [move for chunk in chunks for move in chunk if move.closes]
     case_ids = sorted({*records, *(move.case_id for move in moves)})
     closing = defaultdict(list)
     for move in moves:

@@ -21,8 +21,7 @@ from app.db.schema import UNDELIVERED, callouts, users
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
-from app.salesforce.sync import walk
-from app.salesforce.sync.walk import OVERLAP, TimeWalk
+from app.salesforce.client.walk import OVERLAP, Walk
 from app.trigger import lookups
 from app.trigger.decisions import PASSING_HOLDS
 from app.trigger.lookups import Lookup
@@ -54,13 +53,16 @@ class RefreshUsers(PeriodicJob):
             last = checkpoints.get(tx, checkpoints.Name.USERS_READ)
         types = ["Standard"] if "any" in wanted else sorted(wanted)
         since = parse_time(last.value["until"]) - OVERLAP if last and last.value["types"] == types else EPOCH
-        place = TimeWalk.model_validate(cursor) if cursor else TimeWalk(since=since, until=tx.now)
-        rows = _query(self.org, f"{format_soql('UserType IN {}', types)} AND {place.rest('SystemModstamp')}")
+        place = Walk.model_validate(cursor) if cursor else Walk(since=since, until=tx.now)
+        agents = format_soql("UserType IN {}", types)
+        rows, following = place.step(
+            "SystemModstamp", lambda rest: _query(self.org, f"{agents} AND {rest}"), tx.now
+        )
         for start in range(0, len(rows), 5 * BATCH):
             with self.db.write() as tx:
                 save(tx, list(map(_user, rows[start : start + 5 * BATCH])))
-        if len(rows) == walk.CHUNK:
-            return place.cursor(parse_time(rows[-1]["SystemModstamp"]), rows[-1]["Id"])
+        if following:
+            return following.as_cursor()
         with self.db.write() as tx:
             checkpoints.put(tx, checkpoints.Name.USERS_READ, {"types": types, "until": iso(place.until)})
             _ask_again(tx)

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from app.core.times import iso
+from app.salesforce.client import walk
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
-from app.salesforce.sync import walk
 from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.report import report
 from tests.support.events import change_event
@@ -136,9 +136,9 @@ def test_gap_and_thin_events_are_looked_up_in_batches(relay, sim):
 def test_the_orgs_own_statuses_say_what_is_closed(relay, sim, clock):
     (case,) = sim.org.create_cases(1)
     assert relay.push(change_event([case], Status="Escalated")) == {"ignored": 1}
-    assert relay.push(change_event([case], Status="Closed_No_Response", ClosedDate=iso(clock()))) == {
-        "queued": 1
-    }
+    until(lambda: relay.periodic("users").completed_at)
+    closing = change_event([case], by=sim.org.agents[0], Status="Closed_No_Response", ClosedDate=iso(clock()))
+    assert relay.push(closing) == {"queued": 1}
 
 
 def test_an_undated_close_is_kept_when_the_case_has_been_reopened_since(connect, sim, clock):
@@ -157,7 +157,7 @@ def test_an_undated_close_is_kept_when_the_case_has_been_reopened_since(connect,
 def test_without_history_an_unknown_closer_stays_held(connect, sim, clock):
     sim.org.stamps = False
     sim.org.hidden_objects.add("CaseHistory")
-    sim.org.close(cases := sim.org.create_cases(1))
+    sim.org.close(cases := sim.org.create_cases(1, at=clock() - timedelta(hours=1)))
     clock.advance(seconds=10)
     sim.org.edit(cases, by=sim.org.agents[1])
     relay = connect()
