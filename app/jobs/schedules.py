@@ -29,7 +29,7 @@ def schedule(cron: str) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         name = f"{function.__module__}.{function.__qualname__}"
-        if name in SCHEDULES and SCHEDULES[name].cron != cron:
+        if name in SCHEDULES:
             raise ValueError(f"{name} has two schedules; give each a function with its own name")
         SCHEDULES[name] = Schedule(cron, function)
         return function

@@ -6,9 +6,10 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from app import logs
 from app.core.errors import RelayError
@@ -21,13 +22,15 @@ from app.jobs.schedules import SCHEDULES
 from app.jobs.steps import Failed, Progress, Step, StepDone, run_step
 from app.plugins.messages import Began, Chunks, Load, Loaded, Message, Result, decode, encode
 from app.settings import PREFIX, Settings
-from app.trigger.hooks import HOOKS, HookCall, HookDone
+from app.trigger import hooks
+from app.trigger.hooks import HookCall, HookDone
 
 # The most of a Batch's chunks that one message, and so one transaction, holds.
 MAX_CHUNKS, MAX_CHARACTERS = 500, 500_000
-# Seconds that the plugins' own threads and exit handlers have at the end.
-EXIT_TIME = 2
+# The most that a step or hook may hand back. The worker stores it under the gate, while callouts wait.
+MAX_RESULT_MEGABYTES = 16
 
+T = TypeVar("T")
 Send = Callable[[Message], None]
 
 
@@ -36,6 +39,8 @@ def main(settings: Settings, control_fd: int) -> None:
     logs.configure(settings.log_level, redact)
     # A service manager signals every process. The worker ends this one when the running steps are done.
     signal.signal(signal.SIGTERM, lambda *_: None)
+    # A fork would inherit that handler, and multiprocessing ends its processes with SIGTERM.
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
     runner = _Runner(settings, redact)
     with socket.socket(fileno=control_fd) as control, suppress(ConnectionError):
         control.set_inheritable(False)
@@ -44,7 +49,6 @@ def main(settings: Settings, control_fd: int) -> None:
             runner.serve(connection)
         while connection := _accept(control):
             threading.Thread(target=runner.serve, args=(connection,), daemon=True).start()
-    signal.alarm(EXIT_TIME)
 
 
 def _accept(control: socket.socket) -> socket.socket | None:
@@ -73,19 +77,25 @@ class _Runner:
 
         with connection, connection.makefile("rb") as lines, suppress(ConnectionError):
             try:
-                send(self._answer(decode(lines.readline()), send))
+                result = encode(self._answer(decode(lines.readline()), send))
+                if len(result) > MAX_RESULT_MEGABYTES * 2**20:
+                    raise RelayError(
+                        f"the shared variables and new chains are over {MAX_RESULT_MEGABYTES} MB"
+                    )
             except BaseException as error:
                 # Also SystemExit: a plugin's `sys.exit()` fails only its step.
                 text, traceback = self._redact.describe(error)
-                send(Failed(text, traceback=traceback))
+                result = encode(Failed(text, traceback=traceback))
+            connection.sendall(result)
 
     def _answer(self, request: Message, send: Send) -> Result:
         match request:
             case Load():
                 return self._load()
             case HookCall():
+                send(Began(hooks.TIMEOUT, ()))
                 tx = Transaction()
-                call(HOOKS[request.number], request.closures, tx)
+                call(_find(hooks.by_name(), request.name), request.closures, tx)
                 tx.end()
                 return HookDone(
                     [chain.as_data() for chain in tx.started if chain.links], tx.deferred.as_data()
@@ -97,7 +107,7 @@ class _Runner:
                 chain = Chain() if returned is None else Chain(returned)
                 return StepDone(Progress(done=True), chain.shared, appended=chain.links)
             case Step():
-                job = JOBS[request.name].model_validate_json(request.arguments)
+                job = _find(JOBS, request.name).model_validate_json(request.arguments)
                 send(Began(job.timeout, tuple(job.retry_delays)))
                 return run_step(job, request, self._environment, lambda chunks: _send_chunks(chunks, send))
         raise TypeError(f"not a request: {type(request).__name__}")
@@ -113,9 +123,16 @@ class _Runner:
                 raise RelayError(f"{PREFIX}PLUGINS: cannot import {module}: {cause}") from None
         return Loaded(
             list(JOBS),
-            [f"{hook.__module__}.{getattr(hook, '__qualname__', type(hook).__name__)}" for hook in HOOKS],
+            list(hooks.by_name()),
             {name: schedule.cron for name, schedule in SCHEDULES.items()},
         )
+
+
+def _find(defined: Mapping[str, T], name: str) -> T:
+    """A process that replaces another imports the plugins as they are on disk now."""
+    if name not in defined:
+        raise RelayError(f"the plugins no longer define {name}; restart the worker")
+    return defined[name]
 
 
 def _send_chunks(chunks: Iterable[str], send: Send) -> None:

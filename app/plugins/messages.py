@@ -1,6 +1,8 @@
 """What the worker and the plugin process say to each other: one line of JSON a message."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, fields
+from datetime import datetime
 from typing import Any, get_args
 
 from pydantic import TypeAdapter
@@ -25,7 +27,7 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Began:
-    """A step is about to run. Only the child has its class, so this tells the worker the step's limits."""
+    """A step or hook is about to run. Only the child has its code, so this tells the worker its limits."""
 
     timeout: float
     retry_delays: tuple[float, ...]
@@ -48,11 +50,17 @@ _ADAPTERS: dict[bytes, TypeAdapter[Any]] = {
 
 
 def encode(message: Message) -> bytes:
-    name = type(message).__name__.encode()
-    return b"%s %s\n" % (name, _ADAPTERS[name].dump_json(message))
+    # Not pydantic's JSON, which refuses values that the database takes: lone surrogates and deep nesting.
+    return f"{type(message).__name__} {json.dumps(message, default=_as_json)}\n".encode()
 
 
 def decode(line: bytes) -> Message:
     name, _, body = line.partition(b" ")
-    message: Message = _ADAPTERS[name].validate_json(body)
+    message: Message = _ADAPTERS[name].validate_python(json.loads(body))
     return message
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return {each.name: getattr(value, each.name) for each in fields(value)}

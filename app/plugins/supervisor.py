@@ -14,13 +14,11 @@ from app.jobs.job import Job
 from app.jobs.steps import Failed, Step, StepDone
 from app.logs import log
 from app.plugins.messages import Loaded, Result
-from app.plugins.process import Call, Interrupted, PluginProcess
+from app.plugins.process import BEGIN_TIMEOUT, Call, Interrupted, PluginProcess, TimedOut
 from app.settings import Settings
 from app.trigger.hooks import HookCall, HookDone
 
-# Seconds. A hook should only build chains, and leave the work to them.
-HOOK_TIMEOUT = 60
-# Tries in the shared process for a step that others' timeouts keep interrupting. Then it runs alone.
+# Tries in the shared process for a step that is interrupted through no fault of its own. Then it runs alone.
 SHARED_TRIES = 3
 # Steps that may run alone at once. Each costs a process.
 MAX_ALONE = 2
@@ -55,41 +53,48 @@ class Supervisor:
         await asyncio.gather(*(process.end() for process in self._processes))
 
     async def run_step(self, step: Step, save_chunks: SaveChunks) -> StepDone | Failed:
-        call = Call(step, Job.timeout, Job.retry_delays, save_chunks)
+        call = Call(step, save_chunks)
         result = await self._run(call)
         assert isinstance(result, StepDone | Failed)
-        return replace(result, retry_delays=call.retry_delays) if isinstance(result, Failed) else result
+        if isinstance(result, Failed):
+            return replace(result, retry_delays=call.began.retry_delays if call.began else Job.retry_delays)
+        return result
 
     async def call_hook(self, hook_call: HookCall) -> HookDone | Failed:
-        result = await self._run(Call(hook_call, HOOK_TIMEOUT))
+        result = await self._run(Call(hook_call))
         assert isinstance(result, HookDone | Failed)
         return result
 
     async def _run(self, call: Call) -> Result:
         try:
             return await self._run_shared(call) or await self._run_alone(call)
-        except (Interrupted, RelayError) as error:
+        except RelayError as error:
             return Failed(str(error))
 
     async def _run_shared(self, call: Call) -> Result | None:
         """None if the call must run alone."""
         for _ in range(SHARED_TRIES):
-            async with self._starting:
-                if self._shared is None or not self._shared.takes_calls:
-                    self._shared, _loaded = await self._start()
             try:
-                return await self._shared.call(call)
+                async with self._starting:
+                    if self._shared is None or not self._shared.takes_calls:
+                        self._shared, _loaded = await self._start()
+                return await self._shared.call(call, BEGIN_TIMEOUT)
             except Interrupted as error:
                 log.warning("plugins.interrupted", cause=str(error))
                 if error.crashed:
                     break
+            except TimedOut:
+                # Busy steps can starve a hook, and unlike a step it has no retries.
+                if isinstance(call.request, HookCall):
+                    break
+                raise
         return None
 
     async def _run_alone(self, call: Call) -> Result:
         async with self._alone:
             process, _ = await self._start()
             try:
-                return await process.call(call)
+                return await process.call(call, BEGIN_TIMEOUT)
             finally:
                 await process.end()
 

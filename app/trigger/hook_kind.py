@@ -75,8 +75,8 @@ class HookKind(Kind[dict[int, Closure], Called]):
 
     async def run(self, work: dict[int, Closure]) -> Called:
         started, deferred, errors = [], Chain(), []
-        for number, name in enumerate(self._hook_names if work else ()):
-            result = await self._call_hook(HookCall(number, list(work.values())))
+        for name in self._hook_names if work else ():
+            result = await self._call_hook(HookCall(name, list(work.values())))
             if isinstance(result, Failed):
                 errors.append(f"{name} failed for {len(work)} closures: {result.error}")
                 log.error("hook.failed", hook=name, error=result.error, exception=result.traceback)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.jobs import schedule
+from app.jobs import schedule, schedules
 from tests.support.chains import chains, traced
 from tests.support.waiting import Clock
 
@@ -45,3 +45,10 @@ def test_once_a_period_over_three_workers_through_restarts_and_failures(start_re
 def test_a_wrong_cron_fails_at_import(cron):
     with pytest.raises(ValueError, match="not a valid cron"):
         schedule(cron)
+
+
+def test_a_schedule_cannot_silently_replace_another(monkeypatch):
+    monkeypatch.setattr(schedules, "SCHEDULES", {})
+    schedule("0 2 * * *")(lambda: None)
+    with pytest.raises(ValueError, match="two schedules"):
+        schedule("0 2 * * *")(lambda: None)

@@ -1,13 +1,16 @@
 """Plugins that do their worst."""
 
 import asyncio
+import multiprocessing
 import os
 import re
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
-from app.jobs import Queueable
+from app.jobs import Ouroboros, Queueable
 from app.trigger import on_case_closed
 from tests.support.plugin import trace
 from tests.support.waiting import until
@@ -32,6 +35,55 @@ class Harm(Queueable):
         if self.how == "a few threads":
             for _ in range(40):
                 threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
+        if self.how == "files":
+            KEPT.extend(os.open(os.devnull, os.O_RDONLY) for _ in range(150))
+        if self.how == "a large variable":
+            ctx.shared["large"] = "x" * 17 * 2**20
+        if self.how == "fork and exit":
+            _fork_a_daemon()
+            os._exit(3)
+        if self.how == "hold the global lock":
+            trace(subprocess.Popen(["sleep", "600"]).pid, "pids")
+            re.match(r"(a+)+b", "a" * 100)
+
+
+def _fork_a_daemon():
+    if os.fork() == 0:
+        try:
+            os.setsid()
+            until(Path("release").exists, timeout=90)
+        finally:
+            os._exit(0)
+
+
+class LikeAScript(Queueable):
+    def execute(self, ctx):
+        ctx.shared["stdin"] = sys.stdin.read()
+        for method in ("fork", "spawn"):
+            # Leaving the block ends the pool's processes with SIGTERM, and waits for them.
+            with multiprocessing.get_context(method).Pool(1) as pool:
+                ctx.shared[method] = pool.apply(abs, (-1,))
+                pool.apply_async(_sleep, (method,))
+                until(Path(method).exists)
+
+
+def _sleep(name):
+    Path(name).touch()
+    time.sleep(600)
+
+
+class OddValues(Ouroboros):
+    chunk_size = 1
+
+    def fetch(self, ctx, after, limit):
+        return [key for key in [(10**30, "\x00\n"), (10**30, "\ud800")] if after is None or key > after]
+
+    def key(self, record):
+        return record
+
+    def execute(self, ctx, chunk):
+        trace(ascii([*chunk, ctx.shared]))
+        ctx.shared["odd"] = [1.0, *chunk[0], "\udfff"]
 
 
 class Overrun(Queueable):

@@ -1,9 +1,12 @@
 """A plugin cannot harm the worker, nor another plugin's step."""
 
+import signal
+
 import psutil
 import pytest
 
-from tests.plugins.harmful import Harm, Innocent, Overrun
+from app.plugins import supervisor
+from tests.plugins.harmful import Harm, Innocent, LikeAScript, OddValues, Overrun
 from tests.support.chains import chains, start, traced
 from tests.support.events import case_id, closed
 from tests.support.waiting import until
@@ -16,7 +19,8 @@ pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 @pytest.fixture
 def relay(start_relay):
-    return start_relay(plugins=PLUGIN, max_plugin_memory=200)
+    # A stop waits a little longer than `workforce_timeout` for steps that are still running.
+    return start_relay(plugins=PLUGIN, max_plugin_memory=200, workforce_timeout=3)
 
 
 def alive(name="pids"):
@@ -33,6 +37,7 @@ def alive(name="pids"):
     ("job", "cause"),
     [
         (Harm(how="exit"), "exited with code 3"),
+        (Harm(how="fork and exit"), "exited with code 3"),
         (Harm(how="memory"), "MAX_PLUGIN_MEMORY"),
         (Harm(how="threads"), "more than 250 threads"),
         (Overrun(how="block"), "timed out after 0.5 s"),
@@ -61,8 +66,9 @@ def test_a_hook_that_exits_costs_no_request_and_no_other_hook(relay, sim):
     assert (traced("heard"), len(sim.workforce.requests)) == ([case_id(n) for n in range(20)], 20)
 
 
-def test_a_process_that_has_leaked_is_replaced_without_failing_anything(relay):
-    start(relay.service, Harm(how="a few threads"))
+@pytest.mark.parametrize("how", ["a few threads", "files"])
+def test_a_process_that_has_leaked_is_replaced_without_failing_anything(relay, how):
+    start(relay.service, Harm(how=how))
     chains(relay, "done")
     until(lambda: not alive())
     start(relay.service, Harm(how="nothing"))
@@ -70,12 +76,89 @@ def test_a_process_that_has_leaked_is_replaced_without_failing_anything(relay):
     assert len(set(traced("pids"))) == 2
 
 
-def test_the_plugin_process_ends_when_its_worker_is_killed(processes, service):
-    start(service, Innocent())
-    worker = processes.start("worker", plugins=PLUGIN)
-    until(lambda: alive("innocent"))
-    worker.kill()
-    assert until(lambda: not alive("innocent"))
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+def test_no_plugin_code_outlives_its_worker(processes, service, number):
+    start(service, Harm(how="hold the global lock"))
+    worker = processes.start("worker", plugins=PLUGIN, lease_seconds=2)
+    until(lambda: len(alive()) == 2)
+    worker.send_signal(number)
+    assert until(lambda: not alive())
+
+
+def test_a_step_that_holds_the_global_lock_fails_no_later_step(relay, monkeypatch):
+    start(relay.service, Harm(how="hold the global lock"))
+    until(lambda: len(alive()) == 2)
+    monkeypatch.setattr(supervisor, "BEGIN_TIMEOUT", 1)
+    start(relay.service, Harm(how="nothing"))
+    assert chains(relay, "done")[0]["id"] == 2
+
+
+def test_a_step_may_read_stdin_and_use_multiprocessing(relay):
+    start(relay.service, LikeAScript())
+    assert chains(relay, "done")[0]["shared"] == {"stdin": "", "fork": 1, "spawn": 1}
+
+
+def test_odd_values_come_back_unchanged(relay):
+    start(relay.service, OddValues())
+    until(lambda: len(traced()) == 2)
+    assert traced()[1] == ascii([(10**30, "\ud800"), {"odd": [1.0, 10**30, "\x00\n", "\udfff"]}])
+
+
+def test_a_result_that_is_too_large_to_store_fails_its_step(relay):
+    start(relay.service, Harm(how="a large variable"))
+    assert "over 16 MB" in chains(relay, "failed")[0]["error"]
+
+
+HOOK = """
+import os, pathlib
+from app.trigger import on_case_closed
+from tests.support.plugin import trace
+
+trace(os.getpid(), "pids")
+if pathlib.Path("die").exists():
+    os.remove("die")
+    os.kill(os.getpid(), 9)
+if pathlib.Path("deployed").exists():
+    on_case_closed(lambda closures, tx: trace("new"))
+
+@on_case_closed
+def hook(closures, tx):
+    trace("old")
+"""
+
+
+STARVED_HOOK = """
+import pathlib, time
+from app.trigger import hooks, on_case_closed
+from tests.support.plugin import trace
+
+slow = not pathlib.Path("began").exists()
+hooks.TIMEOUT = 0.2 if slow else 60
+
+@on_case_closed
+def hook(closures, tx):
+    pathlib.Path("began").touch()
+    time.sleep(600 if slow else 0)
+    trace("heard")
+"""
+
+
+def test_a_hook_that_overruns_in_the_shared_process_runs_again_alone(start_relay, folder):
+    (folder / "starved.py").write_text(STARVED_HOOK)
+    start_relay(plugins="starved").push(closed(1))
+    assert until(traced) == ["heard"]
+
+
+@pytest.mark.parametrize("meanwhile", ["die", "deployed"])
+def test_a_hook_is_called_after_its_idle_process_was_killed(start_relay, folder, meanwhile):
+    """The next process is killed while it starts, or finds other hooks on disk."""
+    (folder / "one_hook.py").write_text(HOOK)
+    relay = start_relay(plugins="one_hook")
+    (folder / meanwhile).touch()
+    psutil.Process(*alive()).kill()
+    until(lambda: not alive())
+    relay.push(closed(1))
+    assert until(traced) == ["old"]
 
 
 @pytest.mark.parametrize(
