@@ -75,9 +75,10 @@ class _Runner:
         def send(message: Message) -> None:
             connection.sendall(encode(message))
 
-        with connection, connection.makefile("rb") as lines, suppress(ConnectionError):
+        with connection, connection.makefile("rb") as incoming, suppress(ConnectionError):
             try:
-                result = encode(self._answer(decode(lines.readline()), send))
+                request = decode(incoming.read(int(incoming.readline())))
+                result = encode(self._answer(request, send))
                 if len(result) > MAX_RESULT_MEGABYTES * 2**20:
                     raise RelayError(
                         f"the shared variables and new chains are over {MAX_RESULT_MEGABYTES} MB"

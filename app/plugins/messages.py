@@ -1,4 +1,4 @@
-"""What the worker and the plugin process say to each other: one line of JSON a message."""
+"""What the worker and the plugin process say to each other: a line with a length, then a type and JSON."""
 
 import json
 from dataclasses import dataclass, field, fields
@@ -51,11 +51,12 @@ _ADAPTERS: dict[bytes, TypeAdapter[Any]] = {
 
 def encode(message: Message) -> bytes:
     # Not pydantic's JSON, which refuses values that the database takes: lone surrogates and deep nesting.
-    return f"{type(message).__name__} {json.dumps(message, default=_as_json)}\n".encode()
+    payload = f"{type(message).__name__} {json.dumps(message, default=_as_json)}".encode()
+    return b"%d\n%s" % (len(payload), payload)
 
 
-def decode(line: bytes) -> Message:
-    name, _, body = line.partition(b" ")
+def decode(payload: bytes) -> Message:
+    name, _, body = payload.partition(b" ")
     message: Message = _ADAPTERS[name].validate_python(json.loads(body))
     return message
 

@@ -149,7 +149,8 @@ class PluginProcess:
         ours, theirs = socket.socketpair()
         with theirs, suppress(OSError):
             socket.send_fds(self._control, [b"."], [theirs.fileno()], socket.MSG_DONTWAIT)
-        reader, writer = await asyncio.open_connection(sock=ours, limit=self._max_megabytes * MEGABYTE)
+        # The reader's buffer is small, so a Batch's `start` waits while its chunks are stored.
+        reader, writer = await asyncio.open_connection(sock=ours)
 
         def close(_: object = None) -> None:
             writer.transport.abort()
@@ -158,8 +159,8 @@ class PluginProcess:
         self._watching.add_done_callback(close)
         try:
             writer.write(encode(call.request))
-            while (line := await reader.readline()).endswith(b"\n"):
-                message = decode(line)
+            while length := await reader.readline():
+                message = decode(await reader.readexactly(int(length)))
                 if isinstance(message, Began):
                     call.began = message
                     deadline.reschedule(asyncio.get_running_loop().time() + message.timeout)
@@ -167,7 +168,7 @@ class PluginProcess:
                     await call.save_chunks(message.contents)
                 elif isinstance(message, Result):
                     return message
-        except ConnectionError:
+        except (ConnectionError, asyncio.IncompleteReadError):
             pass
         finally:
             self._watching.remove_done_callback(close)

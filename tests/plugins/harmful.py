@@ -10,7 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-from app.jobs import Ouroboros, Queueable
+from app.jobs import Batch, Ouroboros, Queueable
 from app.trigger import on_case_closed
 from tests.support.plugin import trace
 from tests.support.waiting import until
@@ -70,6 +70,18 @@ class LikeAScript(Queueable):
 def _sleep(name):
     Path(name).touch()
     time.sleep(600)
+
+
+class Endless(Batch):
+    batch_size = 1
+
+    def start(self, ctx):
+        while True:
+            trace("yielded")
+            yield "x" * 2**20
+
+    def execute(self, ctx, scope):
+        pass
 
 
 class OddValues(Ouroboros):

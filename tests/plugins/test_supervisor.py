@@ -1,12 +1,16 @@
 """A plugin cannot harm the worker, nor another plugin's step."""
 
+import asyncio
 import signal
 
 import psutil
 import pytest
 
+from app.core.errors import RelayError
+from app.core.times import utcnow
+from app.jobs.steps import Progress, Step
 from app.plugins import supervisor
-from tests.plugins.harmful import Harm, Innocent, LikeAScript, OddValues, Overrun
+from tests.plugins.harmful import Endless, Harm, Innocent, LikeAScript, OddValues, Overrun
 from tests.support.chains import chains, start, traced
 from tests.support.events import case_id, closed
 from tests.support.waiting import until
@@ -85,6 +89,22 @@ def test_no_plugin_code_outlives_its_worker(processes, service, number):
     assert until(lambda: not alive())
 
 
+@pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM to every process"])
+def test_a_stop_lets_a_running_step_finish(processes, service, folder, how):
+    start(service, Innocent())
+    worker = processes.start("worker", plugins=PLUGIN)
+    until(lambda: traced("innocent"))
+    if how == "Ctrl-C":
+        worker.send_signal(signal.SIGINT)
+    else:
+        for process in (*psutil.Process(worker.pid).children(), worker):
+            process.terminate()
+    until(lambda: "worker.stopping" in processes.log)
+    (folder / "release").touch()
+    assert (worker.wait(60), len(traced("innocent")), alive("innocent")) == (0, 1, [])
+    assert "chain.done" in processes.log
+
+
 def test_a_step_that_holds_the_global_lock_fails_no_later_step(relay, monkeypatch):
     start(relay.service, Harm(how="hold the global lock"))
     until(lambda: len(alive()) == 2)
@@ -102,6 +122,25 @@ def test_odd_values_come_back_unchanged(relay):
     start(relay.service, OddValues())
     until(lambda: len(traced()) == 2)
     assert traced()[1] == ascii([(10**30, "\ud800"), {"odd": [1.0, 10**30, "\x00\n", "\udfff"]}])
+
+
+def test_a_batch_does_not_run_ahead_of_the_database(service):
+    step = Step(1, Endless.job_name, "{}", {}, Progress(), None, utcnow(), utcnow())
+    yielded = []
+
+    async def save_slowly(chunks):
+        await asyncio.sleep(0.5)
+        yielded.extend(traced())
+        raise RelayError("no room")
+
+    async def run():
+        async with supervisor.Supervisor(
+            service.settings.model_copy(update={"plugins": [PLUGIN]})
+        ) as plugins:
+            return await plugins.run_step(step, save_slowly)
+
+    assert asyncio.run(run()).error == "no room"
+    assert len(yielded) < 5
 
 
 def test_a_result_that_is_too_large_to_store_fails_its_step(relay):
