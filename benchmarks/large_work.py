@@ -16,6 +16,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from app import logs
 from app.core.redaction import Redactor
 from app.core.times import utcnow
@@ -54,8 +56,10 @@ class Spool(Batch):
 
 
 def megabytes(client: Client, which: str = "VmRSS") -> int:
-    status = Path(f"/proc/{client.process.pid}/status").read_text()
-    return int(re.findall(rf"{which}:\s+(\d+)", status)[0]) // 1024
+    """Of the server and its children, such as the plugin process."""
+    server = psutil.Process(client.process.pid)
+    statuses = [Path(f"/proc/{each.pid}/status").read_text() for each in (server, *server.children())]
+    return sum(map(int, re.findall(rf"{which}:\s+(\d+)", "".join(statuses)))) // 1024
 
 
 def live_delay(sim: Simulator) -> float:

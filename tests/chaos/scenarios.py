@@ -1,4 +1,4 @@
-"""Measures how the service, with default settings, treats an API that struggles and a worker that dies."""
+"""Measures how the service, with default settings, meets a struggling API, dying workers and bad plugins."""
 
 import argparse
 import signal
@@ -12,6 +12,7 @@ from random import Random
 
 from app.simulator import Simulator
 from tests.chaos.fleet import PATIENCE
+from tests.chaos.plugin_scenarios import plugins, schedule
 from tests.chaos.rig import rig
 from tests.support.events import case_id, change_event, closed
 from tests.support.waiting import until
@@ -203,6 +204,8 @@ SCENARIOS = {
     "capacity": [capacity],
     "flaky": [flaky],
     "bulk": [bulk],
+    "plugins": [plugins],
+    "schedule": [schedule],
 }
 # The trials of one scenario mostly wait, so several may run side by side.
 SIDE_BY_SIDE = 4
