@@ -1,5 +1,6 @@
 """Chains as operators see them."""
 
+import json
 from datetime import datetime
 from typing import Any, Literal
 
@@ -88,7 +89,11 @@ def _chain(row: RowMapping) -> ChainView:
     state = row["state"]
     if state == ChainState.RUNNING:
         state = store.state_of(row, failing=bool(row["failures"]))
-    return ChainView.model_validate({**row, "current": _link(row, state), "finished_at": row["ended_at"]})
+    # A variable may hold a lone surrogate, which no reply or page can encode.
+    shared = json.loads(json.dumps(row["shared"], ensure_ascii=False).encode(errors="replace"))
+    return ChainView.model_validate(
+        {**row, "shared": shared, "current": _link(row, state), "finished_at": row["ended_at"]}
+    )
 
 
 def _link(row: RowMapping, state: str) -> LinkView:

@@ -120,7 +120,7 @@ def test_a_step_may_read_stdin_and_use_multiprocessing(relay):
 
 def test_odd_values_come_back_unchanged(relay):
     start(relay.service, OddValues())
-    until(lambda: len(traced()) == 2)
+    assert chains(relay, "done")[0]["shared"] == {"odd": [1.0, 10**30, "?", "?"]}
     assert traced()[1] == ascii([(10**30, "\ud800"), {"odd": [1.0, 10**30, "\x00\n", "\udfff"]}])
 
 
