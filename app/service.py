@@ -15,6 +15,7 @@ from app.db import Database, shared_settings
 from app.db.migrate import migrate
 from app.jobs import Transaction
 from app.lanes import LANES, Lane
+from app.maintenance.restore import notice_restore
 from app.maintenance.retention import PruneCases, PruneLogs
 from app.plugins.supervisor import Supervisor
 from app.queue.kind import AnyKind
@@ -58,6 +59,7 @@ class Service:
         if start_at:
             leave_to_old_system(self.db, start_at)
         with self.db.write() as tx:
+            notice_restore(tx)
             shared_settings.publish(tx, self.settings)
             tx.set_gate(first_started_at=tx.gate.first_started_at or tx.now)
         # And after it, for what other hosts took in meanwhile.
@@ -118,7 +120,7 @@ class Service:
         return [
             *pruning,
             RefreshUsers(db, cases.org, settings.reconcile_interval),
-            WriteKeys(db, cases.org, settings.writeback_interval),
+            WriteKeys(db, cases, settings.writeback_interval),
             LookUp(db, cases, settings.writeback_interval),
             Mirror(db, cases.org, settings.writeback_interval),
             Reconcile(db, cases, settings.reconcile_interval),

@@ -13,6 +13,7 @@ from app.db import Tx, among
 from app.db.schema import attempts, callouts
 from app.lanes import Lane
 from app.logs import log
+from app.queue import registry
 from app.queue.claim_ahead import QuickKind
 from app.queue.kind import Finished
 from app.queue.slots import Slots
@@ -24,6 +25,8 @@ from app.workforce.replies import Outcome, Reply
 
 # When a reply takes longer than this, the wait for a commit is too small a share to be worth saving.
 QUICK_MS = 150
+
+_RECONCILE_JOB = "caserelay.reconcile"
 
 _LAST_ATTEMPT = select(func.max(attempts.c.number)).where(attempts.c.callout_id == callouts.c.id)
 _TO_SEND = select(
@@ -42,13 +45,13 @@ class CalloutKind(QuickKind[Send, Reply]):
     names = (SEND_JOB,)
 
     def __init__(self, settings: Settings, workforce: Workforce) -> None:
-        self._workforce = workforce
+        self._settings, self._workforce = settings, workforce
         self._policy = RetryPolicy(settings.retry_delays, timedelta(seconds=settings.give_up_after))
 
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
         """Claim as many as the pause, the breaker and the rate limit allow."""
         lanes = [lane for lane in self.lanes if lane in slots.ready]
-        if _is_stopped(tx) or not lanes:
+        if self._is_stopped(tx) or not lanes:
             return []
         breaker = Breaker.load(tx)
         least_tried = min(lanes, key=slots.ready.__getitem__)
@@ -89,7 +92,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         results.record_lost(tx, [claim.ref for claim in claims])
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        return not _is_stopped(tx) and Breaker.load(tx).is_unrestricted
+        return not self._is_stopped(tx) and Breaker.load(tx).is_unrestricted
 
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
@@ -97,6 +100,12 @@ class CalloutKind(QuickKind[Send, Reply]):
     def unclaim(self, tx: Tx, unused: list[Send]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
 
+    def _is_stopped(self, tx: Tx) -> bool:
+        return tx.gate.paused or waits_for_reconcile(tx, self._settings)
 
-def _is_stopped(tx: Tx) -> bool:
-    return bool(tx.gate.paused or tx.gate.restored)
+
+def waits_for_reconcile(tx: Tx, settings: Settings) -> bool:
+    """A restored database waits for the org's receipts, if this process or any worker has an org."""
+    if not tx.gate.restored:
+        return False
+    return settings.salesforce_url is not None or _RECONCILE_JOB in registry.known_names(tx)

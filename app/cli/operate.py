@@ -1,4 +1,4 @@
-"""The service as a whole: status, pause, resume and backup."""
+"""The service as a whole: status, pause, resume, backup and restore."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ from app.cli.common import Json, actor, cell, opened, print_json, print_table
 
 commands = typer.Typer()
 
+_WAITS = "The database was restored, so sending waits until a reconcile has completed."
+
 
 @commands.command()
 def status(
@@ -15,16 +17,21 @@ def status(
     check: bool = typer.Option(False, "--check", help="Exit with 1 if anything needs attention."),
 ) -> None:
     """Is it working, and if not, what should be done?"""
+    from app.callouts.kind import waits_for_reconcile
     from app.monitoring import health
     from app.monitoring.status import stats
 
     with opened() as service, service.db.read() as tx:
         current = stats(tx, service.settings)
+        waits = waits_for_reconcile(tx, service.settings)
     problems = health.problems(current, service.settings)
+    sentence = health.sentence(current, problems)
+    if waits:
+        sentence = f"{sentence} {_WAITS}" if current.paused or problems else _WAITS
     if json:
-        print_json({**dict(current), "health": health.sentence(current, problems), "problems": problems})
+        print_json({**dict(current), "health": sentence, "problems": problems, "waits_for_reconcile": waits})
     else:
-        print(health.sentence(current, problems), end="\n\n")
+        print(sentence, end="\n\n")
         rows = [
             ("callouts", ", ".join(f"{count:,} {state}" for state, count in current.callouts.items())),
             ("overdue", current.overdue),
@@ -48,15 +55,28 @@ def status(
 @commands.command()
 def pause() -> None:
     """Stop sending, in every process and across restarts. Events are still accepted."""
-    _set_paused(True)
+    from app.callouts.actions import set_paused
+    from app.maintenance.restore import notice_restore
+
+    with opened() as service, service.db.write() as tx:
+        set_paused(tx, True, actor())
+        notice_restore(tx)
     print("Sending is paused. Closures are still taken in.")
 
 
 @commands.command()
 def resume() -> None:
     """Start sending again."""
-    _set_paused(False)
-    print("Sending has resumed.")
+    from app.callouts.actions import set_paused
+    from app.callouts.kind import waits_for_reconcile
+    from app.maintenance.restore import notice_restore
+
+    with opened() as service, service.db.write() as tx:
+        # First, or the next start would notice it and pause again.
+        notice_restore(tx)
+        set_paused(tx, False, actor())
+        waits = waits_for_reconcile(tx, service.settings)
+    print(f"The pause has ended. {_WAITS}" if waits else "Sending has resumed.")
 
 
 @commands.command()
@@ -69,8 +89,18 @@ def backup(target: Path) -> None:
     print(f"Wrote {target}. It opens paused, and may hold secret keys: keep it private.")
 
 
-def _set_paused(paused: bool) -> None:
-    from app.callouts.actions import set_paused
+@commands.command()
+def restore() -> None:
+    """Mark a database that has just been restored from a backup. Run it before starting anything."""
+    from app.auth.access import list_tokens
+    from app.callouts.kind import waits_for_reconcile
+    from app.maintenance.restore import mark_restored
 
     with opened() as service, service.db.write() as tx:
-        set_paused(tx, paused, actor())
+        mark_restored(tx, actor())
+        waits, tokens = waits_for_reconcile(tx, service.settings), list_tokens(tx)
+    print("Sending is paused. Start the service, then run `caserelay resume`.")
+    print(_WAITS if waits else "No org is connected, so what was waiting in the backup will be sent again.")
+    if tokens:
+        print("\nThese tokens are valid. Run `caserelay tokens revoke` for any revoked since the backup.")
+        print_table(("name", "role", "created"), [(t.name, t.role, t.created_at) for t in tokens])

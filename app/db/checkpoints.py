@@ -22,6 +22,7 @@ class Name(StrEnum):
     MIRRORED = "mirrored"  # the last callout id that CALLOUT_MIRROR=all has taken in
     OBEYED = "obeyed"  # Callout__c records whose resend request was obeyed, and whose box may still be ticked
     ALERTS = "alerts"  # what each alert URL has been told
+    ORIGIN = "origin"  # where PostgreSQL stored this row, which differs once it is loaded from a dump
 
 
 @dataclass(frozen=True)

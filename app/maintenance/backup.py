@@ -5,23 +5,20 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import delete
-
-from app.callouts.actions import set_paused
 from app.core.errors import RelayError
 from app.db import Database
-from app.db.schema import workers
+from app.maintenance.restore import mark_restored
 
 
 def back_up(db: Database, target: Path, actor: str) -> None:
-    """The copy is paused, or restoring it would resend the callouts that were delivered after the backup."""
+    """The copy is marked as restored, or it would resend what was delivered after the backup."""
     if db.dialect != "sqlite":
         raise RelayError(
-            "back up PostgreSQL with pg_dump, and run `caserelay pause` on the copy before it is used"
+            "back up PostgreSQL with pg_dump, and run `caserelay restore` on the copy before it is used"
         )
     if target.exists():
         raise RelayError(f"{target} exists, and a backup overwrites nothing")
-    # Write to a temporary file and rename it, so that the target is never incomplete or unpaused.
+    # Write to a temporary file and rename it, so that the target is never incomplete or unmarked.
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         draft = Path(folder, "draft.db")
         draft.touch(mode=0o600)
@@ -34,6 +31,5 @@ def back_up(db: Database, target: Path, actor: str) -> None:
         except sqlite3.Error as error:
             raise RelayError(f"the backup failed: {error}") from None
         with closing(Database(f"sqlite:///{draft}")) as restored, restored.write() as tx:
-            set_paused(tx, True, f"{actor} (backup)")
-            tx.execute(delete(workers))
+            mark_restored(tx, f"{actor} (backup)")
         draft.replace(target)

@@ -1,4 +1,4 @@
-"""Writes each Case the key of its latest delivered closure (G7).
+"""Writes each Case the key of its latest delivered closure, and that closure's receipt (G7).
 
 A key is erased here only once Salesforce has it, or a later closure's. Its weak point: a call that timed
 out may still land after a later one. Runs are an interval apart, which makes that unlikely.
@@ -6,86 +6,155 @@ out may still land after a later one. Runs are an interval apart, which makes th
 
 import json
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
 from app.callouts.records import Writeback, set_all
+from app.core.times import iso
 from app.db import Database, Row, Tx, among
 from app.db.schema import KEY_UNWRITTEN, callouts
 from app.logs import log
-from app.queue.periodic import PeriodicJob
+from app.queue.periodic import PeriodicJob, Rest
+from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import BATCH, Org
+from app.salesforce.client.org import BATCH, Record
+from app.salesforce.sync import receipts
+from app.salesforce.sync.halving import Halving, Results, TooManyFailures
+
+# Keeps a step short while the org takes only a few Cases a call.
+CALLS_PER_STEP = 10
+
+_COLUMNS = ("id", "case_id", "closed_at", "created_at", "delivered_at", "forced", "writeback", "secret_key")
 
 
-@dataclass
 class WriteKeys(PeriodicJob):
     name = "writeback"
 
-    db: Database
-    org: Org
-    interval: float
+    def __init__(self, db: Database, cases: Cases, interval: float) -> None:
+        self.db, self.cases, self.org, self.interval = db, cases, cases.org, interval
+        self._reconcile_interval = self.org.settings.reconcile_interval
+        self._halving = Halving(self.org, self._write)
+        # When the org last refused the receipt field, by the monotonic clock.
+        self._receipt_refused_at: float | None = None
+        # The callout id after which the next run begins.
+        self._resume_after = 0
 
-    def run(self, cursor: int | None) -> int | None:
-        size = self.org.save_size
+    def run(self, cursor: int | None) -> int | Rest | None:
+        size = min(BATCH, CALLS_PER_STEP * self.org.save_size)
+        after, self._resume_after = cursor or self._resume_after, 0
         waiting = select(callouts.c.id, callouts.c.case_id).where(
-            KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, callouts.c.id > (cursor or 0)
+            KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, callouts.c.id > after
         )
         with self.db.read() as tx:
             rows = tx.execute(waiting.order_by(callouts.c.id).limit(size)).all()
-        if rows:
-            self._write_cases({row.case_id for row in rows})
         # Keys that arrive after a short chunk wait for the next run, rather than going out a few to a call.
-        return rows[-1].id if len(rows) == size else None
+        next_cursor = rows[-1].id if len(rows) == size else None
+        try:
+            if rows:
+                self._write_cases({row.case_id for row in rows})
+        except TooManyFailures:
+            # The next run begins past this chunk, so that a chunk of bad Cases holds up no other.
+            self._resume_after = next_cursor or 0
+            seconds = max(self.interval, self._reconcile_interval)
+            log.warning("writeback.put_off", seconds=seconds)
+            return Rest(seconds)
+        return next_cursor
 
     def _write_cases(self, case_ids: set[str]) -> None:
         with self.db.read() as tx:
             latest = [rows[-1] for rows in _keyed(tx, case_ids).values()]
-        sent = [row for row in latest if row.writeback == Writeback.PENDING]
-        results = dict(zip(sent, _write(self.org, sent), strict=True))
-        with self.db.write() as tx:
-            _record(tx, case_ids, results)
-        errors = [error for error in results.values() if error]
-        if errors:
-            log.warning("writeback.refused", count=len(errors), error=str(errors[0]))
-        log.info("writeback.written", count=len(sent) - len(errors))
+        unwritten = [row for row in latest if row.secret_key and row.writeback != Writeback.FAILED]
+        superseded = self._superseded(unwritten)
+        to_write = [row for row in unwritten if row not in superseded]
+        if settled := case_ids - {row.case_id for row in to_write}:
+            with self.db.write() as tx:
+                _record(tx, settled, {}, superseded)
+        if superseded:
+            log.info("writeback.superseded", count=len(superseded))
+        for results in filter(None, self._halving.save(to_write)):
+            with self.db.write() as tx:
+                _record(tx, {row.case_id for row in results}, results)
+            errors = [error for error in results.values() if error]
+            if errors:
+                log.warning("writeback.refused", count=len(errors), error=str(errors[0]))
+            log.info("writeback.written", count=len(results) - len(errors))
+
+    def _superseded(self, rows: list[Row]) -> set[Row]:
+        """The keys that their Case's receipt rules out. The org is not asked about fresh keys."""
+        by_case = {row.case_id: row for row in rows}
+        with self.db.read() as tx:
+            found = receipts.known(tx, by_case)
+        fresh_from = tx.now - timedelta(seconds=self._reconcile_interval)
+        # The reconcile that clears `restored` has stored the receipts that were written since the backup.
+        in_doubt = [
+            row.case_id
+            for row in rows
+            if tx.gate.restored or row.delivered_at is None or row.delivered_at < fresh_from
+        ]
+        found += receipts.fetch(self.cases, in_doubt, tx.now)
+        return {by_case[case] for case, at in found if receipts.is_superseded(by_case[case], at, tx.now)}
+
+    def _write(self, rows: list[Row]) -> Sequence[OrgError | None]:
+        field = self.org.current_settings().org_names.receipt
+        refused_at = self._receipt_refused_at
+        was_refused = refused_at is not None and time.monotonic() - refused_at < self._reconcile_interval
+        if was_refused or field not in self.cases.layout.fields:
+            return self._update(rows, None)
+        errors = self._update(rows, field)
+        refusal = next((error for error in errors if error and _is_about_field(error, field)), None)
+        if refusal is None:
+            return errors
+        log.warning("writeback.receipt_refused", error=str(refusal))
+        self._receipt_refused_at = time.monotonic()
+        return self._update(rows, None)
+
+    def _update(self, rows: list[Row], receipt_field: str | None) -> Sequence[OrgError | None]:
+        key_field = self.org.settings.salesforce_key_field
+        with self.db.read() as tx:
+            records = [_fields(row, key_field, receipt_field, tx.now) for row in rows]
+        try:
+            return self.org.update("Case", records, secrets=[record[key_field] for record in records])
+        except OrgError as error:
+            # These may be the fault of one Case, which must not keep all later keys waiting.
+            if error.permanent or error.code in ("UNABLE_TO_LOCK_ROW", "UNKNOWN_EXCEPTION"):
+                return [error] * len(rows)
+            raise
 
 
-def _write(org: Org, rows: list[Row]) -> Sequence[OrgError | None]:
-    keys = [json.loads(row.secret_key) for row in rows]
-    field = org.settings.salesforce_key_field
-    records = [{"id": row.case_id, field: key} for row, key in zip(rows, keys, strict=True)]
-    began = time.monotonic()
-    try:
-        errors = org.update("Case", records, secrets=keys) if records else []
-    except OrgError as error:
-        if error.code == "TIMEOUT":
-            org.save_size = max(BATCH // 8, org.save_size // 2)
-        # These may be the fault of one Case, which must not keep all later keys waiting.
-        if error.permanent or error.code in ("UNABLE_TO_LOCK_ROW", "UNKNOWN_EXCEPTION"):
-            return [error] * len(rows)
-        raise
-    if time.monotonic() - began < org.settings.salesforce_timeout / 4:
-        org.save_size = min(BATCH, org.save_size * 2)
-    return errors
+def _fields(row: Row, key_field: str, receipt_field: str | None, now: datetime) -> Record:
+    record = {"id": row.case_id, key_field: json.loads(row.secret_key)}
+    receipt = receipts.receipt_for(row, now)
+    if receipt_field and receipt:
+        record[receipt_field] = iso(receipt)
+    return record
 
 
-def _record(tx: Tx, case_ids: set[str], results: dict[Row, OrgError | None]) -> None:
+def _is_about_field(error: OrgError, field: str) -> bool:
+    """Whether it says that the field is missing, hidden or read-only."""
+    is_access = error.code in ("INVALID_FIELD", "INVALID_FIELD_FOR_INSERT_UPDATE")
+    return is_access and field.lower() in str(error).lower()
+
+
+def _record(tx: Tx, case_ids: set[str], results: Results, superseded: Collection[Row] = ()) -> None:
     # By key as well as by id: a forced resend may have brought a new key while the call was out.
     outcomes = {(row.id, row.secret_key): error for row, error in results.items()}
+    ruled_out = {(row.id, row.secret_key) for row in superseded}
     written, refused, skipped, erased = [], [], [], []
     for rows in _keyed(tx, case_ids).values():
         *older, latest = rows
-        in_salesforce = latest.writeback == Writeback.WRITTEN
-        if (sent := (latest.id, latest.secret_key)) in outcomes:
-            if error := outcomes[sent]:
-                state = Writeback.FAILED if error.permanent else Writeback.PENDING
-                refused.append({"id": latest.id, "writeback": state, "writeback_error": str(error)})
-            else:
-                written.append(latest.id)
-                in_salesforce = True
+        sent = (latest.id, latest.secret_key)
+        in_salesforce = latest.secret_key is None
+        if sent in ruled_out:
+            skipped.append(latest.id)
+            in_salesforce = True
+        elif error := outcomes.get(sent):
+            state = Writeback.FAILED if error.permanent else Writeback.PENDING
+            refused.append({"id": latest.id, "writeback": state, "writeback_error": str(error)})
+        elif sent in outcomes:
+            written.append(latest.id)
+            in_salesforce = True
         skipped += [row.id for row in older if row.writeback != Writeback.WRITTEN]
         erased += [row.id for row in rows if in_salesforce and row.secret_key]
     set_all(tx, written, writeback=Writeback.WRITTEN, writeback_error=None, written_at=tx.now)
@@ -96,10 +165,15 @@ def _record(tx: Tx, case_ids: set[str], results: dict[Row, OrgError | None]) -> 
 
 def _keyed(tx: Tx, case_ids: set[str]) -> dict[str, list[Row]]:
     """Each Case's closures that were ever given a key, oldest first."""
-    query = select(callouts.c.id, callouts.c.case_id, callouts.c.writeback, callouts.c.secret_key).where(
+    query = select(*(callouts.c[name] for name in _COLUMNS)).where(
         among(callouts.c.case_id, case_ids), callouts.c.writeback.is_not(None)
     )
     cases: dict[str, list[Row]] = {}
-    for row in tx.execute(query.order_by(callouts.c.case_id, callouts.c.closed_at)).all():
+    for row in sorted(tx.execute(query), key=_age):
         cases.setdefault(row.case_id, []).append(row)
     return cases
+
+
+def _age(row: Row) -> tuple[datetime, datetime, int]:
+    # Whatever its date says, a closure happened no later than we heard of it.
+    return min(row.closed_at, row.created_at), row.closed_at, row.id

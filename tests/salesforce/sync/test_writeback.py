@@ -1,14 +1,25 @@
 """A Case ends up with the key of its latest delivered closure, and nothing else of it changes (G7)."""
 
+from contextlib import closing
+from datetime import timedelta
+
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
-from sqlalchemy import select
+from sqlalchemy import select, update
 
+from app.core.times import parse_time
 from app.db.schema import callouts
+from app.salesforce.client.cases import Cases
+from app.salesforce.client.org import Org
+from app.salesforce.sync.halving import MAX_FAILURES
+from app.salesforce.sync.writeback import WriteKeys
 from app.simulator import Reply
 from tests.support.events import closed
+from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
+
+RECEIPT = "Caserelay_Sent_For__c"
 
 
 def close(sim, count=1):
@@ -172,7 +183,7 @@ def test_an_outage_delays_only_the_keys(connect, sim, outage):
 
 def test_a_hanging_org_leaves_slots_for_callouts_under_a_low_limit(connect, sim):
     sim.org.outage = "hang"
-    relay = connect(max_running_jobs=2, salesforce_timeout=600, workforce_timeout=1)
+    relay = connect(max_running_jobs=2, salesforce_timeout=600, workforce_timeout=1, agent_user_types="any")
     relay.push(closed(1))
     relay.wait_for("delivered")
     assert until(lambda: relay.api("stats")["running"] == 1)
@@ -194,7 +205,7 @@ def test_a_call_that_times_out_is_followed_by_a_smaller_one(start_relay, connect
 
 def test_work_is_put_off_while_the_allowance_is_low(connect, sim):
     sim.org.api_used = int(sim.org.api_limit * 0.95)
-    relay = connect(writeback_interval=30)
+    relay = connect(writeback_interval=30, agent_user_types="any")
     close(sim)
     relay.wait_for("delivered")
     until(lambda: (stats := relay.api("stats"))["api_calls_used"] and not stats["running"])
@@ -206,3 +217,130 @@ def test_work_is_put_off_while_the_allowance_is_low(connect, sim):
     sim.org.api_used = 0
     relay.let_pass(minutes=6)
     wait_for_keys(relay, "written")
+
+
+def waiting_keys(start_relay, sim, count):
+    """Deliver closures with no org connected, so that their keys wait."""
+    first = start_relay()
+    sim.outbox.url = first.outbound_url
+    cases = close(sim, count)
+    first.wait_for("delivered", count)
+    first.stop()
+    return cases
+
+
+def saves(sim):
+    return [call.records for call in sim.org.calls if call.method == "PATCH"]
+
+
+def write_back(service, sim, database_url):
+    """One step of the job alone, in which no reconcile has stored a receipt. Returns its calls."""
+    with closing(Org(as_settings(environment(sim, database_url, True)), service.redact, service.db)) as org:
+        cases = Cases(org)
+        assert cases.layout.fields
+        before = len(sim.org.calls)
+        WriteKeys(service.db, cases, 1).run(None)
+    return [call.method for call in sim.org.calls[before:]]
+
+
+def test_a_fresh_key_and_its_receipt_cost_one_call(service, start_relay, sim, database_url):
+    (case,) = waiting_keys(start_relay, sim, 1)
+    before = sim.org.case(case)
+    assert write_back(service, sim, database_url) == ["PATCH"]
+    after = sim.org.case(case)
+    changed = {name for name in after if after[name] != before[name]}
+    assert changed - {"LastModifiedById", "LastModifiedDate", "SystemModstamp"} == {"Secret_Key__c", RECEIPT}
+    assert after[RECEIPT] == after["ClosedDate"]
+
+
+@pytest.mark.parametrize("doubt", ["waited", "restored"])
+def test_a_key_in_doubt_yields_to_the_receipt(service, start_relay, sim, database_url, clock, doubt):
+    later, equal, forced, future, cloned = cases = waiting_keys(start_relay, sim, 5)
+    offsets = {later: 30, equal: 0, forced: 0, future: 10**8, cloned: 30}
+    closed_at = parse_time(sim.org.case(later)["ClosedDate"])
+    for case, seconds in offsets.items():
+        sim.org.edit(case, Secret_Key__c="other", **{RECEIPT: closed_at + timedelta(seconds=seconds)})
+    sim.org.edit(cloned, CreatedDate=closed_at + timedelta(seconds=40))
+    clock.advance(minutes=60 if doubt == "waited" else 1)
+    with service.db.write() as tx:
+        tx.set_gate(restored=doubt == "restored")
+        tx.execute(update(callouts).where(callouts.c.case_id == forced).values(forced=1))
+
+    assert write_back(service, sim, database_url) == ["GET", "PATCH"]
+    assert [case for case in cases if holds_its_key(sim, case)] == [forced, future, cloned]
+    with service.db.read() as tx:
+        rows = tx.execute(select(callouts)).all()
+    assert {row.case_id for row in rows if row.writeback == "skipped"} == {later, equal}
+    assert {row.secret_key for row in rows} == {None}
+
+
+@pytest.mark.parametrize("fault", ["missing", "read-only", "removed"])
+def test_keys_are_written_without_a_receipt(connect, sim, fault):
+    sim.org.receipts = fault != "missing"
+    relay = connect()
+    until(lambda: relay.api("stats")["reconciled_at"])
+    if fault == "read-only":
+        sim.org.read_only_fields.add(RECEIPT)
+    else:
+        sim.org.receipts = False
+    for count in (1, 2):
+        (case,) = close(sim)
+        wait_for_keys(relay, "written", count)
+        assert (holds_its_key(sim, case), sim.org.case(case).get(RECEIPT)) == (True, None)
+    assert len(saves(sim)) <= 3
+
+
+def test_a_closure_dated_in_the_future_gets_no_receipt_and_blocks_no_key(connect, sim, clock):
+    sim.org.validation_rule = "not yet"
+    relay = connect()
+    (case,) = close(sim)
+    wait_for_keys(relay, "failed")
+    with relay.service.db.write() as tx:
+        tx.execute(update(callouts).values(closed_at=parse_time("2062-01-01")))
+    sim.org.validation_rule = None
+    relay.act("callouts/retry-writeback")
+    wait_for_keys(relay, "written")
+    assert (holds_its_key(sim, case), sim.org.case(case)[RECEIPT]) == (True, None)
+
+    sim.org.validation_rule = "not yet"
+    clock.advance(minutes=1)
+    sim.org.reopen(case)
+    sim.org.close(case)
+    wait_for_keys(relay, "failed")
+    with relay.service.db.write() as tx:
+        tx.execute(update(callouts).where(callouts.c.id == 1).values(closed_at=parse_time("2062-01-01")))
+    sim.org.validation_rule = None
+    relay.act("callouts/retry-writeback")
+    wait_for_keys(relay, "written", 2)
+    assert holds_its_key(sim, case)
+
+
+def test_every_key_passes_a_trigger_that_fails_above_10_rows(start_relay, connect, sim):
+    cases = waiting_keys(start_relay, sim, 200)
+    sim.org.trigger_max_rows = 10
+    wait_for_keys(connect(), "written", 200)
+    assert all(holds_its_key(sim, case) for case in cases)
+    # Halving without remembering the size takes 63 calls.
+    assert len(saves(sim)) < 50
+
+
+def test_a_bad_case_fails_alone(start_relay, connect, sim):
+    cases = waiting_keys(start_relay, sim, 64)
+    sim.org.trigger_failing_ids.add(cases[20])
+    relay = connect()
+    wait_for_keys(relay, "written", 63)
+    assert wait_for_keys(relay, "failed")[0]["case_id"] == cases[20]
+    assert sorted(saves(sim)) == [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64]
+
+
+def test_a_trigger_that_refuses_every_case_costs_few_calls(start_relay, connect, sim, logged):
+    sim.org.trigger_failing_ids.update(waiting_keys(start_relay, sim, 60))
+    relay = connect()
+    until(lambda: any(line["event"] == "writeback.put_off" for line in logged))
+    until(lambda: not relay.api("stats")["running"])
+    assert (len(saves(sim)), keys_kept(relay)) == (MAX_FAILURES, 60)
+    assert len(relay.callouts(writeback="failed")) == saves(sim).count(1)
+
+    sim.org.trigger_failing_ids.clear()
+    relay.act("callouts/retry-writeback")
+    until(lambda: relay.let_pass(minutes=6) or len(relay.callouts(writeback="written")) == 60)
