@@ -42,7 +42,7 @@ def known(tx: Tx, case_ids: Collection[str]) -> list[Receipt]:
 def fetch(cases: Cases, case_ids: Collection[str], now: datetime) -> Iterator[Receipt]:
     """The receipts that these Cases have now. It costs one call."""
     field = cases.org.current_settings().org_names.receipt
-    if not case_ids or field not in cases.layout.fields:
+    if not case_ids or not cases.has_field(field):
         return
     soql = f"SELECT Id, CreatedDate, {field} FROM Case WHERE Id IN {{}} AND {field} != null"
     try:

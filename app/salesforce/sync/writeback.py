@@ -100,7 +100,7 @@ class WriteKeys(PeriodicJob):
         field = self.org.current_settings().org_names.receipt
         refused_at = self._receipt_refused_at
         was_refused = refused_at is not None and time.monotonic() - refused_at < self._reconcile_interval
-        if was_refused or field not in self.cases.layout.fields:
+        if was_refused or not self.cases.has_field(field):
             return self._update(rows, None)
         errors = self._update(rows, field)
         refusal = next((error for error in errors if error and _is_about_field(error, field)), None)

@@ -237,7 +237,7 @@ def write_back(service, sim, database_url):
     """One step of the job alone, in which no reconcile has stored a receipt. Returns its calls."""
     with closing(Org(as_settings(environment(sim, database_url, True)), service.redact, service.db)) as org:
         cases = Cases(org)
-        assert cases.layout.fields
+        assert cases.has_field(RECEIPT)
         before = len(sim.org.calls)
         WriteKeys(service.db, cases, 1).run(None)
     return [call.method for call in sim.org.calls[before:]]
