@@ -2,9 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from app.settings import Settings
 
 commands = typer.Typer()
 
@@ -29,17 +32,19 @@ def salesforce_package(
 ) -> None:
     """Write the Salesforce project, filled in from the settings. Deploys nothing."""
     from app.salesforce.setup import package
-    from app.settings import Settings
 
-    settings = Settings.load()
+    settings = _settings()
     user = integration_user or settings.salesforce_username
     files = package.render(
         settings, url or NO_URL, user or NO_USER, existing_key_field=existing_key_field, case_merge=case_merge
     )
     package.write(folder, files)
     print(f"Wrote {len(files)} files to {folder}, for the org {settings.salesforce_org_id}.")
+    print(f"SALESFORCE_PREFIX is {settings.salesforce_prefix or 'none'}.")
     print(f"{package.TOKEN_FILE} holds the ingest token.")
     print("Only its owner can read it; keep it out of version control.")
+    if settings.case_filter:
+        print("Caserelay_Integration grants the Case fields in CASE_FILTER, but nothing of other objects.")
     missing = [option for option, given in (("--url", url), ("--integration-user", user)) if not given]
     if missing:
         print(
@@ -49,3 +54,19 @@ def salesforce_package(
         )
     else:
         print(f"Deploy it from that folder: sf project deploy start --source-dir {package.SOURCE}")
+
+
+def _settings() -> "Settings":
+    """As the service will have them: a shared setting that is not named here keeps its stored value."""
+    from app.db import DatabaseUnavailable
+    from app.db.migrate import is_current
+    from app.service import Service
+
+    with Service() as service:
+        own = service.settings
+        try:
+            stored = service.current_settings() if is_current(service.db) else own
+        except DatabaseUnavailable as error:
+            print(f"The stored shared settings are not used: {error}", file=sys.stderr)
+            return own
+    return stored.model_copy(update={name: getattr(own, name) for name in own.model_fields_set})

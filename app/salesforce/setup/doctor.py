@@ -12,7 +12,6 @@ from app.db.migrate import is_current
 from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import SPENT, Org
-from app.salesforce.sync.mirror import OBJECT
 from app.settings import PREFIX
 
 Fields = dict[str, dict[str, Any]]
@@ -84,7 +83,7 @@ def examine(org: Org, case_id: str | None = None) -> Iterator[Finding]:
 
     checks: dict[str, Callable[[Org], Iterator[Finding]]] = {
         "Case fields": _case_fields,
-        OBJECT: _mirror,
+        org.current_settings().org_names.callout_object: _mirror,
         "closed statuses": _statuses,
         "history tracking": _history,
         "API allowance": _allowance,
@@ -135,18 +134,19 @@ def _case_fields(org: Org) -> Iterator[Finding]:
 def _mirror(org: Org) -> Iterator[Finding]:
     if org.settings.callout_mirror == "off":
         return
+    sobject = org.current_settings().org_names.callout_object
     fix = f"{_DEPLOY} Or set {PREFIX}CALLOUT_MIRROR=off."
     try:
-        _, fields = _describe(org, OBJECT)
+        _, fields = _describe(org, sobject)
     except OrgError as error:
         if error.code not in ("NOT_FOUND", "INVALID_TYPE"):
             raise
-        yield fault(OBJECT, "the object is missing, or hidden from the integration user", fix)
+        yield fault(sobject, "the object is missing, or hidden from the integration user", fix)
         return
     if closed := [name for name in _MIRROR_FIELDS if not fields.get(name.lower(), {}).get("updateable")]:
-        yield fault(OBJECT, f"missing or read-only: {', '.join(closed)}", fix)
+        yield fault(sobject, f"missing or read-only: {', '.join(closed)}", fix)
     else:
-        yield ok(OBJECT, "writable")
+        yield ok(sobject, "writable")
 
 
 def _statuses(org: Org) -> Iterator[Finding]:

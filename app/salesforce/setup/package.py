@@ -13,7 +13,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import HttpUrl, ValidationError
 
 from app.core.errors import Conflict, RelayError
+from app.core.org_names import OrgNames
 from app.resources import shipped
+from app.salesforce.client.cases import STANDARD_FIELDS
 from app.settings import PREFIX, Settings, create_private
 
 SOURCE = "force-app"
@@ -21,21 +23,42 @@ TOKEN_FILE = f"{SOURCE}/main/default/workflows/Case.workflow-meta.xml"
 ROUTE = "/salesforce/outbound"
 LONGEST_ENDPOINT = 255
 
-STAMPS = ("Closed_At__c", "Closed_By__c")
 MESSAGE_FIELDS = (
     "Id",
     "CaseNumber",
     "ClosedDate",
+    "CreatedById",
     "CreatedDate",
     "IsClosed",
     "LastModifiedById",
     "LastModifiedDate",
     "OwnerId",
     "Status",
-    *STAMPS,
 )
 
-_KEY_FILE = SOURCE + "/main/default/objects/Case/fields/{}.field-meta.xml"
+# The standard fields of Case that have field-level security. A permission set may not name the others.
+_SECURED_FIELDS = (
+    "AccountId",
+    "AssetId",
+    "BusinessHoursId",
+    "ClosedDate",
+    "ContactId",
+    "Description",
+    "EntitlementId",
+    "IsClosedOnCreate",
+    "IsEscalated",
+    "Origin",
+    "ParentId",
+    "Priority",
+    "Reason",
+    "Subject",
+    "SuppliedCompany",
+    "SuppliedEmail",
+    "SuppliedName",
+    "SuppliedPhone",
+    "Type",
+)
+_KEY_TEMPLATE = "main/default/objects/Case/fields/Secret_Key__c.field-meta.xml"
 
 
 def render(
@@ -49,17 +72,23 @@ def render(
     """The text of each file, by its path in the project."""
     if not (integration_user.isprintable() and re.fullmatch(r"[^@ ]+@[^@ ]+", integration_user)):
         raise RelayError("the integration user must be a Salesforce username, such as relay@example.com")
-    sent = _distinct([*MESSAGE_FIELDS, settings.agent_field, "MasterRecordId" if case_merge else None])
-    _check_key_field(settings.salesforce_key_field, sent, existing_key_field)
+    names, key_field = settings.org_names, settings.salesforce_key_field
+    added = names.closed_at, names.closed_by, names.receipt
+    merge_field = "MasterRecordId" if case_merge else None
+    sent = _distinct([*MESSAGE_FIELDS, *added, settings.agent_field, merge_field])
+    _check_key_field(key_field, sent, existing_key_field)
+    read = _secured([*sent, *STANDARD_FIELDS, *_filter_fields(settings.case_filter or "")])
+    written = key_field.lower(), names.receipt.lower()
     values = {
         "api_version": settings.salesforce_api_version,
         "org_id": settings.salesforce_org_id,
         "endpoint": _endpoint(url, settings.ingest_token[0].get_secret_value()),
         "integration_user": integration_user,
-        "key_field": settings.salesforce_key_field,
+        "names": names,
+        "label_prefix": names.prefix.replace("_", " ").strip() + " " if names.prefix else "",
+        "key_field": key_field,
         "message_fields": sent,
-        # The other standard fields have no field-level security, and a permission set may not name them.
-        "guarded_fields": [name for name in sent if name == "ClosedDate" or name.lower().endswith("__c")],
+        "read_fields": [name for name in read if name.lower() not in written],
     }
     templates = Environment(
         loader=FileSystemLoader(shipped(SOURCE)),
@@ -70,12 +99,10 @@ def render(
         keep_trailing_newline=True,
     )
     files = {
-        f"{SOURCE}/{name}": templates.get_template(name).render(values)
+        _path(name, names, key_field): templates.get_template(name).render(values)
         for name in templates.list_templates(["xml"])
+        if not (existing_key_field and name == _KEY_TEMPLATE)
     }
-    key_field = files.pop(_KEY_FILE.format("Secret_Key__c"))
-    if not existing_key_field:
-        files[_KEY_FILE.format(settings.salesforce_key_field)] = key_field
     project = {
         "name": "caserelay",
         "packageDirectories": [{"path": SOURCE, "default": True}],
@@ -95,6 +122,44 @@ def write(folder: Path, files: dict[str, str]) -> None:
             create_private(path, text)
         else:
             path.write_text(text, encoding="utf-8")
+
+
+def _path(template: str, names: OrgNames, key_field: str) -> str:
+    """A file is named after what it defines. The templates have those names without the prefix."""
+    renamed = {
+        "Callout__c": names.callout_object,
+        "Closed_At__c": names.closed_at,
+        "Closed_By__c": names.closed_by,
+        "Sent_For__c": names.receipt,
+        "Secret_Key__c": key_field,
+    }
+    return SOURCE + "/" + re.sub(r"\w+__c", lambda name: renamed.get(name[0], name[0]), template)
+
+
+def _filter_fields(condition: str) -> list[str]:
+    """The words of a condition that may be Case fields. `Account.Name` gives the lookup, `AccountId`."""
+    fields = []
+    # For each open parenthesis, whether it is in a subquery, whose fields are another object's.
+    in_subquery = [False]
+    for token in re.findall(r"'(?:\\.|[^'\\])*'|[\w.]+|[()]", condition):
+        if token == "(":
+            in_subquery.append(in_subquery[-1])
+        elif token == ")":
+            in_subquery = in_subquery[:-1] or [False]
+        elif token.upper() == "SELECT":
+            in_subquery[-1] = True
+        elif not (in_subquery[-1] or token.startswith("'")):
+            name, dot, _ = re.sub(r"(?i)^Case\.", "", token).partition(".")
+            if dot:
+                name = name[:-1] + "c" if name.lower().endswith("__r") else name + "Id"
+            fields.append(name)
+    return fields
+
+
+def _secured(fields: Iterable[str]) -> list[str]:
+    """Those that a permission set must grant before they can be read."""
+    standard = {name.lower(): name for name in _SECURED_FIELDS}
+    return _distinct(name if name.lower().endswith("__c") else standard.get(name.lower()) for name in fields)
 
 
 def _endpoint(url: str, token: str) -> str:

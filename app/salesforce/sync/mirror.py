@@ -1,4 +1,4 @@
-"""Keeps a `Callout__c` record for each callout that an admin should see."""
+"""Keeps a record of the org's callout object for each callout that an admin should see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
 
-OBJECT = "Callout__c"
 ERROR_LENGTH = 255
 # Intervals to wait after a refusal that only an admin can fix, since asking costs a call each time.
 REST = 10
@@ -79,7 +78,8 @@ class Mirror(PeriodicJob):
 
     def _upsert(self, rows: Sequence[Row]) -> list[OrgError]:
         """Returns the errors of the records that are to be tried again."""
-        errors = self.org.upsert(OBJECT, "Key__c", list(map(_record, rows)))
+        sobject = self.org.current_settings().org_names.callout_object
+        errors = self.org.upsert(sobject, "Key__c", list(map(_record, rows)))
         settled = [
             row for row, error in zip(rows, errors, strict=True) if not error or error.code in _CASE_GONE
         ]

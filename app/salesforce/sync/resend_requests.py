@@ -12,9 +12,9 @@ from app.db.schema import callouts
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
-from app.salesforce.sync.mirror import OBJECT, is_setup_fault
+from app.salesforce.sync.mirror import is_setup_fault
 
-_REQUESTED = f"SELECT Id, Case__c, Key__c, Agent_Id__c FROM {OBJECT} WHERE Resend__c = true"
+_FIELDS = "Id, Case__c, Key__c, Agent_Id__c"
 
 
 @dataclass
@@ -29,8 +29,9 @@ class ResendRequests(PeriodicJob):
         org, db = self.org, self.db
         if org.settings.callout_mirror == "off":
             return
+        sobject = org.current_settings().org_names.callout_object
         try:
-            requested = list(org.query(_REQUESTED))
+            requested = list(org.query(f"SELECT {_FIELDS} FROM {sobject} WHERE Resend__c = true"))
         except OrgError as error:
             # An org without the object has no requests.
             if is_setup_fault(error):
@@ -47,10 +48,10 @@ class ResendRequests(PeriodicJob):
             with db.write() as tx:
                 for record in batch.values():
                     if record["Id"] not in obeyed:
-                        _resend(tx, record)
+                        _resend(tx, sobject, record)
                 obeyed.update(batch)
                 checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
-            errors = org.update(OBJECT, [{"id": record_id, "Resend__c": False} for record_id in batch])
+            errors = org.update(sobject, [{"id": record_id, "Resend__c": False} for record_id in batch])
             refusals += filter(None, errors)
             obeyed -= {record_id for record_id, error in zip(batch, errors, strict=True) if not error}
             with db.write() as tx:
@@ -59,7 +60,7 @@ class ResendRequests(PeriodicJob):
             raise RelayError(f"a Resend__c box was obeyed, but cannot be cleared: {refusals[0]}")
 
 
-def _resend(tx: Tx, record: Record) -> None:
+def _resend(tx: Tx, sobject: str, record: Record) -> None:
     mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_state).where(
         callouts.c.case_id == as_id(record["Case__c"]), callouts.c.idempotency_key == record["Key__c"]
     )
@@ -67,7 +68,7 @@ def _resend(tx: Tx, record: Record) -> None:
         # An admin may name the agent on the record. Ignore it if we have corrected ours since mirroring.
         stale = callout.agent_id and not callout.mirrored_state
         agent_id = None if stale else as_id(record["Agent_Id__c"], USER)
-        actor = f"{OBJECT} {record['Id']}"
+        actor = f"{sobject} {record['Id']}"
         try:
             actions.resend(tx, callout.id, actor, agent_id=agent_id)
         except Conflict as refusal:

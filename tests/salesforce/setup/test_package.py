@@ -36,6 +36,8 @@ REQUIRED = {
     "salesforce_org_id": ORG_ID[:15],
     "workforce_url": "http://127.0.0.1/closed-cases",
 }
+CALLOUT = "Caserelay_Callout__c"
+CLOSED_AT, CLOSED_BY, RECEIPT = (f"Caserelay_{name}__c" for name in ("Closed_At", "Closed_By", "Sent_For"))
 GIVEN = ("--url", "https://relay.example.com", "--integration-user", "relay@example.com")
 
 
@@ -59,6 +61,10 @@ class Project:
         fields = {grant.findtext("field"): grant.findtext("editable") == "true" for grant in granted}
         assert len(fields) == len(granted)
         return fields
+
+    def rights(self, name):
+        root = self.read(f"Caserelay_{name}.permissionset")
+        return set(root.xpath("userPermissions[enabled='true']/name/text()"))
 
     def message(self, tag):
         return self.read("Case.workflow").xpath(f"outboundMessages/{tag}/text()")
@@ -179,7 +185,7 @@ def test_the_flow_stamps_and_then_sends(project, flow, org_id):
     }
 
     assert walk(flow, org_id) == ["Which_Org", "Stamp", "Send"]
-    assert stamps == {"Closed_At__c": "$Record.ClosedDate", "Closed_By__c": "$User.Id"}
+    assert stamps == {CLOSED_AT: "$Record.ClosedDate", CLOSED_BY: "$User.Id"}
     assert flow.findtext("actionCalls[name='Send']/actionName") == f"Case.{project.message('fullName')[0]}"
 
 
@@ -207,7 +213,7 @@ def test_the_callout_object_holds_what_the_mirror_writes(project):
         def __getattr__(self, name):
             return None
 
-    fields = project.fields(mirror.OBJECT)
+    fields = project.fields(CALLOUT)
 
     assert set(fields) == set(doctor._MIRROR_FIELDS) == {*mirror._record(Row()), "Resend__c"}
     assert int(fields["Last_Error__c"]["length"]) == mirror.ERROR_LENGTH
@@ -231,8 +237,8 @@ def test_the_simulated_org_has_the_same_fields(project, sobject):
 
 
 def test_each_permission_set_grants_what_its_users_need(project):
-    stamps = {f"Case.{cases.STAMP}": False, "Case.Closed_By__c": False}
-    mirrored = {f"{mirror.OBJECT}.{name}": True for name in doctor._MIRROR_FIELDS}
+    stamps = {f"Case.{CLOSED_AT}": False, f"Case.{CLOSED_BY}": False}
+    mirrored = {f"{CALLOUT}.{name}": True for name in doctor._MIRROR_FIELDS}
     integration = project.read("Caserelay_Integration.permissionset")
 
     assert project.grants("Closer") == stamps
@@ -242,9 +248,11 @@ def test_each_permission_set_grants_what_its_users_need(project):
         **mirrored,
         "Case.ClosedDate": False,
         "Case.Secret_Key__c": True,
+        f"Case.{RECEIPT}": True,
     }
+    assert project.rights("Integration") == {"ViewAllUsers"}
     assert integration.xpath("objectPermissions[modifyAllRecords='true']/object/text()") == ["Case"]
-    assert integration.xpath("objectPermissions[allowCreate='true']/object/text()") == [mirror.OBJECT]
+    assert integration.xpath("objectPermissions[allowCreate='true']/object/text()") == [CALLOUT]
 
 
 def test_an_operator_can_reach_and_tick_resend(project):
@@ -253,14 +261,14 @@ def test_an_operator_can_reach_and_tick_resend(project):
 
     assert editable == set(layout.xpath("//layoutItems[behavior='Edit']/field/text()"))
     assert editable == {"Resend__c", "Agent_Id__c"}
-    assert operator.xpath("tabSettings[visibility='Visible']/tab/text()") == [mirror.OBJECT]
-    assert operator.xpath("objectPermissions[allowEdit='true']/object/text()") == [mirror.OBJECT]
+    assert operator.xpath("tabSettings[visibility='Visible']/tab/text()") == [CALLOUT]
+    assert operator.xpath("objectPermissions[allowEdit='true']/object/text()") == [CALLOUT]
     assert set(layout.xpath("//field/text()")) == {"Name", *doctor._MIRROR_FIELDS}
     assert set(project.read("*.listView").xpath("columns/text()")) <= {"NAME", *doctor._MIRROR_FIELDS}
 
 
 def test_the_message_carries_what_a_lookup_would_read(project):
-    read = {*cases.STANDARD_FIELDS, cases.STAMP, "Closed_By__c"} - {"SystemModstamp"}
+    read = {*cases.STANDARD_FIELDS, CLOSED_AT, CLOSED_BY, RECEIPT} - {"SystemModstamp"}
 
     assert project.message("fields") == sorted({*read, "OwnerId"})
 
@@ -280,7 +288,7 @@ def test_settings_and_options_are_filled_in(generate):
     assert parse_qs(endpoint.query) == {"token": [TOKEN]}
     assert project.message("integrationUser") == ["o'brien&<co>@example.com"]
     assert {"Handler__c", "MasterRecordId"} <= set(project.message("fields"))
-    assert set(project.fields("Case")) == {"Workforce_Key__c", "Closed_At__c", "Closed_By__c"}
+    assert set(project.fields("Case")) == {"Workforce_Key__c", CLOSED_AT, CLOSED_BY, RECEIPT}
     assert project.grants("Integration").items() >= {
         ("Case.Workforce_Key__c", True),
         ("Case.Handler__c", False),
@@ -289,7 +297,7 @@ def test_settings_and_options_are_filled_in(generate):
     assert json.loads((project.folder / "sfdx-project.json").read_text())["sourceApiVersion"] == "64.0"
 
 
-@pytest.mark.parametrize("agent_field", ["ownerid", "closed_by__C", "CreatedById"])
+@pytest.mark.parametrize("agent_field", ["ownerid", "caserelay_closed_by__C", "CreatedById"])
 def test_no_field_is_named_twice_and_no_system_field_is_granted(generate, agent_field):
     project = generate(*GIVEN, agent_field=agent_field)
 
@@ -297,10 +305,72 @@ def test_no_field_is_named_twice_and_no_system_field_is_granted(generate, agent_
     assert f"Case.{agent_field}" not in project.grants("Integration")
 
 
+@pytest.mark.parametrize(
+    ("setting", "prefix", "closed_cases"),
+    [
+        ({}, "Caserelay_", "Caserelay_Closed_Cases"),
+        ({"salesforce_prefix": "Wfm_"}, "Wfm_", "Wfm_Closed_Cases"),
+        ({"salesforce_prefix": "none"}, "", "Caserelay_Closed_Cases"),
+    ],
+)
+def test_every_name_that_an_org_may_have_already_takes_the_prefix(generate, setting, prefix, closed_cases):
+    project = generate(*GIVEN, **setting)
+    paths = list(project.folder.rglob("*.xml"))
+    text = "".join(f"{path.relative_to(project.folder)} {path.read_text()}" for path in paths)
+    callout = f"{prefix}Callout__c"
+
+    assert set(re.findall(r"(\w*)(?:Callout|Closed_At|Closed_By|Sent_For)__c", text)) == {prefix}
+    assert set(re.findall(r"<relationshipName>(\w+)", text)) == {f"{prefix}Callouts", closed_cases}
+    assert {path.name.removesuffix("-meta.xml") for path in paths} >= {
+        f"{callout}.object",
+        f"{callout}.tab",
+        f"{callout}-Callout Layout.layout",
+        "Caserelay_Case_Closed.flow",
+        "Secret_Key__c.field",
+    }
+    assert project.read("*.object").findtext("pluralLabel") == f"{prefix}Callouts".replace("_", " ")
+
+
+@pytest.mark.parametrize(
+    ("condition", "granted"),
+    [
+        ("RecordType.DeveloperName = 'Support' AND Status != 'Origin'", set()),
+        ("origin = 'Web' AND (Tier__c > 1 OR Case.tier__c = null)", {"Origin", "Tier__c"}),
+        (r"Subject != 'it\'s (Not__c'", {"Subject"}),
+        ("Team__r.Region__c = 'EU' AND Account.Type = 'Customer'", {"Team__c", "AccountId"}),
+        ("Id IN (SELECT Case__c FROM Visit__c WHERE (Paid__c = true)) AND Type = 'a'", {"Type"}),
+        (f"{RECEIPT} = null AND ClosedDate != null", set()),
+    ],
+)
+def test_the_case_fields_in_the_filter_are_granted(generate, condition, granted):
+    org = {"salesforce_url": "http://127.0.0.1", "salesforce_client_id": "a", "salesforce_client_secret": "b"}
+    project = generate(*GIVEN, case_filter=condition, **org)
+    read_only = {
+        name.removeprefix("Case.") for name, edit in project.grants("Integration").items() if not edit
+    }
+
+    assert read_only == {"ClosedDate", CLOSED_AT, CLOSED_BY, *granted}
+    assert "nothing of other objects" in project.out
+
+
+@pytest.mark.parametrize(("named", "prefix"), [({}, ""), ({"salesforce_prefix": "Wfm_"}, "Wfm_")])
+def test_the_stored_prefix_is_used_unless_one_is_named(generate, start_relay, database_url, named, prefix):
+    start_relay(work=False, salesforce_prefix="none")
+
+    project = generate(*GIVEN, database_url=database_url, **named)
+
+    assert f"{prefix}Closed_By__c" in project.fields("Case")
+    assert f"SALESFORCE_PREFIX is {prefix or 'none'}." in project.out
+
+
+def test_it_needs_no_database_and_creates_none(project, tmp_path):
+    assert (project.code, list(tmp_path.iterdir())) == (0, [project.folder])
+
+
 def test_an_existing_key_field_is_granted_but_not_defined(generate):
     project = generate(*GIVEN, "--existing-key-field", salesforce_key_field="wfm__Key__c")
 
-    assert set(project.fields("Case")) == {"Closed_At__c", "Closed_By__c"}
+    assert set(project.fields("Case")) == {CLOSED_AT, CLOSED_BY, RECEIPT}
     assert project.grants("Integration")["Case.wfm__Key__c"]
 
 
@@ -343,7 +413,8 @@ def test_the_token_is_in_one_private_file_and_is_never_printed(generate):
         (("--integration-user", "Relay User"), {}, "Salesforce username"),
         (("--integration-user", "relay\x01@example.com"), {}, "Salesforce username"),
         (GIVEN, {"salesforce_key_field": "Secret_Key"}, "--existing-key-field"),
-        (GIVEN, {"salesforce_key_field": "closed_by__c"}, "a field of its own"),
+        (GIVEN, {"salesforce_key_field": "caserelay_closed_by__c"}, "a field of its own"),
+        (GIVEN, {"salesforce_key_field": RECEIPT}, "a field of its own"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(generate, options, settings, cause):

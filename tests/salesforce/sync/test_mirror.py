@@ -1,14 +1,17 @@
+import re
+
+import pytest
 from sqlalchemy import select
 
 from app.db.schema import MIRROR_BEHIND, callouts
 from app.salesforce.client.org import Org
-from app.simulator import Reply
+from app.simulator import Reply, Simulator
 from tests.support.events import change_event
 from tests.support.waiting import until
 
 
 def mirrored(sim):
-    return {record["Case__c"]: record for record in sim.org.records("Callout__c")}
+    return {record["Case__c"]: record for record in sim.org.records(sim.org.schema.callout.name)}
 
 
 def is_mirrored(relay):
@@ -28,7 +31,7 @@ def test_only_trouble_is_mirrored_and_a_tick_resends_it(connect, sim):
 
     sim.org.tick_resend(record["Key__c"])
     until(lambda: (now := mirrored(sim)[bad])["State__c"] == "delivered" and not now["Resend__c"])
-    assert (len(sim.org.records("Callout__c")), len(sim.workforce.accepted)) == (1, 3)
+    assert (len(sim.org.records(sim.org.schema.callout.name)), len(sim.workforce.accepted)) == (1, 3)
 
     sim.org.tick_resend(record["Key__c"])
     until(lambda: relay.api("audit")["items"][0]["action"] == "resend_refused")
@@ -114,14 +117,53 @@ def test_all_may_be_mirrored(connect, sim):
     connect(callout_mirror="all")
     sim.org.close(sim.org.create_cases(230))
     until(lambda: [record["State__c"] for record in mirrored(sim).values()] == ["delivered"] * 230, every=0.2)
-    assert len(sim.org.records("Callout__c")) == 230
+    assert len(sim.org.records(sim.org.schema.callout.name)) == 230
 
 
 def test_an_org_without_the_object_is_still_reconciled_and_is_mirrored_later(connect, sim, logged):
-    sim.org.hidden_objects.add("Callout__c")
+    sim.org.hidden_objects.add(sim.org.schema.callout.name)
     relay = connect()
     sim.workforce.script(Reply(400))
     sim.org.close(cases := sim.org.create_cases(1))
     until(lambda: relay.api("stats")["reconciled_at"] and any(e["event"] == "mirror.refused" for e in logged))
     sim.org.hidden_objects.clear()
     assert list(until(lambda: mirrored(sim))) == cases
+
+
+def fail_and_resend(relay, sim):
+    """Returns the Case, once its key is written and its record says delivered."""
+    sim.workforce.script(Reply(400))
+    sim.org.close(case := sim.org.create_cases(1)[0], by=sim.org.agents[1])
+    sim.org.tick_resend(until(lambda: mirrored(sim).get(case))["Key__c"])
+    until(lambda: mirrored(sim)[case]["State__c"] == "delivered" and sim.org.case(case)["Secret_Key__c"])
+    assert [request.agent_id for request in sim.workforce.accepted] == [sim.org.agents[1]]
+    assert relay.api("audit")["items"][0]["actor"].startswith(sim.org.schema.callout.name)
+    return case
+
+
+def test_an_orgs_own_object_and_field_are_left_alone(connect, sim):
+    sim.org.legacy_names = True
+    sim.org.add_record("Callout__c", Status__c="delivered")
+    own = sim.org.records("Callout__c")
+
+    case = fail_and_resend(connect(reconcile_interval=0.2), sim)
+
+    assert (sim.org.records("Callout__c"), sim.org.case(case)["Closed_By__c"]) == (own, None)
+    assert not re.findall(r"\b(?:Callout|Closed_By)__c", str(sim.org.calls))
+
+
+class TestAnOrgWithThePackageOfTheFirstRelease:
+    @pytest.fixture
+    def sim(self, clock):
+        with Simulator(clock=clock, prefix="") as simulator:
+            simulator.org.receipts = False
+            simulator.org.undeletable_objects.add("Callout__c")
+            yield simulator
+
+    def test_it_works_with_no_prefix(self, connect, sim):
+        relay = connect(salesforce_prefix="none", reconcile_interval=0.2)
+
+        fail_and_resend(relay, sim)
+
+        assert relay.callouts()[0]["agent_source"] == "closed_by"
+        assert relay.api("stats")["routine_errors"] == {}

@@ -73,13 +73,13 @@
             <targetReference>Send</targetReference>
         </faultConnector>
         <inputAssignments>
-            <field>Closed_At__c</field>
+            <field>{{ names.closed_at }}</field>
             <value>
                 <elementReference>$Record.ClosedDate</elementReference>
             </value>
         </inputAssignments>
         <inputAssignments>
-            <field>Closed_By__c</field>
+            <field>{{ names.closed_by }}</field>
             <value>
                 <elementReference>$User.Id</elementReference>
             </value>

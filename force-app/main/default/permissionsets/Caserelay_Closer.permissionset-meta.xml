@@ -3,12 +3,12 @@
     <description>For everyone who closes Cases: shows the stamps, which only the Flow writes. Send Outbound Messages is not in here; tick it on their profiles.</description>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Case.Closed_At__c</field>
+        <field>Case.{{ names.closed_at }}</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Case.Closed_By__c</field>
+        <field>Case.{{ names.closed_by }}</field>
         <readable>true</readable>
     </fieldPermissions>
     <label>Caserelay Closer</label>

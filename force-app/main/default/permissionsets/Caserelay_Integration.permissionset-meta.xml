@@ -1,49 +1,49 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <PermissionSet xmlns="http://soap.sforce.com/2006/04/metadata">
-    <description>For the user that caserelay logs in as. Modify All lets it write the key to a Case whoever owns it, and Salesforce grants that only together with Delete.</description>
+    <description>For the user that caserelay logs in as. Modify All lets it write the key to a Case whoever owns it, and Salesforce grants that only together with Delete. View All Users lets it tell agents from customers.</description>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Agent_Id__c</field>
+        <field>{{ names.callout_object }}.Agent_Id__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Attempts__c</field>
+        <field>{{ names.callout_object }}.Attempts__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Case__c</field>
+        <field>{{ names.callout_object }}.Case__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Key__c</field>
+        <field>{{ names.callout_object }}.Key__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Last_Attempt_At__c</field>
+        <field>{{ names.callout_object }}.Last_Attempt_At__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Last_Error__c</field>
+        <field>{{ names.callout_object }}.Last_Error__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Last_Status_Code__c</field>
+        <field>{{ names.callout_object }}.Last_Status_Code__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Resend__c</field>
+        <field>{{ names.callout_object }}.Resend__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.State__c</field>
+        <field>{{ names.callout_object }}.State__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
@@ -51,7 +51,12 @@
         <field>Case.{{ key_field }}</field>
         <readable>true</readable>
     </fieldPermissions>
-    {% for field in guarded_fields %}
+    <fieldPermissions>
+        <editable>true</editable>
+        <field>Case.{{ names.receipt }}</field>
+        <readable>true</readable>
+    </fieldPermissions>
+    {% for field in read_fields %}
     <fieldPermissions>
         <editable>false</editable>
         <field>Case.{{ field }}</field>
@@ -65,7 +70,7 @@
         <allowEdit>true</allowEdit>
         <allowRead>true</allowRead>
         <modifyAllRecords>false</modifyAllRecords>
-        <object>Callout__c</object>
+        <object>{{ names.callout_object }}</object>
         <viewAllRecords>true</viewAllRecords>
     </objectPermissions>
     <objectPermissions>
@@ -77,4 +82,8 @@
         <object>Case</object>
         <viewAllRecords>true</viewAllRecords>
     </objectPermissions>
+    <userPermissions>
+        <enabled>true</enabled>
+        <name>ViewAllUsers</name>
+    </userPermissions>
 </PermissionSet>

@@ -3,47 +3,47 @@
     <description>For admins who watch callouts: shows the Callouts tab, and lets them name an agent and tick Resend.</description>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Agent_Id__c</field>
+        <field>{{ names.callout_object }}.Agent_Id__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.Attempts__c</field>
+        <field>{{ names.callout_object }}.Attempts__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.Case__c</field>
+        <field>{{ names.callout_object }}.Case__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.Key__c</field>
+        <field>{{ names.callout_object }}.Key__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.Last_Attempt_At__c</field>
+        <field>{{ names.callout_object }}.Last_Attempt_At__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.Last_Error__c</field>
+        <field>{{ names.callout_object }}.Last_Error__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.Last_Status_Code__c</field>
+        <field>{{ names.callout_object }}.Last_Status_Code__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>true</editable>
-        <field>Callout__c.Resend__c</field>
+        <field>{{ names.callout_object }}.Resend__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <fieldPermissions>
         <editable>false</editable>
-        <field>Callout__c.State__c</field>
+        <field>{{ names.callout_object }}.State__c</field>
         <readable>true</readable>
     </fieldPermissions>
     <label>Caserelay Operator</label>
@@ -53,11 +53,11 @@
         <allowEdit>true</allowEdit>
         <allowRead>true</allowRead>
         <modifyAllRecords>false</modifyAllRecords>
-        <object>Callout__c</object>
+        <object>{{ names.callout_object }}</object>
         <viewAllRecords>true</viewAllRecords>
     </objectPermissions>
     <tabSettings>
-        <tab>Callout__c</tab>
+        <tab>{{ names.callout_object }}</tab>
         <visibility>Visible</visibility>
     </tabSettings>
 </PermissionSet>

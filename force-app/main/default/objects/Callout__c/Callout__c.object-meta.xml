@@ -3,12 +3,12 @@
     <deploymentStatus>Deployed</deploymentStatus>
     <description>A closure on its way to the workforce API. Kept up to date by caserelay.</description>
     <enableReports>true</enableReports>
-    <label>Callout</label>
+    <label>{{ label_prefix }}Callout</label>
     <nameField>
         <displayFormat>CO-{00000000}</displayFormat>
         <label>Callout Number</label>
         <type>AutoNumber</type>
     </nameField>
-    <pluralLabel>Callouts</pluralLabel>
+    <pluralLabel>{{ label_prefix }}Callouts</pluralLabel>
     <sharingModel>ReadWrite</sharingModel>
 </CustomObject>

@@ -4,7 +4,7 @@
     <deleteConstraint>SetNull</deleteConstraint>
     <label>Case</label>
     <referenceTo>Case</referenceTo>
-    <relationshipLabel>Callouts</relationshipLabel>
-    <relationshipName>Callouts</relationshipName>
+    <relationshipLabel>{{ label_prefix }}Callouts</relationshipLabel>
+    <relationshipName>{{ names.prefix }}Callouts</relationshipName>
     <type>Lookup</type>
 </CustomField>
