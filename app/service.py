@@ -27,6 +27,7 @@ from app.salesforce.sync import backfill
 from app.salesforce.sync.history import ReadHistory
 from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
+from app.salesforce.sync.prune_mirror import PruneMirror
 from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.resend_requests import ResendRequests
 from app.salesforce.sync.users import RefreshUsers
@@ -123,6 +124,7 @@ class Service:
             WriteKeys(db, cases, settings.writeback_interval),
             LookUp(db, cases, settings.writeback_interval),
             Mirror(db, cases.org, settings.writeback_interval),
+            PruneMirror(db, cases.org, kept, hourly),
             Reconcile(db, cases, settings.reconcile_interval),
             # Each reconcile wakes it, so its own interval is only a fallback.
             ReadHistory(db, cases, 2 * settings.reconcile_interval),

@@ -54,6 +54,7 @@ def salesforce_package(
         )
     else:
         print(f"Deploy it from that folder: sf project deploy start --source-dir {package.SOURCE}")
+        print("The Flow is deployed as a draft. Activate it in Setup once the service is running.")
 
 
 def _settings() -> "Settings":

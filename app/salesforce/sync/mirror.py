@@ -15,6 +15,8 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
 
 ERROR_LENGTH = 255
+# The state of a record that the Flow writes when one of its steps fails. It has no callout.
+FLOW_FAULT = "flow_fault"
 # Intervals to wait after a refusal that only an admin can fix, since asking costs a call each time.
 REST = 10
 # A record whose Case is gone can never be written.

@@ -1,6 +1,7 @@
 """Resends the callouts whose `Resend__c` box an admin has checked: once, even if it cannot be cleared."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
@@ -9,10 +10,13 @@ from app.core.errors import Conflict, RelayError
 from app.core.ids import USER, as_id
 from app.db import Database, Tx, audit, checkpoints
 from app.db.schema import callouts
-from app.queue.periodic import PeriodicJob
+from app.queue.periodic import PeriodicJob, statuses
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
 from app.salesforce.sync.mirror import is_setup_fault
+
+# A checkbox has no index, so only records that changed since this long before the last run are read.
+LOOK_BACK = timedelta(days=1)
 
 _FIELDS = "Id, Case__c, Key__c, Agent_Id__c"
 
@@ -30,8 +34,9 @@ class ResendRequests(PeriodicJob):
         if org.settings.callout_mirror == "off":
             return
         sobject = org.current_settings().org_names.callout_object
+        soql = f"SELECT {_FIELDS} FROM {sobject} WHERE Resend__c = true AND SystemModstamp >= {{}}"
         try:
-            requested = list(org.query(f"SELECT {_FIELDS} FROM {sobject} WHERE Resend__c = true"))
+            requested = list(org.query(soql, self._last_run() - LOOK_BACK))
         except OrgError as error:
             # An org without the object has no requests.
             if is_setup_fault(error):
@@ -58,6 +63,11 @@ class ResendRequests(PeriodicJob):
                 checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
         if refusals:
             raise RelayError(f"a Resend__c box was obeyed, but cannot be cleared: {refusals[0]}")
+
+    def _last_run(self) -> datetime:
+        with self.db.read() as tx:
+            completed = {job.name: job.completed_at for job in statuses(tx)}
+            return completed.get(self.name) or tx.now
 
 
 def _resend(tx: Tx, sobject: str, record: Record) -> None:

@@ -20,6 +20,7 @@ from app.simulator import schema as simulated
 METADATA, XSD = "http://soap.sforce.com/2006/04/metadata", "http://www.w3.org/2001/XMLSchema"
 # The source format names a file's type in its suffix.
 TYPES = {
+    "customPermission": "CustomPermission",
     "field": "CustomField",
     "flow": "Flow",
     "layout": "Layout",
@@ -104,7 +105,7 @@ def schema():
     return etree.XMLSchema(types)
 
 
-def walk(flow, org_id=ORG_ID, failing=()):
+def walk(flow, org_id=ORG_ID, failing=(), permissions=()):
     """The names of the elements that a run visits. A fault with no path would undo the agent's save."""
     visited, target = [], flow.findtext("start/connector/targetReference")
     while target:
@@ -115,7 +116,7 @@ def walk(flow, org_id=ORG_ID, failing=()):
             target = element.findtext("faultConnector/targetReference")
             assert target, "unhandled fault"
         elif element.tag == "decisions":
-            met = [rule for rule in element.findall("rules") if holds(flow, rule, org_id)]
+            met = [rule for rule in element.findall("rules") if holds(flow, rule, org_id, permissions)]
             path = met[0].find("connector") if met else element.find("defaultConnector")
             target = None if path is None else path.findtext("targetReference")
         else:
@@ -123,9 +124,11 @@ def walk(flow, org_id=ORG_ID, failing=()):
     return visited
 
 
-def holds(flow, rule, org_id):
+def holds(flow, rule, org_id, permissions):
     (condition,) = rule.xpath("conditions[operator='EqualTo'][rightValue/booleanValue='true']")
     name = condition.findtext("leftValueReference")
+    if name.startswith("$Permission."):
+        return name.removeprefix("$Permission.") in permissions
     (formula,) = flow.xpath("formulas[name=$name]/expression/text()", name=name)
     first, length, text = re.fullmatch(
         r'MID\({!\$Organization.Id}, (\d+), (\d+)\) = "(\w+)"', formula
@@ -184,7 +187,7 @@ def test_the_flow_stamps_and_then_sends(project, flow, org_id):
         for stamp in flow.xpath("recordUpdates[name='Stamp'][inputReference='$Record']/inputAssignments")
     }
 
-    assert walk(flow, org_id) == ["Which_Org", "Stamp", "Send"]
+    assert walk(flow, org_id) == ["Which_Org", "Is_Bypassed", "Stamp", "Send"]
     assert stamps == {CLOSED_AT: "$Record.ClosedDate", CLOSED_BY: "$User.Id"}
     assert flow.findtext("actionCalls[name='Send']/actionName") == f"Case.{project.message('fullName')[0]}"
 
@@ -199,13 +202,59 @@ def test_a_sandbox_copy_does_nothing_although_its_refresh_rewrites_the_org_id(fl
 def test_no_fault_stops_the_save_and_a_failed_stamp_still_sends(flow):
     fallible = flow.xpath("(actionCalls | subflows | customErrors | *[starts-with(name(), 'record')])/name")
 
-    assert walk(flow, failing={"Stamp"}) == ["Which_Org", "Stamp", "Send"]
-    assert walk(flow, failing={name.text for name in fallible})[-2:] == ["Send", "Leave_To_Reconcile"]
+    assert walk(flow, failing={"Stamp"})[-3:] == ["Stamp", "Record_Stamp_Fault", "Send"]
+    assert walk(flow, failing={name.text for name in fallible})[-3:] == [
+        "Send",
+        "Record_Send_Fault",
+        "Leave_To_Reconcile",
+    ]
 
     unguarded = deepcopy(flow)
     etree.strip_elements(unguarded, "faultConnector")
     with pytest.raises(AssertionError, match="unhandled fault"):
         walk(unguarded, failing={"Stamp"})
+
+
+@pytest.mark.parametrize("step", ["Stamp", "Send"])
+def test_a_fault_leaves_a_record_in_the_list_of_undelivered_callouts(project, flow, step):
+    visited = walk(flow, failing={step})
+    (create,) = flow.xpath("recordCreates[name=$name]", name=visited[visited.index(step) + 1])
+    values = {each.findtext("field"): each.findtext("value/*") for each in create.findall("inputAssignments")}
+    (error,) = flow.xpath("formulas[name=$name]/expression/text()", name=values["Last_Error__c"])
+
+    assert create.findtext("object") == CALLOUT
+    assert set(values) <= set(project.fields(CALLOUT))
+    assert (values["Case__c"], values["State__c"]) == ("$Record.Id", mirror.FLOW_FAULT)
+    assert error.endswith(f"{{!$Flow.FaultMessage}}, {mirror.ERROR_LENGTH})")
+    assert project.read("*.listView").xpath("filters/*/text()") == ["State__c", "notEqual", "delivered"]
+
+
+def test_the_flow_is_a_draft_and_runs_last(project, flow):
+    assert (flow.findtext("status"), flow.findtext("triggerOrder")) == ("Draft", "2000")
+    assert "Activate it" in project.out
+
+
+def test_only_the_bypass_set_skips_the_flow(project, flow):
+    bypass = project.read("Caserelay_Bypass.permissionset")
+    (granted,) = bypass.xpath("customPermissions[enabled='true']/name/text()")
+    holders = [path for path in project.folder.rglob("*.xml") if "<customPermissions>" in path.read_text()]
+
+    assert walk(flow, permissions={granted}) == ["Which_Org", "Is_Bypassed"]
+    assert len(holders) == 1
+    for root in bypass, project.read(f"{granted}.customPermission"):
+        assert "IGNORED_AGENTS" in root.findtext("description")
+
+
+def test_selftest_has_its_extra_rights_in_a_set_of_its_own(project):
+    (case,) = project.read("Caserelay_Selftest.permissionset").xpath("objectPermissions[object='Case']")
+
+    assert {tag.tag for tag in case if tag.text == "true"} == {
+        "allowCreate",
+        "allowDelete",
+        "allowEdit",
+        "allowRead",
+    }
+    assert project.rights("Selftest") == {"EnableNotifications", "ViewSetup", "ViewRoles", "ViewAllUsers"}
 
 
 def test_the_callout_object_holds_what_the_mirror_writes(project):
@@ -241,7 +290,7 @@ def test_each_permission_set_grants_what_its_users_need(project):
     mirrored = {f"{CALLOUT}.{name}": True for name in doctor._MIRROR_FIELDS}
     integration = project.read("Caserelay_Integration.permissionset")
 
-    assert project.grants("Closer") == stamps
+    assert (project.grants("Closer"), project.rights("Closer")) == (stamps, {"EnableNotifications"})
     assert project.grants("Key_Reader") == {"Case.Secret_Key__c": False}
     assert project.grants("Integration") == {
         **stamps,
@@ -251,7 +300,8 @@ def test_each_permission_set_grants_what_its_users_need(project):
         f"Case.{RECEIPT}": True,
     }
     assert project.rights("Integration") == {"ViewAllUsers"}
-    assert integration.xpath("objectPermissions[modifyAllRecords='true']/object/text()") == ["Case"]
+    assert integration.xpath("objectPermissions[modifyAllRecords='true']/object/text()") == [CALLOUT, "Case"]
+    assert integration.xpath("objectPermissions[allowDelete='true']/object/text()") == [CALLOUT, "Case"]
     assert integration.xpath("objectPermissions[allowCreate='true']/object/text()") == [CALLOUT]
 
 

@@ -1,12 +1,17 @@
 import re
+from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import select
 
+from app.core.redaction import Redactor
 from app.db.schema import MIRROR_BEHIND, callouts
 from app.salesforce.client.org import Org
+from app.salesforce.sync import prune_mirror
 from app.simulator import Reply, Simulator
 from tests.support.events import change_event
+from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
 
 
@@ -152,6 +157,95 @@ def test_an_orgs_own_object_and_field_are_left_alone(connect, sim):
     assert not re.findall(r"\b(?:Callout|Closed_By)__c", str(sim.org.calls))
 
 
+def add_records(sim, state, count=1, keyed=True):
+    name = sim.org.schema.callout.name
+    keys = [sim.org.mint("500") if keyed else None for _ in range(count)]
+    return [sim.org.add_record(name, State__c=state, Key__c=key) for key in keys]
+
+
+def remaining(sim):
+    return {record["Id"] for record in sim.org.records(sim.org.schema.callout.name, IsDeleted=False)}
+
+
+@pytest.fixture
+def prune(sim, service, database_url):
+    """Does one whole run, and returns how it ended."""
+
+    def run(**overrides):
+        settings = as_settings(environment(sim, database_url, org=True, **overrides))
+        with closing(Org(settings, Redactor())) as org:
+            job, cursor = prune_mirror.PruneMirror(service.db, org, timedelta(days=90), 3600), None
+            for _ in range(200):
+                cursor = job.run(cursor)
+                if not isinstance(cursor, dict):
+                    return cursor
+        pytest.fail("the run did not end")
+
+    return run
+
+
+def test_only_our_old_finished_records_are_pruned(connect, sim, clock):
+    sim.org.legacy_names = True
+    own = sim.org.add_record("Callout__c", Status__c="delivered")
+    add_records(sim, "delivered", 230)
+    add_records(sim, "cancelled")
+    add_records(sim, "flow_fault", keyed=False)
+    kept = add_records(sim, "failed") + add_records(sim, "held") + add_records(sim, "delivered", keyed=False)
+    clock.advance(days=2)
+    kept += add_records(sim, "delivered")
+    clock.advance(days=29)
+
+    connect(retention_days=30)
+
+    until(lambda: remaining(sim) == set(kept), every=0.1)
+    assert [call.records for call in sim.org.calls if call.method == "DELETE"] == [200, 32]
+    assert [record["Id"] for record in sim.org.records("Callout__c", IsDeleted=False)] == [own]
+
+
+def test_a_large_object_is_pruned_in_slices_and_past_records_that_are_refused(prune, sim, clock, monkeypatch):
+    monkeypatch.setattr(prune_mirror, "CHUNK", 3)
+    sim.org.large_objects, sim.org.index_limit = {sim.org.schema.callout.name}, 10
+    sim.org.locked_ids.update(add_records(sim, "delivered", 4))
+    for _ in range(5):
+        clock.advance(days=1)
+        add_records(sim, "delivered", 8)
+    clock.advance(days=91)
+    recent = add_records(sim, "delivered")
+
+    assert prune() is None
+    assert remaining(sim) == {*sim.org.locked_ids, *recent}
+
+
+def test_pruning_costs_one_call_if_nothing_is_old_and_none_if_the_mirror_is_off(prune, sim):
+    add_records(sim, "delivered")
+
+    assert (prune(callout_mirror="off"), len(sim.org.calls)) == (None, 0)
+    assert (prune(), len(sim.org.calls)) == (None, 1)
+    sim.org.hidden_objects.add(sim.org.schema.callout.name)
+    assert prune() == prune_mirror.NEXT_DAY
+
+
+def test_a_tick_is_found_in_a_large_object(connect, sim, clock):
+    sim.org.large_objects, sim.org.index_limit = {sim.org.schema.callout.name}, 10
+    add_records(sim, "delivered", 20)
+    clock.advance(days=2)
+
+    fail_and_resend(connect(reconcile_interval=0.2), sim)
+
+
+def test_a_tick_from_a_long_stop_is_still_obeyed(connect, sim, clock):
+    relay = connect(reconcile_interval=0.2)
+    sim.workforce.script(Reply(400))
+    sim.org.close(sim.org.create_cases(1))
+    (record,) = until(lambda: mirrored(sim).values())
+    until(lambda: sum("Resend__c = true" in (call.soql or "") for call in sim.org.calls) > 1)
+    relay.stop()
+    sim.org.tick_resend(record["Key__c"])
+    clock.advance(days=3)
+
+    connect().wait_for("delivered")
+
+
 class TestAnOrgWithThePackageOfTheFirstRelease:
     @pytest.fixture
     def sim(self, clock):
@@ -167,3 +261,15 @@ class TestAnOrgWithThePackageOfTheFirstRelease:
 
         assert relay.callouts()[0]["agent_source"] == "closed_by"
         assert relay.api("stats")["routine_errors"] == {}
+
+    def test_pruning_waits_quietly_until_delete_is_granted(self, prune, sim, clock, logged):
+        old = add_records(sim, "delivered")
+        clock.advance(days=91)
+
+        assert prune(salesforce_prefix="none") == prune_mirror.NEXT_DAY
+        assert remaining(sim) == set(old)
+        assert [(line["event"], line["log_level"]) for line in logged if "mirror" in line["event"]] == [
+            ("mirror.not_pruned", "info")
+        ]
+        sim.org.undeletable_objects.clear()
+        assert (prune(salesforce_prefix="none"), remaining(sim)) == (None, set())

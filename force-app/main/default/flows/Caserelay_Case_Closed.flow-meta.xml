@@ -8,17 +8,17 @@
         <actionName>Case.Caserelay_Case_Closed</actionName>
         <actionType>outboundMessage</actionType>
         <faultConnector>
-            <targetReference>Leave_To_Reconcile</targetReference>
+            <targetReference>Record_Send_Fault</targetReference>
         </faultConnector>
         <flowTransactionModel>CurrentTransaction</flowTransactionModel>
     </actionCalls>
     <apiVersion>{{ api_version }}</apiVersion>
     <assignments>
-        <description>A fault with no path would undo the agent's save. caserelay finds the closure by itself.</description>
+        <description>Even the fault could not be recorded. A fault with no path would undo the agent's save. caserelay finds the closure by itself.</description>
         <name>Leave_To_Reconcile</name>
         <label>Leave to Reconcile</label>
-        <locationX>300</locationX>
-        <locationY>700</locationY>
+        <locationX>550</locationX>
+        <locationY>850</locationY>
         <assignmentItems>
             <assignToReference>Fault_Message</assignToReference>
             <operator>Assign</operator>
@@ -28,11 +28,34 @@
         </assignmentItems>
     </assignments>
     <decisions>
+        <description>For data loads. It saves the stamps and the message, but reconcile still finds these closures unless the user is in IGNORED_AGENTS.</description>
+        <name>Is_Bypassed</name>
+        <label>Bypassed?</label>
+        <locationX>50</locationX>
+        <locationY>250</locationY>
+        <defaultConnector>
+            <targetReference>Stamp</targetReference>
+        </defaultConnector>
+        <defaultConnectorLabel>Not Bypassed</defaultConnectorLabel>
+        <rules>
+            <name>Bypassed</name>
+            <conditionLogic>and</conditionLogic>
+            <conditions>
+                <leftValueReference>$Permission.Caserelay_Bypass</leftValueReference>
+                <operator>EqualTo</operator>
+                <rightValue>
+                    <booleanValue>true</booleanValue>
+                </rightValue>
+            </conditions>
+            <label>Bypassed</label>
+        </rules>
+    </decisions>
+    <decisions>
         <description>A sandbox refresh copies the message's address, so a copy of this Flow must do nothing.</description>
         <name>Which_Org</name>
         <label>Which Org?</label>
         <locationX>176</locationX>
-        <locationY>250</locationY>
+        <locationY>130</locationY>
         <defaultConnectorLabel>A Copy</defaultConnectorLabel>
         <rules>
             <name>Own_Org</name>
@@ -45,7 +68,7 @@
                 </rightValue>
             </conditions>
             <connector>
-                <targetReference>Stamp</targetReference>
+                <targetReference>Is_Bypassed</targetReference>
             </connector>
             <label>Own Org</label>
         </rules>
@@ -57,8 +80,95 @@
         <dataType>Boolean</dataType>
         <expression>MID({!$Organization.Id}, 3, 13) = "{{ org_id[2:15] }}"</expression>
     </formulas>
+    <formulas>
+        <description>Cut to fit Last Error.</description>
+        <name>Send_Fault</name>
+        <dataType>String</dataType>
+        <expression>LEFT("The message was not sent: " &amp; {!$Flow.FaultMessage}, 255)</expression>
+    </formulas>
+    <formulas>
+        <description>Cut to fit Last Error.</description>
+        <name>Stamp_Fault</name>
+        <dataType>String</dataType>
+        <expression>LEFT("The Case was not stamped: " &amp; {!$Flow.FaultMessage}, 255)</expression>
+    </formulas>
     <label>Caserelay Case Closed</label>
     <processType>AutoLaunchedFlow</processType>
+    <recordCreates>
+        <description>Shows the fault in the list of undelivered callouts. caserelay finds the closure by itself.</description>
+        <name>Record_Send_Fault</name>
+        <label>Record Send Fault</label>
+        <locationX>300</locationX>
+        <locationY>700</locationY>
+        <faultConnector>
+            <targetReference>Leave_To_Reconcile</targetReference>
+        </faultConnector>
+        <inputAssignments>
+            <field>Agent_Id__c</field>
+            <value>
+                <elementReference>$User.Id</elementReference>
+            </value>
+        </inputAssignments>
+        <inputAssignments>
+            <field>Case__c</field>
+            <value>
+                <elementReference>$Record.Id</elementReference>
+            </value>
+        </inputAssignments>
+        <inputAssignments>
+            <field>Last_Error__c</field>
+            <value>
+                <elementReference>Send_Fault</elementReference>
+            </value>
+        </inputAssignments>
+        <inputAssignments>
+            <field>State__c</field>
+            <value>
+                <stringValue>flow_fault</stringValue>
+            </value>
+        </inputAssignments>
+        <object>{{ names.callout_object }}</object>
+    </recordCreates>
+    <recordCreates>
+        <description>Shows the fault in the list of undelivered callouts. The message goes without the stamps.</description>
+        <name>Record_Stamp_Fault</name>
+        <label>Record Stamp Fault</label>
+        <locationX>300</locationX>
+        <locationY>400</locationY>
+        <connector>
+            <isGoTo>true</isGoTo>
+            <targetReference>Send</targetReference>
+        </connector>
+        <faultConnector>
+            <isGoTo>true</isGoTo>
+            <targetReference>Send</targetReference>
+        </faultConnector>
+        <inputAssignments>
+            <field>Agent_Id__c</field>
+            <value>
+                <elementReference>$User.Id</elementReference>
+            </value>
+        </inputAssignments>
+        <inputAssignments>
+            <field>Case__c</field>
+            <value>
+                <elementReference>$Record.Id</elementReference>
+            </value>
+        </inputAssignments>
+        <inputAssignments>
+            <field>Last_Error__c</field>
+            <value>
+                <elementReference>Stamp_Fault</elementReference>
+            </value>
+        </inputAssignments>
+        <inputAssignments>
+            <field>State__c</field>
+            <value>
+                <stringValue>flow_fault</stringValue>
+            </value>
+        </inputAssignments>
+        <object>{{ names.callout_object }}</object>
+    </recordCreates>
     <recordUpdates>
         <description>The message shows the Case as it is when sent, which may be after another edit or a reopen. If a rule refuses the stamps, it goes without them.</description>
         <name>Stamp</name>
@@ -69,8 +179,7 @@
             <targetReference>Send</targetReference>
         </connector>
         <faultConnector>
-            <isGoTo>true</isGoTo>
-            <targetReference>Send</targetReference>
+            <targetReference>Record_Stamp_Fault</targetReference>
         </faultConnector>
         <inputAssignments>
             <field>{{ names.closed_at }}</field>
@@ -105,7 +214,8 @@
         <recordTriggerType>CreateAndUpdate</recordTriggerType>
         <triggerType>RecordAfterSave</triggerType>
     </start>
-    <status>Active</status>
+    <status>Draft</status>
+    <triggerOrder>2000</triggerOrder>
     <variables>
         <name>Fault_Message</name>
         <dataType>String</dataType>

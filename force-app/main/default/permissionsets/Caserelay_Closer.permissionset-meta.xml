@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <PermissionSet xmlns="http://soap.sforce.com/2006/04/metadata">
-    <description>For everyone who closes Cases: shows the stamps, which only the Flow writes. Send Outbound Messages is not in here; tick it on their profiles.</description>
+    <description>For everyone who closes Cases: grants Send Outbound Messages, and shows the stamps, which only the Flow writes.</description>
     <fieldPermissions>
         <editable>false</editable>
         <field>Case.{{ names.closed_at }}</field>
@@ -12,4 +12,8 @@
         <readable>true</readable>
     </fieldPermissions>
     <label>Caserelay Closer</label>
+    <userPermissions>
+        <enabled>true</enabled>
+        <name>EnableNotifications</name>
+    </userPermissions>
 </PermissionSet>

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <PermissionSet xmlns="http://soap.sforce.com/2006/04/metadata">
-    <description>For the user that caserelay logs in as. Modify All lets it write the key to a Case whoever owns it, and Salesforce grants that only together with Delete. View All Users lets it tell agents from customers.</description>
+    <description>For the user that caserelay logs in as. Modify All lets it write the key to any Case, and prune old callout records. Salesforce grants it only together with Delete. View All Users lets it tell agents from customers.</description>
     <fieldPermissions>
         <editable>true</editable>
         <field>{{ names.callout_object }}.Agent_Id__c</field>
@@ -66,10 +66,10 @@
     <label>Caserelay Integration</label>
     <objectPermissions>
         <allowCreate>true</allowCreate>
-        <allowDelete>false</allowDelete>
+        <allowDelete>true</allowDelete>
         <allowEdit>true</allowEdit>
         <allowRead>true</allowRead>
-        <modifyAllRecords>false</modifyAllRecords>
+        <modifyAllRecords>true</modifyAllRecords>
         <object>{{ names.callout_object }}</object>
         <viewAllRecords>true</viewAllRecords>
     </objectPermissions>
