@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: install demo test lint chaos bench lock
+.PHONY: install demo test lint outside-checks chaos bench lock
 
 install: $(VENV)/.requirements
 
@@ -18,6 +18,10 @@ lint: $(VENV)/.requirements-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs Node. package.json pins every package, so there is no lock file with a registry's address.
+outside-checks:
+	cd tests/outside && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
 
 chaos: $(VENV)/.requirements-dev
 	$(BIN)/python -m tests.chaos $(ARGS)

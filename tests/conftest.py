@@ -8,6 +8,8 @@ from structlog.testing import capture_logs
 from app.service import Service
 from app.settings import PREFIX
 from app.simulator import Simulator
+from tests.outside import checks
+from tests.outside.checks import parse_every_query, soql_parser  # noqa: F401
 from tests.support.commands import caserelay  # noqa: F401
 from tests.support.postgres import Postgres, find_programs
 from tests.support.relay import Processes, Relay, as_settings, environment
@@ -22,8 +24,15 @@ settings.load_profile("seeded")
 QUICK = {"sweep_interval": 0.05, "retry_delays": "0.05", "writeback_interval": 0.1}
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "malformed_soql: sends, on purpose, SOQL that the simulator refuses")
+
+
 def pytest_report_header():
-    return f"databases: SQLite{' and PostgreSQL' if find_programs() else ' only; no initdb was found'}"
+    return [
+        f"databases: SQLite{' and PostgreSQL' if find_programs() else ' only; no initdb was found'}",
+        f"outside checks: {'SOQL parser and Flow scanner' if checks.is_installed() else checks.MISSING}",
+    ]
 
 
 @pytest.fixture(autouse=True)
