@@ -14,6 +14,8 @@ class Lane(IntEnum):
     BACKFILL = 3
     HOOKS = 4
     PLUGINS = 5
+    # Callouts that wait for another request to succeed; see `app.callouts.retries`.
+    UNSURE = 6
 
 
 # The shares add up to less than the limit, so a hanging org and blocked plugins leave a slot for callouts.

@@ -151,6 +151,12 @@ class Settings(StorageSettings):
     workforce_url: HttpUrl = Field(repr=False)
     workforce_encoding: Annotated[Literal["multipart", "urlencoded", "json"], AnyCase] = "multipart"
     workforce_headers: dict[str, str] = Field({}, repr=False)
+    workforce_token_url: HttpUrl | None = Field(None, repr=False)
+    workforce_client_id: str | None = Field(None, repr=False)
+    workforce_client_secret: SecretStr | None = None
+    workforce_scope: str | None = None
+    workforce_cert_file: FilePath | None = None
+    workforce_private_key_file: FilePath | None = None
     workforce_timeout: Seconds = 30
     workforce_rate_limit: float | None = Field(None, ge=0.001, le=1e6)
 
@@ -226,7 +232,7 @@ class Settings(StorageSettings):
             raise ValueError("must look like 66.0")
         return f"{match[1]}.0"
 
-    @field_validator("salesforce_url")
+    @field_validator("salesforce_url", "workforce_token_url")
     @classmethod
     def _encrypted(cls, url: HttpUrl | None) -> HttpUrl | None:
         if url and url.scheme == "http" and not _is_loopback(url.host or ""):
@@ -237,6 +243,14 @@ class Settings(StorageSettings):
     def _consistent(self) -> Self:
         if set(self.ingest_token) & set(self.operator_token):
             raise ValueError(f"{PREFIX}OPERATOR_TOKEN must differ from every {PREFIX}INGEST_TOKEN")
+        login = (self.workforce_token_url, self.workforce_client_id, self.workforce_client_secret)
+        if (any(login) or self.workforce_scope) and not all(login):
+            raise ValueError(
+                f"OAuth needs all of {PREFIX}WORKFORCE_TOKEN_URL, {PREFIX}WORKFORCE_CLIENT_ID "
+                f"and {PREFIX}WORKFORCE_CLIENT_SECRET"
+            )
+        if self.workforce_private_key_file and not self.workforce_cert_file:
+            raise ValueError(f"{PREFIX}WORKFORCE_PRIVATE_KEY_FILE needs {PREFIX}WORKFORCE_CERT_FILE")
         if self.case_filter and not self.salesforce_url:
             raise ValueError(f"{PREFIX}CASE_FILTER needs {PREFIX}SALESFORCE_URL, since the org evaluates it")
         if self.salesforce_url and not self.salesforce_client_id:
@@ -262,7 +276,8 @@ class Settings(StorageSettings):
 
     def secrets(self) -> set[str]:
         """Every configured value that must not appear in a log or a stored text."""
-        hidden = (*self.ingest_token, *self.operator_token, *self.alert_urls, self.salesforce_client_secret)
+        client_secrets = (self.salesforce_client_secret, self.workforce_client_secret)
+        hidden = (*self.ingest_token, *self.operator_token, *self.alert_urls, *client_secrets)
         values = {secret.get_secret_value() for secret in hidden if secret}
         workforce = urlsplit(str(self.workforce_url))
         # Headers and query strings also carry harmless short values, which are left legible.

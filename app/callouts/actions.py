@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
 from app.callouts import counters, records
 from app.callouts.records import QUEUED, SEND_JOB, SENDING, WITH_JOB, State, Writeback
@@ -14,9 +14,11 @@ from app.core.cases import AgentSource, Source
 from app.core.errors import Conflict, NotFound, RelayError
 from app.core.times import iso
 from app.db import Database, Row, Tx, among, audit
-from app.db.schema import UNDELIVERED, callouts
+from app.db.schema import UNDELIVERED, attempts, callouts, jobs
+from app.lanes import Lane
 from app.logs import log
 from app.queue import store
+from app.workforce.replies import Outcome
 
 BATCH = 400
 
@@ -29,6 +31,12 @@ _TARGETS = select(
     SENDING,
 ).select_from(WITH_JOB)
 
+_OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
+_MAY_BE_COUNTED = exists().where(
+    _OWN_ATTEMPT, attempts.c.outcome.in_([Outcome.SUCCESS.value, Outcome.UNKNOWN.value])
+)
+# An API may store a failure under its Idempotency-Key, and give it for every repeat.
+_MAY_BE_REPLAYED = (callouts.c.failures > 1) | (callouts.c.state == State.FAILED)
 _CANCELLABLE = (*QUEUED, State.HELD)
 # The rules of `resend` and `cancel` as conditions, for many callouts at once.
 _CAN_RESEND = (UNDELIVERED, callouts.c.agent_id.is_not(None), ~SENDING)
@@ -64,8 +72,10 @@ def resend(
     if delivered:
         records.set_all(tx, [callout_id], forced=callouts.c.forced + 1, delivered_at=None)
         counters.add(tx, {counters.UNDELIVERED: 1})
+    if force:
+        _renew_keys(tx, callouts.c.id == callout_id)
     _requeue(tx, [callout])
-    audit.record(tx, actor, "force_resend" if delivered else "resend", f"it was {callout.state}", callout_id)
+    audit.record(tx, actor, "force_resend" if force else "resend", f"it was {callout.state}", callout_id)
 
 
 def cancel(tx: Tx, callout_id: int, actor: str) -> None:
@@ -133,10 +143,25 @@ def _idle(tx: Tx, callout_id: int) -> Row:
 
 
 def _requeue(tx: Tx, rows: Sequence[Row]) -> None:
+    """Due at once, with a new budget of unknown attempts."""
     sources = {row.id: row.source for row in rows}
-    records.set_all(tx, sources, state=State.PENDING, reason=None, trying_since=tx.now, by_operator=True)
+    fresh = {"reason": None, "trying_since": tx.now, "unknowns": 0, "wake_at": None}
+    _renew_keys(tx, among(callouts.c.id, sources), _MAY_BE_REPLAYED, ~_MAY_BE_COUNTED)
+    records.set_all(tx, sources, state=State.PENDING, by_operator=True, **fresh)
+    tx.execute(
+        delete(jobs).where(among(jobs.c.ref, sources), jobs.c.name == SEND_JOB, jobs.c.lane == Lane.UNSURE)
+    )
     store.hasten(tx, SEND_JOB, sources)
     records.enqueue(tx, sources)
+
+
+def _renew_keys(tx: Tx, *conditions: ColumnElement[bool]) -> None:
+    """Give a new Idempotency-Key to those that have used theirs."""
+    used = select(func.max(func.coalesce(attempts.c.key_version, callouts.c.key_version))).where(_OWN_ATTEMPT)
+    last = used.correlate(callouts).scalar_subquery()
+    tx.execute(
+        update(callouts).where(*conditions, last >= callouts.c.key_version).values(key_version=last + 1)
+    )
 
 
 def _cancel(tx: Tx, rows: Sequence[Row], actor: str) -> None:

@@ -3,14 +3,12 @@
 import random
 from datetime import timedelta
 
-from sqlalchemy import func, select
-
 from app.callouts import results
 from app.callouts.records import SEND_JOB
 from app.callouts.retries import RetryPolicy
-from app.callouts.send import Send
-from app.db import Tx, among
-from app.db.schema import attempts, callouts
+from app.callouts.send import Send, begin_attempts
+from app.callouts.waking import wake_some
+from app.db import Tx
 from app.lanes import Lane
 from app.logs import log
 from app.queue import registry
@@ -21,6 +19,7 @@ from app.queue.store import Claim
 from app.settings import Settings
 from app.workforce.breaker import Breaker
 from app.workforce.client import Workforce
+from app.workforce.rate_limit import RateLimit
 from app.workforce.replies import Outcome, Reply
 
 # When a reply takes longer than this, the wait for a commit is too small a share to be worth saving.
@@ -28,20 +27,9 @@ QUICK_MS = 150
 
 _RECONCILE_JOB = "caserelay.reconcile"
 
-_LAST_ATTEMPT = select(func.max(attempts.c.number)).where(attempts.c.callout_id == callouts.c.id)
-_TO_SEND = select(
-    callouts.c.id.label("callout_id"),
-    (func.coalesce(_LAST_ATTEMPT.scalar_subquery(), 0) + 1).label("number"),
-    *(
-        callouts.c[name]
-        for name in ("case_id", "agent_id", "agent_source", "fact", "idempotency_key", "forced")
-    ),
-).where(among(callouts.c.id, "ids"))
-_OF_ATTEMPT = ("callout_id", "number", "started_at", "agent_id", "agent_source", "fact")
-
 
 class CalloutKind(QuickKind[Send, Reply]):
-    lanes = (Lane.LIVE, Lane.BACKFILL)
+    lanes = (Lane.LIVE, Lane.BACKFILL, Lane.UNSURE)
     names = (SEND_JOB,)
 
     def __init__(self, settings: Settings, workforce: Workforce) -> None:
@@ -50,34 +38,36 @@ class CalloutKind(QuickKind[Send, Reply]):
 
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
         """Claim as many as the pause, the breaker and the rate limit allow."""
+        if tx.gate.waking:
+            # The woken jobs are claimed in the next poll cycle.
+            tx.set_gate(waking=wake_some(tx))
+            slots.ask_again_in = 0.001
         lanes = [lane for lane in self.lanes if lane in slots.ready]
         if self._is_stopped(tx) or not lanes:
             return []
-        breaker = Breaker.load(tx)
+        breaker, rate_limit = Breaker.load(tx), RateLimit.load(tx)
         least_tried = min(lanes, key=slots.ready.__getitem__)
         untried = slots.ready[least_tried] == 0
-        room, wait = breaker.allowance(tx.now, slots.running(self.lanes), untried)
+        probes = breaker.probe_pace(tx.now, untried)
+        free = breaker.room(slots.running(self.lanes))
+        room = int(min(free, probes.allowance(tx.now), rate_limit.allowance(tx.now)))
         claims: list[Claim] = []
-        if breaker.is_open and room > 0:
-            # Bad Cases come in runs, so each probe starts at the head, the tail or a random place.
-            first, last = slots.id_range(least_tried)
-            start = random.choice([first, last, random.randint(first, last)])
-            claims = slots.claim(least_tried, most=room, from_id=start)
-        else:
-            for lane in lanes:
-                claims += slots.claim(lane, most=room - len(claims))
-        slots.ask_again_in = wait or breaker.spend(tx.now, len(claims), untried)
+        for lane in [least_tried] if breaker.is_open else lanes:
+            claims += _claim_from(slots, lane, room - len(claims), as_probe=breaker.is_open)
+
+        breaker.spend(tx.now, len(claims), untried)
+        rate_limit.spend(tx.now, len(claims))
+        wait = max(breaker.probe_pace(tx.now, untried).wait(tx.now), rate_limit.wait(tx.now))
+        slots.ask_again_in = slots.ask_again_in or (max(wait, 0.001) if wait else None)
         breaker.save(tx)
+        rate_limit.save(tx)
         return claims
 
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send]:
-        rows = tx.execute(_TO_SEND, ids=[claim.ref for claim in claims]).mappings().all()
-        sends = {row["callout_id"]: Send(**row, started_at=tx.now) for row in rows}
-        tx.insert(attempts, [{name: getattr(send, name) for name in _OF_ATTEMPT} for send in sends.values()])
-        return [sends[claim.ref] for claim in claims]
+        return begin_attempts(tx, [claim.ref for claim in claims])
 
     async def run(self, work: Send) -> Reply:
-        reply = await self._workforce.post(work.case_id, work.agent_id, work.idempotency_header)
+        reply = await self._workforce.post(work.fields, work.idempotency_key)
         about = {"callout": work.callout_id, "case_id": work.case_id, "attempt": work.number}
         if reply.error:
             log.warning("attempt.failed", **about, outcome=reply.outcome.value, error=reply.error)
@@ -92,7 +82,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         results.record_lost(tx, [claim.ref for claim in claims])
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        return not self._is_stopped(tx) and Breaker.load(tx).is_unrestricted
+        return not (self._is_stopped(tx) or tx.gate.rate_limit) and Breaker.load(tx).is_unrestricted
 
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
@@ -109,3 +99,13 @@ def waits_for_reconcile(tx: Tx, settings: Settings) -> bool:
     if not tx.gate.restored:
         return False
     return settings.salesforce_url is not None or _RECONCILE_JOB in registry.known_names(tx)
+
+
+def _claim_from(slots: Slots, lane: int, room: int, as_probe: bool) -> list[Claim]:
+    if lane == Lane.UNSURE:
+        room = min(room, 1 - slots.running([lane]))
+    if not as_probe or room <= 0:
+        return slots.claim(lane, most=room)
+    # Bad Cases come in runs, so each probe starts at the head, the tail or a random place.
+    first, last = slots.id_range(lane)
+    return slots.claim(lane, most=room, from_id=random.choice([first, last, random.randint(first, last)]))

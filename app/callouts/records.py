@@ -64,12 +64,13 @@ def create(tx: Tx, rows: list[dict[str, Any]], announce: bool) -> None:
         enqueue(tx, {callout_id: source for callout_id, source, state in created if state == State.PENDING})
 
 
+def lane_of(source: str) -> Lane:
+    return Lane.BACKFILL if source == Source.BACKFILL else Lane.LIVE
+
+
 def enqueue(tx: Tx, sources: Mapping[int, str]) -> None:
-    """Give each callout a job, unless it has one. Its source decides the lane."""
-    lanes = {
-        ref: Lane.BACKFILL if source == Source.BACKFILL else Lane.LIVE for ref, source in sources.items()
-    }
-    store.enqueue(tx, [NewJob(SEND_JOB, lane, ref) for ref, lane in lanes.items()])
+    """Give each callout a job, unless it has one."""
+    store.enqueue(tx, [NewJob(SEND_JOB, lane_of(source), ref) for ref, source in sources.items()])
 
 
 def dequeue(tx: Tx, ids: Collection[int]) -> None:

@@ -7,12 +7,13 @@ from typing import Any
 from sqlalchemy import Executable, bindparam, case, delete, func, select, update
 
 from app.callouts import counters
-from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, set_all
-from app.callouts.retries import RetryPolicy
+from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, lane_of, set_all, withdraw
+from app.callouts.retries import BUDGET_SPENT, MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
 from app.db import Tx, among
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
+from app.lanes import Lane
 from app.logs import log
 from app.queue import store
 from app.queue.kind import Finished
@@ -24,9 +25,12 @@ WORKER_LOST = "the worker was lost before it recorded a reply"
 
 Attempt = Finished[Send, Reply]
 
-_STATES = select(callouts.c.id, callouts.c.state, callouts.c.failures, callouts.c.trying_since).where(
-    among(callouts.c.id, "ids")
-)
+_STATES = select(
+    *(
+        callouts.c[name]
+        for name in ("id", "case_id", "state", "source", "failures", "trying_since", "unknowns", "woken")
+    )
+).where(among(callouts.c.id, "ids"))
 
 
 def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy) -> None:
@@ -35,7 +39,7 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
 
     breaker = Breaker.load(tx)
     for claim, _, reply in on_time:
-        breaker.observe(reply.sign, claim.tries, tx.now)
+        breaker.observe(reply, claim.tries, tx.now)
     breaker.save(tx)
 
     tx.update(attempts, [_completed(send, reply) for _, send, reply in on_time])
@@ -57,9 +61,11 @@ def record_lost(tx: Tx, callout_ids: list[int]) -> None:
     """The request may or may not have left. The job is ready again, and the breaker learns nothing."""
     out = among(attempts.c.callout_id, callout_ids), attempts.c.outcome.is_(None)
     tx.execute(update(attempts).where(*out).values(outcome=Outcome.UNKNOWN, error=WORKER_LOST))
+    set_all(tx, callout_ids, unknowns=callouts.c.unknowns + 1)
+    queued = _still_queued(tx, callout_ids)
     set_all(
         tx,
-        _still_queued(tx, callout_ids),
+        queued,
         state=State.RETRYING,
         reason=WORKER_LOST,
         failures=callouts.c.failures + 1,
@@ -68,6 +74,10 @@ def record_lost(tx: Tx, callout_ids: list[int]) -> None:
         ),
     )
     _keep_agents(tx, callout_ids)
+    for callout in tx.execute(_STATES, ids=queued).all():
+        if callout.unknowns >= MAX_UNKNOWN:
+            withdraw(tx, [callout.id], State.FAILED, BUDGET_SPENT)
+            log.error("callout.failed", callout=callout.id, case_id=callout.case_id, error=BUDGET_SPENT)
     counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
 
 
@@ -147,6 +157,7 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
         .values(
             state=State.DELIVERED,
             reason=None,
+            wake_at=None,
             delivered_at=bindparam("now"),
             # Whatever was learnt while the request was out, this is who the API was told of.
             agent_id=sent.c.agent_id,
@@ -169,23 +180,36 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
     rows, retries = [], []
     for claim, send, reply in failures:
         callout = stored.get(send.callout_id)
-        if callout is None or callout.state not in QUEUED:
+        if callout is None or callout.state == State.DELIVERED:
+            continue
+        unknowns = callout.unknowns + (reply.outcome is Outcome.UNKNOWN)
+        if callout.state not in QUEUED:
+            # It was held or cancelled while the request was out, and may be released again.
+            set_all(tx, [callout.id], unknowns=unknowns)
             continue
         since = callout.trying_since or send.started_at
-        if reply.outcome is Outcome.REJECTED or policy.gives_up(tx.now, since, breaker):
-            state = State.FAILED
-            log.error("callout.failed", callout=callout.id, case_id=send.case_id, error=reply.error)
-        else:
-            state = State.RETRYING
-            due_at = policy.next_try(tx.now, claim.tries, reply, breaker)
-            retries.append(NewJob(SEND_JOB, claim.lane, callout.id, due_at, claim.tries + 1))
+        state, reason, wake_at = State.FAILED, reply.error, None
+        if unknowns >= MAX_UNKNOWN:
+            reason = f"{BUDGET_SPENT}. The last: {reply.error}"
+        elif reply.outcome is not Outcome.REJECTED and not policy.gives_up(tx.now, since, breaker):
+            retry = policy.retry(
+                tx.now, reply, breaker, tries=claim.tries, unknowns=unknowns, was_woken=callout.woken
+            )
+            state, wake_at = State.RETRYING, retry.wake_at
+            lane = Lane.UNSURE if retry.waits_for_success else lane_of(callout.source)
+            retries.append(NewJob(SEND_JOB, lane, callout.id, retry.due_at, claim.tries + 1))
+        if state is State.FAILED:
+            log.error("callout.failed", callout=callout.id, case_id=send.case_id, error=reason)
         rows.append(
             {
                 "id": callout.id,
                 "state": state,
-                "reason": reply.error,
+                "reason": reason,
                 "failures": callout.failures + 1,
                 "trying_since": since,
+                "unknowns": unknowns,
+                "wake_at": wake_at,
+                "woken": False,
             }
         )
     tx.update(callouts, rows)

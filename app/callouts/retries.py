@@ -1,16 +1,36 @@
-"""When a failed callout is tried again, and when it gives up."""
+"""When a failed callout is tried again, and when it gives up.
+
+The API may count every request that it reads, so a callout has a budget of five unknown attempts (G10). An
+outage must not spend it. After two, a callout waits in a lane of its own until another request succeeds.
+While none does, one callout of that lane at a time tries again, after a longer rest each time.
+"""
 
 import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from app.workforce.breaker import Breaker
-from app.workforce.replies import Reply
+from app.workforce.replies import Outcome, Reply
 
+MAX_UNKNOWN, WAITS_AFTER = 5, 2
+BUDGET_SPENT = (
+    f"the outcome of {MAX_UNKNOWN} attempts is unknown, so the API may have counted it; "
+    "ask its owners before you resend"
+)
 JITTER = 0.2
+# Seconds before the budget's last attempt, if nothing succeeds. So an outage this long fails no callout.
+LAST_REST = 6 * 3600
 # For up to this long after an outage or a pause, no callout gives up, because the time that it
 # spent waiting counts towards `give_up_after`.
 GRACE_PERIOD = timedelta(hours=1)
+
+
+class Retry(NamedTuple):
+    due_at: datetime
+    # The first success after an outage makes it due, but not before this time.
+    wake_at: datetime
+    waits_for_success: bool
 
 
 @dataclass(frozen=True)
@@ -18,12 +38,26 @@ class RetryPolicy:
     delays: tuple[float, ...]
     give_up_after: timedelta
 
-    def next_try(self, now: datetime, tries: int, reply: Reply, breaker: Breaker) -> datetime:
-        """`tries` counts the earlier failures. While the breaker is open, the delay does not grow."""
+    def retry(
+        self, now: datetime, reply: Reply, breaker: Breaker, *, tries: int, unknowns: int, was_woken: bool
+    ) -> Retry:
+        """`tries` counts the earlier failures, and `unknowns` includes this one."""
+        # While the breaker is open, the delay does not grow.
         delay = self.delays[0 if breaker.is_open else min(tries, len(self.delays) - 1)]
-        return now + timedelta(seconds=max(delay * random.uniform(1 - JITTER, 1 + JITTER), reply.wait(now)))
+        asked_for = max(0, reply.wait(now))
+        usual = max(delay * random.uniform(1 - JITTER, 1 + JITTER), asked_for)
+        waits = reply.outcome is Outcome.UNKNOWN and unknowns >= WAITS_AFTER
+        due = max(usual, self._rest(unknowns)) if waits else usual
+        # One that failed again just after it was woken keeps its delay, or a bad Case would loop.
+        soonest = usual if was_woken and not breaker.is_open else asked_for
+        return Retry(now + timedelta(seconds=due), now + timedelta(seconds=soonest), waits)
 
     def gives_up(self, now: datetime, trying_since: datetime, breaker: Breaker) -> bool:
         if breaker.is_open or now - trying_since <= self.give_up_after:
             return False
         return breaker.resumed_at is None or now - breaker.resumed_at > min(self.give_up_after, GRACE_PERIOD)
+
+    def _rest(self, unknowns: int) -> float:
+        """With the default delays: five minutes, an hour, and six hours."""
+        longest = self.delays[-1]
+        return (max(10, longest / 6), max(60, 2 * longest), LAST_REST)[unknowns - WAITS_AFTER]

@@ -1,7 +1,14 @@
-"""What one attempt of a callout needs. It is read from the callout when the job is claimed."""
+"""What one attempt of a callout sends. It is read at the claim, and stored with the attempt (G5)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from zlib import crc32
+
+from sqlalchemy import func, select
+
+from app.db import Row, Tx, among
+from app.db.schema import attempts, callouts
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,10 +20,72 @@ class Send:
     agent_id: str
     agent_source: str
     fact: int | None
-    idempotency_key: str
     forced: int
+    fields: dict[str, str]
+    body_digest: int
+    key_version: int
+    idempotency_key: str
 
-    @property
-    def idempotency_header(self) -> str:
-        """A forced resend has a key of its own, or an API that deduplicates would ignore it."""
-        return f"{self.idempotency_key}-{self.forced}" if self.forced else self.idempotency_key
+
+_OF_ATTEMPT = (
+    "callout_id",
+    "number",
+    "started_at",
+    "agent_id",
+    "agent_source",
+    "fact",
+    "body_digest",
+    "key_version",
+)
+_EARLIER = attempts.alias()
+_LAST_NUMBER = select(func.max(_EARLIER.c.number)).where(_EARLIER.c.callout_id == callouts.c.id)
+_TO_SEND = (
+    select(
+        *(callouts.c[name] for name in ("id", "case_id", "agent_id", "agent_source", "fact", "forced")),
+        callouts.c.idempotency_key,
+        callouts.c.key_version,
+        attempts.c.number.label("last_number"),
+        attempts.c.key_version.label("last_key_version"),
+        attempts.c.body_digest.label("last_digest"),
+    )
+    .outerjoin_from(
+        callouts,
+        attempts,
+        (attempts.c.callout_id == callouts.c.id) & (attempts.c.number == _LAST_NUMBER.scalar_subquery()),
+    )
+    .where(among(callouts.c.id, "ids"))
+)
+
+
+def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> list[Send]:
+    """Insert an attempt for each callout. The result is in the order of `callout_ids`."""
+    sends = {row.id: _send(row, tx.now) for row in tx.execute(_TO_SEND, ids=callout_ids).all()}
+    tx.insert(attempts, [{name: getattr(send, name) for name in _OF_ATTEMPT} for send in sends.values()])
+    return [sends[callout_id] for callout_id in callout_ids]
+
+
+def versioned_key(idempotency_key: str, version: int) -> str:
+    return f"{idempotency_key}-{version}" if version else idempotency_key
+
+
+def _send(row: Row, now: datetime) -> Send:
+    fields = {"id": row.case_id, "agentid": row.agent_id}
+    digest = crc32(ascii(fields).encode()) >> 1
+    version = max(row.key_version, row.last_key_version or 0)
+    if row.last_key_version == version and row.last_digest != digest:
+        # An Idempotency-Key is never used with two bodies: an API would refuse or skip the second.
+        version += 1
+    return Send(
+        row.id,
+        (row.last_number or 0) + 1,
+        now,
+        row.case_id,
+        row.agent_id,
+        row.agent_source,
+        row.fact,
+        row.forced,
+        fields,
+        digest,
+        version,
+        versioned_key(row.idempotency_key, version),
+    )

@@ -30,6 +30,7 @@ KEY_UNWRITTEN = text("(writeback IN ('pending', 'failed'))")
 RECONCILED = text("(source = 'reconcile')")
 WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
+TO_WAKE = text("(wake_at IS NOT NULL)")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
     " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))"
@@ -61,6 +62,10 @@ gate = Table(
     Column("searching", Boolean, nullable=False, server_default=false()),
     Column("searched", Integer, nullable=False, server_default="0"),
     Column("resumed_at", Instant),
+    Column("next_probe_at", Instant),
+    Column("unknown_since", Instant),
+    Column("outage_score", Integer, nullable=False, server_default="0"),
+    Column("waking", Boolean, nullable=False, server_default=false()),
     # The boundary with history.
     Column("first_started_at", Instant),
     Column("start_at", Instant),
@@ -127,7 +132,7 @@ callouts = Table(
     Column("source", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("reason", Text),
-    Column("idempotency_key", Text, nullable=False),  # before any forced resend
+    Column("idempotency_key", Text, nullable=False),  # without its version
     Column("forced", Integer, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),
     Column("trying_since", Instant),
@@ -143,6 +148,11 @@ callouts = Table(
     Column("fact", BigInteger),  # the number of the fact that gave it its agent
     # An operator has resent or cancelled it, which outranks the rules.
     Column("by_operator", Boolean, nullable=False, server_default=false()),
+    Column("key_version", Integer, nullable=False, server_default="0"),  # the least for its next attempt
+    Column("unknowns", Integer, nullable=False, server_default="0"),  # unknown attempts since the last resend
+    # Set while the end of an outage would make its retry due: the earliest time for that.
+    Column("wake_at", Instant),
+    Column("woken", Boolean, nullable=False, server_default=false()),  # its present retry was made due so
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -152,6 +162,7 @@ callouts = Table(
     _partial("callouts_reconciled", "created_at", where=RECONCILED),
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
+    _partial("callouts_to_wake", "id", where=TO_WAKE),
     sqlite_autoincrement=True,
 )
 
@@ -170,6 +181,8 @@ attempts = Table(
     Column("agent_id", Text),
     Column("agent_source", Text),
     Column("fact", BigInteger),
+    Column("key_version", Integer),
+    Column("body_digest", Integer),
     sqlite_with_rowid=False,
 )
 

@@ -90,7 +90,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         breaker="open" if breaker.is_open else "closed",
         breaker_opened_at=breaker.opened_at,
         window=breaker.window,
-        rate_limit=breaker.rate_limit,
+        rate_limit=tx.gate.rate_limit,
         workers=len(registry.alive(tx)),
         unclaimable_jobs=registry.unclaimable(tx, _OPTIONAL_LANES),
         oldest_waiting_at=_oldest_waiting(tx),

@@ -62,11 +62,11 @@ class Workforce:
             client=partial(_session, httpx.create_ssl_context()),
         )
 
-    async def post(self, case_id: str, agent_id: str, idempotency_key: str) -> Reply:
+    async def post(self, fields: dict[str, str], idempotency_key: str) -> Reply:
         began = time.monotonic()
         try:
             async with asyncio.timeout(self._timeout):
-                reply = await self._exchange({"id": case_id, "agentid": agent_id}, idempotency_key)
+                reply = await self._exchange(fields, idempotency_key)
         except TimeoutError:
             reply = Reply(Outcome.UNKNOWN, Sign.SLOW, f"no complete reply within {self._timeout:g} s")
         except Exception as error:

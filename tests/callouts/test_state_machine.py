@@ -114,7 +114,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
                 for table in (schema.jobs, schema.attempts, schema.callouts, schema.facts, schema.counters):
                     tx.execute(delete(table))
                 tx.set_gate(
-                    job_limit=LIMIT, paused=False, opened_at=None, failure_streak=0, next_send_at=None
+                    job_limit=LIMIT, paused=False, opened_at=None, failure_streak=0, next_probe_at=None
                 )
 
         @precondition(lambda self: len(self.queue.callouts()) < 4)
@@ -125,7 +125,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
         @rule()
         def claim(self):
             for claim, send in self.queue.claim():
-                assert send.idempotency_header not in self.succeeded, "G6"
+                assert send.idempotency_key not in self.succeeded, "G6"
                 self.out.append((claim, send))
                 self.requests += 1
 
@@ -137,7 +137,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             for _ in range(1 + twice):
                 self.queue.answer(claim, send, status)
             if status == 200:
-                self.succeeded.add(send.idempotency_header)
+                self.succeeded.add(send.idempotency_key)
 
         @precondition(lambda self: self.out)
         @rule()

@@ -7,10 +7,11 @@ import sys
 import threading
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 
-from app.queue import periodic
+from app.queue import periodic, poll
 from app.service import Service
 from app.settings import PREFIX, Settings
 from app.web import server
@@ -93,6 +94,17 @@ class Relay(Client):
     def periodic(self, name):
         with self.service.db.read() as tx:
             return next(job for job in periodic.statuses(tx) if job.name == name)
+
+    def wait_for_sweep(self):
+        """Return when the worker has swept and claimed twice, and so has started whatever was due."""
+        swept, sweep = [], poll.sweep
+
+        def counted(*arguments):
+            swept.append(True)
+            return sweep(*arguments)
+
+        with patch.object(poll, "sweep", counted):
+            until(lambda: len(swept) > 2, every=0.005)
 
     def let_pass(self, **length):
         """Move the clock while no slow periodic job runs: one that ended after the jump would wait anew."""

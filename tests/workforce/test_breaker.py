@@ -2,27 +2,31 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.workforce.breaker import OPENS_AFTER, SEARCH_BUDGET, Breaker
-from app.workforce.replies import Sign
+from app.workforce.breaker import OPENS_AFTER, SEARCH_LENGTH, Breaker
+from app.workforce.rate_limit import RateLimit
+from app.workforce.replies import Outcome, Reply, Sign
 from tests.support.events import case_id, closed
 from tests.support.waiting import until
 
 T = datetime(2026, 3, 4, tzinfo=UTC)
 
 
-def after(*signs, tries=0, rate_limit=None):
-    breaker = Breaker(50, rate_limit, None, None, False, 0, None, False, 0, None)
+def after(*signs, tries=0, outcome=Outcome.ERROR):
+    breaker = Breaker(50)
     for sign in signs:
-        breaker.observe(sign, tries, T)
+        breaker.observe(Reply(Outcome.SUCCESS if sign is Sign.WELL else outcome, sign), tries, T)
     return breaker
 
 
-def sent_within(breaker, seconds):
+def moments(seconds, step=10):
+    return (T + timedelta(milliseconds=ms) for ms in range(0, seconds * 1000, step))
+
+
+def sent_within(breaker, seconds, step=10):
     """Requests that an eager worker starts, when each is answered at once."""
     sent = 0
-    for tick in range(seconds * 100):
-        now = T + timedelta(milliseconds=10 * tick)
-        room, _ = breaker.allowance(now, running=0, untried=True)
+    for now in moments(seconds, step):
+        room = min(breaker.room(running=0), breaker.probe_pace(now, untried=True).allowance(now))
         breaker.spend(now, room, untried=True)
         sent += room
     return sent
@@ -52,12 +56,22 @@ def test_a_dead_api_gets_a_probe_a_second_and_then_a_quick_ramp():
 def test_an_api_that_answers_500_is_searched_for_a_good_case_within_a_budget():
     assert sent_within(after(*[Sign.FAILING] * OPENS_AFTER), 12) < 100
     assert sent_within(after(*[Sign.FAILING] * OPENS_AFTER), 25) > 900
-    assert sent_within(after(*[Sign.FAILING] * OPENS_AFTER), 300) < SEARCH_BUDGET + 300
+    assert sent_within(after(*[Sign.FAILING] * OPENS_AFTER), 300) < SEARCH_LENGTH + 300
+
+
+def test_dropped_connections_start_no_search():
+    dropped = after(*[Sign.FAILING] * OPENS_AFTER, outcome=Outcome.UNKNOWN)
+    assert (dropped.room(running=0), dropped.room(running=1)) == (1, 0)
+    assert sent_within(dropped, 6 * 3600, step=1000) < 130
 
 
 @pytest.mark.parametrize("rate", [0.5, 20, 400])
 def test_the_rate_limit(rate):
-    assert sent_within(after(rate_limit=rate), 10) == pytest.approx(10 * rate, rel=0.01)
+    limit, sent = RateLimit(rate, None), 0
+    for now in moments(10):
+        sent += (room := limit.allowance(now))
+        limit.spend(now, room)
+    assert sent == pytest.approx(10 * rate, rel=0.01)
 
 
 def test_an_outage_fails_nothing_and_drains_by_itself(relay, sim, clock):
