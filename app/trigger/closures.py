@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import zip_longest
 from operator import attrgetter
 
 from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
@@ -94,9 +95,10 @@ def closures(facts: Iterable[Fact]) -> list[KnownClosure]:
     for receipt in of[Kind.RECEIPT]:
         found.add_receipt(receipt.at)
     found.add_notes([note for kind in NOTES for note in of.get(kind, ())])
-    for previous, closure in zip([None, *found.closures], found.closures, strict=False):
-        closure.may_be_the_previous = bool(previous and not found.was_open(previous.at, closure.at, True))
-        _choose_facts(closure, found)
+    for closure, following in zip_longest(found.closures, found.closures[1:]):
+        _choose_facts(closure, following, found)
+        if following:
+            following.may_be_the_previous = not found.was_open(closure.at, following.at, True)
     return found.closures
 
 
@@ -170,10 +172,15 @@ def _gap(facts: Sequence[Fact], at: datetime) -> timedelta:
     return min((abs(fact.at - at) for fact in facts[max(0, place - 1) : place + 1]), default=timedelta.max)
 
 
-def _choose_facts(closure: KnownClosure, found: _Grouping) -> None:
+def _choose_facts(closure: KnownClosure, following: KnownClosure | None, found: _Grouping) -> None:
     def is_of_a_later_closure(fact: Fact) -> bool:
         """In an org where ClosedDate stays when a Case is closed again, the rest of the record does not."""
-        return bool(fact.status and fact.seen_at and found.was_open(fact.at, fact.seen_at))
+        if fact.seen_at is None:
+            return False
+        if fact.status:
+            return found.was_open(fact.at, fact.seen_at)
+        # The stamps of a Case that is open again are those of its latest closure.
+        return fact.kind == Kind.CLOSED and following is not None and following.at <= fact.seen_at
 
     def names_the_closer(fact: Fact) -> bool:
         if fact.kind == Kind.CLOSED:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
 from app.trigger.closures import KnownClosure
-from app.trigger.facts import Fact, Kind, Why
+from app.trigger.facts import LONGEST_SAVE, Fact, Kind, Why
 from app.trigger.policy import Policy
 
 # Each user's type, or None for one that the org did not show. A user that is absent has not been asked for.
@@ -86,6 +86,7 @@ class Circumstances(NamedTuple):
     # The latest receipt on the Case that this database did not write.
     foreign_receipt: datetime | None
     has_foreign_key: bool
+    is_selftest: bool
 
 
 def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
@@ -103,6 +104,8 @@ def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
 def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitted: bool) -> Decision:
     """`is_admitted`: it has a callout, which the boundary does not take back when it moves."""
     policy = given.policy
+    if given.is_selftest:
+        return LeftOut(Why.SELFTEST)
     if not is_admitted and (too_old := _too_old(closure, policy)):
         return too_old
     if closure.has_receipt:
@@ -132,7 +135,9 @@ def _too_old(closure: KnownClosure, policy: Policy) -> LeftOut | None:
     noted = any(note == Fact(Kind.LEFT_OUT, closure.at, reason=Why.TOO_OLD) for note in closure.notes)
     if noted or closure.at < policy.pushed_from:
         return LeftOut(Why.TOO_OLD)
-    if source is Source.RECONCILE and closure.at < policy.reconciled_from:
+    # History outlives our callouts, and its row for a pruned closure may be dated a little after it.
+    may_be_pruned = not closure.is_dated and closure.at < policy.pruned_before + LONGEST_SAVE
+    if source is Source.RECONCILE and (may_be_pruned or closure.at < policy.reconciled_from):
         # With a subject, so that the verdict does not hold against a message that is still on its way.
         return LeftOut(Why.TOO_OLD, Source.RECONCILE)
     return None

@@ -88,8 +88,9 @@ def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circ
     delivered = [callout.closed_at for callout in timeline.callouts if callout.was_delivered]
     # Our own receipt may hold an estimate of the time, which was corrected afterwards.
     foreign = [at for at in receipts if not any(abs(at - own) <= SAME_SAVE for own in delivered)]
-    has_key = any(fact.kind == Kind.KEY for fact in timeline.facts)
-    return Circumstances(policy, users, max(foreign, default=None), has_key and not receipts)
+    kinds = {fact.kind for fact in timeline.facts}
+    has_foreign_key = Kind.KEY in kinds and not receipts
+    return Circumstances(policy, users, max(foreign, default=None), has_foreign_key, Kind.SELFTEST in kinds)
 
 
 def _precedence(callout: CalloutRow) -> tuple[object, ...]:
@@ -144,7 +145,8 @@ def _updated(callout: CalloutRow, closure: KnownClosure, timeline: Timeline) -> 
 
 def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_receipt: bool) -> CalloutRow:
     agent_before = callout.agent_id
-    if not callout.is_counted and callout.agent_source != AgentSource.OPERATOR:
+    is_other_agent = agent != (callout.agent_id, callout.agent_source, callout.fact)
+    if is_other_agent and not callout.is_counted and callout.agent_source != AgentSource.OPERATOR:
         callout = replace(callout, agent_id=agent.id, agent_source=agent.source, fact=agent.fact)
 
     by_receipt = decision in (LeftOut(Why.ALREADY_SENT), Hold(LATER_RECEIPT))

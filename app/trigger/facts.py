@@ -22,6 +22,7 @@ class Kind(StrEnum):
     CLOSED_TO_CLOSED = "closed_to_closed"  # it moved between two closed statuses at this time
     RECEIPT = "receipt"  # it held the key of the closure at this time
     KEY = "key"  # it held a key and no receipt; the time is its creation
+    SELFTEST = "selftest"  # `caserelay selftest` created it, so none of its closures is sent
 
     # Notes on the closure that has a fact at this time.
     CASE_READ = "case_read"
@@ -79,3 +80,4 @@ class Why(StrEnum):
     FILTERED = "filtered"
     TOO_OLD = "too_old"
     ALREADY_SENT = "already_sent"
+    SELFTEST = "selftest"

@@ -36,6 +36,7 @@ class Policy:
     # The boundary with history, for closures that were pushed and for those that only reconcile found.
     pushed_from: datetime = EPOCH
     reconciled_from: datetime = EPOCH
+    pruned_before: datetime = EPOCH
 
     @classmethod
     def load(cls, tx: Tx, settings: Settings, *, org_statuses: bool = True) -> Self:
@@ -62,6 +63,7 @@ class Policy:
             first_start=_first_start(tx),
             pushed_from=boundary(tx, pushed=True),
             reconciled_from=boundary(tx, pushed=False),
+            pruned_before=tx.gate.pruned_before or EPOCH,
         )
 
     @property

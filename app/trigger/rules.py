@@ -123,8 +123,6 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         # A sighting adds nothing to what the org will say, unless it knows who saved and when.
         if fact.kind is Kind.SEEN_CLOSED and not (basis is AgentSource.CHANGE and fact.seen_at):
             return Unclear("ClosedDate is missing")
-    # In some orgs ClosedDate also changes between two closed statuses, so its change alone proves no move.
-    only_date_changed = bool(change.changed) and not change.old and not _names(change, "isclosed")
     return Fact(
         fact.kind,
         fact.at,
@@ -133,7 +131,7 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         user_id,
         basis,
         credited=as_id(case.fields.get(policy.agent_field.lower()), USER) if policy.agent_field else None,
-        closes=basis is AgentSource.STAMP or (is_move and not only_date_changed),
+        closes=basis is AgentSource.STAMP or (is_move and not _may_be_between_closed(change)),
         status=case.status.casefold() if closed and case.status else None,
         merged=case.merged if closed else None,
         seen_at=fact.seen_at,
@@ -231,6 +229,13 @@ def _is_move(change: CaseChange, policy: Policy, closed_at: datetime | None) -> 
         if closed_at and not _same_save(saved_at, closed_at):
             return False
     return _names(change, "isclosed", "closeddate")
+
+
+def _may_be_between_closed(change: CaseChange) -> bool:
+    """In some orgs ClosedDate also changes between two closed statuses, so only IsClosed proves a move."""
+    if change.old or change.action is not Action.UPDATE:
+        return False
+    return change.enriched or not _names(change, "isclosed")
 
 
 def _names(change: CaseChange, *fields: str) -> bool:

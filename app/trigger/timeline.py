@@ -62,17 +62,17 @@ class Timeline:
 
     def _is_own_work(self, fact: Fact) -> bool:
         """Reconcile reads each Case again after its write-back. Storing that would triple the facts."""
-        delivered = [callout for callout in self.callouts if callout.was_delivered]
+        delivered = (callout for callout in self.callouts if callout.was_delivered)
+        same = (callout for callout in delivered if callout.closed_at == fact.at)
         if fact.kind == Kind.KEY:
-            return bool(delivered)
-        same = [callout for callout in delivered if callout.closed_at == fact.at]
+            return any(delivered)
         if fact.kind == Kind.RECEIPT:
-            return bool(same)
-        return (
-            fact.kind == Kind.CLOSED
-            and fact.source in FROM_ORG
-            and any(
-                callout.fact and callout.fact[:2] == fact[:2] and fact.user_id in (None, callout.agent_id)
-                for callout in same
-            )
+            return any(same)
+        if fact.kind != Kind.CLOSED or fact.source not in FROM_ORG:
+            return False
+        return any(
+            callout.fact is not None
+            and (callout.fact.kind, callout.fact.at) == (fact.kind, fact.at)
+            and fact.user_id in (None, callout.agent_id)
+            for callout in same
         )

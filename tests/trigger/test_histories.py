@@ -1,0 +1,190 @@
+"""Drawn histories give the right callouts, however their events are lost, thinned, repeated and shuffled.
+
+HISTORIES=20 draws twenty times as many.
+"""
+
+import os
+import random
+from collections import Counter, defaultdict
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import delete
+
+from app.callouts.views import Filter, every_callout
+from app.core.times import utcnow
+from app.db.schema import events as event_log
+from app.maintenance.retention import PruneCases
+from app.service import Service
+from app.trigger import store
+from tests.support.relay import as_settings, environment
+from tests.support.waiting import Clock
+from tests.trigger.histories import Histories, garbled, settle, take_in
+
+SEEDS = range(int(os.environ.get("HISTORIES", "1")))
+CLOSED_STATUSES = "Closed,Resolved,Merged,Closed_No_Response"
+ORGS = {
+    "usual": {},
+    "no stamps": {"stamps": False},
+    "a reopen keeps the date": {"reopen_clears_closed_date": False},
+    "the first date stays": {"reopen_clears_closed_date": False, "reclose_moves_closed_date": False},
+    "any closed status moves the date": {"closed_to_closed_moves_closed_date": True},
+    "history is early": {"history_skew": timedelta(seconds=-3)},
+    "history is late": {"history_skew": timedelta(seconds=3), "stamps": False},
+}
+
+
+@pytest.fixture
+def database_url(tmp_path):
+    return f"sqlite:///{tmp_path / 'caserelay.db'}"
+
+
+@pytest.fixture
+def clock():
+    """It stands still between the steps, so that a slow machine draws the same histories."""
+    return Clock(utcnow().replace(microsecond=0))
+
+
+def draw(sim, clock, kind, seed, cases):
+    for name, value in ORGS[kind].items():
+        setattr(sim.org, name, value)
+    return Histories(sim.org, clock, random.Random(f"{kind} {seed}"), cases)
+
+
+def live(service):
+    found = defaultdict(list)
+    for callout in every_callout(service.db, Filter()):
+        if callout.state != "cancelled":
+            found[callout.case_id].append((callout.closed_at, callout.agent_id, callout.state))
+    return defaultdict(list, {case: sorted(rows, key=str) for case, rows in found.items()})
+
+
+def stored(service, case):
+    with service.db.read() as tx:
+        facts = sorted(store.load(tx, [case])[case].facts, key=lambda fact: fact.at)
+    rows = [*facts, *live(service)[case]]
+    return "\n".join(" ".join(str(value) for value in row if value) for row in rows)
+
+
+def forget_the_log(service):
+    with service.db.write() as tx:
+        tx.execute(delete(event_log))
+
+
+def check(histories, events, is_right, show):
+    wrong = [case for case in histories.saves if not is_right(case)]
+    wrong.sort(key=lambda case: len(histories.describe(case, events)))
+    assert not wrong, (
+        f"{len(wrong)} Cases, such as:\n{histories.describe(wrong[0], events)}\n{show(wrong[0])}"
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("kind", list(ORGS)[:5])
+def test_with_no_org_the_order_and_the_event_log_do_not_matter(sim, clock, tmp_path, kind, seed):
+    histories = draw(sim, clock, kind, seed, 80)
+    for _ in range(7):
+        histories.step()
+    events = sorted(histories.events(), key=lambda event: event.at)
+    shuffled = garbled(events, histories.dice)
+
+    def outcome(name, parts, batch):
+        values = environment(sim, f"sqlite:///{tmp_path / name}", **histories.settings)
+        with Service(as_settings(values | {"closed_statuses": CLOSED_STATUSES}), clock) as service:
+            service.migrate()
+            service.start()
+            for part in parts:
+                take_in(service, part, batch)
+                forget_the_log(service)
+            return live(service)
+
+    in_order = outcome("sorted", [events], 300)
+    found = outcome("shuffled", [shuffled[n::8] for n in range(8)], histories.dice.randint(10, 60))
+    assert sum(map(len, in_order.values())) > 40
+    check(histories, events, lambda case: found[case] == in_order[case], lambda c: (found[c], in_order[c]))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("kind", ORGS)
+def test_with_an_org_the_api_hears_the_truth_before_and_after_pruning(start_relay, sim, clock, kind, seed):
+    started = clock()
+    histories = draw(sim, clock, kind, seed, 40)
+    relay = start_relay(org=True, **histories.settings)
+    events, since = [], None
+    for steps in (5, 3):
+        # What is sent cannot be corrected, so sending waits until the org has been asked.
+        relay.act("pause")
+        for _ in range(steps):
+            histories.step()
+        events += histories.events(since)
+        since = clock()
+        take_in(relay.service, garbled(events, histories.dice), 40)
+        forget_the_log(relay.service)
+        settle(relay, clock)
+        found = live(relay.service)
+
+        def is_true(case, found=found, started=started):
+            true = [closure for closure in histories.to_send(case) if closure[0] >= started]
+            new = [row for row in found[case] if row[2] != "delivered"]
+            return len(true) == len(new) and all(
+                abs(at - row[0]) <= timedelta(seconds=3) and row[1:] == (by, "pending")
+                for (at, by), row in zip(true, sorted(new, key=lambda row: row[0]), strict=True)
+            )
+
+        check(histories, events, is_true, lambda case: stored(relay.service, case))
+        relay.act("resume")
+        relay.wait_for("pending", 0)
+        settle(relay, clock)
+        prune(relay.service)
+        assert len(relay.callouts()) < 10
+        relay.let_pass(minutes=15)
+        started = clock()
+
+    true = [(case, by) for case in histories.saves for _, by in histories.to_send(case)]
+    assert sorted(credits(sim)) == sorted(true)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("org", [False, True], ids=["no org", "org"])
+@pytest.mark.parametrize("kind", list(ORGS)[:2])
+def test_nobody_is_credited_twice_when_sending_goes_on_between_events(
+    start_relay, sim, clock, kind, org, seed
+):
+    histories = draw(sim, clock, kind, seed, 50)
+    relay = start_relay(org=org, closed_statuses=CLOSED_STATUSES, **histories.settings)
+    relay.act("pause")
+    for _ in range(7):
+        histories.step()
+    events = garbled(histories.events(), histories.dice)
+    relay.act("resume")
+    for start in range(0, len(events), 50):
+        take_in(relay.service, events[start : start + 50], 50)
+        relay.wait_for("pending", 0)
+    if org:
+        settle(relay, clock)
+        relay.wait_for("pending", 0)
+    sent = defaultdict(Counter)
+    for case, agent in credits(sim):
+        sent[case][agent] += 1
+
+    def is_right(case):
+        is_complete = not org or len(sent[case]) >= len(histories.to_send(case))
+        return (
+            is_complete
+            and set(sent[case].values()) <= {1}
+            and len(sent[case]) <= len(histories.closures[case])
+        )
+
+    assert len(sent) > 20
+    check(histories, events, is_right, lambda case: f"{sent[case]}\n{stored(relay.service, case)}")
+
+
+def credits(sim):
+    return [(request.case_id, request.agent_id) for request in sim.workforce.requests]
+
+
+def prune(service):
+    job = PruneCases(service.db, timedelta(seconds=1), 0)
+    cursor = job.run(None)
+    while cursor:
+        cursor = job.run(cursor)

@@ -1,0 +1,158 @@
+"""With no org: late, undated, wrongly dated or oddly written events still give the right callouts."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import permutations
+
+import pytest
+from sqlalchemy import delete, update
+
+from app.core.times import iso, utcnow
+from app.db.schema import callouts, events
+from app.maintenance.retention import PruneCases
+from tests.support.chains import traced
+from tests.support.events import AGENT_A as A
+from tests.support.events import AGENT_B as B
+from tests.support.events import case_id, change_event, closed, webhook
+from tests.support.waiting import until
+
+T = utcnow().replace(microsecond=0) - timedelta(hours=6)
+HOUR = timedelta(hours=1)
+
+
+@pytest.fixture
+def database_url(tmp_path):
+    return f"sqlite:///{tmp_path / 'caserelay.db'}"
+
+
+def undated(number, hours, by=A, **fields):
+    return closed(number, T + hours * HOUR, by, ClosedDate=None, **fields)
+
+
+def reopened(number, hours):
+    return undated(number, hours, Status="Working", IsClosed=False)
+
+
+def live(relay, number=1):
+    found = relay.callouts(case_id=case_id(number))
+    return sorted((c["closed_at"], c["agent_id"], c["state"]) for c in found if c["state"] != "cancelled")
+
+
+def in_every_order(relay, events_of):
+    """Each order is posted singly, for a Case of its own. Returns the different outcomes."""
+    outcomes = set()
+    for number, order in enumerate(permutations(range(len(events_of(1)))), 1):
+        for place in order:
+            relay.push(events_of(number)[place])
+        outcomes.add(tuple(live(relay, number)))
+    return outcomes
+
+
+@pytest.mark.parametrize("first_is_pruned", [False, True])
+def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
+    start_relay, sim, clock, first_is_pruned
+):
+    relay = start_relay()
+    relay.push(undated(1, 0), reopened(1, 1))
+    relay.wait_for("delivered")
+    with relay.service.db.write() as tx:
+        # With no org there is no write-back, and a key that is still held keeps its Case.
+        tx.execute(update(callouts).values(secret_key=None if first_is_pruned else "held"))
+    relay.let_pass(days=400)
+    PruneCases(relay.service.db, timedelta(days=30), 0).run(None)
+    with relay.service.db.write() as tx:
+        tx.execute(delete(events))
+    assert len(relay.callouts()) == (0 if first_is_pruned else 1)
+    assert relay.push(closed(1, clock(), B, ClosedDate=None)) == {"queued": 1}
+    until(lambda: [request.agent_id for request in sim.workforce.requests] == [A, B])
+
+
+def test_a_late_reopen_parts_an_agents_undated_closure_from_an_ignored_users(start_relay):
+    relay = start_relay(work=False, ignored_agents=B)
+    outcomes = in_every_order(relay, lambda n: [undated(n, 0, B), reopened(n, 1), undated(n, 2, A)])
+    assert outcomes == {((iso(T + 2 * HOUR), A, "pending"),)}
+
+
+def test_an_editor_is_not_sent_for_an_ignored_users_closure(start_relay):
+    relay = start_relay(work=False, ignored_agents=B)
+    assert in_every_order(relay, lambda n: [undated(n, 1, A), closed(n, T, B)]) == {()}
+
+
+def test_a_late_reopen_parts_an_undated_closure_from_one_in_an_ignored_status(start_relay):
+    relay = start_relay(work=False, ignored_statuses="Spam")
+    outcomes = in_every_order(
+        relay, lambda n: [undated(n, 0, B, Status="Spam"), reopened(n, 1), undated(n, 2)]
+    )
+    assert outcomes == {((iso(T + 2 * HOUR), A, "pending"),)}
+
+
+@pytest.mark.parametrize(("cancelled", "other"), [((0, A), (2, B)), ((2, B), (0, A))])
+def test_a_late_reopen_does_not_requeue_what_an_operator_cancelled(start_relay, cancelled, other):
+    relay = start_relay(work=False)
+    relay.push(undated(1, *cancelled))
+    relay.act("callouts/1/cancel").raise_for_status()
+    relay.push(undated(1, *other))
+    assert live(relay) == []
+    relay.push(reopened(1, 1))
+    assert live(relay) == [(iso(T + other[0] * HOUR), other[1], "pending")]
+
+
+def test_hooks_hear_once_of_a_callout_that_is_held_in_between(start_relay, sim):
+    relay = start_relay(plugins="tests.support.hooks_plugin", retry_delays="3600")
+    sim.workforce.outage = "503"
+    relay.push(undated(1, 1, B))
+    until(lambda: traced("heard"))
+    relay.wait_for("retrying")
+    assert relay.push(closed(1, T, B, LastModifiedDate=iso(T + HOUR))) == {"held": 1}
+    assert relay.push(change_event([case_id(1)], T, A)) == {"queued": 1}
+    # Hooks hear of callouts in order, so a repeat would come before this one.
+    relay.push(closed(2, T))
+    until(lambda: case_id(2) in traced("heard"))
+    assert traced("heard") == [case_id(1), case_id(2)]
+
+
+def test_a_date_that_moves_between_two_closed_statuses_is_one_closure(start_relay):
+    def events_of(number):
+        moved = closed(number, T + HOUR, B, Status="Resolved")
+        return [
+            closed(number, T),
+            moved,
+            webhook(moved, B, Status="Closed", IsClosed=True, ClosedDate=iso(T)),
+        ]
+
+    assert in_every_order(start_relay(work=False), events_of) == {((iso(T), A, "pending"),)}
+
+
+def test_a_date_in_the_future_is_held_and_does_not_stop_later_closures(start_relay):
+    relay, future = start_relay(work=False), datetime(2062, 1, 1, tzinfo=UTC)
+    assert relay.push(closed(1, future)) == {"held": 1}
+    assert relay.push(closed(1, T, B)) == {"queued": 1}
+    assert live(relay) == [(iso(T), B, "pending"), (iso(future), A, "held")]
+
+
+def test_the_text_null_is_no_merge(start_relay):
+    relay = start_relay(work=False)
+    relay.push(closed(1, T, MasterRecordId="null"))
+    assert live(relay) == [(iso(T), A, "pending")]
+
+
+def test_a_change_event_may_have_one_record_id_without_a_list(start_relay):
+    relay, event = start_relay(work=False), change_event([], T)
+    del event["ChangeEventHeader"]["recordIds"]
+    event["ChangeEventHeader"]["recordId"] = case_id(1)
+    relay.push(event)
+    assert live(relay) == [(iso(T), A, "pending")]
+
+
+@pytest.mark.parametrize("added", [{}, {"Status": "Closed"}, {"Status": "Closed", "ClosedDate": iso(T)}])
+def test_an_edit_with_a_bitmap_and_enriched_fields_credits_nobody(start_relay, added):
+    relay = start_relay(work=False)
+    relay.push(change_event([case_id(1)], T + HOUR, B, changed=["0x10"], Subject="x", IsClosed=True, **added))
+    assert relay.count("pending") == 0
+    relay.push(change_event([case_id(1)], T, A))
+    assert live(relay) == [(iso(T), A, "pending")]
+
+
+def test_a_changed_setting_revives_nothing(start_relay):
+    both = closed(1, T, B), closed(2, T, Status="Spam")
+    start_relay(work=False, ignored_agents=B, ignored_statuses="Spam").push(*both)
+    assert start_relay(work=False).push(*both) == {"ignored": 2}
