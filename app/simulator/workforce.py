@@ -1,4 +1,4 @@
-"""The workforce API: one Case a request, a fresh key for each, and no deduplication.
+"""The workforce API: one Case a request, a fresh key for each, and by default no deduplication.
 
 The outcome of a request is decided when it arrives. As with a real server, an accepted request stays
 accepted even if the client disconnects before the reply.
@@ -11,7 +11,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from random import Random
 from typing import Any, Literal
@@ -23,19 +23,27 @@ from app.simulator.faults import drop, hang
 from app.simulator.org import Clock
 
 _BOUNDARY = re.compile(r'boundary="?([^";]+)')
-_PART = re.compile(r'; *name="?([^";\r]+).*?\r\n\r\n(.*)\r\n', re.DOTALL)
+_PART = re.compile(r'; *name="([^"]*).*?\r\n\r\n(.*)', re.DOTALL)
+
+KEY = "$SECRET_KEY"  # In a reply's body, this stands for the key of the accepted request.
 
 Silence = Literal["hang", "drop"]
 
 
 @dataclass(frozen=True)
 class Reply:
-    """`body` defaults to the API's usual body for the status. Sending it takes `drip_seconds`."""
+    """`body` defaults to the API's usual body for the status.
+
+    The reply starts after `delay_seconds`, and sending it takes `drip_seconds`. With `accepts`, the API
+    counts the closure whatever the reply says.
+    """
 
     status: int = 200
     body: bytes | str | dict[str, Any] | None = None
     headers: Mapping[str, str] | None = None
     drip_seconds: float = 0
+    delay_seconds: float = 0
+    accepts: bool = False
 
 
 @dataclass(slots=True)
@@ -45,23 +53,46 @@ class Request:
     idempotency_key: str | None
     headers: Mapping[str, str]
     arrived_at: datetime
+    fields: dict[str, str]
+    body: bytes
     arrived_monotonic: float = field(default_factory=time.monotonic)
     status: int | None = None  # None until it is answered.
     accepted: bool = False
     secret_key: str | None = None
 
 
+@dataclass
+class _FirstUse:
+    """The first request under an Idempotency-Key. It runs to its end even if its client disconnects."""
+
+    body: bytes
+    reply: Reply
+    ends_monotonic: float
+
+
 def _failure(status: int, error: str) -> Reply:
     return Reply(status, {"success": False, "error": error})
+
+
+def _content(reply: Reply, request: Request) -> bytes:
+    body = reply.body
+    if body is None and 200 <= reply.status < 300:
+        body = {"success": True, "secretKey": KEY}
+    elif body is None:
+        body = {"success": False, "error": "Scripted failure"}
+    if isinstance(body, bytes):
+        return body
+    text = json.dumps(body) if isinstance(body, dict) else body
+    return text.replace(KEY, str(request.secret_key)).encode()
 
 
 def _form(content_type: str, text: str) -> dict[str, Any]:
     if content_type.startswith("multipart/form-data") and (boundary := _BOUNDARY.search(content_type)):
         # aiohttp's multipart reader is too slow for a load test.
-        parts = map(_PART.search, text.split(f"--{boundary[1]}")[1:-1])
+        parts = map(_PART.search, f"\r\n{text}".split(f"\r\n--{boundary[1]}")[1:-1])
         return {part[1]: part[2] for part in parts if part}
     if content_type.startswith("application/x-www-form-urlencoded"):
-        return dict(parse_qsl(text))
+        return dict(parse_qsl(text, keep_blank_values=True))
     try:
         body = json.loads(text) if content_type.startswith("application/json") else None
     except ValueError:
@@ -76,6 +107,10 @@ def _form(content_type: str, text: str) -> dict[str, Any]:
 class Workforce:
     def __init__(self, seed: int, clock: Clock) -> None:
         self.url = ""  # Set when the server starts.
+        self.case_field, self.agent_field = "id", "agentid"  # The two fields that a request must have.
+        self.success = Reply()  # The reply to every accepted closure.
+        self.idempotent = False  # Follow the IETF draft on the Idempotency-Key header.
+        self.replays_errors = False  # If idempotent, store a 5xx under its key too.
         self.latency = 0.0
         self.error_rate = 0.0
         self.hang_rate = 0.0
@@ -91,6 +126,7 @@ class Workforce:
         self._dice = Random(f"workforce {seed}")
         self._script: deque[Reply] = deque()
         self._serving: dict[asyncio.Transport, Request] = {}
+        self._first_uses: dict[str, _FirstUse] = {}
         self._holding = False
 
     @property
@@ -117,13 +153,19 @@ class Workforce:
         if http.method != "POST":
             return web.Response(status=405, headers={"Allow": "POST"})
         transport = http.transport
-        form = _form(http.headers.get("Content-Type", ""), (await http.read()).decode(errors="replace"))
+        body = await http.read()
+        form = _form(http.headers.get("Content-Type", ""), body.decode(errors="replace"))
         key = http.headers.get("Idempotency-Key")
-        request = Request(form.get("id"), form.get("agentid"), key, http.headers, self._clock())
+        case_id, agent_id = form.get(self.case_field), form.get(self.agent_field)
+        request = Request(case_id, agent_id, key, http.headers, self._clock(), form, body)
         self.requests.append(request)
         if transport is None or (self.capacity is not None and self.in_flight >= self.capacity):
             return await self._answer(http, request, _failure(503, "Too busy"))
+        if first := self._first_uses.get(key or ""):
+            return await self._answer(http, request, self._repeat(request, first))
         fate = self._decide(request)
+        if self.idempotent and key:
+            self._remember(key, request, fate)
         self._serving[transport] = request
         if len(self._serving) > self.peak:
             self.peak = max(self.peak, self.in_flight)
@@ -147,34 +189,51 @@ class Workforce:
         if self.outage:
             return _failure(int(self.outage), "Service unavailable")
         if not (request.case_id and request.agent_id):
-            return _failure(500, "id and agentid are required")
+            return _failure(500, f"{self.case_field} and {self.agent_field} are required")
         if request.case_id in self.failing_ids or self._dice.random() < self.error_rate:
             return _failure(500, "Could not process the Case")
-        body = self._accept(request)
+        reply = self._accept(request, self.success)
         luck = self._dice.random()
         if luck < self.hang_rate:
             return "hang"
-        return "drop" if luck < self.hang_rate + self.drop_rate else Reply(200, body)
+        return "drop" if luck < self.hang_rate + self.drop_rate else reply
 
     def _scripted(self, request: Request, reply: Reply) -> Reply:
         body, succeeds = reply.body, 200 <= reply.status < 300
-        if body is None:
-            body = self._accept(request) if succeeds else _failure(reply.status, "Scripted failure").body
-        elif succeeds and isinstance(body, dict) and body.get("success") is True:
+        if reply.accepts or (succeeds and body is None):
+            return self._accept(request, reply)
+        if succeeds and isinstance(body, dict) and body.get("success") is True:
             self._take(request, body.get("secretKey"))
-        return Reply(reply.status, body, reply.headers, reply.drip_seconds)
+        return reply
 
-    def _accept(self, request: Request) -> dict[str, Any]:
+    def _remember(self, key: str, request: Request, fate: Reply | Silence) -> None:
+        reply = fate if isinstance(fate, Reply) else self.success
+        ends = request.arrived_monotonic + self.latency + reply.delay_seconds
+        if request.accepted and reply.status >= 500 and not self.replays_errors:
+            reply = Reply()  # The error was a gateway's. The API behind it stored its success.
+        if request.accepted or (self.replays_errors and reply.status >= 500):
+            stored = replace(reply, body=_content(reply, request), delay_seconds=0)
+            self._first_uses[key] = _FirstUse(request.body, stored, ends)
+
+    def _repeat(self, request: Request, first: _FirstUse) -> Reply:
+        if request.body != first.body:
+            return _failure(422, "This Idempotency-Key was used with another body")
+        if self._holding or request.arrived_monotonic < first.ends_monotonic:
+            return _failure(409, "A request with this Idempotency-Key is still running")
+        return first.reply
+
+    def _accept(self, request: Request, reply: Reply) -> Reply:
         self._take(request, f"simkey-{self._dice.getrandbits(128):032x}")
-        return {"success": True, "secretKey": request.secret_key}
+        return reply
 
     def _take(self, request: Request, secret_key: str | None) -> None:
         request.accepted, request.secret_key = True, secret_key
         self.accepted.append(request)
 
     async def _answer(self, http: web.BaseRequest, request: Request, reply: Reply) -> web.StreamResponse:
-        body = json.dumps(reply.body) if isinstance(reply.body, dict) else reply.body or b""
-        content = body.encode() if isinstance(body, str) else body
+        if reply.delay_seconds:
+            await asyncio.sleep(reply.delay_seconds)
+        content = _content(reply, request)
         headers = {"Content-Type": "application/json", **(reply.headers or {})}
         request.status = reply.status
         if not reply.drip_seconds:

@@ -4,6 +4,7 @@ import pytest
 import requests
 
 from app.simulator import Reply, Simulator
+from app.simulator.workforce import KEY
 from tests.simulator.conftest import wait_until
 
 FORM = {"id": "500xx000000AbCdAAK", "agentid": "005xx000001SvEeAAK"}
@@ -14,9 +15,10 @@ def workforce(sim):
     return sim.workforce
 
 
-def post(workforce, timeout=20, **body):
+def post(workforce, timeout=20, key=None, **body):
     with requests.Session() as session:
         session.trust_env = False
+        session.headers["Idempotency-Key"] = key
         return session.post(workforce.url, timeout=timeout, **(body or {"data": FORM}))
 
 
@@ -69,3 +71,36 @@ def test_closing_drops_hung_requests():
         hung = pool.submit(post, sim.workforce)
         wait_until(lambda: sim.workforce.in_flight)
     assert isinstance(hung.exception(), requests.ConnectionError)
+
+
+def test_all_fields_are_recorded_under_any_names(workforce):
+    workforce.case_field, workforce.agent_field = "case", "e-mail"
+    form = {"case": "00001026", "e-mail": "zoë@example.com", "subject": '"a"\r\n\r\n--b\r\n', "origin": ""}
+    multipart = {name: (None, value) for name, value in form.items()}
+    for body in ({"files": multipart}, {"data": form}, {"json": form}):
+        post(workforce, **body)
+    assert [(each.case_id, each.fields) for each in workforce.accepted] == [("00001026", form)] * 3
+
+
+def test_an_accepted_closure_can_get_any_reply(workforce):
+    workforce.success = Reply(201, f"<p>{KEY}</p>")
+    workforce.script(Reply(504, accepts=True))
+    assert post(workforce).status_code == 504
+    assert post(workforce).text == f"<p>{workforce.accepted[1].secret_key}</p>"
+
+
+def test_the_idempotency_key_draft(workforce):
+    workforce.idempotent = True
+    workforce.script(Reply(delay_seconds=3600), Reply(500), Reply(504, accepts=True))
+    with pytest.raises(requests.Timeout):
+        post(workforce, timeout=0.1, key="slow")
+    wait_until(lambda: workforce.accepted)
+    assert post(workforce, key="slow").status_code == 409
+    assert [post(workforce, key="a").status_code for _ in range(2)] == [500, 504]
+    assert post(workforce, key="a").json()["secretKey"] == workforce.accepted[-1].secret_key
+    assert post(workforce, key="a", data=FORM | {"agentid": "other"}).status_code == 422
+
+    workforce.replays_errors = True
+    workforce.script(Reply(500))
+    assert [post(workforce, key="b").status_code for _ in range(2)] == [500, 500]
+    assert len(workforce.accepted) == 2
