@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Self
 
 from app.callouts.actions import leave_to_old_system
+from app.callouts.key_recovery import RecoverKeys
 from app.callouts.kind import CalloutKind
 from app.chains import chains, schedules
 from app.chains.kind import ChainKind
@@ -24,6 +25,7 @@ from app.queue.worker import Worker
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync import backfill
+from app.salesforce.sync.fields import ReadFields
 from app.salesforce.sync.history import ReadHistory
 from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
@@ -115,11 +117,16 @@ class Service:
         settings, db = self.settings, self.db
         kept = timedelta(days=settings.retention_days)
         hourly = min(3600, kept.total_seconds())
-        pruning = [PruneCases(db, kept, hourly), PruneLogs(db, kept, hourly)]
+        always = [
+            PruneCases(db, kept, hourly, expects_keys=settings.workforce_key_field is not None),
+            PruneLogs(db, kept, hourly),
+            RecoverKeys(db, settings.workforce_key_field, settings.reconcile_interval),
+        ]
         if cases is None:
-            return pruning
+            return always
         return [
-            *pruning,
+            *always,
+            ReadFields(db, cases.org, settings.writeback_interval),
             RefreshUsers(db, cases.org, settings.reconcile_interval),
             WriteKeys(db, cases, settings.writeback_interval),
             LookUp(db, cases, settings.writeback_interval),

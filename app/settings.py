@@ -29,6 +29,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.core.errors import RelayError
+from app.core.fields import DEFAULT_FIELDS, needs_org, parse_source
 from app.core.ids import OrgId, UserId
 from app.core.org_names import OrgNames
 from app.core.times import Time
@@ -40,6 +41,7 @@ T = TypeVar("T")
 SHARED = (
     "max_running_jobs",
     "workforce_rate_limit",
+    "workforce_fields",
     "start_at",
     "case_filter",
     "agent_user_types",
@@ -50,7 +52,7 @@ SHARED = (
     "salesforce_prefix",
 )
 # What `none` gives, where that is not the default.
-_CLEARED = {"ignored_statuses": (), "salesforce_prefix": ""}
+_CLEARED = {"ignored_statuses": (), "salesforce_prefix": "", "workforce_key_field": None}
 # Salesforce may have others, so these only catch misspellings.
 _USER_TYPES = (
     "any",
@@ -105,6 +107,7 @@ Listed = Annotated[tuple[T, ...], BeforeValidator(_split)]
 Tokens = Annotated[Listed[Annotated[SecretStr, AfterValidator(_token)]], Field(min_length=1)]
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86400)]
 FieldName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
+FormName = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 
 
@@ -151,6 +154,11 @@ class Settings(StorageSettings):
     workforce_url: HttpUrl = Field(repr=False)
     workforce_encoding: Annotated[Literal["multipart", "urlencoded", "json"], AnyCase] = "multipart"
     workforce_headers: dict[str, str] = Field({}, repr=False)
+    workforce_fields: dict[FormName, Annotated[str, AfterValidator(parse_source)]] = Field(
+        DEFAULT_FIELDS, min_length=1, max_length=100
+    )
+    workforce_key_field: Annotated[str, Field(pattern=r"^[^.\s]+(\.[^.\s]+)*$")] | None = "secretKey"
+    workforce_success: Annotated[Literal["body", "status"], AnyCase] = "body"
     workforce_token_url: HttpUrl | None = Field(None, repr=False)
     workforce_client_id: str | None = Field(None, repr=False)
     workforce_client_secret: SecretStr | None = None
@@ -194,26 +202,28 @@ class Settings(StorageSettings):
     callout_mirror: Annotated[Literal["failures", "all", "off"], AnyCase] = "failures"
 
     retention_days: float = Field(90, gt=0, le=36500)
+    alert_after: Seconds = 120
     alert_urls: Listed[SecretStr] = ()
     plugins: Listed[str] = ()
     max_plugin_memory: int = Field(1024, ge=128, le=2**20)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 
-    @field_validator(*SHARED, mode="before")
+    @field_validator("workforce_headers", "workforce_fields", mode="before")
+    @classmethod
+    def _from_json(cls, value: object) -> object:
+        try:
+            return json.loads(value) if isinstance(value, str) else value
+        except ValueError:
+            raise ValueError('must be a JSON object, such as {"name": "value"}') from None
+
+    # Defined after the other "before" validators, so that it runs first.
+    @field_validator(*SHARED, "workforce_key_field", mode="before")
     @classmethod
     def _none_clears(cls, value: object, info: ValidationInfo) -> object:
         if isinstance(value, str) and value.strip().lower() == "none":
             name = str(info.field_name)
             return _CLEARED.get(name, cls.model_fields[name].default)
         return value
-
-    @field_validator("workforce_headers", mode="before")
-    @classmethod
-    def _from_json(cls, value: object) -> object:
-        try:
-            return json.loads(value) if isinstance(value, str) else value
-        except ValueError:
-            raise ValueError('must be a JSON object, such as {"Authorization": "Bearer ..."}') from None
 
     @field_validator("workforce_headers")
     @classmethod
@@ -251,6 +261,8 @@ class Settings(StorageSettings):
             )
         if self.workforce_private_key_file and not self.workforce_cert_file:
             raise ValueError(f"{PREFIX}WORKFORCE_PRIVATE_KEY_FILE needs {PREFIX}WORKFORCE_CERT_FILE")
+        if needs_org(self.workforce_fields) and not self.salesforce_url:
+            raise ValueError(f"{PREFIX}WORKFORCE_FIELDS needs {PREFIX}SALESFORCE_URL, to read those fields")
         if self.case_filter and not self.salesforce_url:
             raise ValueError(f"{PREFIX}CASE_FILTER needs {PREFIX}SALESFORCE_URL, since the org evaluates it")
         if self.salesforce_url and not self.salesforce_client_id:

@@ -74,6 +74,7 @@ def resend(
         counters.add(tx, {counters.UNDELIVERED: 1})
     if force:
         _renew_keys(tx, callouts.c.id == callout_id)
+        records.set_all(tx, [callout_id], fields_for=None)
     _requeue(tx, [callout])
     audit.record(tx, actor, "force_resend" if force else "resend", f"it was {callout.state}", callout_id)
 
@@ -147,6 +148,10 @@ def _requeue(tx: Tx, rows: Sequence[Row]) -> None:
     sources = {row.id: row.source for row in rows}
     fresh = {"reason": None, "trying_since": tx.now, "unknowns": 0, "wake_at": None}
     _renew_keys(tx, among(callouts.c.id, sources), _MAY_BE_REPLAYED, ~_MAY_BE_COUNTED)
+    # The fields are read again, since a wrong value may be why it failed.
+    tx.execute(
+        update(callouts).where(among(callouts.c.id, sources), ~_MAY_BE_COUNTED).values(fields_for=None)
+    )
     records.set_all(tx, sources, state=State.PENDING, by_operator=True, **fresh)
     tx.execute(
         delete(jobs).where(among(jobs.c.ref, sources), jobs.c.name == SEND_JOB, jobs.c.lane == Lane.UNSURE)

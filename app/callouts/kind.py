@@ -4,10 +4,12 @@ import random
 from datetime import timedelta
 
 from app.callouts import results
+from app.callouts.fields import fix_or_put_aside, mapping_in_force
 from app.callouts.records import SEND_JOB
 from app.callouts.retries import RetryPolicy
 from app.callouts.send import Send, begin_attempts
 from app.callouts.waking import wake_some
+from app.core.fields import DEFAULT_FIELDS
 from app.db import Tx
 from app.lanes import Lane
 from app.logs import log
@@ -54,6 +56,9 @@ class CalloutKind(QuickKind[Send, Reply]):
         claims: list[Claim] = []
         for lane in [least_tried] if breaker.is_open else lanes:
             claims += _claim_from(slots, lane, room - len(claims), as_probe=breaker.is_open)
+        if put_aside := fix_or_put_aside(tx, self._settings, [claim.ref for claim in claims]):
+            claims = [claim for claim in claims if claim.ref not in put_aside]
+            slots.ask_again_in = 0.001
 
         breaker.spend(tx.now, len(claims), untried)
         rate_limit.spend(tx.now, len(claims))
@@ -64,7 +69,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         return claims
 
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send]:
-        return begin_attempts(tx, [claim.ref for claim in claims])
+        return begin_attempts(tx, [claim.ref for claim in claims], self._has_default_fields(tx))
 
     async def run(self, work: Send) -> Reply:
         reply = await self._workforce.post(work.fields, work.idempotency_key)
@@ -82,13 +87,18 @@ class CalloutKind(QuickKind[Send, Reply]):
         results.record_lost(tx, [claim.ref for claim in claims])
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        return not (self._is_stopped(tx) or tx.gate.rate_limit) and Breaker.load(tx).is_unrestricted
+        # Those claims do not pass through `claim`, so nothing may depend on it.
+        is_restricted = self._is_stopped(tx) or tx.gate.rate_limit or not self._has_default_fields(tx)
+        return not is_restricted and Breaker.load(tx).is_unrestricted
 
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
 
     def unclaim(self, tx: Tx, unused: list[Send]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
+
+    def _has_default_fields(self, tx: Tx) -> bool:
+        return mapping_in_force(tx, self._settings) == DEFAULT_FIELDS
 
     def _is_stopped(self, tx: Tx) -> bool:
         return tx.gate.paused or waits_for_reconcile(tx, self._settings)

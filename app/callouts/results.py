@@ -137,6 +137,7 @@ def _deliver(tx: Tx, successes: list[Attempt]) -> set[int]:
             "agent_id": send.agent_id,
             "agent_source": send.agent_source,
             "secret_key": reply.secret_key and json.dumps(reply.secret_key),
+            "unread_reply": reply.unread and json.dumps(reply.unread),
         }
         for _, send, reply in successes
     ]
@@ -163,6 +164,7 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
             agent_id=sent.c.agent_id,
             agent_source=sent.c.agent_source,
             secret_key=func.coalesce(sent.c.secret_key, callouts.c.secret_key),
+            unread_reply=sent.c.unread_reply,
             writeback=case(
                 (sent.c.secret_key.is_(None), callouts.c.writeback), else_=Writeback.PENDING.value
             ),

@@ -1,12 +1,14 @@
 """What one attempt of a callout sends. It is read at the claim, and stored with the attempt (G5)."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from zlib import crc32
 
 from sqlalchemy import func, select
 
+from app.callouts.fields import digest
+from app.callouts.records import set_all
 from app.db import Row, Tx, among
 from app.db.schema import attempts, callouts
 
@@ -43,7 +45,7 @@ _TO_SEND = (
     select(
         *(callouts.c[name] for name in ("id", "case_id", "agent_id", "agent_source", "fact", "forced")),
         callouts.c.idempotency_key,
-        callouts.c.key_version,
+        callouts.c["key_version", "fields", "unknowns"],
         attempts.c.number.label("last_number"),
         attempts.c.key_version.label("last_key_version"),
         attempts.c.body_digest.label("last_digest"),
@@ -57,9 +59,13 @@ _TO_SEND = (
 )
 
 
-def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> list[Send]:
+def begin_attempts(tx: Tx, callout_ids: Sequence[int], has_default_fields: bool) -> list[Send]:
     """Insert an attempt for each callout. The result is in the order of `callout_ids`."""
-    sends = {row.id: _send(row, tx.now) for row in tx.execute(_TO_SEND, ids=callout_ids).all()}
+    rows = tx.execute(_TO_SEND, ids=callout_ids).all()
+    # Fixed under a WORKFORCE_FIELDS that has since been cleared.
+    outdated = {row.id for row in rows if has_default_fields and row.fields and not row.unknowns}
+    set_all(tx, outdated, fields=None, fields_for=None)
+    sends = {row.id: _send(row, None if row.id in outdated else row.fields, tx.now) for row in rows}
     tx.insert(attempts, [{name: getattr(send, name) for name in _OF_ATTEMPT} for send in sends.values()])
     return [sends[callout_id] for callout_id in callout_ids]
 
@@ -68,11 +74,11 @@ def versioned_key(idempotency_key: str, version: int) -> str:
     return f"{idempotency_key}-{version}" if version else idempotency_key
 
 
-def _send(row: Row, now: datetime) -> Send:
-    fields = {"id": row.case_id, "agentid": row.agent_id}
-    digest = crc32(ascii(fields).encode()) >> 1
+def _send(row: Row, fixed: str | None, now: datetime) -> Send:
+    fields = json.loads(fixed) if fixed else {"id": row.case_id, "agentid": row.agent_id}
+    body_digest = digest(fields)
     version = max(row.key_version, row.last_key_version or 0)
-    if row.last_key_version == version and row.last_digest != digest:
+    if row.last_key_version == version and row.last_digest not in (None, body_digest):
         # An Idempotency-Key is never used with two bodies: an API would refuse or skip the second.
         version += 1
     return Send(
@@ -85,7 +91,7 @@ def _send(row: Row, now: datetime) -> Send:
         row.fact,
         row.forced,
         fields,
-        digest,
+        body_digest,
         version,
         versioned_key(row.idempotency_key, version),
     )

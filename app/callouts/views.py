@@ -1,5 +1,6 @@
 """Callouts as operators see them. The secret key is never selected here (G8)."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
@@ -95,9 +96,11 @@ class Attempt(BaseModel):
     status_code: int | None
     error: str | None
     response: str | None
+    agent_id: str | None = Field(description="Whom the request named")
 
 
 class CalloutDetail(Callout):
+    fields: dict[str, str] | None = Field(description="The request, once fixed, if WORKFORCE_FIELDS is set")
     attempts: list[Attempt]
 
 
@@ -133,12 +136,15 @@ def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
 
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
-    row = tx.execute(_CALLOUTS.where(callouts.c.id == callout_id)).mappings().first()
+    query = _CALLOUTS.add_columns(callouts.c.fields).where(callouts.c.id == callout_id)
+    row = tx.execute(query).mappings().first()
     if row is None:
         raise NotFound(f"there is no callout {callout_id}")
     made = tx.execute(select(attempts).where(attempts.c.callout_id == callout_id).order_by(attempts.c.number))
     return CalloutDetail(
-        **dict(_callout(tx.now, row)), attempts=list(map(Attempt.model_validate, made.mappings()))
+        **dict(_callout(tx.now, row)),
+        fields=json.loads(row["fields"] or "null"),
+        attempts=list(map(Attempt.model_validate, made.mappings())),
     )
 
 

@@ -22,6 +22,9 @@ class Name(StrEnum):
     MIRRORED = "mirrored"  # the last callout id that CALLOUT_MIRROR=all has taken in
     OBEYED = "obeyed"  # Callout__c records whose resend request was obeyed, and whose box may still be ticked
     ALERTS = "alerts"  # what each alert URL has been told
+    ORG = "org"  # the id of the org that this database belongs to
+    CLOCK = "clock"  # seconds by which our clock was ahead of the org's, at the last call
+    INTAKE = "intake"  # the messages from our org that were refused since the last one was taken in
     ORIGIN = "origin"  # where PostgreSQL stored this row, which differs once it is loaded from a dump
 
 

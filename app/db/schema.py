@@ -31,6 +31,7 @@ RECONCILED = text("(source = 'reconcile')")
 WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
 TO_WAKE = text("(wake_at IS NOT NULL)")
+REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
     " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))"
@@ -153,6 +154,11 @@ callouts = Table(
     # Set while the end of an outage would make its retry due: the earliest time for that.
     Column("wake_at", Instant),
     Column("woken", Boolean, nullable=False, server_default=false()),  # its present retry was made due so
+    # The request as JSON, unless WORKFORCE_FIELDS has its default. Then a digest of the mapping and agent.
+    Column("fields", Text),
+    Column("fields_for", Integer),
+    # A success whose key we could not find. As secret as a key, and as JSON for the same reason.
+    Column("unread_reply", Text),
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -163,6 +169,7 @@ callouts = Table(
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
     _partial("callouts_to_wake", "id", where=TO_WAKE),
+    _partial("callouts_reply_unread", "id", where=REPLY_UNREAD),
     sqlite_autoincrement=True,
 )
 

@@ -21,6 +21,11 @@ def current(tx: Tx, settings: Settings) -> Settings:
     return settings.model_copy(update=_parse(tx.gate.shared_settings) | in_columns)
 
 
+def one(tx: Tx, settings: Settings, name: str) -> Any:
+    """One of those that are not in a column. It is much quicker than `current`."""
+    return _parse(tx.gate.shared_settings).get(name, getattr(settings, name))
+
+
 def as_text(settings: Settings) -> dict[str, str]:
     """The shared settings as a person would type them."""
     values = settings.model_dump(mode="json", include=set(SHARED))
@@ -37,7 +42,7 @@ def publish(tx: Tx, settings: Settings) -> None:
     tx.set_gate(**{_COLUMNS[name]: getattr(settings, name) for name in named if name in _COLUMNS})
     stored = json.loads(tx.gate.shared_settings)
     stored |= settings.model_dump(mode="json", include=set(named) - set(_COLUMNS))
-    tx.set_gate(shared_settings=json.dumps(stored, sort_keys=True))
+    tx.set_gate(shared_settings=json.dumps(stored))
     for name, value in as_text(current(tx, settings)).items():
         if value != before[name]:
             audit.record(tx, audit.SERVICE, "setting", f"{name}: from {before[name]} to {value}")
@@ -53,4 +58,6 @@ def _parse(stored: str) -> dict[str, Any]:
 def _text(value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(value)
+    if isinstance(value, dict):
+        value = json.dumps(value, ensure_ascii=False)
     return "none" if value in (None, "") else str(value)

@@ -32,6 +32,7 @@ class PruneCases(PeriodicJob):
     db: Database
     kept: timedelta
     interval: float
+    expects_keys: bool
 
     def run(self, cursor: tuple[str, str] | None) -> tuple[str, str] | None:
         with self.db.read() as tx:
@@ -44,7 +45,7 @@ class PruneCases(PeriodicJob):
         if not chunk:
             return None
         with self.db.write() as tx:
-            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff)
+            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff, self.expects_keys)
         if pruned:
             log.info("retention.pruned", callouts=pruned)
         return chunk[-1].at.isoformat(), chunk[-1].case_id
@@ -74,7 +75,7 @@ class PruneLogs(PeriodicJob):
         return None
 
 
-def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime) -> int:
+def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, expects_keys: bool) -> int:
     """Returns how many callouts went."""
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
@@ -82,6 +83,8 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime) -> int:
         | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= cutoff)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )
+    if expects_keys:
+        is_needed |= callouts.c.unread_reply.is_not(None)
     in_use = union(
         select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids), is_needed),
         select(facts.c.case_id).where(among(facts.c.case_id, case_ids), facts.c.at >= cutoff),

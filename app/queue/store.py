@@ -108,6 +108,14 @@ def release(tx: Tx, claims: Iterable[Claim]) -> set[int]:
     return held
 
 
+def move(tx: Tx, name: str, refs: Collection[int], lane: int) -> None:
+    """Make these jobs ready in another lane. The caller holds any claim on them, and gives it up."""
+    if refs:
+        moved = update(jobs).where(_OWNED).values(lane=int(lane), claim=None, leased_until=None)
+        tx.execute(moved, job_name=name, refs=refs)
+        tx.made_work = True
+
+
 def give_slots(tx: Tx, claims: Collection[Claim]) -> None:
     """Count as running the jobs that were claimed ahead and have since started."""
     if claims:

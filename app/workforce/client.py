@@ -16,7 +16,7 @@ from requests.utils import get_environ_proxies, select_proxy
 
 from app.core.redaction import Redactor
 from app.settings import Settings
-from app.workforce.replies import Outcome, Reply, Sign, read_reply
+from app.workforce.replies import Outcome, Reply, ReplyRules, Sign, read_reply
 
 MAX_REPLY = 64 * 1024
 
@@ -39,6 +39,7 @@ class Workforce:
     def __init__(self, settings: Settings, redact: Redactor) -> None:
         self._encoding, self._timeout = settings.workforce_encoding, settings.workforce_timeout
         self._redact = redact
+        self._rules = ReplyRules(settings.workforce_key_field, settings.workforce_success)
         url = httpx.URL(str(settings.workforce_url))
         self._url = url.copy_with(userinfo=b"")
         self._headers = httpx.Headers(
@@ -89,7 +90,9 @@ class Workforce:
         response = await self._transport.handle_async_request(request)
         response.headers.encoding = "latin-1"
         body = await _read(response)
-        return read_reply(response.status_code, body, response.headers.get("Retry-After"), self._redact)
+        return read_reply(
+            response.status_code, body, response.headers.get("Retry-After"), self._redact, self._rules
+        )
 
     def _encode(self, form: dict[str, str]) -> str:
         if self._encoding == "multipart":

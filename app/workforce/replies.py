@@ -1,18 +1,33 @@
 """What a reply of the workforce API means. No I/O. docs/delivery.md has these rules as a table."""
 
 import json
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, StrEnum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.core.redaction import MASK, Redactor, labelled_keys, mask_after_label
 
 MAX_RETRY_AFTER = 3600
+NOT_UNDERSTOOD = (
+    'the reply has no "success" that is true or false; if any 2xx is a success, '
+    "set CASERELAY_WORKFORCE_SUCCESS=status"
+)
 
-_PLAIN_SUCCESS = json.dumps({"success": True, "secretKey": MASK})
 _MISCONFIGURED = (401, 403, 404, 405, 407)
+_TRUTH = {"true": True, "1": True, "false": False, "0": False}
+# Any other name in a reply may be a secret itself.
+_FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_.:$@ -]{0,39}\d?")
+_SHAPE_DEPTH, _SHAPE_LENGTH = 6, 1000
+
+
+class ReplyRules(NamedTuple):
+    """WORKFORCE_KEY_FIELD and WORKFORCE_SUCCESS."""
+
+    key_field: str | None = "secretKey"
+    success: str = "body"
 
 
 class Outcome(StrEnum):
@@ -41,6 +56,7 @@ class Reply:
     status_code: int | None = None
     response: str | None = None  # masked, and cut to size
     secret_key: str | None = None
+    unread: str | None = None  # a success's whole text, if it may hold a key that we could not find
     retry_after: str | None = None
     duration_ms: int = 0
 
@@ -56,55 +72,122 @@ class Reply:
             return 0
 
 
-def read_reply(status: int, body: bytes, retry_after: str | None, redact: Redactor) -> Reply:
-    text = body.decode(json.detect_encoding(body), errors="replace")
-    answer = _json_object(text)
-    secret_key = _secret_key(answer)
-    succeeded = 200 <= status < 300 and answer.get("success") is True
-    if succeeded and secret_key and len(answer) == 2:
-        return Reply(Outcome.SUCCESS, Sign.WELL, None, status, _PLAIN_SUCCESS, secret_key)
+def read_reply(
+    status: int, body: bytes, retry_after: str | None, redact: Redactor, rules: ReplyRules
+) -> Reply:
+    text = body.decode(json.detect_encoding(body), errors="replace").strip()
+    answer = _parse(text)
+    says_success = _TRUTH.get(str(_member(answer, "success")).strip().lower())
+    secret_key = _secret_key(answer, rules.key_field)
+    if not 200 <= status < 300 or (says_success is False and rules.success == "body"):
+        return _failure(status, text, answer, secret_key, retry_after, redact)
 
-    if answer:
+    # A key may be anywhere in this reply, so none of its values is shown.
+    shape = _shape_text(text, answer)
+    if says_success or rules.success == "status" or (not text and status in (201, 202, 204)):
+        may_hide_key = rules.key_field and not secret_key and _has_values(text, answer)
+        return Reply(
+            Outcome.SUCCESS, Sign.WELL, None, status, shape, secret_key, text if may_hide_key else None
+        )
+    error = f"HTTP {status}: {NOT_UNDERSTOOD}"
+    return Reply(Outcome.UNKNOWN, Sign.FAILING, error, status, shape, retry_after=retry_after)
+
+
+def find_key(text: str, key_field: str | None) -> str | None:
+    return _secret_key(_parse(text), key_field)
+
+
+def _failure(
+    status: int, text: str, answer: Any, secret_key: str | None, retry_after: str | None, redact: Redactor
+) -> Reply:
+    is_object = isinstance(answer, dict)
+    if is_object:
         # Serialise the JSON again, so that the secret key is escaped in a way that the redactor recognises.
         text = json.dumps(answer, ensure_ascii=False)
+    secrets = (secret_key or "", *labelled_keys(text))
     # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
-    response = redact(text if answer else mask_after_label(text), secret_key or "", *labelled_keys(text))
-    if succeeded:
-        return Reply(Outcome.SUCCESS, Sign.WELL, None, status, response, secret_key)
-
-    outcome, sign, cause = _meaning(status, answer)
-    if api_error := answer.get("error"):
-        cause = redact(str(api_error), secret_key or "", *labelled_keys(text), limit=300)
+    response = redact(text if is_object else mask_after_label(text), *secrets)
+    outcome, sign, cause = _meaning(status)
+    if api_error := _member(answer, "error"):
+        cause = redact(str(api_error), *secrets, limit=300)
     return Reply(outcome, sign, f"HTTP {status}: {cause}", status, response, retry_after=retry_after)
 
 
-def _secret_key(answer: dict[str, Any]) -> str | None:
-    """The reply's secret key. One that is not a string is kept as JSON text."""
-    value = answer.get("secretKey")
+def _meaning(status: int) -> tuple[Outcome, Sign, str]:
+    if status in (429, 503):
+        return Outcome.ERROR, Sign.BUSY, "the API is overloaded"
+    if status == 408:
+        return Outcome.ERROR, Sign.SLOW, "the API timed out"
+    # 524 is Cloudflare's form of 504.
+    if status in (504, 524):
+        return Outcome.UNKNOWN, Sign.SLOW, "a gateway gave up waiting for the API"
+    if status == 502:
+        return Outcome.ERROR, Sign.DOWN, "a gateway cannot reach the API"
+    if status == 303:
+        return Outcome.UNKNOWN, Sign.DOWN, "the API redirects, as it may after accepting a request"
+    if 300 <= status < 400 or status in _MISCONFIGURED:
+        return Outcome.ERROR, Sign.DOWN, "check CASERELAY_WORKFORCE_URL and the credentials"
+    if status == 409:
+        return Outcome.ERROR, Sign.NONE, "the API is still working on an earlier request"
+    if 400 <= status < 500 and status != 425:
+        return Outcome.REJECTED, Sign.NONE, "the API rejected the request"
+    return Outcome.ERROR, Sign.FAILING, "the API reported a failure"
+
+
+def _parse(text: str) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _member(value: Any, name: str) -> Any:
+    """An object's member, however its name is spelt, or a list's item by its number."""
+    if isinstance(value, list):
+        return value[int(name)] if name.isdecimal() and int(name) < len(value) else None
+    if not isinstance(value, dict):
+        return None
+    if name in value:
+        return value[name]
+    return next((member for spelt, member in value.items() if _plain(spelt) == _plain(name)), None)
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def _secret_key(answer: Any, key_field: str | None) -> str | None:
+    """One that is not a string is kept as JSON text."""
+    value = answer if key_field else None
+    for name in (key_field or "").split("."):
+        value = _member(value, name)
     if value is None or isinstance(value, str):
         return value or None
     return json.dumps(value, ensure_ascii=False)
 
 
-def _meaning(status: int, answer: dict[str, Any]) -> tuple[Outcome, Sign, str]:
-    if status in (429, 503):
-        return Outcome.ERROR, Sign.BUSY, "the API is overloaded"
-    if status in (408, 504):
-        return Outcome.ERROR, Sign.SLOW, "the API timed out"
-    if status == 502:
-        return Outcome.ERROR, Sign.DOWN, "a gateway cannot reach the API"
-    if 300 <= status < 400 or status in _MISCONFIGURED:
-        return Outcome.ERROR, Sign.DOWN, "check CASERELAY_WORKFORCE_URL and CASERELAY_WORKFORCE_HEADERS"
-    if 400 <= status < 500 and status != 425:
-        return Outcome.REJECTED, Sign.NONE, "the API rejected the request"
-    if status < 300 and answer.get("success") is not False:
-        return Outcome.ERROR, Sign.FAILING, 'the reply is not JSON with "success": true'
-    return Outcome.ERROR, Sign.FAILING, "the API reported a failure"
+def _has_values(text: str, answer: Any) -> bool:
+    """Whether a reply says more than that it succeeded."""
+    if not isinstance(answer, dict):
+        return bool(text)
+    return any(value not in (None, "") for name, value in answer.items() if _plain(name) != "success")
 
 
-def _json_object(text: str) -> dict[str, Any]:
-    try:
-        answer = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return answer if isinstance(answer, dict) else {}
+def _shape_text(text: str, answer: Any) -> str:
+    if isinstance(answer, dict | list):
+        return json.dumps(_shape(answer, _SHAPE_DEPTH))[:_SHAPE_LENGTH]
+    return f"({len(text):,} characters that are not a JSON object)" if text else ""
+
+
+def _shape(value: Any, depth: int) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, dict) and depth:
+        return {
+            name if _FIELD_NAME.fullmatch(name) else MASK: _shape(member, depth - 1)
+            for name, member in value.items()
+        }
+    if isinstance(value, list) and depth:
+        return [_shape(item, depth - 1) for item in value[:1]]
+    return MASK

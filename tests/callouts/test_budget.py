@@ -122,15 +122,46 @@ def test_a_correction_gets_a_new_key_and_never_follows_an_unknown_attempt(
     assert len(set(keys(sim))) == len(set(agents))
 
 
-@pytest.mark.parametrize(
-    ("fault", "force", "distinct"), [("500", False, 2), ("drop", False, 1), ("drop", True, 2)]
-)
-def test_a_resend_renews_the_key_unless_the_api_may_have_counted_it(start_relay, sim, fault, force, distinct):
-    relay = start_relay(retry_delays="600")
-    sim.workforce.outage = fault
+@pytest.mark.parametrize(("force", "distinct"), [(False, 1), (True, 2)])
+def test_only_a_forced_resend_renews_a_key_that_the_api_may_have_counted(start_relay, sim, force, distinct):
+    relay = start_relay(retry_delays="0.01,600")
+    sim.workforce.script(Reply(504), Reply(500))
     relay.push(closed(1))
-    relay.wait_for("retrying")
-    sim.workforce.outage = None
+    until(lambda: relay.api("callouts/1")["reason"] == "HTTP 500: Scripted failure")
     relay.act("callouts/1/resend", force=force).raise_for_status()
     relay.wait_for("delivered")
     assert len(set(keys(sim))) == distinct
+
+
+def test_a_resend_gets_past_a_failure_that_the_api_replays(start_relay, sim):
+    relay = start_relay(retry_delays="0.01,600")
+    sim.workforce.idempotent = sim.workforce.replays_errors = True
+    sim.workforce.script(Reply(500))
+    relay.push(closed(1))
+    until(lambda: [attempt["status_code"] for attempt in relay.api("callouts/1")["attempts"]] == [500, 500])
+    relay.act("callouts/1/resend").raise_for_status()
+    relay.wait_for("delivered")
+    assert len(sim.workforce.accepted) == 1
+
+
+def test_a_repeat_that_meets_the_running_first_request_is_retried(start_relay, sim):
+    relay = start_relay(workforce_timeout=0.2)
+    sim.workforce.idempotent = True
+    sim.workforce.hold()
+    relay.push(closed(1))
+    until(lambda: 409 in [request.status for request in sim.workforce.requests])
+    sim.workforce.release()
+    relay.wait_for("delivered")
+    assert len(sim.workforce.accepted) == 1
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply(504), Reply(200, "<html>Thank you</html>"), Reply(200, delay_seconds=60)], ids=str
+)
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_an_api_that_accepts_and_never_says_so_counts_five_at_most(start_relay, sim, clock, reply):
+    relay = start_relay(retry_delays=DEFAULT_DELAYS, sweep_interval=0.01, workforce_timeout=0.2)
+    sim.workforce.success = reply
+    relay.push(closed(1), closed(2))
+    until(lambda: let_pass(relay, clock, 240, step=240) or relay.count("failed") == 2)
+    assert Counter(request.case_id for request in sim.workforce.accepted) == {case_id(1): 5, case_id(2): 5}

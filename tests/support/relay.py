@@ -108,7 +108,11 @@ class Relay(Client):
 
     def let_pass(self, **length):
         """Move the clock while no slow periodic job runs: one that ended after the jump would wait anew."""
-        quick = ("writeback", "lookup", "mirror") if self.service.settings.writeback_interval < 1 else ()
+        quick = (
+            ("writeback", "lookup", "mirror", "fields")
+            if self.service.settings.writeback_interval < 1
+            else ()
+        )
 
         def jump():
             with self.service.db.write() as tx:

@@ -4,31 +4,35 @@ from datetime import UTC, datetime
 import pytest
 
 from app.core.redaction import Redactor
-from app.workforce.replies import read_reply
+from app.workforce.replies import ReplyRules, read_reply
 
 KEY = 'sk-9f/"8é+7d6c5b4a'
 REDACT = Redactor(["our-credential"])
 
 
-def reply(status, body, retry_after=None):
-    return read_reply(
-        status, (body if isinstance(body, str) else json.dumps(body)).encode(), retry_after, REDACT
-    )
+def reply(status, body, retry_after=None, **rules):
+    text = body if isinstance(body, str) else json.dumps(body)
+    return read_reply(status, text.encode(), retry_after, REDACT, ReplyRules(**rules))
 
 
 @pytest.mark.parametrize(
     ("statuses", "body", "outcome"),
     [
         ((200, 201), {"success": True, "secretKey": "k"}, "success"),
-        ((200,), {"success": True}, "success"),
         ((200,), '\ufeff{"success": true}', "success"),
+        ((200,), {"success": "True"}, "success"),
+        ((200,), {"Success": 1}, "success"),
+        ((201, 202, 204), "\n", "success"),
         ((200,), {"success": False}, "error"),
-        ((200,), {"success": "true"}, "error"),
-        ((200, 204), "", "error"),
-        ((200,), [True], "error"),
-        ((500, 502, 503, 504, 408, 425, 429), {"success": True}, "error"),
+        ((200,), {"SUCCESS": "false"}, "error"),
+        ((200,), {"success": 0}, "error"),
+        ((200,), "", "unknown"),
+        ((200,), [True], "unknown"),
+        ((200, 202), {"success": "perhaps"}, "unknown"),
+        ((200, 303, 504, 524), "<html>Done</html>", "unknown"),
+        ((500, 502, 503, 408, 409, 425, 429), {"success": True}, "error"),
         ((301, 307, 401, 403, 404, 405, 407), {}, "error"),
-        ((400, 409, 410, 413, 422), {}, "rejected"),
+        ((400, 410, 413, 422), {}, "rejected"),
     ],
 )
 def test_the_table_of_replies(statuses, body, outcome):
@@ -50,6 +54,11 @@ def test_the_table_of_replies(statuses, body, outcome):
         (200, "<pre>{&quot;secretKey&quot;: &quot;sk-9f7d6c5b4a&quot;}</pre>"),
         (200, {"success": True, "secretKey": {"value": KEY}, "version": 2}),
         (200, {"success": True, "secretKey": [KEY], "version": 2}),
+        (200, {"success": True, "secret": KEY}),
+        (200, {"ok": 1, "keys": [{"value": KEY}]}),
+        (200, {"success": True, "sk-9f7d6c5b4a": "issued"}),
+        (200, "<p>Your code is <b>sk-9f7d6c5b4a</b></p>"),
+        (200, '"sk-9f7d6c5b4a"'),
         (401, {"error": "our-credential has expired"}),
     ],
 )
@@ -59,9 +68,41 @@ def test_no_secret_survives_in_what_is_stored(status, body):
         assert secret not in f"{read.response} {read.error}"
 
 
+@pytest.mark.parametrize(
+    ("field", "body", "key"),
+    [
+        ("secretKey", {"secret_key": KEY}, KEY),
+        ("secret_key", {"SecretKey": KEY}, KEY),
+        ("secretKey", {"secret_key": "other", "secretKey": KEY}, KEY),
+        ("data.secretKey", {"Data": {"SECRET_KEY": KEY}}, KEY),
+        ("keys.0", {"keys": [KEY]}, KEY),
+        ("secretKey", {"secretKey": 12345}, "12345"),
+        ("data.secretKey", {"data": KEY}, None),
+        (None, {"secretKey": KEY}, None),
+    ],
+)
+def test_the_key_is_found_however_it_is_spelt(field, body, key):
+    assert reply(200, {"success": True, **body}, key_field=field).secret_key == key
+
+
+def test_a_success_is_kept_only_if_it_may_hold_a_key():
+    body = {"success": True, "data": {"secretKey": KEY, "ids": [1, 2]}}
+    read = reply(200, body)
+    assert json.loads(read.unread) == body
+    assert read.response == '{"success": true, "data": {"secretKey": "***", "ids": ["***"]}}'
+    assert reply(200, body, key_field=None).unread is None
+    assert reply(200, {"success": True, "secretKey": None}).unread is None
+
+
+@pytest.mark.parametrize("body", ["", "OK", {"success": False}])
+def test_by_status_any_2xx_is_a_success(body):
+    assert reply(200, body, success="status").outcome == "success"
+    assert reply(500, body, success="status").outcome == "error"
+
+
 def test_json_may_be_in_utf_16():
     body = json.dumps({"success": True, "secretKey": KEY}).encode("utf-16")
-    assert read_reply(200, body, None, REDACT).secret_key == KEY
+    assert read_reply(200, body, None, REDACT, ReplyRules()).secret_key == KEY
 
 
 @pytest.mark.parametrize(
