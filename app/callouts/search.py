@@ -22,8 +22,8 @@ def case_id_in(text: str) -> str | None:
 def find_cases(tx: Tx, references: Iterable[str]) -> dict[str, set[str]]:
     """The Case ids that each reference names; none for a number that no event has carried."""
     found = {text: set(filter(None, [case_id_in(text)])) for text in references}
-    spellings = {text: _spellings(text) for text, case_ids in found.items() if not case_ids}
-    numbers = {number for candidates in spellings.values() for number in candidates}
+    candidates_of = {text: spellings(text) for text, case_ids in found.items() if not case_ids}
+    numbers = {number for candidates in candidates_of.values() for number in candidates}
     queries = (
         select(table.c.case_number, table.c.case_id).where(among(table.c.case_number, numbers), indexed)
         for table, indexed in ((callouts, callouts.c.case_number.is_not(None)), (events, WITHOUT_CALLOUT))
@@ -32,7 +32,7 @@ def find_cases(tx: Tx, references: Iterable[str]) -> dict[str, set[str]]:
     if numbers:
         for number, case_id in tx.execute(union(*queries)):
             cases.setdefault(number, set()).add(case_id)
-    for text, candidates in spellings.items():
+    for text, candidates in candidates_of.items():
         found[text] = next((cases[number] for number in candidates if number in cases), set())
     return found
 
@@ -46,7 +46,7 @@ def with_callouts(tx: Tx, case_ids: Iterable[str]) -> set[str]:
     return set(tx.execute(select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids))).scalars())
 
 
-def _spellings(text: str) -> list[str]:
+def spellings(text: str) -> list[str]:
     """The number as given, then padded to each width, because people and spreadsheets drop leading zeros."""
     number = storable(text, 255).strip().lstrip("#").strip()
     digits = number.lstrip("0")

@@ -54,6 +54,7 @@ def list_callouts(
 ) -> None:
     """List callouts, newest first."""
     from app.callouts import views
+    from app.trigger.explain import in_words
 
     with opened() as service:
         matching, _ = _filter(service, case, None, state=state, agent_id=agent, since=since, until=until)
@@ -72,7 +73,7 @@ def list_callouts(
             c.state,
             c.attempt_count,
             c.writeback,
-            c.reason,
+            in_words(c.reason),
         )
         for c in found.items
     ]
@@ -84,15 +85,22 @@ def list_callouts(
 def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = False) -> None:
     """Show a callout with its attempts. Given a Case's id or number, show its latest callout."""
     from app.callouts import views
+    from app.trigger.explain import in_words, stored_closures
 
     with opened() as service:
         callout_id = _callout_id(service, reference)
         with service.db.read() as tx:
             callout = views.show_callout(tx, callout_id)
+            closures = stored_closures(tx, service.settings, callout.case_id)
+    # A callout that was cancelled as the double of another has no closure of its own.
+    own = next((closure for closure in closures if closure.callout_id == callout_id), None)
     if json:
-        print_json(callout)
+        print_json({**dict(callout), "explanation": own and own.explanation, "advice": own and own.advice})
         return
-    print_table((), [(name, value) for name, value in callout if name != "attempts"])
+    shown = dict(callout) | {"reason": in_words(callout.reason)}
+    print_table((), [(name, value) for name, value in shown.items() if name != "attempts"])
+    if own:
+        print(f"\n{cell(own.explanation)}\n{cell(own.advice)}")
     if callout.attempts:
         print()
         rows = [
@@ -220,7 +228,6 @@ def _callout_id(service: "Service", reference: str) -> int:
     """A number without a leading zero is a callout's id. Anything else names a Case."""
     from app.callouts import views
     from app.callouts.search import is_case_number
-    from app.trigger.events import list_events
 
     if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:
         with service.db.read() as tx:
@@ -232,9 +239,20 @@ def _callout_id(service: "Service", reference: str) -> int:
         latest = views.list_callouts(tx, matching, 1).items
         if latest:
             return latest[0].id
-        events = [event for case_id in matching.case_ids or () for event in list_events(tx, case_id, 1).items]
-    why = f"Its last event: {events[0].explanation}" if events else "No event has named it."
-    raise NotFound(f"Case {reference} has no callout. {why}")
+    raise NotFound(cell(f"Case {reference} has no callout. {_why_none(service, matching.case_ids or [])}"))
+
+
+def _why_none(service: "Service", case_ids: list[str]) -> str:
+    from app.trigger.events import list_events
+    from app.trigger.explain import stored_closures
+
+    with service.db.read() as tx:
+        for case_id in case_ids:
+            if closures := stored_closures(tx, service.settings, case_id):
+                return f"Its latest closure: {closures[-1].explanation} {closures[-1].advice}"
+            if events := list_events(tx, case_id, 1).items:
+                return f"Its last event: {events[0].explanation}"
+    return "No event has named it. `caserelay preview` asks the org."
 
 
 def _refuse_filters(*filters: object) -> None:

@@ -109,14 +109,21 @@ def report(
         sys.stdout.writelines(csv_lines(Line, found.closures))
     else:
         print(f"{found.total} closures on {found.day} ({found.tz})\n")
-        print_table((), [(name.replace("_", " "), count) for name, count in found.counts.items()])
+        counts = []
+        for name, count in found.counts.items():
+            counts.append((name.replace("_", " "), count))
+            if name == Fate.IGNORED:
+                counts += [(f"  {why.replace('_', ' ')}", n) for why, n in found.ignored_by_reason.items()]
+        print_table((), counts)
         owed = [line for line in found.closures if line.fate in (Fate.MISSING, Fate.FAILED, Fate.HELD)]
-        if owed:
+        listed = [(line.fate.value, line) for line in owed]
+        listed += [("possibly doubled", line) for line in found.closures if line.possibly_doubled]
+        if listed:
             print()
-            rows = [(k.fate, k.case_id, k.case_number, k.closed_at, k.reason) for k in owed[:50]]
+            rows = [(fate, k.case_id, k.case_number, k.closed_at, k.reason) for fate, k in listed[:50]]
             print_table(("fate", "case", "number", "closed", "reason"), rows)
-        if len(owed) > 50:
-            print(f"and {len(owed) - 50} more; --csv lists all.")
+        if len(listed) > 50:
+            print(f"and {len(listed) - 50} more; --csv lists all.")
     raise typer.Exit(int(found.counts[Fate.MISSING] > 0))
 
 

@@ -9,11 +9,13 @@ from app.callouts.records import State
 from app.core.times import span
 from app.monitoring.status import Stats
 from app.settings import Settings
+from app.trigger.explain import hold_words
 
 # Each condition, the gravest first, with the words for its end.
 ALL_CLEAR = {
     "no_worker": "A worker is running again.",
     "api_down": "The workforce API is answering again.",
+    "lookup_stuck": "The org is answering lookups again.",
     "overdue": "No callout is overdue any more.",
     "failed": "No callout is failed any more.",
     "held": "No callout is held any more.",
@@ -43,11 +45,13 @@ def sentence(stats: Stats, found: list[Problem]) -> str:
         return f"Sending is paused, with {_count(waiting, 'closure')} waiting."
     if found:
         return found[0].summary
-    return (
-        f"All is well: {_count(waiting, 'closure')} on the way."
-        if waiting
-        else "All is well: nothing is waiting."
-    )
+    if stats.waits_for_reconcile:
+        return "The database was restored, so sending waits until a reconcile has completed."
+    if waiting:
+        return f"All is well: {_count(waiting, 'closure')} on the way."
+    if stats.cases_awaiting_lookup:
+        return f"All is well: {_count(stats.cases_awaiting_lookup, 'Case')} to be read from the org."
+    return "All is well: nothing is waiting."
 
 
 def _found(stats: Stats, settings: Settings) -> Iterator[tuple[str, str, str]]:
@@ -63,6 +67,14 @@ def _found(stats: Stats, settings: Settings) -> Iterator[tuple[str, str, str]]:
             f"The workforce API has been down for {span(stats.as_of - stats.breaker_opened_at)}.",
             "Tell its owners. Nothing is lost, and the backlog drains by itself when it is back.",
         )
+    lookup_error = stats.routine_errors.get("lookup")
+    lookup_age = stats.as_of - (stats.oldest_lookup_at or stats.as_of)
+    if lookup_error and lookup_age > timedelta(seconds=10 * settings.writeback_interval):
+        yield (
+            "lookup_stuck",
+            f"{_count(stats.cases_awaiting_lookup, 'Case')} could not be looked up for {span(lookup_age)}.",
+            f"Their closures are kept, and are sent when the org answers. Its error: {lookup_error}",
+        )
     if stats.overdue:
         yield (
             "overdue",
@@ -76,11 +88,8 @@ def _found(stats: Stats, settings: Settings) -> Iterator[tuple[str, str, str]]:
             "Open the failed callouts, fix the cause, then resend them.",
         )
     if (held := stats.callouts[State.HELD] - stats.awaiting_lookup) > 0:
-        yield (
-            "held",
-            f"{_count(held, 'callout')} held, because the agent is unknown.",
-            "Resend each with its closer's id.",
-        )
+        remedies = (f"Where {cause}: {advice}" for cause, advice in map(hold_words, stats.hold_reasons))
+        yield "held", f"{_count(held, 'callout')} held for an operator.", " ".join(remedies)
     if stats.org_connected:
         yield from _in_salesforce(stats, settings)
     if stats.failed_chains:

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    InfoMetricFamily,
+    Metric,
+)
 from prometheus_client.registry import Collector
 
 from app.callouts import counters
@@ -40,6 +46,14 @@ class Metrics(Collector):
         for outcome in Outcome:
             attempts.add_metric([outcome.value], totals[outcome])
         yield attempts
+        left_out = CounterMetricFamily(
+            "caserelay_not_an_agent_closures", "Closures left out for their user's type", labels=["user_type"]
+        )
+        for user_type, count in current.not_an_agent.items():
+            left_out.add_metric([user_type], count)
+        yield left_out
+        settings = {name.lower(): value for name, value in current.shared_settings.items()}
+        yield InfoMetricFamily("caserelay_shared_settings", "The shared settings in force", settings)
         bounds = [*(str(ms / 1000) for ms in counters.BUCKETS_MS), "+Inf"]
         yield HistogramMetricFamily(
             "caserelay_attempt_duration_seconds",
@@ -60,6 +74,8 @@ def _gauges(current: Stats) -> Iterator[Metric]:
         ("rate_limit", "Requests a second that may start", current.rate_limit),
         ("breaker_open", "1 while only probes are sent", current.breaker == "open"),
         ("paused", "1 while sending is paused", current.paused),
+        ("waits_for_reconcile", "1 while a restore stops sending", current.waits_for_reconcile),
+        ("cases_awaiting_lookup", "Cases that wait to be read from the org", current.cases_awaiting_lookup),
         ("workers", "Living workers", current.workers),
         ("overdue_callouts", "Live callouts undelivered past the deadline", current.overdue),
         ("oldest_waiting_seconds", "Age of the oldest queued live closure", age(current.oldest_waiting_at)),

@@ -9,14 +9,17 @@ from pydantic import BaseModel, Field
 from sqlalchemy import exists, func, select
 
 from app.callouts import counters
+from app.callouts.kind import waits_for_reconcile
 from app.callouts.records import QUEUED, State, Writeback
 from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
-from app.db import Tx, checkpoints
+from app.db import Tx, checkpoints, shared_settings
 from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, callouts, chains, events, lookups
 from app.lanes import Lane
 from app.queue import periodic, registry, store
 from app.settings import Settings
+from app.trigger.decisions import PASSING_HOLDS
+from app.trigger.diff import LEFT_OUT
 from app.workforce.breaker import Breaker
 
 CAUSE_SAMPLE = 5000
@@ -25,6 +28,8 @@ _LIVE = [source for source in Source if source is not Source.BACKFILL]
 # Lanes whose jobs need a plugin or an org, which a worker may lack.
 _OPTIONAL_LANES = (Lane.PERIODIC, Lane.BACKFILL_WALK, Lane.HOOKS, Lane.PLUGINS)
 _OWED = (*QUEUED, State.HELD, State.FAILED)
+# Some holds are looked up again and again. They stay a problem meanwhile, or its alert would come and go.
+_AWAITS_LOOKUP = callouts.c.case_id.in_(select(lookups.c.case_id)) & callouts.c.reason.not_in(PASSING_HOLDS)
 # The parts of an error that differ from Case to Case.
 _PARTICULARS = re.compile(r"\b(?=[\w-]*\d)[\w-]{6,}")
 
@@ -43,6 +48,12 @@ class Stats(BaseModel):
     unclaimable_jobs: dict[str, int] = Field(description="Ready jobs that no living worker knows, by name")
     oldest_waiting_at: datetime | None = Field(description="When the oldest queued live closure was closed")
     awaiting_lookup: int = Field(description="Held callouts whose closer is still being looked for")
+    hold_reasons: list[str] = Field(description="Why the other held callouts are held, commonest first")
+    cases_awaiting_lookup: int = Field(description="Cases that wait to be read from the org")
+    oldest_lookup_at: datetime | None
+    not_an_agent: dict[str, int] = Field(description="Closures ever left out for their user's type, by type")
+    waits_for_reconcile: bool = Field(description="After a restore, nothing is sent until a reconcile ends")
+    shared_settings: dict[str, str] = Field(description="The values in force, for every process")
     failed_chains: int
     org_connected: bool
     keys_pending: int
@@ -94,9 +105,17 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         workers=len(registry.alive(tx)),
         unclaimable_jobs=registry.unclaimable(tx, _OPTIONAL_LANES),
         oldest_waiting_at=_oldest_waiting(tx),
-        awaiting_lookup=count(
-            callouts.c.case_id.in_(select(lookups.c.case_id)), callouts.c.state == State.HELD
-        ),
+        awaiting_lookup=count(_AWAITS_LOOKUP, callouts.c.state == State.HELD),
+        hold_reasons=_hold_reasons(tx) if states[State.HELD] else [],
+        cases_awaiting_lookup=tx.scalar(select(func.count(lookups.c.case_id.distinct()))),
+        oldest_lookup_at=tx.scalar(select(lookups.c.created_at).order_by(lookups.c.id).limit(1)),
+        not_an_agent={
+            name.removeprefix(counters.NOT_AN_AGENT): total
+            for name, total in totals.most_common()
+            if name.startswith(counters.NOT_AN_AGENT)
+        },
+        waits_for_reconcile=waits_for_reconcile(tx, settings),
+        shared_settings=shared_settings.as_text(shared_settings.current(tx, settings)),
         failed_chains=tx.scalar(select(func.count()).where(chains.c.state == ChainState.FAILED)),
         org_connected=settings.salesforce_url is not None,
         keys_pending=count(*pending_keys),
@@ -119,6 +138,12 @@ def causes(tx: Tx, sample: int = CAUSE_SAMPLE) -> list[Cause]:
         for reason, count in Counter(tx.execute(reasons).scalars()).items():
             found[state, _PARTICULARS.sub("…", reason or "")] += count
     return [Cause(state=state, reason=reason, count=count) for (state, reason), count in found.most_common()]
+
+
+def _hold_reasons(tx: Tx) -> list[str]:
+    held = select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == State.HELD, ~_AWAITS_LOOKUP)
+    reasons = Counter(tx.execute(held.limit(CAUSE_SAMPLE)).scalars())
+    return [reason for reason, _ in reasons.most_common() if reason]
 
 
 def _oldest_waiting(tx: Tx) -> datetime | None:
@@ -147,6 +172,8 @@ def _never_pushed(tx: Tx, settings: Settings) -> int:
     recent = (
         select(callouts.c.case_id, callouts.c.closed_at)
         .where(RECONCILED, callouts.c.created_at.between(settled - timedelta(hours=1), settled))
+        # The Flow is right not to send a closure that a rule leaves out.
+        .where(~func.coalesce(callouts.c.reason, "").startswith(LEFT_OUT))
         .order_by(callouts.c.created_at.desc())
         .limit(1000)
         .subquery()

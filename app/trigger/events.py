@@ -62,7 +62,12 @@ _EXPLANATIONS: dict[str, str] = {
     Why.FILTERED: "The Case does not match CASERELAY_CASE_FILTER.",
     Why.TOO_OLD: "It was closed before sending began, or has been pruned. A backfill can send it.",
     Why.ALREADY_SENT: "The Case has a receipt for this closure, so it was sent before.",
+    Why.SELFTEST: "`caserelay selftest` created the Case, so none of its closures is sent.",
 }
+
+
+def explanation_of(reason: str) -> str:
+    return _EXPLANATIONS.get(reason, f"The event does not say enough: {reason}.")
 
 
 class Event(BaseModel):
@@ -82,7 +87,7 @@ class Event(BaseModel):
     @property
     def explanation(self) -> str:
         """The reason as a sentence."""
-        return _EXPLANATIONS.get(self.reason, f"The event does not say enough: {self.reason}.")
+        return explanation_of(self.reason)
 
 
 def list_events(

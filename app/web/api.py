@@ -70,7 +70,7 @@ class Resend(BaseModel):
 
     force: bool = Field(False, description="Send a delivered callout again. The API will count it again.")
     agent_id: UserId | None = Field(
-        None, description="The user who closed the Case; a held callout needs one"
+        None, description="The user who closed the Case; needed if the callout has no agent"
     )
 
 

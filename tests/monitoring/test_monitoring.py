@@ -8,11 +8,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from app.cli.status_rows import closure_rows
 from app.monitoring.alerts import Alerts
+from app.monitoring.health import sentence
+from app.monitoring.status import Stats
 from app.simulator import Reply
 from tests.support.events import closed
 from tests.support.relay import ROOT, as_settings
 from tests.support.waiting import until
+from tests.web.console.conftest import Console
 
 
 @pytest.fixture
@@ -79,7 +83,7 @@ def test_trouble_on_the_salesforce_side(start_relay, sim, clock):
         until(lambda expected=expected: problems(relay) == expected)
 
     sim.org.outage = "503"
-    relay.push(closed(1, clock()))
+    relay.push(closed(1, clock(), sim.org.agents[0]))
     relay.wait_for("delivered", 2)
     relay.let_pass(hours=2)
     assert problems(relay) == {"writeback_stuck", "reconcile_stale"}
@@ -109,3 +113,58 @@ def test_an_alert_that_is_refused_is_sent_later(start_relay, receiver, clock):
         alerts.check()
         clock.advance(seconds=11)
     assert [alert.partition(",")[0] for alert in receiver.alerts] == ["caserelay: No worker is alive"]
+
+
+def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim):
+    web = start_relay(org=True, work=False, case_filter="Priority != 'Low'")
+    sim.outbox.url = web.outbound_url
+    sim.org.close(sim.org.create_cases(2), by=sim.org.customer)
+    until(lambda: metrics(web)["caserelay_cases_awaiting_lookup",] == 2)
+    relay = start_relay(org=True)
+    until(lambda: metrics(web).get(("caserelay_not_an_agent_closures_total", "CspLitePortal")) == 2)
+    assert "case_filter=\"Priority != 'Low'\"" in relay.get("/metrics").text
+    rows = dict(closure_rows(Stats(**relay.api("stats"))))
+    assert (rows["not an agent"], rows["CASE_FILTER"]) == ("left out: 2 CspLitePortal", "Priority != 'Low'")
+    with Console(relay.url) as console:
+        console.log_in()
+        overview = console.read("/")
+    assert ("CspLitePortal 2" in overview, "CASE_FILTER Priority != 'Low'" in overview) == (True, True)
+
+
+def test_all_is_not_well_while_a_restore_stops_sending(start_relay, sim, caserelay):
+    sim.org.outage = "503"
+    relay = start_relay(org=True)
+    until(lambda: relay.api("stats")["workers"])
+    with relay.service.db.write() as tx:
+        tx.set_gate(restored=True)
+    assert "waits until a reconcile" in caserelay(relay.values, "status").out
+    assert metrics(relay)["caserelay_waits_for_reconcile",] == 1
+    assert sentence(Stats(**relay.api("stats")), []).startswith("The database was restored")
+
+
+def test_a_filter_that_the_org_refuses_is_a_problem(start_relay, sim):
+    relay = start_relay(org=True, case_filter="Nonsense__c = 1")
+    sim.outbox.url = relay.outbound_url
+    sim.org.close(sim.org.create_cases(1))
+    until(lambda: "lookup_stuck" in problems(relay))
+
+
+def test_each_kind_of_hold_says_how_to_end_it(start_relay, sim, caserelay):
+    relay = start_relay(org=True)
+    sim.org.hidden_users.add(hidden := sim.org.add_user(user_type="PowerPartner"))
+    sim.outbox.url = relay.outbound_url
+    sim.org.close(sim.org.create_cases(1), by=hidden)
+    relay.wait_for("held")
+    relay.push(closed(900, by=None))
+    until(lambda: len(relay.api("stats")["hold_reasons"]) == 2)
+    (held,) = [
+        p for p in caserelay(relay.values, "status", "--json").json()["problems"] if p["name"] == "held"
+    ]
+    assert ("View All Users" in held["advice"], "--agent USER_ID" in held["advice"]) == (True, True)
+
+    with Console(relay.url) as console:
+        console.log_in()
+        assert "Resend all" in console.read("/callouts", state="held")
+        console.press("/callouts/1", "Resend")
+    relay.wait_for("delivered")
+    assert [request.agent_id for request in sim.workforce.requests] == [hidden]

@@ -8,23 +8,25 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
-from sqlalchemy import exists, select
+from sqlalchemy import func, select
 
 from app.callouts.records import QUEUED, State
 from app.core.cases import CaseChange, Source
-from app.db import Database, Row, among
-from app.db.schema import attempts, callouts, lookups
+from app.db import Database, Row
+from app.db.schema import attempts, callouts
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
+from app.salesforce.client.history import StatusChange
 from app.salesforce.client.org import BATCH
 from app.salesforce.client.walk import Walk, to_the_end
 from app.salesforce.sync.history import is_known
 from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
-from app.trigger import store
-from app.trigger.closures import closures
+from app.trigger import handler, store
 from app.trigger.decisions import LeftOut
-from app.trigger.diff import Plan
+from app.trigger.diff import ASKING, SAME_CLOSURE, Plan, diff
+from app.trigger.explain import pending_lookups, rule_of
+from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 from app.workforce.replies import Outcome
 
@@ -57,10 +59,11 @@ class Report(BaseModel):
     total: int
     # Each closure has one fate. `possibly_doubled` is counted beside them.
     counts: dict[str, int]
+    ignored_by_reason: dict[str, int]
     closures: list[Line]
 
 
-_UNSURE = select(attempts.c.number).where(
+_UNKNOWN_ATTEMPTS = select(func.count()).where(
     attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.UNKNOWN
 )
 _OURS = select(
@@ -69,57 +72,92 @@ _OURS = select(
         for name in ("id", "case_id", "case_number", "closed_at", "agent_id", "state", "reason")
     ),
     *(callouts.c[name] for name in ("source", "delivered_at", "forced")),
-    exists(_UNSURE).label("unsure"),
+    _UNKNOWN_ATTEMPTS.scalar_subquery().label("unknown_attempts"),
 )
 
 
 def report(db: Database, cases: Cases, day: date, zone: ZoneInfo) -> Report:
     since, until = (datetime.combine(day + timedelta(n), time(), zone).astimezone(UTC) for n in (0, 1))
-    settings = cases.org.settings
     # The org is read first, so that a closure which arrives meanwhile is not taken for missing.
-    unknown = list(_without_callout(db, cases, since, until))
+    others = list(_without_callout(db, cases, since, until))
     with db.read() as tx:
         ours = tx.execute(_OURS.where(callouts.c.closed_at >= since, callouts.c.closed_at < until))
-        lines = [_line(row, settings) for row in ours] + unknown
+        # A callout that was cancelled as the double of another is no closure of its own.
+        lines = [_line(row, cases.org.settings) for row in ours if row.reason != SAME_CLOSURE]
+    recorded = {(line.case_id, line.closed_at) for line in lines}
+    lines += [line for line in others if (line.case_id, line.closed_at) not in recorded]
     fates = Counter(line.fate for line in lines)
+    reasons = Counter(str(line.reason) for line in lines if line.fate is Fate.IGNORED)
     return Report(
         day=day,
         tz=zone.key,
         total=len(lines),
         counts={fate.value: fates[fate] for fate in Fate}
         | {"possibly_doubled": sum(line.possibly_doubled for line in lines)},
+        ignored_by_reason=dict(reasons.most_common()),
         closures=sorted(lines, key=lambda line: (line.closed_at, line.case_id)),
     )
 
 
-def _without_callout(db: Database, cases: Cases, since: datetime, until: datetime) -> Iterator[Line]:
-    """The org's closures that have no callout: those that Cases show, and those only in their history."""
+def _closed_in_org(
+    db: Database, cases: Cases, since: datetime, until: datetime
+) -> tuple[list[CaseChange], list[StatusChange]]:
+    """The Cases that show a closure in the span, and the span's closing moves in CaseHistory."""
     with db.read() as tx:
-        start_at = Walk(since=since, until=tx.now)
-    step = partial(cases.step, source=Source.RECONCILE, condition=cases.closed_between(since, until))
-    records: dict[str, CaseChange | None] = {str(r.case_id): r for c in to_the_end(step, start_at) for r in c}
-    chunks = to_the_end(partial(history.step, cases, since=since, until=until), start_at)
-    moves = [move for chunk in chunks for move in chunk if move.closes]
-    case_ids = sorted({*records, *(move.case_id for move in moves)})
-    closing = defaultdict(list)
+        start = Walk(since=since, until=tx.now)
+    read_cases = partial(cases.step, source=Source.RECONCILE, condition=cases.closed_between(since, until))
+    read_history = partial(history.step, cases, since=since, until=until)
+    shown = [record for chunk in to_the_end(read_cases, start) for record in chunk]
+    moves = [move for chunk in to_the_end(read_history, start) for move in chunk if move.closes]
+    return shown, moves
+
+
+def _without_callout(db: Database, cases: Cases, since: datetime, until: datetime) -> Iterator[Line]:
+    """The org's closures that have no callout. It is asked again only about those that are not recorded."""
+    shown, moves = _closed_in_org(db, cases, since, until)
+    records: dict[str, CaseChange | None] = {str(record.case_id): record for record in shown}
+    moves_of = defaultdict(list)
     for move in moves:
-        closing[move.case_id].append(move)
-    for start in range(0, len(case_ids), BATCH):
-        batch = case_ids[start : start + BATCH]
+        moves_of[move.case_id].append(move)
+
+    def lines(timeline: Timeline, plans: list[Plan], is_waiting: bool) -> list[Line]:
+        in_span = [plan for plan in plans if plan.before is None and since <= plan.closure.at < until]
+        return [_line_without_callout(timeline, plan, is_waiting) for plan in in_span]
+
+    unrecorded: list[str] = []
+    wants_history: set[str] = set()
+    for batch in _batches(sorted({*records, *moves_of})):
         with db.read() as tx:
-            known = {case_id: closures(each.facts) for case_id, each in store.load(tx, batch).items()}
-            asked_for = select(lookups.c.case_id).where(among(lookups.c.case_id, batch))
-            waiting = set(tx.execute(asked_for).scalars())
-        unknown = [
-            case_id for case_id in batch if not all(is_known(m, known[case_id]) for m in closing[case_id])
-        ]
+            policy, waiting = Policy.load(tx, cases.org.settings), pending_lookups(tx, batch)
+            timelines = store.load(tx, batch)
+            for case_id, timeline in timelines.items():
+                if record := records.get(case_id):
+                    record.source = waiting.get(case_id, Source.RECONCILE)
+                    handler.add_change(timeline, record, policy)
+            users = store.user_types(tx, timelines.values(), policy)
+        for case_id, timeline in timelines.items():
+            plans = diff(timeline, policy, users)
+            found, known = lines(timeline, plans, case_id in waiting), [plan.closure for plan in plans]
+            if not all(is_known(move, known) for move in moves_of[case_id]):
+                wants_history.add(case_id)
+            if case_id in wants_history or any(line.fate is Fate.MISSING for line in found):
+                unrecorded.append(case_id)
+            else:
+                yield from found
+
+    for batch in _batches(unrecorded):
         if unread := [case_id for case_id in batch if case_id not in records]:
             records |= cases.by_id(unread, Source.RECONCILE)
-        inquiry = inquire(db, cases, {case_id: records[case_id] for case_id in batch}, unknown)
+        asked = {case_id: records[case_id] for case_id in batch}
+        inquiry = inquire(db, cases, asked, wants_history.intersection(batch))
+        with db.read() as tx:
+            waiting = pending_lookups(tx, batch)
         for case_id, plans in inquiry.plans.items():
-            for plan in plans:
-                if plan.before is None and since <= plan.closure.at < until:
-                    yield _line_without_callout(inquiry.timelines[case_id], plan, case_id in waiting)
+            yield from lines(inquiry.timelines[case_id], plans, case_id in waiting)
+
+
+def _batches(case_ids: list[str]) -> Iterator[list[str]]:
+    return (case_ids[start : start + BATCH] for start in range(0, len(case_ids), BATCH))
 
 
 def _line_without_callout(timeline: Timeline, plan: Plan, is_waiting: bool) -> Line:
@@ -127,7 +165,7 @@ def _line_without_callout(timeline: Timeline, plan: Plan, is_waiting: bool) -> L
     return Line(
         case_id=timeline.case_id,
         case_number=timeline.case_number,
-        closed_at=plan.closure.at,
+        closed_at=plan.closure.at.replace(microsecond=0),
         agent_id=plan.agent.id,
         fate=Fate.IGNORED if why else Fate.WAITING if is_waiting else Fate.MISSING,
         reason=why,
@@ -135,17 +173,28 @@ def _line_without_callout(timeline: Timeline, plan: Plan, is_waiting: bool) -> L
 
 
 def _line(row: Row, settings: Settings) -> Line:
-    delivered = row.state == State.DELIVERED
-    late = (
-        delivered and row.source != Source.BACKFILL and row.delivered_at - row.closed_at > settings.deadline
-    )
     return Line(
         case_id=row.case_id,
         case_number=row.case_number,
         closed_at=row.closed_at,
         agent_id=row.agent_id,
-        fate=Fate.LATE if late else Fate.WAITING if row.state in QUEUED else Fate(row.state),
-        possibly_doubled=delivered and bool(row.unsure or row.forced),
+        fate=_fate(row, settings),
+        possibly_doubled=_is_possibly_doubled(row),
         callout_id=row.id,
-        reason=row.reason,
+        reason=rule_of(row.reason) or row.reason,
     )
+
+
+def _is_possibly_doubled(row: Row) -> bool:
+    """Whether the API may have counted more than one request. Each forced resend follows a delivery."""
+    deliveries = row.forced + (row.state == State.DELIVERED)
+    return bool(deliveries + row.unknown_attempts > 1)
+
+
+def _fate(row: Row, settings: Settings) -> Fate:
+    if row.state == State.DELIVERED:
+        is_late = row.source != Source.BACKFILL and row.delivered_at - row.closed_at > settings.deadline
+        return Fate.LATE if is_late else Fate.DELIVERED
+    if row.state == State.CANCELLED and rule_of(row.reason):
+        return Fate.IGNORED
+    return Fate.WAITING if row.state in QUEUED or row.reason == ASKING else Fate(row.state)

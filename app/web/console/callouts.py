@@ -15,6 +15,7 @@ from app.callouts.views import Callout
 from app.core.ids import UserId
 from app.db import audit
 from app.trigger.events import list_events
+from app.trigger.explain import stored_closures
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Cursor
@@ -35,10 +36,9 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         page = views.list_callouts(tx, matching, cursor=cursor)
         case_ids = matching.case_ids or []
         events = {case_id: list_events(tx, case_id, 20) for case_id in case_ids}
-        known = with_callouts(tx, case_ids)
-    return ctx.render(
-        "callouts", 200, error="", now=tx.now, page=page, cursor=cursor, events=events, known=known, **form
-    )
+        closures = {case_id: stored_closures(tx, ctx.service.settings, case_id) for case_id in case_ids}
+        of_cases = {"events": events, "closures": closures, "known": with_callouts(tx, case_ids)}
+    return ctx.render("callouts", 200, error="", now=tx.now, page=page, cursor=cursor, **of_cases, **form)
 
 
 @router.get("/callouts.csv")
@@ -56,8 +56,9 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         callout = views.show_callout(tx, callout_id)
         audit_entries = audit.entries(tx, 200, callout_id=callout_id).items
         events = list_events(tx, callout.case_id, 20)
+        closures = stored_closures(tx, ctx.service.settings, callout.case_id)
     steps = timeline(callout, audit_entries)
-    return ctx.render("callout", now=tx.now, callout=callout, steps=steps, events=events)
+    return ctx.render("callout", now=tx.now, callout=callout, steps=steps, events=events, closures=closures)
 
 
 @router.post("/callouts/{callout_id}/resend")

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from app.core.times import iso, span
+from app.trigger.explain import in_words
 
 STATIC = Path(__file__).with_name("static")
 
@@ -61,6 +62,7 @@ templates.filters.update(
     counted=counted,
     duration=duration,
     words=words,
+    in_words=in_words,
     span=span,
     iso=iso,
     stamp=_stamp,

@@ -36,6 +36,8 @@ def test_reconcile_and_report_finish(connect, sim, clock, caserelay, history_dat
     assert sent(sim) == sorted((closure.case_id, closure.agent_id) for closure in sim.org.closures)
     counts = caserelay(relay.values, "report", "--day", start.date(), "--json").json()["counts"]
     assert (counts["late"], counts["missing"]) == (60, 0)
+    previewed = caserelay(relay.values, "preview", 1001, "--json").json()
+    assert (previewed["problem"], previewed["closures"][0]["outcome"]) == (None, "delivered")
 
 
 def test_backfill_finishes(connect, sim, clock, caserelay):

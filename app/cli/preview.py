@@ -1,0 +1,99 @@
+"""`caserelay preview`: what becomes of one Case's closures."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.common import Json, cell, print_json, print_table
+from app.core.errors import RelayError
+
+if TYPE_CHECKING:
+    from app.salesforce.sync.preview import Preview, Previewed
+    from app.service import Service
+
+commands = typer.Typer()
+
+
+@commands.command()
+def preview(
+    case: Annotated[str, typer.Argument(metavar="CASE", help="A Case's id, number or URL.")],
+    json: Json = False,
+) -> None:
+    """Show whether a Case's closures are sent, why, and the request. Sends nothing, and changes nothing."""
+    from app.db.shared_settings import as_text
+    from app.salesforce.client.cases import Cases
+    from app.salesforce.client.org import Org
+    from app.salesforce.sync.preview import preview
+
+    with _opened_or_empty() as (service, notes):
+        settings = service.current_settings()
+        cases = Cases(Org(settings, service.redact)) if settings.salesforce_url else None
+        found = preview(service.db, settings, cases, case)
+    own, in_force = as_text(service.settings), as_text(settings)
+    for name, value in in_force.items():
+        if name.lower() in service.settings.model_fields_set and own[name] != value:
+            notes.append(f"CASERELAY_{name} is {value} until a service starts with your value, {own[name]}.")
+    found.notes[:0] = notes
+    if json:
+        print_json(found)
+    else:
+        _print(found)
+    raise typer.Exit(1 if found.problem else 0)
+
+
+@contextmanager
+def _opened_or_empty() -> Iterator[tuple["Service", list[str]]]:
+    """Before the first start, an empty temporary database stands in, so that settings can be tried out."""
+    from tempfile import TemporaryDirectory
+
+    from app import logs
+    from app.db import shared_settings
+    from app.db.migrate import is_current
+    from app.service import Service
+
+    with Service() as service:
+        logs.configure("error", service.redact)
+        if is_current(service.db):
+            yield service, []
+            return
+    missing = f"database {service.db.url.database} does not exist yet, or needs `caserelay migrate`"
+    if not service.settings.salesforce_url:
+        raise RelayError(f"the {missing}, and no org is connected, so nothing is known of any Case")
+    with TemporaryDirectory() as folder:
+        settings = service.settings.model_copy(update={"database_url": f"sqlite:///{folder}/empty.db"})
+        with Service(settings) as empty:
+            empty.migrate()
+            with empty.db.write() as tx:
+                shared_settings.publish(tx, settings)
+            yield empty, [f"The {missing}. This is what a first start would do now."]
+
+
+def _print(found: "Preview") -> None:
+    name = f"{found.case_number} ({found.case_id})" if found.case_number else found.case_id
+    print(cell(f"Case {name}, now {found.status}" if found.status else f"Case {name}"))
+    for line in filter(None, (*found.notes, found.problem)):
+        print(cell(line))
+    if not found.closures:
+        print("No closure of it is known.")
+    for number, closure in enumerate(found.closures, 1):
+        print(f"\nClosure {number} of {len(found.closures)}: {closure.outcome.replace('_', ' ')}")
+        print_table((), _rows(closure))
+
+
+def _rows(closure: "Previewed") -> Iterator[tuple[str, object]]:
+    yield "closed" if closure.is_dated else "closed about", closure.closed_at
+    yield "closer", closure.closer or "not known"
+    if closure.agent != closure.closer:
+        yield "agent", closure.agent or "not known"
+    yield "status", closure.status or "not known"
+    if closure.callout_id:
+        yield "callout", closure.callout_id
+    yield "why", closure.explanation
+    yield "what to do", closure.advice
+    if request := closure.request:
+        yield "request", f"{request.method} {request.url} ({request.encoding})"
+        yield "", f"Idempotency-Key: {request.idempotency_key}"
+        for name, value in request.fields.items():
+            yield "", f"{name}={value}"
