@@ -91,7 +91,9 @@ class Service:
                 cases = Cases(Org(settings, self.redact, db))
                 stack.callback(cases.org.close)
 
-            periodic = PeriodicKind(Lane.PERIODIC, self._periodic_jobs(cases), self.redact)
+            # A step gets several tries before its failures become a problem.
+            retry_within = min(60, settings.alert_after / 4)
+            periodic = PeriodicKind(Lane.PERIODIC, self._periodic_jobs(cases), self.redact, retry_within)
             loaded = plugins.loaded
             with db.write() as tx:
                 periodic.install(tx)

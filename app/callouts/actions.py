@@ -37,7 +37,7 @@ _MAY_BE_COUNTED = exists().where(
 )
 # An API may store a failure under its Idempotency-Key, and give it for every repeat.
 _MAY_BE_REPLAYED = (callouts.c.failures > 1) | (callouts.c.state == State.FAILED)
-_CANCELLABLE = (*QUEUED, State.HELD)
+_CANCELLABLE = (*QUEUED, State.HELD, State.FAILED)
 # The rules of `resend` and `cancel` as conditions, for many callouts at once.
 _CAN_RESEND = (UNDELIVERED, callouts.c.agent_id.is_not(None), ~SENDING)
 _CAN_CANCEL = (UNDELIVERED, callouts.c.state.in_(_CANCELLABLE), ~SENDING)
@@ -102,10 +102,26 @@ def retry_writeback(db: Database, matching: Filter, actor: str, *, dry_run: bool
     """Offer Salesforce the keys that it refused once more. Nothing goes to the workforce API."""
 
     def offer(tx: Tx, rows: Sequence[Row]) -> None:
-        records.set_all(tx, [row.id for row in rows], writeback=Writeback.PENDING, writeback_error=None)
+        records.set_all(
+            tx,
+            [row.id for row in rows],
+            writeback=Writeback.PENDING,
+            writeback_error=None,
+            key_dismissed=False,
+        )
 
     failed = matching.model_copy(update={"writeback": Writeback.FAILED})
     return _in_bulk(db, failed, actor, "retry_writeback", (), offer, dry_run)
+
+
+def dismiss_keys(tx: Tx, actor: str) -> int:
+    """End the problem of keys that were refused or not found. They stay until their callouts are pruned."""
+    count = sum(
+        tx.execute(update(callouts).where(*unmended).values(key_dismissed=True)).rowcount
+        for unmended in (records.KEY_REFUSED, records.KEY_NOT_FOUND)
+    )
+    audit.record(tx, actor, "dismiss_keys", f"{count} callouts")
+    return count
 
 
 def set_paused(tx: Tx, paused: bool, actor: str) -> None:

@@ -39,6 +39,7 @@ class RecoverKeys(PeriodicJob):
                     "secret_key": json.dumps(key),
                     "writeback": Writeback.PENDING,
                     "unread_reply": None,
+                    "key_dismissed": False,
                 }
                 for ref, key in keys.items()
                 if key

@@ -3,7 +3,7 @@
 import random
 from datetime import timedelta
 
-from app.callouts import results
+from app.callouts import progress, results
 from app.callouts.fields import fix_or_put_aside, mapping_in_force
 from app.callouts.records import SEND_JOB
 from app.callouts.retries import RetryPolicy
@@ -85,6 +85,9 @@ class CalloutKind(QuickKind[Send, Reply]):
 
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         results.record_lost(tx, [claim.ref for claim in claims])
+
+    def sweep(self, tx: Tx) -> None:
+        progress.probe(tx, timedelta(seconds=self._settings.alert_after))
 
     def may_claim_ahead(self, tx: Tx) -> bool:
         # Those claims do not pass through `claim`, so nothing may depend on it.

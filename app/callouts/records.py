@@ -12,7 +12,7 @@ from sqlalchemy import Executable, update
 from app.core.cases import Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
-from app.db.schema import callouts, jobs
+from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, callouts, jobs
 from app.lanes import Lane
 from app.queue import store
 from app.queue.store import NewJob
@@ -45,6 +45,11 @@ class Writeback(StrEnum):
     WRITTEN = "written"
     FAILED = "failed"
     SKIPPED = "skipped"
+
+
+# Keys that need an operator.
+KEY_REFUSED = (KEY_UNWRITTEN, callouts.c.writeback == Writeback.FAILED, ~callouts.c.key_dismissed)
+KEY_NOT_FOUND = (REPLY_UNREAD, ~callouts.c.key_dismissed)
 
 
 class Announcement(StrEnum):

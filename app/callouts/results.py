@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Executable, bindparam, case, delete, func, select, update
 
-from app.callouts import counters
+from app.callouts import counters, progress
 from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, lane_of, set_all, withdraw
 from app.callouts.retries import BUDGET_SPENT, MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
@@ -47,6 +47,8 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
         _complete_late(tx, send, reply)
 
     delivered = _deliver(tx, [attempt for attempt in finished if attempt.result.outcome is Outcome.SUCCESS])
+    if delivered:
+        progress.note_success(tx)
     # A late success may find its callout queued again.
     store.drop(tx, SEND_JOB, delivered & {attempt.claim.ref for attempt in late})
     _retry_or_fail(tx, [a for a in on_time if a.result.outcome is not Outcome.SUCCESS], policy, breaker)
@@ -165,6 +167,7 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
             agent_source=sent.c.agent_source,
             secret_key=func.coalesce(sent.c.secret_key, callouts.c.secret_key),
             unread_reply=sent.c.unread_reply,
+            key_dismissed=False,
             writeback=case(
                 (sent.c.secret_key.is_(None), callouts.c.writeback), else_=Writeback.PENDING.value
             ),
@@ -179,7 +182,7 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
     stored = {
         row.id: row for row in tx.execute(_STATES, ids=[attempt.claim.ref for attempt in failures]).all()
     }
-    rows, retries = [], []
+    rows, retries, retried = [], [], []
     for claim, send, reply in failures:
         callout = stored.get(send.callout_id)
         if callout is None or callout.state == State.DELIVERED:
@@ -200,6 +203,7 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
             state, wake_at = State.RETRYING, retry.wake_at
             lane = Lane.UNSURE if retry.waits_for_success else lane_of(callout.source)
             retries.append(NewJob(SEND_JOB, lane, callout.id, retry.due_at, claim.tries + 1))
+            retried.append(progress.Failure(reply, send.started_at, since))
         if state is State.FAILED:
             log.error("callout.failed", callout=callout.id, case_id=send.case_id, error=reason)
         rows.append(
@@ -216,3 +220,4 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
         )
     tx.update(callouts, rows)
     store.enqueue(tx, retries)
+    progress.note_failures(tx, retried)

@@ -121,6 +121,7 @@ def _save(tx: Tx, chain: Row, done: StepDone) -> None:
         records=progress.records,
         total=progress.total,
         failures=0,
+        failing_since=None,
         losses=0,
         error=None,
         finished_at=tx.now if progress.done else None,
@@ -144,7 +145,8 @@ def _advance(tx: Tx, chain: Row, progress: Progress) -> None:
 
 
 def _retry_or_fail(tx: Tx, chain: Row, failed: Failed) -> None:
-    chains.set_link(tx, chain, failures=chain.failures + 1, error=failed.error)
+    since = (chain.failing_since if chain.failures else None) or tx.now
+    chains.set_link(tx, chain, failures=chain.failures + 1, error=failed.error, failing_since=since)
     if chain.failures < len(failed.retry_delays):
         chains.enqueue_link(tx, chain, tx.now + timedelta(seconds=failed.retry_delays[chain.failures]))
     else:

@@ -188,6 +188,16 @@ def cancel(
 
 
 @actions.command()
+def dismiss_keys() -> None:
+    """Stop reporting the keys that Salesforce refused, or that no reply had."""
+    from app.callouts import actions
+
+    with opened() as service, service.db.write() as tx:
+        count = actions.dismiss_keys(tx, actor())
+    print(f"Dismissed {count:,}. They are kept until their callouts are pruned.")
+
+
+@actions.command()
 def retry_writeback(case: Cases = None, dry_run: DryRun = False, json: Json = False) -> None:
     """Retry writing the secret keys that Salesforce refused."""
     from app.callouts import actions

@@ -24,7 +24,6 @@ class Name(StrEnum):
     ALERTS = "alerts"  # what each alert URL has been told
     ORG = "org"  # the id of the org that this database belongs to
     CLOCK = "clock"  # seconds by which our clock was ahead of the org's, at the last call
-    INTAKE = "intake"  # the messages from our org that were refused since the last one was taken in
     ORIGIN = "origin"  # where PostgreSQL stored this row, which differs once it is loaded from a dump
 
 

@@ -67,6 +67,16 @@ gate = Table(
     Column("unknown_since", Instant),
     Column("outage_score", Integer, nullable=False, server_default="0"),
     Column("waking", Boolean, nullable=False, server_default=false()),
+    # How delivery and intake are doing; `app.callouts.progress` and `app.trigger.refusals` explain these.
+    Column("delivered_at", Instant),
+    Column("failing_since", Instant),
+    Column("tried_at", Instant),
+    Column("delivery_error", Text),
+    Column("delivery_status", Integer),
+    Column("refusals", Integer, nullable=False, server_default="0"),
+    Column("refused_since", Instant),
+    Column("refused_at", Instant),
+    Column("refusal", Text),
     # The boundary with history.
     Column("first_started_at", Instant),
     Column("start_at", Instant),
@@ -86,6 +96,7 @@ jobs = Table(
     Column("lane", Integer, nullable=False),
     Column("tries", Integer, nullable=False, server_default="0"),
     Column("due_at", Instant),
+    Column("due_since", Instant),  # as due_at, but it stays once the job is ready
     Column("claim", BigInteger),
     Column("leased_until", Instant),
     Column("ahead", Boolean, nullable=False, server_default=false()),  # claimed, but without a slot yet
@@ -101,6 +112,7 @@ workers = Table(
     Column("id", Text, primary_key=True),
     Column("job_names", JSON, nullable=False),
     Column("alive_until", Instant, nullable=False),
+    Column("alive_since", Instant),
 )
 
 periodic_jobs = Table(
@@ -111,6 +123,8 @@ periodic_jobs = Table(
     Column("woken", Boolean, nullable=False, server_default=false()),  # asked for since its run began
     Column("error", Text),
     Column("completed_at", Instant),
+    Column("succeeded_at", Instant),  # of any step
+    Column("failing_since", Instant),
 )
 
 schedules = Table(
@@ -159,6 +173,8 @@ callouts = Table(
     Column("fields_for", Integer),
     # A success whose key we could not find. As secret as a key, and as JSON for the same reason.
     Column("unread_reply", Text),
+    # Its key was refused or not found, and nobody can mend that, so it is no longer a problem.
+    Column("key_dismissed", Boolean, nullable=False, server_default=false()),
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -296,6 +312,7 @@ links = Table(
     Column("records", BigInteger, nullable=False, server_default="0"),
     Column("total", BigInteger),
     Column("failures", Integer, nullable=False, server_default="0"),
+    Column("failing_since", Instant),
     Column("losses", Integer, nullable=False, server_default="0"),  # of its worker, in a row
     Column("error", Text),
     Column("started_at", Instant),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Table, delete, exists, func, select, tuple_, union
+from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_, union
 
 from app.callouts import counters
 from app.callouts.records import SEND_JOB, State
@@ -77,14 +77,15 @@ class PruneLogs(PeriodicJob):
 
 def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, expects_keys: bool) -> int:
     """Returns how many callouts went."""
+    has_key: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
+    if expects_keys:
+        has_key |= callouts.c.unread_reply.is_not(None)
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
-        | callouts.c.secret_key.is_not(None)
+        | (has_key & ~callouts.c.key_dismissed)
         | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= cutoff)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )
-    if expects_keys:
-        is_needed |= callouts.c.unread_reply.is_not(None)
     in_use = union(
         select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids), is_needed),
         select(facts.c.case_id).where(among(facts.c.case_id, case_ids), facts.c.at >= cutoff),

@@ -2,10 +2,12 @@
 
 This is not a job, because it must also run when no worker does. Every process checks the conditions.
 The database records the alerts sent to each URL, and a short lease lets only one process send at a time.
+That cannot work for trouble with the database itself, so each process alerts to that on its own.
 """
 
 import asyncio
 import hashlib
+import time
 from datetime import datetime, timedelta
 
 import apprise
@@ -14,11 +16,12 @@ from app.core.errors import RelayError
 from app.core.times import iso
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.logs import log
-from app.monitoring.health import ALL_CLEAR, Problem, problems
-from app.monitoring.status import stats
+from app.monitoring import health
+from app.monitoring.health import ALL_CLEAR, DATABASE, NO_WORKER, Health, Problem
 from app.settings import PREFIX, Settings
 
-# A condition must last this many sweep intervals, so that a restart or a brief fault sends no alert.
+# A condition must last this many sweep intervals, so that a restart or a brief fault sends no alert. A stage
+# that is stuck has lasted long enough already.
 MIN_SWEEPS = 2
 LEASE = timedelta(seconds=60)
 RETRY = timedelta(seconds=10)
@@ -31,6 +34,8 @@ class Alerts:
     def __init__(self, db: Database, settings: Settings) -> None:
         self._db, self._settings = db, settings
         self._since: dict[str, datetime] = {}
+        self._database_down_since: float | None = None
+        self._told_of_database: OpenAlerts = {}
         self._receivers: dict[str, apprise.Apprise] = {}
         for number, url in enumerate((secret.get_secret_value() for secret in settings.alert_urls), 1):
             receiver = apprise.Apprise()
@@ -43,40 +48,66 @@ class Alerts:
             await asyncio.sleep(self._settings.sweep_interval)
             try:
                 await asyncio.to_thread(self.check)
-            except DatabaseUnavailable:
-                continue
             except Exception:
                 log.exception("alerts.check_failed")
 
     def check(self) -> None:
+        try:
+            current = health.check(self._db, self._settings)
+            trouble = next((problem for problem in current.problems if problem.name == DATABASE), None)
+            if trouble is None:
+                self._check_conditions(current)
+        except DatabaseUnavailable as error:
+            trouble = health.database_problem(error)
+        self._check_database(trouble)
+
+    def _check_database(self, trouble: Problem | None) -> None:
+        now = time.monotonic()
+        self._database_down_since = (self._database_down_since or now) if trouble else None
+        if self._database_down_since and now - self._database_down_since < self._settings.alert_after:
+            return
+        for receiver in self._receivers:
+            was_told = DATABASE in self._told_of_database.get(receiver, ())
+            if was_told != bool(trouble):
+                self._send(self._told_of_database, receiver, DATABASE, trouble)
+
+    def _check_conditions(self, current: Health) -> None:
         with self._db.read() as tx:
             open_alerts, _ = _stored(tx)
-            if not self._due(tx, open_alerts):
-                return
+        if not self._due(current, open_alerts):
+            return
         with self._db.write() as tx:
-            open_alerts, busy_until = _stored(tx)
-            if busy_until > iso(tx.now):
+            open_alerts, is_busy = _stored(tx)
+            if is_busy:
                 return
-            _store(tx, open_alerts, iso(tx.now + LEASE))
+            _store(tx, open_alerts, tx.now + LEASE)
         # Check again under the lease: another process may have sent these alerts since the first check.
-        with self._db.read() as tx:
-            due = self._due(tx, open_alerts)
+        due = self._due(health.check(self._db, self._settings), open_alerts)
         sent = [self._send(open_alerts, receiver, name, problem) for receiver, name, problem in due]
         with self._db.write() as tx:
-            _store(tx, open_alerts, "" if all(sent) else iso(tx.now + RETRY))
+            _store(tx, open_alerts, None if all(sent) else tx.now + RETRY)
 
-    def _due(self, tx: Tx, open_alerts: OpenAlerts) -> list[tuple[str, str, Problem | None]]:
+    def _due(self, current: Health, open_alerts: OpenAlerts) -> list[tuple[str, str, Problem | None]]:
         """The messages to send, as (receiver, condition, problem). The problem is None for an all-clear."""
-        present = {problem.name: problem for problem in problems(stats(tx, self._settings), self._settings)}
-        self._since = {name: self._since.get(name, tx.now) for name in present}
+        # Of two problems with one name, the first is sent.
+        present = {
+            problem.name: problem for problem in reversed(current.problems) if problem.name != DATABASE
+        }
+        self._since = {name: self._since.get(name, current.as_of) for name in present}
         min_duration = timedelta(seconds=MIN_SWEEPS * self._settings.sweep_interval)
-        lasting = {name for name, since in self._since.items() if tx.now - since >= min_duration}
+        lasting = {
+            name
+            for name, seen in self._since.items()
+            if present[name].since or current.as_of - seen >= min_duration
+        }
+        # With no worker, a stage that looks quiet has not recovered.
+        may_end = NO_WORKER not in present
         due = []
         for receiver in self._receivers:
             alerted = open_alerts.get(receiver, ())
             for name in ALL_CLEAR:
                 started = name in lasting and name not in alerted
-                ended = name in alerted and name not in present
+                ended = name in alerted and name not in present and may_end
                 if started or ended:
                     due.append((receiver, name, present.get(name)))
         return due
@@ -95,13 +126,16 @@ class Alerts:
         return True
 
 
-def _stored(tx: Tx) -> tuple[OpenAlerts, str]:
-    """The open alerts, and the ISO time before which no process may send ("" if there is none)."""
+def _stored(tx: Tx) -> tuple[OpenAlerts, bool]:
+    """The open alerts, and whether no process may send at present."""
     checkpoint = checkpoints.get(tx, checkpoints.Name.ALERTS)
     if not checkpoint:
-        return {}, ""
-    return checkpoint.value["told"], checkpoint.value["busy_until"]
+        return {}, False
+    # A time further ahead than a lease was stored by a wrong clock.
+    is_busy = iso(tx.now) < checkpoint.value["busy_until"] <= iso(tx.now + LEASE)
+    return checkpoint.value["told"], is_busy
 
 
-def _store(tx: Tx, open_alerts: OpenAlerts, busy_until: str) -> None:
-    checkpoints.put(tx, checkpoints.Name.ALERTS, {"told": open_alerts, "busy_until": busy_until})
+def _store(tx: Tx, open_alerts: OpenAlerts, busy_until: datetime | None) -> None:
+    value = {"told": open_alerts, "busy_until": iso(busy_until) if busy_until else ""}
+    checkpoints.put(tx, checkpoints.Name.ALERTS, value)

@@ -1,134 +1,194 @@
-"""Is it working, and if not, what do I do? The console, `status` and the alerts all say the same."""
+"""Is it working, and if not, what do I do? The console, `status`, the metrics and the alerts all read this.
+
+A stage that has work or errors, and no progress for ALERT_AFTER, is a problem whatever the cause (G9).
+The other problems are things that wait for an operator.
+"""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+from sqlalchemy import update
 
 from app.callouts.records import State
-from app.core.times import span
+from app.core.times import iso, span
+from app.core.words import counted
+from app.db import Database, DatabaseUnavailable, Tx, checkpoints
+from app.db.schema import gate
+from app.monitoring import stages, stalls, status
+from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
 from app.settings import Settings
 from app.trigger.explain import hold_words
 
+# A cut-over is planned days ahead. A START_AT further off than this is taken for a slip.
+FAR_AHEAD = timedelta(days=30)
+# For this long after history last showed it.
+UNLISTED_STATUS_SHOWN = timedelta(days=1)
+
+DATABASE = "database_down"
+NO_WORKER = "no_worker"
 # Each condition, the gravest first, with the words for its end.
 ALL_CLEAR = {
-    "no_worker": "A worker is running again.",
-    "api_down": "The workforce API is answering again.",
-    "lookup_stuck": "The org is answering lookups again.",
+    DATABASE: "The database is taking writes again.",
+    NO_WORKER: "A worker is running again.",
+    "start_at_ahead": "START_AT is no longer far ahead.",
+    "intake_refusing": "Intake is no longer refusing Salesforce's messages.",
+    "api_down": "Delivery is no longer stuck: the workforce API is answering again, or nothing is due.",
+    "lookup_stuck": "The lookup of Cases and users is working again.",
     "overdue": "No callout is overdue any more.",
     "failed": "No callout is failed any more.",
     "held": "No callout is held any more.",
-    "writeback_stuck": "Keys are reaching Salesforce again.",
+    "writeback_stuck": "The write-back of keys is working again.",
+    "keys_not_found": "No reply is waiting for its key to be found any more.",
     "reconcile_stale": "Reconcile is running again.",
+    "history_stuck": "Case history is being read again.",
     "never_pushed": "Salesforce is sending its closures again.",
+    "unknown_status": "Case history has shown no unknown status for a day.",
+    "mirror_stuck": "The mirror of callouts is working again.",
     "chain_failed": "No chain is failed any more.",
+    "chain_stuck": "No chain is stuck any more.",
+    "housekeeping_stuck": "Housekeeping is running again.",
 }
 
 
 class Problem(BaseModel):
     name: str
+    stage: StageName | None
     summary: str
     advice: str
+    since: datetime | None = Field(None, description="For a stage that is stuck, since when")
 
 
-def problems(stats: Stats, settings: Settings) -> list[Problem]:
-    return [
-        Problem(name=name, summary=summary, advice=advice)
-        for name, summary, advice in _found(stats, settings)
-    ]
+class Health(Stats):
+    health: str = Field(description="One sentence")
+    problems: list[Problem] = Field(description="The gravest first")
+    stages: list[Stage]
 
 
-def sentence(stats: Stats, found: list[Problem]) -> str:
+def check(db: Database, settings: Settings) -> Health:
+    """Raises `DatabaseUnavailable` if the database cannot even be read."""
+    with db.read() as tx:
+        stats = status.stats(tx, settings)
+        progress = stages.read(tx, settings, stats)
+        found = [*_stuck(tx, settings, progress), *_for_an_operator(tx, settings, stats)]
+    try:
+        with db.write() as probe:
+            probe.execute(update(gate).values(id=1))
+    except DatabaseUnavailable as error:
+        found.append(database_problem(error))
+    found.sort(key=lambda problem: list(ALL_CLEAR).index(problem.name))
+    return Health(**dict(stats), health=_sentence(tx, stats, found), problems=found, stages=progress)
+
+
+def database_problem(error: DatabaseUnavailable) -> Problem:
+    return Problem(
+        name=DATABASE,
+        stage=None,
+        summary="The database takes no writes, so no closure is taken in or sent.",
+        advice="Check that it is running, has disk space and is not read-only. Salesforce tries its messages "
+        f"again for 24 hours. The error: {error}",
+    )
+
+
+def _sentence(tx: Tx, stats: Stats, found: list[Problem]) -> str:
     waiting = stats.callouts[State.PENDING] + stats.callouts[State.RETRYING]
     if stats.paused:
-        return f"Sending is paused, with {_count(waiting, 'closure')} waiting."
+        paused = f"Sending is paused, with {counted(waiting, 'closure')} waiting."
+        return f"{paused} {found[0].summary}" if found else paused
     if found:
         return found[0].summary
     if stats.waits_for_reconcile:
         return "The database was restored, so sending waits until a reconcile has completed."
+    if tx.gate.start_at and tx.gate.start_at > tx.now:
+        return f"Sending begins at {iso(tx.gate.start_at)}. Closures before then are left out."
+    if waiting and stats.breaker_opened_at:
+        return f"The workforce API is failing, with {counted(waiting, 'closure')} waiting."
     if waiting:
-        return f"All is well: {_count(waiting, 'closure')} on the way."
+        return f"All is well: {counted(waiting, 'closure')} on the way."
     if stats.cases_awaiting_lookup:
-        return f"All is well: {_count(stats.cases_awaiting_lookup, 'Case')} to be read from the org."
+        return f"All is well: {counted(stats.cases_awaiting_lookup, 'Case')} to be read from the org."
     return "All is well: nothing is waiting."
 
 
-def _found(stats: Stats, settings: Settings) -> Iterator[tuple[str, str, str]]:
+def _stuck(tx: Tx, settings: Settings, progress: list[Stage]) -> Iterator[Problem]:
+    for stage in progress:
+        since = stage.stalled_since
+        if since is None or (tx.now - since).total_seconds() < settings.alert_after:
+            continue
+        words = stalls.of(stage, tx.gate.delivery_status)
+        waiting = f", with {stage.waiting:,} waiting" if stage.waiting else ""
+        yield Problem(
+            name=words.condition,
+            stage=stage.name,
+            summary=f"{words.summary} for {span(tx.now - since)}{waiting}.",
+            advice=f"{words.advice} The last error: {stage.error}" if stage.error else words.advice,
+            since=since,
+        )
+
+
+def _for_an_operator(tx: Tx, settings: Settings, stats: Stats) -> Iterator[Problem]:
+    def problem(name: str, stage: StageName | None, summary: str, advice: str) -> Problem:
+        return Problem(name=name, stage=stage, summary=summary, advice=advice)
+
     if not stats.workers:
-        yield (
-            "no_worker",
-            "No worker is alive, so nothing is being sent.",
-            "Start `caserelay serve` or `worker`.",
-        )
-    if stats.breaker_opened_at:
-        yield (
-            "api_down",
-            f"The workforce API has been down for {span(stats.as_of - stats.breaker_opened_at)}.",
-            "Tell its owners. Nothing is lost, and the backlog drains by itself when it is back.",
-        )
-    lookup_error = stats.routine_errors.get("lookup")
-    lookup_age = stats.as_of - (stats.oldest_lookup_at or stats.as_of)
-    if lookup_error and lookup_age > timedelta(seconds=10 * settings.writeback_interval):
-        yield (
-            "lookup_stuck",
-            f"{_count(stats.cases_awaiting_lookup, 'Case')} could not be looked up for {span(lookup_age)}.",
-            f"Their closures are kept, and are sent when the org answers. Its error: {lookup_error}",
+        summary = "No worker is alive, so nothing is being sent."
+        yield problem(NO_WORKER, None, summary, "Start `caserelay serve` or `worker`.")
+    if tx.gate.start_at and tx.gate.start_at > tx.now + FAR_AHEAD:
+        yield problem(
+            "start_at_ahead",
+            StageName.INTAKE,
+            f"Intake leaves every closure out as too old, since START_AT is {iso(tx.gate.start_at)}.",
+            "Correct CASERELAY_START_AT and restart. Then send what was left out with `caserelay backfill`.",
         )
     if stats.overdue:
-        yield (
+        yield problem(
             "overdue",
-            f"{_count(stats.overdue, 'callout')} past the deadline of {span(settings.deadline)}.",
+            StageName.DELIVERY,
+            f"{counted(stats.overdue, 'callout')} past the deadline of {span(settings.deadline)}.",
             "See whether they are held, failed or retrying, and why.",
         )
     if failed := stats.callouts[State.FAILED]:
-        yield (
-            "failed",
-            f"{_count(failed, 'callout')} failed.",
-            "Open the failed callouts, fix the cause, then resend them.",
-        )
+        advice = "Open the failed callouts, fix the cause, then resend them. Cancel any that should not go."
+        yield problem("failed", StageName.DELIVERY, f"{counted(failed, 'callout')} failed.", advice)
     if (held := stats.callouts[State.HELD] - stats.awaiting_lookup) > 0:
         remedies = (f"Where {cause}: {advice}" for cause, advice in map(hold_words, stats.hold_reasons))
-        yield "held", f"{_count(held, 'callout')} held for an operator.", " ".join(remedies)
-    if stats.org_connected:
-        yield from _in_salesforce(stats, settings)
-    if stats.failed_chains:
-        yield (
-            "chain_failed",
-            f"{_count(stats.failed_chains, 'chain')} failed.",
-            "Read the error, then retry or cancel.",
-        )
-
-
-def _in_salesforce(stats: Stats, settings: Settings) -> Iterator[tuple[str, str, str]]:
-    def overdue(intervals: float) -> timedelta:
-        return timedelta(seconds=intervals + 2 * settings.sweep_interval)
-
-    if stats.keys_failed:
-        yield (
+        summary = f"{counted(held, 'callout')} held for an operator."
+        yield problem("held", StageName.DELIVERY, summary, " ".join(remedies))
+    if stats.keys_refused:
+        yield problem(
             "writeback_stuck",
-            f"Salesforce refused {_count(stats.keys_failed, 'key')}.",
-            "The keys are kept. Fix the rule or the field access, then retry the write-back.",
+            StageName.WRITEBACK,
+            f"Salesforce refused the write-back of {counted(stats.keys_refused, 'key')}.",
+            "The keys are kept. Fix the cause, then run `caserelay retry-writeback`; if it cannot be fixed, "
+            f"run `caserelay dismiss-keys`. The last error: {stats.key_refusal}",
         )
-    elif stats.oldest_key_at and (age := stats.as_of - stats.oldest_key_at) > overdue(
-        10 * settings.writeback_interval
-    ):
-        yield (
-            "writeback_stuck",
-            f"Keys have waited {span(age)} to be written to Salesforce.",
-            stats.routine_errors.get("writeback", "The keys are kept. Run `caserelay doctor`."),
+    if stats.keys_not_found:
+        yield problem(
+            "keys_not_found",
+            StageName.WRITEBACK,
+            f"The API's reply had no key named {settings.workforce_key_field} "
+            f"for {counted(stats.keys_not_found, 'closure')}.",
+            "The replies are kept. Set CASERELAY_WORKFORCE_KEY_FIELD to the key's place, or to none if the "
+            "API gives no key, and restart. If these have none, run `caserelay dismiss-keys`. "
+            f"The last reply looked like this: {stats.reply_shape}",
         )
-    error, last = stats.routine_errors.get("reconcile"), stats.reconciled_at
-    if stats.as_of - last > overdue(3 * settings.reconcile_interval) if last else error:
-        since = f"for {span(stats.as_of - last)}" if last else "yet"
-        yield "reconcile_stale", f"Reconcile has not completed {since}.", error or "Run `caserelay doctor`."
     if stats.never_pushed:
-        yield (
+        yield problem(
             "never_pushed",
-            f"Reconcile found {_count(stats.never_pushed, 'closure')} that Salesforce never sent.",
+            StageName.INTAKE,
+            f"Reconcile found {counted(stats.never_pushed, 'closure')} that Salesforce never sent.",
             "They are recorded now. Check the Flow, the message queue and the closers' permissions.",
         )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    unlisted = checkpoints.get(tx, checkpoints.Name.UNLISTED_STATUSES)
+    if unlisted and tx.now - unlisted.set_at < UNLISTED_STATUS_SHOWN:
+        yield problem(
+            "unknown_status",
+            StageName.HISTORY,
+            f"Case history has a status that the org does not list: {', '.join(unlisted.value)}.",
+            "If it is a closed one, a closure that was reopened at once may be missed. Give the integration "
+            "user the language of those labels. This ends a day after the status was last seen.",
+        )
+    if stats.failed_chains:
+        summary = f"{counted(stats.failed_chains, 'chain')} failed."
+        yield problem("chain_failed", StageName.CHAINS, summary, "Read the error, then retry or cancel.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import accumulate
 
 from prometheus_client.core import (
@@ -16,27 +17,36 @@ from prometheus_client.registry import Collector
 
 from app.callouts import counters
 from app.db import Tx
-from app.monitoring.health import ALL_CLEAR, problems
-from app.monitoring.status import Stats, stats
-from app.settings import Settings
+from app.monitoring.health import ALL_CLEAR, Health
+from app.monitoring.status import Stats
 from app.workforce.replies import Outcome
 
 
 @dataclass(frozen=True)
 class Metrics(Collector):
     tx: Tx
-    settings: Settings
+    current: Health
 
     def collect(self) -> Iterator[Metric]:
-        current = stats(self.tx, self.settings)
+        current = self.current
         yield from _gauges(current)
         yield _labelled(
             "callouts", "Stored callouts", "state", {s.value: n for s, n in current.callouts.items()}
         )
         keys = {"pending": current.keys_pending, "failed": current.keys_failed}
         yield _labelled("unwritten_keys", "Keys that Salesforce does not have yet", "writeback", keys)
-        present = {problem.name for problem in problems(current, self.settings)}
+        present = {problem.name for problem in current.problems}
         yield _labelled("problem", "1 while a condition lasts", "name", {n: n in present for n in ALL_CLEAR})
+        yield _labelled(
+            "stage_waiting",
+            "What waits in a stage",
+            "stage",
+            {s.name.value: s.waiting for s in current.stages},
+        )
+        stalled = {stage.name.value: _age(current, stage.stalled_since) for stage in current.stages}
+        yield _labelled(
+            "stage_stalled_seconds", "Time with work or errors, and no progress", "stage", stalled
+        )
 
         totals = counters.totals(self.tx)
         yield CounterMetricFamily("caserelay_deliveries", "Callouts delivered", totals[counters.DELIVERED])
@@ -63,10 +73,12 @@ class Metrics(Collector):
         )
 
 
-def _gauges(current: Stats) -> Iterator[Metric]:
-    def age(moment: datetime | None) -> float:
-        return max(0, (current.as_of - moment).total_seconds()) if moment else 0
+def _age(current: Stats, moment: datetime | None) -> float:
+    return max(0, (current.as_of - moment).total_seconds()) if moment else 0
 
+
+def _gauges(current: Stats) -> Iterator[Metric]:
+    age = partial(_age, current)
     for name, text, value in (
         ("running_jobs", "Jobs running over all processes", current.running),
         ("job_limit", "Jobs that may run at once", current.limit),

@@ -1,6 +1,5 @@
 """The state of the whole service, read from the database, so that it is the same from every process."""
 
-import re
 from collections import Counter
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -10,11 +9,11 @@ from sqlalchemy import exists, func, select
 
 from app.callouts import counters
 from app.callouts.kind import waits_for_reconcile
-from app.callouts.records import QUEUED, State, Writeback
+from app.callouts.records import KEY_NOT_FOUND, KEY_REFUSED, QUEUED, State, Writeback
 from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
 from app.db import Tx, checkpoints, shared_settings
-from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, callouts, chains, events, lookups
+from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, attempts, callouts, chains, events, lookups
 from app.lanes import Lane
 from app.queue import periodic, registry, store
 from app.settings import Settings
@@ -22,7 +21,7 @@ from app.trigger.decisions import PASSING_HOLDS
 from app.trigger.diff import LEFT_OUT
 from app.workforce.breaker import Breaker
 
-CAUSE_SAMPLE = 5000
+_SAMPLE = 5000
 
 _LIVE = [source for source in Source if source is not Source.BACKFILL]
 # Lanes whose jobs need a plugin or an org, which a worker may lack.
@@ -30,8 +29,14 @@ _OPTIONAL_LANES = (Lane.PERIODIC, Lane.BACKFILL_WALK, Lane.HOOKS, Lane.PLUGINS)
 _OWED = (*QUEUED, State.HELD, State.FAILED)
 # Some holds are looked up again and again. They stay a problem meanwhile, or its alert would come and go.
 _AWAITS_LOOKUP = callouts.c.case_id.in_(select(lookups.c.case_id)) & callouts.c.reason.not_in(PASSING_HOLDS)
-# The parts of an error that differ from Case to Case.
-_PARTICULARS = re.compile(r"\b(?=[\w-]*\d)[\w-]{6,}")
+_LAST_REFUSAL = select(callouts.c.writeback_error).where(*KEY_REFUSED).order_by(callouts.c.id.desc()).limit(1)
+_LAST_NOT_FOUND = select(callouts.c.id).where(*KEY_NOT_FOUND).order_by(callouts.c.id.desc()).limit(1)
+_LAST_SHAPE = (
+    select(attempts.c.response)
+    .where(attempts.c.callout_id == _LAST_NOT_FOUND.scalar_subquery())
+    .order_by(attempts.c.number.desc())
+    .limit(1)
+)
 
 
 class Stats(BaseModel):
@@ -58,6 +63,10 @@ class Stats(BaseModel):
     org_connected: bool
     keys_pending: int
     keys_failed: int
+    keys_refused: int = Field(description="Failed keys that have not been dismissed")
+    key_refusal: str | None = Field(description="Salesforce's message for the latest of those")
+    keys_not_found: int = Field(description="Successes that are kept, since WORKFORCE_KEY_FIELD finds no key")
+    reply_shape: str | None = Field(description="The latest of those, without its values")
     oldest_key_at: datetime | None
     reconciled_at: datetime | None
     never_pushed: int = Field(
@@ -67,12 +76,6 @@ class Stats(BaseModel):
     api_calls_limit: int | None
     routine_errors: dict[str, str] = Field(description="Why a periodic job's last step failed")
     as_of: datetime
-
-
-class Cause(BaseModel):
-    state: State
-    reason: str
-    count: int
 
 
 def stats(tx: Tx, settings: Settings) -> Stats:
@@ -103,7 +106,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         window=breaker.window,
         rate_limit=tx.gate.rate_limit,
         workers=len(registry.alive(tx)),
-        unclaimable_jobs=registry.unclaimable(tx, _OPTIONAL_LANES),
+        unclaimable_jobs={job.name: job.jobs for job in registry.unclaimable(tx, _OPTIONAL_LANES)},
         oldest_waiting_at=_oldest_waiting(tx),
         awaiting_lookup=count(_AWAITS_LOOKUP, callouts.c.state == State.HELD),
         hold_reasons=_hold_reasons(tx) if states[State.HELD] else [],
@@ -120,6 +123,10 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         org_connected=settings.salesforce_url is not None,
         keys_pending=count(*pending_keys),
         keys_failed=count(KEY_UNWRITTEN, callouts.c.writeback == Writeback.FAILED),
+        keys_refused=count(*KEY_REFUSED),
+        key_refusal=tx.scalar(_LAST_REFUSAL),
+        keys_not_found=count(*KEY_NOT_FOUND) if settings.workforce_key_field else 0,
+        reply_shape=tx.scalar(_LAST_SHAPE),
         oldest_key_at=tx.scalar(first_key),
         reconciled_at=reconciled.set_at if reconciled else None,
         never_pushed=_never_pushed(tx, settings),
@@ -130,19 +137,9 @@ def stats(tx: Tx, settings: Settings) -> Stats:
     )
 
 
-def causes(tx: Tx, sample: int = CAUSE_SAMPLE) -> list[Cause]:
-    """Why callouts are failed, held or retrying, commonest first. Up to `sample` of each state are read."""
-    found: Counter[tuple[State, str]] = Counter()
-    for state in (State.FAILED, State.HELD, State.RETRYING):
-        reasons = select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == state).limit(sample)
-        for reason, count in Counter(tx.execute(reasons).scalars()).items():
-            found[state, _PARTICULARS.sub("…", reason or "")] += count
-    return [Cause(state=state, reason=reason, count=count) for (state, reason), count in found.most_common()]
-
-
 def _hold_reasons(tx: Tx) -> list[str]:
     held = select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == State.HELD, ~_AWAITS_LOOKUP)
-    reasons = Counter(tx.execute(held.limit(CAUSE_SAMPLE)).scalars())
+    reasons = Counter(tx.execute(held.limit(_SAMPLE)).scalars())
     return [reason for reason, _ in reasons.most_common() if reason]
 
 
@@ -165,13 +162,16 @@ _OLDEST = select(
 
 def _never_pushed(tx: Tx, settings: Settings) -> int:
     pushed = events.c.source.in_(PUSHED)
-    if settings.reconcile_only:
+    # A message may have been sent while the service was down, or to a database that has been restored since.
+    running_since = registry.alive_since(tx)
+    if settings.reconcile_only or running_since is None:
         return 0
     # Reconcile may simply have been quicker than the message, so the message is given an interval more.
     settled = tx.now - timedelta(seconds=settings.reconcile_interval)
     recent = (
         select(callouts.c.case_id, callouts.c.closed_at)
         .where(RECONCILED, callouts.c.created_at.between(settled - timedelta(hours=1), settled))
+        .where(callouts.c.closed_at >= running_since.replace(microsecond=0))
         # The Flow is right not to send a closure that a rule leaves out.
         .where(~func.coalesce(callouts.c.reason, "").startswith(LEFT_OUT))
         .order_by(callouts.c.created_at.desc())

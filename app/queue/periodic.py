@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from pydantic import BaseModel
-from sqlalchemy import insert, select, update
+from pydantic import BaseModel, Field
+from sqlalchemy import case, insert, select, update
 
 from app.core.redaction import Redactor
 from app.db import Tx
@@ -22,16 +22,15 @@ from app.queue.blocking import in_thread
 from app.queue.kind import Finished, Kind
 from app.queue.store import SINGLETON, Claim, NewJob
 
-# The longest wait, in seconds, before a failed step is tried again.
-MAX_RETRY_DELAY = 60
-
-_JOB_PREFIX = "caserelay."
+JOB_PREFIX = "caserelay."
+_DUE_SINCE = case((jobs.c.due_at.is_(None), jobs.c.due_since)).label("due_since")
 
 
 class Rest(NamedTuple):
     """Ends a run, and sets the wait before the next in place of the job's interval."""
 
     seconds: float
+    error: str | None = None  # why the run left work undone
 
 
 class PeriodicJob(ABC):
@@ -50,11 +49,15 @@ class PeriodicStatus(BaseModel):
     due_at: datetime | None
     completed_at: datetime | None
     error: str | None
+    due_since: datetime | None = Field(description="Null while it is not yet due")
+    succeeded_at: datetime | None
+    failing_since: datetime | None
 
 
 class Step(NamedTuple):
     job: PeriodicJob
     cursor: Any
+    began_at: datetime
 
 
 class StepResult(NamedTuple):
@@ -63,8 +66,12 @@ class StepResult(NamedTuple):
 
 
 class PeriodicKind(Kind[Step, StepResult]):
-    def __init__(self, lane: int, periodic: Sequence[PeriodicJob], redact: Redactor) -> None:
-        self._jobs = {_JOB_PREFIX + job.name: job for job in periodic}
+    def __init__(
+        self, lane: int, periodic: Sequence[PeriodicJob], redact: Redactor, retry_within: float
+    ) -> None:
+        """`retry_within` is the longest wait, in seconds, before a failed step is tried again."""
+        self._retry_within = retry_within
+        self._jobs = {JOB_PREFIX + job.name: job for job in periodic}
         self.lanes, self.names, self._redact = (lane,), list(self._jobs), redact
 
     def install(self, tx: Tx) -> None:
@@ -83,7 +90,7 @@ class PeriodicKind(Kind[Step, StepResult]):
             if stored.woken and stored.cursor is None:
                 # This run starts after the wake-up, so it will see what is new.
                 _set(tx, job.name, woken=False)
-            steps.append(Step(job, stored.cursor))
+            steps.append(Step(job, stored.cursor, tx.now))
         return steps
 
     async def run(self, work: Step) -> StepResult:
@@ -95,24 +102,24 @@ class PeriodicKind(Kind[Step, StepResult]):
             return StepResult(error=text)
 
     def finish(self, tx: Tx, finished: list[Finished[Step, StepResult]], held: set[int]) -> None:
-        for claim, (job, _), result in finished:
+        for claim, step, result in finished:
             if claim.token in held:
-                self._enqueue(tx, job, _record(tx, job, result))
+                self._enqueue(tx, step.job, _record(tx, step, result, self._retry_within))
 
     def _enqueue(self, tx: Tx, job: PeriodicJob, delay: float) -> None:
         due_at = tx.now + timedelta(seconds=delay) if delay else None
-        store.enqueue(tx, [NewJob(_JOB_PREFIX + job.name, self.lanes[0], SINGLETON, due_at)])
+        store.enqueue(tx, [NewJob(JOB_PREFIX + job.name, self.lanes[0], SINGLETON, due_at)])
 
 
 def wake(tx: Tx, name: str) -> None:
     """Run a job now. If it is running, another run follows at once, since this one may miss what is new."""
     _set(tx, name, woken=True)
-    store.hasten(tx, _JOB_PREFIX + name, [SINGLETON])
+    store.hasten(tx, JOB_PREFIX + name, [SINGLETON])
 
 
 def statuses(tx: Tx) -> list[PeriodicStatus]:
-    query = select(periodic_jobs, jobs.c.due_at, jobs.c.claim).join_from(
-        periodic_jobs, jobs, (jobs.c.ref == SINGLETON) & (jobs.c.name == _JOB_PREFIX + periodic_jobs.c.name)
+    query = select(periodic_jobs, jobs.c.due_at, jobs.c.claim, _DUE_SINCE).join_from(
+        periodic_jobs, jobs, (jobs.c.ref == SINGLETON) & (jobs.c.name == JOB_PREFIX + periodic_jobs.c.name)
     )
     return [
         PeriodicStatus.model_validate({**row, "state": store.state_of(row, failing=bool(row["error"]))})
@@ -120,18 +127,24 @@ def statuses(tx: Tx) -> list[PeriodicStatus]:
     ]
 
 
-def _record(tx: Tx, job: PeriodicJob, result: StepResult) -> float:
+def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> float:
     """Store a step's result, and return the seconds until the next step."""
+    job = step.job
+    stored = tx.execute(select(periodic_jobs).where(periodic_jobs.c.name == job.name)).one()
+    rest = Rest(job.interval) if result.cursor is None else result.cursor
+    error = result.error or (rest.error if isinstance(rest, Rest) else None)
+    if error:
+        _set(tx, job.name, error=error, failing_since=stored.failing_since or step.began_at)
+    else:
+        _set(tx, job.name, error=None, failing_since=None, succeeded_at=tx.now)
+
     if result.error:
-        _set(tx, job.name, error=result.error)
-        return min(job.interval, MAX_RETRY_DELAY)
-    if result.cursor is not None and not isinstance(result.cursor, Rest):
-        _set(tx, job.name, cursor=result.cursor, error=None)
+        return min(job.interval, retry_within)
+    if not isinstance(rest, Rest):
+        _set(tx, job.name, cursor=result.cursor)
         return 0
-    _set(tx, job.name, cursor=None, error=None, completed_at=tx.now)
-    if tx.scalar(select(periodic_jobs.c.woken).where(periodic_jobs.c.name == job.name)):
-        return 0
-    return job.interval if result.cursor is None else result.cursor.seconds
+    _set(tx, job.name, cursor=None, completed_at=tx.now)
+    return 0 if stored.woken else rest.seconds
 
 
 def _set(tx: Tx, name: str, **values: Any) -> None:

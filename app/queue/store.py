@@ -6,7 +6,19 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Executable, RowMapping, any_, bindparam, delete, func, select, update
+from sqlalchemy import (
+    BigInteger,
+    Executable,
+    RowMapping,
+    any_,
+    bindparam,
+    case,
+    delete,
+    func,
+    literal,
+    select,
+    update,
+)
 
 from app.db import Tx, among
 from app.db.database import bulk_insert
@@ -55,15 +67,23 @@ _COUNT_RUNNING = select(func.count()).select_from(jobs).where(RUNNING)
 def enqueue(tx: Tx, new: Collection[NewJob]) -> None:
     """A job that exists already, by name and `ref`, is left as it is."""
     if new:
-        tx.execute(_insert(tx.dialect), rows=[job._asdict() for job in new])
+        rows = [{**job._asdict(), "due_since": job.due_at or tx.now} for job in new]
+        tx.execute(_insert(tx.dialect), rows=rows)
         tx.made_work |= any(job.due_at is None for job in new)
 
 
 def hasten(tx: Tx, name: str, refs: Iterable[int]) -> None:
     """Make these waiting jobs ready, as if they had never been tried."""
-    waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=None, tries=0)
+    since = case((jobs.c.due_at.is_(None), jobs.c.due_since), else_=literal(tx.now, jobs.c.due_since.type))
+    waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=None, due_since=since, tries=0)
     tx.execute(waiting, job_name=name, refs=refs)
     tx.made_work = True
+
+
+def bring_forward(tx: Tx, name: str, refs: Iterable[int]) -> None:
+    """Make these scheduled jobs ready. They keep their tries."""
+    scheduled = update(jobs).where(_OWNED, jobs.c.due_at.is_not(None)).values(due_at=None, due_since=tx.now)
+    tx.execute(scheduled, job_name=name, refs=refs)
 
 
 def drop(tx: Tx, name: str, refs: Collection[int]) -> None:
@@ -111,7 +131,9 @@ def release(tx: Tx, claims: Iterable[Claim]) -> set[int]:
 def move(tx: Tx, name: str, refs: Collection[int], lane: int) -> None:
     """Make these jobs ready in another lane. The caller holds any claim on them, and gives it up."""
     if refs:
-        moved = update(jobs).where(_OWNED).values(lane=int(lane), claim=None, leased_until=None)
+        moved = (
+            update(jobs).where(_OWNED).values(lane=int(lane), due_since=tx.now, claim=None, leased_until=None)
+        )
         tx.execute(moved, job_name=name, refs=refs)
         tx.made_work = True
 
@@ -135,6 +157,19 @@ def depth(tx: Tx, lane: int, at_most: int) -> int:
     return int(tx.scalar(_DEPTH, lane=int(lane), at_most=at_most))
 
 
+def due_since(tx: Tx, lanes: Collection[int]) -> datetime | None:
+    """Since when the running jobs of these lanes, and the first ready job of each, have been due."""
+    running = select(func.min(jobs.c.due_since)).where(
+        CLAIMED, jobs.c.lane.in_([int(each) for each in lanes])
+    )
+    first = select(jobs.c.due_since).where(READY).order_by(jobs.c.tries, jobs.c.id).limit(1)
+    queries = [running, *(first.where(jobs.c.lane == int(lane)) for lane in lanes)]
+    found: list[datetime] = list(
+        filter(None, tx.execute(select(*(q.scalar_subquery() for q in queries))).one())
+    )
+    return min(found, default=None)
+
+
 def state_of(job: RowMapping, failing: bool) -> str:
     """For operators, from a row with the job's `claim` and `due_at`."""
     if job["claim"] is not None:
@@ -151,7 +186,7 @@ def _tokens(tx: Tx, statement: Executable, claims: Iterable[Claim], **parameters
 
 @cache
 def _insert(dialect: str) -> Executable:
-    return bulk_insert(jobs, NewJob._fields, dialect).on_conflict_do_nothing()
+    return bulk_insert(jobs, (*NewJob._fields, "due_since"), dialect).on_conflict_do_nothing()
 
 
 @cache

@@ -111,8 +111,12 @@ _WAITS = {
 
 
 def hold_words(reason: str, callout_id: int | None = None) -> Words:
-    # The other reasons name AGENT_FIELD, or were written by an earlier release. All of those lack an agent.
-    cause, advice = _HOLDS.get(reason, Words(reason, _NAME_THE_AGENT))
+    # Any other reason has its advice after a semicolon, or else lacks an agent.
+    own_cause, _, own_advice = reason.partition("; ")
+    other = Words(
+        own_cause, _sentence(own_advice[:1].upper() + own_advice[1:]) if own_advice else _NAME_THE_AGENT
+    )
+    cause, advice = _HOLDS.get(reason, other)
     return Words(cause, advice.format(id=callout_id or "ID"))
 
 

@@ -14,7 +14,7 @@ from app.db.schema import events
 from app.lanes import Lane
 from app.queue import store as queue
 from app.settings import Settings
-from app.trigger import lookups, store
+from app.trigger import lookups, refusals, store
 from app.trigger.decisions import LeftOut, UserTypes, Wait
 from app.trigger.diff import Plan, diff
 from app.trigger.event_lines import EventLines, Judged
@@ -79,6 +79,7 @@ def record(
 
     store.save(tx, settings, timelines, plans)
     tx.insert(events, log.finish())
+    _note_intake(tx, changes, verdicts)
     _ask_the_org(tx, policy, judged, plans)
     _count_other_users(tx, newly_left_out, users)
     return verdicts
@@ -121,6 +122,15 @@ def _drop_late_copies(timeline: Timeline, plans: list[Plan]) -> None:
             is_timeless = fact.kind in (Kind.MOVED, Kind.SEEN_CLOSED) and fact.seen_at is None
             if is_timeless and timeline.facts[fact] is None and fact != plan.agent.fact:
                 del timeline.facts[fact]
+
+
+def _note_intake(tx: Tx, changes: Sequence[CaseChange], verdicts: list[Verdict]) -> None:
+    pushed = [pair for pair in zip(changes, verdicts, strict=True) if pair[0].source in PUSHED]
+    if any(verdict is not Verdict.UNREADABLE for _, verdict in pushed):
+        refusals.clear(tx)
+    elif pushed:
+        problem = pushed[-1][0].problem or "it lacks fields that are needed; see the event log"
+        refusals.note(tx, f"a change is unreadable: {problem}", len(pushed))
 
 
 def _ask_the_org(tx: Tx, policy: Policy, judged: list[Judged], plans: Mapping[str, list[Plan]]) -> None:

@@ -18,8 +18,8 @@ from app.core.times import Time
 from app.db import audit
 from app.db.audit import AuditEntry
 from app.db.paging import Page
-from app.monitoring import status
-from app.monitoring.status import Stats
+from app.monitoring import health
+from app.monitoring.health import Health
 from app.trigger.events import Event, list_events
 from app.web.auth import Actor, CurrentService, OperatorRoute
 from app.web.problems import documented
@@ -138,9 +138,8 @@ def events(service: CurrentService, query: Annotated[EventQuery, Query()]) -> Pa
 
 
 @router.get("/stats", tags=["service"])
-def stats(service: CurrentService) -> Stats:
-    with service.db.read() as tx:
-        return status.stats(tx, service.settings)
+def stats(service: CurrentService) -> Health:
+    return health.check(service.db, service.settings)
 
 
 @router.post("/pause", tags=["service"])

@@ -8,6 +8,7 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
+from app.monitoring import health
 from app.monitoring.metrics import Metrics
 from app.web.auth import CurrentService, OperatorRoute
 from app.web.problems import documented
@@ -37,5 +38,6 @@ def readiness(service: CurrentService) -> Health:
 
 @metrics_router.get("/metrics", response_class=PlainTextResponse, responses={401: {}, 503: {}})
 def metrics(service: CurrentService) -> Response:
+    current = health.check(service.db, service.settings)
     with service.db.read() as tx:
-        return Response(generate_latest(Metrics(tx, service.settings)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(generate_latest(Metrics(tx, current)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -9,7 +9,7 @@ def test_keys_under_an_unknown_name_reach_their_cases_once_the_setting_is_correc
     sim.outbox.url = relay.outbound_url
     sim.org.close(cases := sim.org.create_cases(3))
     relay.wait_for("delivered", 3)
-    assert [problem["code"] for problem in relay.api("stats")["problems"]] == ["keys_not_found"]
+    assert [problem["name"] for problem in relay.api("stats")["problems"]] == ["keys_not_found"]
     assert "simkey" not in f"{[relay.api(f'callouts/{number}') for number in (1, 2, 3)]} {logged}"
     relay.stop()
 

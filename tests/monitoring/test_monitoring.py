@@ -1,41 +1,17 @@
 """Metrics, problems and alerts."""
 
-import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.cli.status_rows import closure_rows
 from app.monitoring.alerts import Alerts
-from app.monitoring.health import sentence
 from app.monitoring.status import Stats
 from app.simulator import Reply
 from tests.support.events import closed
 from tests.support.relay import ROOT, as_settings
 from tests.support.waiting import until
 from tests.web.console.conftest import Console
-
-
-@pytest.fixture
-def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            if server.status == 200:
-                server.alerts.append(f"{alert['title']} {alert['message']}")
-            self.send_response(server.status)
-            self.end_headers()
-
-        def log_message(self, *_): ...
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.alerts, server.status, server.url = [], 200, f"json://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def metrics(relay):
@@ -85,17 +61,18 @@ def test_trouble_on_the_salesforce_side(start_relay, sim, clock):
     sim.org.outage = "503"
     relay.push(closed(1, clock(), sim.org.agents[0]))
     relay.wait_for("delivered", 2)
-    relay.let_pass(hours=2)
-    assert problems(relay) == {"writeback_stuck", "reconcile_stale"}
+    until(lambda: relay.let_pass(minutes=6) or {"writeback_stuck", "reconcile_stale"} <= problems(relay))
 
 
-def test_an_outage_sends_one_alert_and_one_all_clear_from_three_workers(start_relay, sim, receiver):
+def test_an_outage_sends_one_alert_and_one_all_clear_from_three_workers(start_relay, sim, receiver, clock):
     # Until a worker has checked in, the alert that none is alive would be right.
     first = start_relay()
     until(lambda: first.api("stats")["workers"])
     relay, *_ = (start_relay(alert_urls=receiver.url, sweep_interval=0.2) for _ in range(3))
     sim.workforce.outage = "503"
     relay.push(*map(closed, range(60)))
+    until(lambda: relay.api("stats")["breaker"] == "open")
+    relay.let_pass(seconds=121)
     until(lambda: receiver.alerts)
     probes = len(sim.workforce.requests)
     until(lambda: len(sim.workforce.requests) >= probes + 2)
@@ -139,11 +116,11 @@ def test_all_is_not_well_while_a_restore_stops_sending(start_relay, sim, caserel
         tx.set_gate(restored=True)
     assert "waits until a reconcile" in caserelay(relay.values, "status").out
     assert metrics(relay)["caserelay_waits_for_reconcile",] == 1
-    assert sentence(Stats(**relay.api("stats")), []).startswith("The database was restored")
+    assert relay.api("stats")["health"].startswith("The database was restored")
 
 
 def test_a_filter_that_the_org_refuses_is_a_problem(start_relay, sim):
-    relay = start_relay(org=True, case_filter="Nonsense__c = 1")
+    relay = start_relay(org=True, case_filter="Nonsense__c = 1", alert_after=0.5)
     sim.outbox.url = relay.outbound_url
     sim.org.close(sim.org.create_cases(1))
     until(lambda: "lookup_stuck" in problems(relay))

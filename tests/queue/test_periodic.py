@@ -34,7 +34,7 @@ class Count(PeriodicJob):
 
 def test_a_failed_step_goes_on_from_its_cursor_and_a_run_follows_each_interval(service, clock):
     job = Count()
-    kind = PeriodicKind(0, [job], service.redact)
+    kind = PeriodicKind(0, [job], service.redact, 60)
 
     def status():
         with service.db.read() as tx:

@@ -8,10 +8,11 @@ from fastapi import APIRouter, Response
 from app.callouts import actions
 from app.callouts.actions import Changed
 from app.callouts.views import Filter
+from app.core.words import counted
 from app.db import Database
 from app.web.console.guard import ConsoleRoute, require_operator
 from app.web.console.page_context import CurrentPage, PageContext
-from app.web.console.rendering import counted, url
+from app.web.console.rendering import url
 from app.web.console.selection import LABELS, CurrentSelection, Selection
 
 Name = Literal["resend", "cancel", "retry-writeback"]

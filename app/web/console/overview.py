@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from app.callouts import actions
-from app.monitoring import health, status
+from app.core.words import counted
+from app.monitoring import causes, health
 from app.web.console.charts import RANGES, charts
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage
@@ -18,24 +19,28 @@ def overview(
     ctx: CurrentPage, shown: Annotated[Literal["15m", "1h", "6h", "24h"], Query(alias="range")] = "1h"
 ) -> Response:
     settings = ctx.service.settings
+    stats = health.check(ctx.service.db, settings)
     with ctx.service.db.read() as tx:
-        stats = status.stats(tx, settings)
-        causes = status.causes(tx)
+        found = causes.causes(tx)
         traffic = charts(tx, RANGES[shown])
-    problems = health.problems(stats, settings)
     return ctx.render(
         "overview",
         now=stats.as_of,
         stats=stats,
-        problems=problems,
-        sentence=health.sentence(stats, problems),
         deadline=settings.deadline,
-        causes=causes,
-        sample=status.CAUSE_SAMPLE,
+        causes=found,
+        sample=causes.SAMPLE,
         charts=traffic,
         ranges=RANGES,
         shown=shown,
     )
+
+
+@router.post("/dismiss-keys")
+def dismiss_keys(ctx: CurrentPage) -> Response:
+    with ctx.service.db.write() as tx:
+        count = actions.dismiss_keys(tx, ctx.actor)
+    return ctx.redirect("/", f"Dismissed {counted(count, 'key')}.")
 
 
 @router.post("/pause")

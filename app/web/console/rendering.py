@@ -10,13 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from app.core.times import iso, span
+from app.core.words import counted
 from app.trigger.explain import in_words
 
 STATIC = Path(__file__).with_name("static")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(milliseconds: float) -> str:

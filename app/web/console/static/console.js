@@ -37,6 +37,14 @@ function patch(old, fresh) {
   left.forEach((node) => node.remove());
 }
 
+// The next page that arrives puts its own verdict back.
+function withdrawVerdict() {
+  const health = document.getElementById("health");
+  if (!health) return;
+  health.className = "card health bad";
+  health.querySelector("h1").textContent = "The service is not answering, so its state is unknown.";
+}
+
 async function keepFresh(main, stale) {
   while (main.dataset.refresh) {
     await new Promise((resolve) => setTimeout(resolve, main.dataset.refresh * 1000));
@@ -49,6 +57,7 @@ async function keepFresh(main, stale) {
     } catch {
       stale.hidden = false;
     }
+    if (!stale.hidden) withdrawVerdict();
   }
 }
 

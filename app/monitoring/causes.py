@@ -1,0 +1,41 @@
+"""Why callouts are failed, held or retrying, and why Salesforce refuses keys, grouped by cause."""
+
+import re
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from app.callouts.records import KEY_REFUSED, State
+from app.db import Tx
+from app.db.schema import UNDELIVERED, callouts
+
+# Of each kind, only this many are read.
+SAMPLE = 5000
+KEY = "key refused"
+
+# What differs from Case to Case, such as ids and times. A code such as E100234 is part of the cause.
+_PARTICULARS = re.compile(r"\b(?![A-Za-z]{0,5}[-_]?\d{1,7}\b(?![:.-]\d))(?=[\w:.-]*\d)\w[\w:.-]{4,}\w")
+
+
+class Cause(NamedTuple):
+    kind: str  # a state, or KEY
+    reason: str
+    callouts: int
+
+
+def causes(tx: Tx) -> list[Cause]:
+    """The commonest first."""
+    queries = {
+        state.value: select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == state)
+        for state in (State.FAILED, State.HELD, State.RETRYING)
+    }
+    queries[KEY] = select(callouts.c.writeback_error).where(*KEY_REFUSED)
+    found = []
+    for kind, query in queries.items():
+        groups: dict[str, Counter[str]] = defaultdict(Counter)
+        for reason, count in Counter(tx.execute(query.limit(SAMPLE)).scalars()).items():
+            groups[_PARTICULARS.sub("…", reason or "")][reason or ""] += count
+        for general, reasons in groups.items():
+            found.append(Cause(kind, general if len(reasons) > 1 else next(iter(reasons)), reasons.total()))
+    return sorted(found, key=lambda cause: -cause.callouts)

@@ -1,0 +1,195 @@
+"""Each stage's progress, in one form: what waits and since when, its last success and its last error (G9).
+
+Work counts from when it is due. What is paused, paced or scheduled is not due, nor is what waits for an org
+that is not connected.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+
+from app.callouts.records import State, Writeback
+from app.chains.chains import AT_CURRENT_LINK, ChainState
+from app.core.cases import PUSHED
+from app.core.fields import needs_org
+from app.db import Tx, shared_settings
+from app.db.schema import KEY_UNWRITTEN, TO_ANNOUNCE, UNDELIVERED, callouts, chains, events, links
+from app.lanes import Lane
+from app.monitoring.status import Stats
+from app.queue import periodic, registry, store
+from app.queue.periodic import PeriodicStatus
+from app.settings import Settings
+from app.trigger import refusals
+from app.trigger.hook_kind import HOOKS_JOB
+
+NO_ORG = "no living worker has the org's login"
+_SAMPLE = 1000
+
+
+class StageName(StrEnum):
+    INTAKE = "intake"
+    LOOKUP = "lookup"
+    DELIVERY = "delivery"
+    WRITEBACK = "write-back"
+    RECONCILE = "reconcile"
+    HISTORY = "history"
+    MIRROR = "mirror"
+    CHAINS = "chains"
+    HOUSEKEEPING = "housekeeping"
+
+
+# The periodic jobs that need an org. Every other one is housekeeping.
+_ORG_JOBS = {
+    StageName.LOOKUP: ("lookup", "fields", "users"),
+    StageName.WRITEBACK: ("writeback",),
+    StageName.RECONCILE: ("reconcile",),
+    StageName.HISTORY: ("history",),
+    StageName.MIRROR: ("mirror", "resend requests", "mirror retention"),
+}
+
+
+class Stage(BaseModel):
+    name: StageName
+    waiting: int = Field(0, description="Closures, keys or chains")
+    due_since: datetime | None = Field(None, description="Since when work has been due, with no progress")
+    succeeded_at: datetime | None = None
+    failing_since: datetime | None = Field(None, description="The first error since the last success")
+    error: str | None = Field(None, description="The last one")
+
+    @property
+    def stalled_since(self) -> datetime | None:
+        return _earliest([self.due_since, self.failing_since])
+
+
+def read(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
+    jobs, known = periodic.statuses(tx), registry.known_names(tx)
+    found = [_intake(tx), _delivery(tx, stats), _chains(tx, settings, known)]
+    of_org = {name for names in _ORG_JOBS.values() for name in names}
+    found.append(_periodic(StageName.HOUSEKEEPING, [job for job in jobs if job.name not in of_org]))
+    if periodic.JOB_PREFIX + "reconcile" in known:
+        by_name = {
+            stage: _periodic(stage, [job for job in jobs if job.name in names])
+            for stage, names in _ORG_JOBS.items()
+        }
+        by_name[StageName.LOOKUP].waiting = _awaiting_org(tx, stats)
+        _add_keys(tx, by_name[StageName.WRITEBACK], stats)
+        found += by_name.values()
+    else:
+        found += _without_org_worker(tx, settings, stats)
+
+    # While no worker was alive, `no_worker` said so. No stage is blamed for that time.
+    workers_since = registry.alive_since(tx) or tx.now
+    for stage in found:
+        stage.due_since = stage.due_since and max(stage.due_since, workers_since)
+    return sorted(found, key=lambda stage: list(StageName).index(stage.name))
+
+
+def _intake(tx: Tx) -> Stage:
+    recent = (
+        select(events.c.source, events.c.received_at).order_by(events.c.id.desc()).limit(_SAMPLE).subquery()
+    )
+    last = tx.scalar(select(func.max(recent.c.received_at)).where(recent.c.source.in_(PUSHED)))
+    stage = Stage(name=StageName.INTAKE, succeeded_at=last)
+    if refusals.is_ongoing(tx) and tx.gate.refusals >= refusals.REPEATED:
+        stage.failing_since, stage.error = tx.gate.refused_since, tx.gate.refusal
+    return stage
+
+
+def _delivery(tx: Tx, stats: Stats) -> Stage:
+    gate, retrying = tx.gate, stats.callouts[State.RETRYING]
+    waiting = stats.callouts[State.PENDING] + retrying
+    stage = Stage(name=StageName.DELIVERY, waiting=waiting, succeeded_at=gate.delivered_at)
+    if stats.paused or stats.waits_for_reconcile:
+        return stage
+    if due_since := store.due_since(tx, (Lane.LIVE, Lane.BACKFILL, Lane.UNSURE)):
+        paced_until = gate.next_send_at if gate.rate_limit else None
+        stage.due_since = _latest([due_since, gate.delivered_at, gate.resumed_at, paced_until])
+    if gate.failing_since:
+        # An outage whose callouts were all cancelled since must not be counted against later ones.
+        tried = select(callouts.c.trying_since).where(UNDELIVERED, callouts.c.state == State.RETRYING)
+        first_tried = tx.scalar(select(func.min(tried.limit(_SAMPLE).subquery().c.trying_since)))
+        if first_tried:
+            stage.failing_since = _latest([gate.failing_since, first_tried, gate.resumed_at])
+        stage.error = gate.delivery_error if waiting else None
+    return stage
+
+
+def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:
+    failing = sorted((job for job in jobs if job.failing_since), key=lambda job: job.failing_since or 0)
+    return Stage(
+        name=name,
+        due_since=_earliest(job.due_since for job in jobs),
+        succeeded_at=_latest(job.succeeded_at for job in jobs),
+        failing_since=failing[0].failing_since if failing else None,
+        error=failing[0].error if failing else None,
+    )
+
+
+def _add_keys(tx: Tx, stage: Stage, stats: Stats) -> None:
+    """A run ends well even if the org puts single keys off, as it does for a locked Case."""
+    stage.waiting = stats.keys_pending
+    pending = select(callouts.c.delivered_at, callouts.c.writeback_error).where(
+        KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, ~callouts.c.key_dismissed
+    )
+    oldest = tx.execute(pending.order_by(callouts.c.id).limit(1)).first()
+    if oldest and oldest.writeback_error:
+        stage.failing_since = _earliest([stage.failing_since, oldest.delivered_at])
+        stage.error = stage.error or oldest.writeback_error
+
+
+def _without_org_worker(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
+    """The org is connected if this process has its login, or if a shared setting cannot do without it."""
+    shared = shared_settings.current(tx, settings)
+    if not (settings.salesforce_url or shared.case_filter or needs_org(shared.workforce_fields)):
+        return []
+    since = registry.alive_since(tx)
+    waiting = {StageName.LOOKUP: _awaiting_org(tx, stats), StageName.WRITEBACK: stats.keys_pending}
+    stages = [Stage(name=name, waiting=count, due_since=since) for name, count in waiting.items() if count]
+    stages.append(Stage(name=StageName.RECONCILE, due_since=since, succeeded_at=stats.reconciled_at))
+    return [stage.model_copy(update={"error": NO_ORG}) for stage in stages]
+
+
+def _awaiting_org(tx: Tx, stats: Stats) -> int:
+    return stats.cases_awaiting_lookup + store.depth(tx, Lane.UNREAD, at_most=100 * _SAMPLE)
+
+
+def _chains(tx: Tx, settings: Settings, known: set[str]) -> Stage:
+    """Each chain stands alone: another's progress does not help one that is stuck."""
+    running = chains.c.state == ChainState.RUNNING
+    done = select(func.max(chains.c.finished_at)).where(chains.c.state == ChainState.DONE)
+    stage = Stage(
+        name=StageName.CHAINS,
+        waiting=tx.scalar(select(func.count()).where(running)),
+        succeeded_at=tx.scalar(done),
+    )
+    failing = select(chains.c.id, links.c.name, links.c.error, links.c.failing_since).join_from(
+        chains, links, AT_CURRENT_LINK
+    )
+    first = failing.where(running, links.c.failures > 0, links.c.failing_since.is_not(None))
+    if link := tx.execute(first.order_by(links.c.failing_since).limit(1)).first():
+        stage.failing_since, stage.error = link.failing_since, f"chain {link.id}, {link.name}: {link.error}"
+
+    unknown = {
+        job.name: job.due_since for job in registry.unclaimable(tx, (Lane.BACKFILL_WALK, Lane.PLUGINS))
+    }
+    if settings.plugins and HOOKS_JOB not in known and not tx.gate.paused:
+        announced = (
+            select(callouts.c.created_at).where(TO_ANNOUNCE).order_by(callouts.c.announcement, callouts.c.id)
+        )
+        if created_at := tx.scalar(announced.limit(1)):
+            unknown[HOOKS_JOB] = created_at
+    if unknown:
+        stage.due_since = _earliest(unknown.values())
+        stage.error = f"no living worker has the plugin or the org for {', '.join(sorted(unknown))}"
+    return stage
+
+
+def _earliest(times: Iterable[datetime | None]) -> datetime | None:
+    return min(filter(None, times), default=None)
+
+
+def _latest(times: Iterable[datetime | None]) -> datetime | None:
+    return max(filter(None, times), default=None)

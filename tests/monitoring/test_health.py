@@ -1,0 +1,197 @@
+"""Whatever stops closures or keys is named within ALERT_AFTER, and nothing else is (G9)."""
+
+from datetime import timedelta
+
+import pytest
+
+from app.core.times import iso
+from app.jobs.chain import Chain
+from app.monitoring import causes
+from app.simulator import Reply
+from tests.support.events import case_id, closed
+from tests.support.waiting import free_port, until
+
+DEFAULT_DELAYS = "5,30,120,600,1800"
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+
+def problems(relay):
+    return {problem["name"]: problem for problem in relay.api("stats")["problems"]}
+
+
+def settle(relay):
+    relay.wait_for_sweep()
+    until(lambda: not relay.api("stats")["running"], every=0.01)
+
+
+def live_through(relay, seconds, step=30):
+    """Returns every problem that showed on the way."""
+    seen = {}
+    for _ in range(seconds // step):
+        settle(relay)
+        relay.let_pass(seconds=step)
+        settle(relay)
+        seen |= problems(relay)
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [(500, "has been down"), (401, "refused our credentials"), (404, "address"), (409, "has been down")],
+)
+def test_three_closures_that_get_nowhere_are_a_problem_until_the_api_is_mended(
+    start_relay, sim, status, words
+):
+    relay = start_relay(retry_delays="5,3600")
+    relay.push(closed(0))
+    relay.wait_for("delivered")
+    sim.workforce.script(*[Reply(status)] * 100)
+    relay.push(*map(closed, range(1, 4)))
+    assert not live_through(relay, 90)
+    (problem,) = live_through(relay, 30).values()
+    assert (problem["name"], problem["stage"], words in problem["summary"]) == ("api_down", "delivery", True)
+
+    sim.workforce._script.clear()
+    live_through(relay, 60)
+    relay.wait_for("delivered", 4)
+    assert relay.api("stats")["health"] == "All is well: nothing is waiting."
+
+
+@on_sqlite
+@pytest.mark.parametrize("end", ["pause", "callouts/cancel"])
+def test_an_api_is_not_down_for_ever_when_nothing_is_due(start_relay, end):
+    relay = start_relay(workforce_url=f"http://127.0.0.1:{free_port()}/", retry_delays=DEFAULT_DELAYS)
+    relay.push(*map(closed, range(30)))
+    assert set(live_through(relay, 120, step=120)) == {"api_down"}
+    relay.act("pause")
+    settle(relay)
+    if end != "pause":
+        for state in ("pending", "retrying"):
+            relay.act(end, state=state).raise_for_status()
+        relay.act("resume")
+    assert not problems(relay)
+
+
+@on_sqlite
+def test_a_request_that_never_ends_is_a_problem(start_relay, sim, clock):
+    relay = start_relay()
+    sim.workforce.hold()
+    relay.push(closed(1))
+    until(lambda: sim.workforce.in_flight)
+    clock.advance(seconds=121)
+    until(lambda: set(problems(relay)) == {"api_down"})
+
+
+@on_sqlite
+def test_a_bad_case_among_good_ones_is_left_to_overdue(start_relay, sim):
+    relay = start_relay(retry_delays=DEFAULT_DELAYS)
+    sim.workforce.failing_ids.add(case_id(0))
+    relay.push(*map(closed, range(5)))
+    assert not live_through(relay, 3600, step=600)
+    assert set(live_through(relay, 86400, step=86400)) == {"overdue"}
+
+
+@on_sqlite
+def test_idle_paused_and_paced_work_is_no_problem(start_relay, sim):
+    relay = start_relay(org=True, workforce_rate_limit=0.002, writeback_interval=30)
+    sim.outbox.url = relay.outbound_url
+    assert not live_through(relay, 1200, step=600)
+    relay.act("pause")
+    sim.org.close(sim.org.create_cases(5))
+    assert not live_through(relay, 600, step=600)
+    relay.act("resume")
+    assert not live_through(relay, 900, step=300)
+    assert relay.count("delivered") == 2
+
+
+def test_an_org_that_refuses_our_login_is_named_with_advice(start_relay):
+    relay = start_relay(org=True, salesforce_client_secret="a-wrong-secret")
+    found = live_through(relay, 150)["reconcile_stale"]
+    assert "Correct the CASERELAY_SALESFORCE_* login" in found["advice"]
+    assert "LOGIN_FAILED" in found["advice"]
+
+
+@on_sqlite
+def test_closures_that_wait_for_an_org_that_is_down_are_counted(start_relay, sim):
+    relay = start_relay(org=True, case_filter="Priority != 'Low'", alert_after=0.5)
+    sim.outbox.url = relay.outbound_url
+    until(lambda: relay.api("stats")["reconciled_at"])
+    sim.org.outage = "503"
+    sim.org.close(sim.org.create_cases(3))
+    assert "3 waiting" in until(lambda: problems(relay).get("lookup_stuck"))["summary"]
+    sim.org.outage = None
+    relay.wait_for("delivered", 3)
+    until(lambda: not problems(relay))
+
+
+@on_sqlite
+def test_a_worker_without_the_orgs_login_is_a_problem(start_relay):
+    web = start_relay(org=True, work=False)
+    start_relay()
+    assert "Give a worker" in live_through(web, 120, step=120)["reconcile_stale"]["advice"]
+
+
+@on_sqlite
+def test_a_backfill_that_keeps_failing_is_a_problem(start_relay, sim, caserelay):
+    relay = start_relay(org=True, reconcile_interval=86400, writeback_interval=86400)
+    until(lambda: relay.api("stats")["reconciled_at"])
+    relay.act("pause")
+    sim.org.close(sim.org.create_cases(1))
+    with relay.service.db.write() as tx:
+        tx.set_gate(job_limit=0)
+    assert caserelay(relay.values, "backfill", "--since", "2020-01-01", "--yes").code == 0
+    sim.org.outage = "503"
+    with relay.service.db.write() as tx:
+        tx.set_gate(job_limit=50)
+    assert "backfill" in live_through(relay, 180, step=180)["chain_stuck"]["advice"]
+
+
+def test_a_chain_whose_plugin_is_missing_is_a_problem(relay):
+    from tests.support.plugin import Note
+
+    with relay.service.transaction():
+        Chain().then(Note("a")).execute()
+    assert "no living worker has the plugin" in live_through(relay, 120, step=120)["chain_stuck"]["advice"]
+
+
+@on_sqlite
+def test_unreadable_messages_are_a_problem_until_a_good_one_comes(relay):
+    relay.push({"Id": "nonsense"}, closed(1))
+    relay.push({"Id": "nonsense"})
+    assert not live_through(relay, 120, step=120)
+    relay.push({"Id": "nonsense"})
+    assert problems(relay)["intake_refusing"]["stage"] == "intake"
+    relay.push(closed(2))
+    assert not problems(relay)
+
+
+@on_sqlite
+@pytest.mark.parametrize(("days", "found"), [(365, {"start_at_ahead"}), (2, set())])
+def test_a_start_in_the_future_is_never_all_well(start_relay, clock, days, found):
+    relay = start_relay(start_at=iso(clock() + timedelta(days=days)))
+    until(lambda: set(problems(relay)) == found)
+    assert "All is well" not in relay.api("stats")["health"]
+
+
+def test_a_failed_callout_can_be_cancelled(relay, sim):
+    sim.workforce.script(Reply(400))
+    relay.push(closed(1))
+    until(lambda: "failed" in problems(relay))
+    relay.act("callouts/1/cancel").raise_for_status()
+    assert not problems(relay)
+
+
+@on_sqlite
+def test_causes_keep_error_codes_and_drop_ids(relay, sim):
+    errors = ["E100234", "E100234", "E100777"]
+    at = "2026-03-04T09:15:0"
+    sim.workforce.script(
+        *(Reply(400, {"error": f"{e} for {case_id(n)} at {at}{n}Z"}) for n, e in enumerate(errors))
+    )
+    relay.push(*map(closed, range(3)))
+    relay.wait_for("failed", 3)
+    with relay.service.db.read() as tx:
+        assert [(cause.reason, cause.callouts) for cause in causes.causes(tx)] == [
+            ("HTTP 400: E100234 for … at …", 2),
+            (f"HTTP 400: E100777 for {case_id(2)} at {at}2Z", 1),
+        ]
