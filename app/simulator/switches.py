@@ -43,6 +43,9 @@ class Switches:
 
         # The org's own rules for a Case that is saved through the API
         self.validation_rule: str | None = None
+        self.closed_cases_frozen = False  # A validation rule refuses any edit that leaves a Case closed.
+        self.required_fields: set[str] = set()  # A new Case must have these.
+        self.trigger_reassigns = False  # Every edit moves the owner, whatever Sforce-Auto-Assign says.
         self.trigger_max_rows: int | None = None  # A save of more Cases than this fails as a whole.
         self.trigger_failing_ids: set[str] = set()  # So does a save that includes one of these.
 

@@ -238,9 +238,21 @@ class Writes:
             values["Case__c"] = self._existing(CASE, values["Case__c"])
         if record_id in self._org.locked_ids:
             raise row_locked()
-        if sobject.name == CASE.name and self._org.validation_rule:
-            raise ApiError("FIELD_CUSTOM_VALIDATION_EXCEPTION", self._org.validation_rule)
+        if sobject.name == CASE.name:
+            self._check_rules(record_id, values)
         return Change(sobject, record_id, values)
+
+    def _check_rules(self, case_id: str | None, values: Record) -> None:
+        org = self._org
+        missing = sorted(name for name in org.required_fields if values.get(name) is None)
+        if case_id is None and missing:
+            message = f"Required fields are missing: [{', '.join(missing)}]"
+            raise ApiError("REQUIRED_FIELD_MISSING", message, missing[0])
+        if org.validation_rule:
+            raise ApiError("FIELD_CUSTOM_VALIDATION_EXCEPTION", org.validation_rule)
+        is_frozen = org.closed_cases_frozen and case_id and org.case(case_id)["IsClosed"]
+        if is_frozen and STATUSES[values.get("Status", "Closed")].closed:
+            raise ApiError("FIELD_CUSTOM_VALIDATION_EXCEPTION", "A closed Case cannot be edited")
 
     def _trigger_error(self, changes: list[Change]) -> ApiError | None:
         """The org's trigger runs once for all the Cases of a save, so its error fails them all."""
@@ -275,7 +287,7 @@ class Writes:
         if not change.saves_case:
             record_id = org.save(sobject, record_id, fields, org.integration_user)
         elif record_id:
-            if self._auto_assign:
+            if self._auto_assign or org.trigger_reassigns:
                 fields = fields | {"OwnerId": self._assigned(org.case(record_id)["OwnerId"])}
             org.edit(record_id, org.integration_user, **fields)
         else:

@@ -1,15 +1,12 @@
-"""backfill, report and doctor."""
+"""backfill and report."""
 
 import csv
 from datetime import UTC, datetime, timedelta
-
-import pytest
 
 from app.salesforce.client import walk
 from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import closed
-from tests.support.relay import environment
 from tests.support.waiting import until
 
 MARCH = datetime(2026, 3, 4, 12, tzinfo=UTC)
@@ -102,44 +99,3 @@ def test_report_gives_each_closure_its_fate(start_relay, sim, caserelay):
     rows = csv.DictReader(caserelay(*day, "--csv").out.splitlines())
     assert {row["case_id"]: row["fate"] for row in rows}[missing] == "missing"
     assert caserelay(day[0], "report", "--day", "2026-03-09").code == 0
-
-
-FAULTS = {
-    "login": lambda org: setattr(org, "client_secret", "rotated"),
-    "key field": lambda org: org.read_only_fields.add("Secret_Key__c"),
-    "Case fields": lambda org: org.hidden_fields.add("ClosedDate"),
-    "Callout__c": lambda org: org.hidden_objects.add("Callout__c"),
-    "stamps": lambda org: setattr(org, "stamps", False),
-    "history tracking": lambda org: org.hidden_objects.add("CaseHistory"),
-    "API allowance": lambda org: setattr(org, "api_used", int(org.api_limit * 0.95)),
-    "test write": lambda org: setattr(org, "validation_rule", "Closed Cases are read-only"),
-}
-
-
-@pytest.mark.parametrize("check", [None, *FAULTS])
-def test_doctor_names_a_planted_fault(sim, caserelay, check):
-    values = environment(sim, "sqlite:///new.db", org=True)
-    (case,) = past(sim, 1, Secret_Key__c="kept")
-    if check:
-        FAULTS[check](sim.org)
-    ran = caserelay(values, "doctor", "--case", case, "--json")
-    unwell = [finding for finding in ran.json() if finding["result"] != "ok"]
-    assert [finding["check"] for finding in unwell] == ([check] if check else [])
-    assert all(finding["fix"] for finding in unwell)
-    assert ran.code == (check not in (None, "stamps", "history tracking"))
-    assert (sim.org.case(case)["Secret_Key__c"], sim.org.case(case)["OwnerId"]) == ("kept", sim.org.queue_id)
-    assert sim.workforce.requests == []
-
-
-@pytest.mark.parametrize(
-    ("check", "wrong"),
-    [
-        ("settings", {"workforce_url": ""}),
-        ("org id", {"salesforce_org_id": "00Dxx0000001gPF"}),
-        ("database", {"database_url": "sqlite:///no/such/folder.db"}),
-        ("closed statuses", {"ignored_statuses": "Closed,Resolved,Merged,Closed_No_Response"}),
-    ],
-)
-def test_doctor_names_a_wrong_setting(sim, caserelay, check, wrong):
-    ran = caserelay(environment(sim, "sqlite:///new.db", org=True) | wrong, "doctor")
-    assert (ran.code, f"fault   {check}" in ran.out) == (1, True)

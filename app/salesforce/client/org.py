@@ -25,6 +25,7 @@ SPENT = 0.9
 T = TypeVar("T")
 Record = dict[str, Any]
 
+_COLLECTIONS = "composite/sobjects"
 _BRIEFLY = Retrying(
     retry=retry_if_exception(lambda error: isinstance(error, OrgError) and error.hiccup),
     stop=stop_after_attempt(3),
@@ -82,10 +83,22 @@ class Org:
         self, sobject: str, records: Sequence[Record], secrets: Sequence[str] = ()
     ) -> list[OrgError | None]:
         """Each record's error, or None, in order. `secrets` are masked in every message."""
-        return self._write("composite/sobjects", sobject, records, secrets)
+        return self._errors(self._save("PATCH", _COLLECTIONS, sobject, records, secrets), secrets)
 
     def upsert(self, sobject: str, external_id: str, records: Sequence[Record]) -> list[OrgError | None]:
-        return self._write(f"composite/sobjects/{sobject}/{external_id}", sobject, records, ())
+        return self._errors(self._save("PATCH", f"{_COLLECTIONS}/{sobject}/{external_id}", sobject, records))
+
+    def create(self, sobject: str, records: Sequence[Record]) -> list[str | OrgError]:
+        """Each record's new id, or its error. A call whose reply is lost is repeated, and creates twice."""
+        results = self._save("POST", _COLLECTIONS, sobject, records)
+        return [error or result["id"] for result, error in zip(results, self._errors(results), strict=True)]
+
+    def delete(self, ids: Sequence[str]) -> list[OrgError | None]:
+        """A record that was deleted before is no error."""
+        params = {"ids": ",".join(ids), "allOrNone": "false"}
+        results = self.call(lambda client: client.restful(_COLLECTIONS, params, "DELETE"))
+        errors = self._errors(_one_each(results, len(ids)))
+        return [None if error and error.code == "ENTITY_IS_DELETED" else error for error in errors]
 
     def allowance_is_low(self) -> bool:
         if self._db is None:
@@ -122,13 +135,14 @@ class Org:
     def _page(self, path: str) -> Record:
         return dict(self.call(lambda client: client.query_more(path, identifier_is_url=True)))
 
-    def _write(
-        self, path: str, sobject: str, records: Sequence[Record], secrets: Sequence[str]
-    ) -> list[OrgError | None]:
+    def _save(
+        self, method: str, path: str, sobject: str, records: Sequence[Record], secrets: Sequence[str] = ()
+    ) -> list[Record]:
         body = {"allOrNone": False, "records": [{"attributes": {"type": sobject}, **row} for row in records]}
-        results = self.call(lambda client: client.restful(path, method="PATCH", json=body), secrets)
-        if not isinstance(results, list) or len(results) != len(records):
-            raise OrgError("BAD_REPLY", "Salesforce did not answer for each record")
+        results = self.call(lambda client: client.restful(path, method=method, json=body), secrets)
+        return _one_each(results, len(records))
+
+    def _errors(self, results: list[Record], secrets: Sequence[str] = ()) -> list[OrgError | None]:
         return [error and self._masked(error, secrets) for error in map(of_record, results)]
 
     def _masked(self, error: OrgError, secrets: Sequence[str]) -> OrgError:
@@ -140,3 +154,9 @@ class Org:
             self.session.usage = None
             with self._db.write() as tx:
                 checkpoints.put(tx, checkpoints.Name.ALLOWANCE, usage)
+
+
+def _one_each(results: object, count: int) -> list[Record]:
+    if not isinstance(results, list) or len(results) != count:
+        raise OrgError("BAD_REPLY", "Salesforce did not answer for each record")
+    return results

@@ -6,9 +6,9 @@ call is halved, down to one Case. If both halves then pass, it was too large, an
 
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Generic, TypeVar
 
-from app.db import Row
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org
 
@@ -30,6 +30,8 @@ _NOT_FROM_NEIGHBOURS = (
     "UNABLE_TO_LOCK_ROW",
 )
 
+# Whatever stands for one Case in a call.
+Row = TypeVar("Row", bound=Hashable)
 Results = dict[Row, OrgError | None]
 
 
@@ -37,23 +39,23 @@ class TooManyFailures(Exception):
     """The org seems to refuse every Case. The rows that have no result yet are to be tried later."""
 
 
-class Halving:
+class Halving(Generic[Row]):
     def __init__(self, org: Org, call: Callable[[list[Row]], Sequence[OrgError | None]]) -> None:
         self._org, self._call = org, call
         self._failures = self._quick_calls = 0
 
-    def save(self, rows: list[Row]) -> Iterator[Results]:
+    def save(self, rows: list[Row]) -> Iterator[Results[Row]]:
         """Yields results as they become final."""
         # Bad Cases come in runs, which must not keep the same neighbours waiting each time.
         return self._in_calls(random.sample(rows, len(rows)))
 
-    def _in_calls(self, rows: list[Row]) -> Iterator[Results]:
+    def _in_calls(self, rows: list[Row]) -> Iterator[Results[Row]]:
         while rows:
             size = self._org.save_size
             yield from self._halving(rows[:size])
             rows = rows[size:]
 
-    def _halving(self, rows: list[Row]) -> Iterator[Results]:
+    def _halving(self, rows: list[Row]) -> Iterator[Results[Row]]:
         results = self._try(rows)
         suspects = _failed_together(results)
         if len(suspects) < 2:
@@ -69,7 +71,7 @@ class Halving:
         if all_passed:
             self._shrink(half)
 
-    def _try(self, rows: list[Row]) -> Results:
+    def _try(self, rows: list[Row]) -> Results[Row]:
         if self._failures >= MAX_FAILURES:
             self._failures = 0
             raise TooManyFailures
@@ -103,7 +105,7 @@ def _half(rows: list[Row]) -> int:
     return (len(rows) + 1) // 2
 
 
-def _failed_together(results: Results) -> list[Row]:
+def _failed_together(results: Results[Row]) -> list[Row]:
     """The rows whose error may be another's fault. If any was saved, the call did not fail as a whole."""
     if None in results.values():
         return []

@@ -13,7 +13,7 @@ from app.core.times import EPOCH
 from app.db import Database
 from app.logs import log
 from app.queue.periodic import PeriodicJob, Rest
-from app.salesforce.client.errors import OrgError, of_record
+from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org
 from app.salesforce.sync.mirror import FLOW_FAULT, is_setup_fault
 
@@ -81,7 +81,7 @@ class PruneMirror(PeriodicJob):
             return half.model_dump(mode="json")
 
         if ids:
-            if not self._may_delete(sobject):
+            if not self.org.describe(sobject)["deletable"]:
                 log.info("mirror.not_pruned", reason=f"the integration user may not delete {sobject}")
                 return NEXT_DAY
             self._delete(ids)
@@ -96,21 +96,12 @@ class PruneMirror(PeriodicJob):
         soql = f"SELECT Id FROM {sobject} WHERE {place.condition()} AND {_FINISHED} ORDER BY Id LIMIT {CHUNK}"
         return [record["Id"] for record in self.org.query(soql)]
 
-    def _may_delete(self, sobject: str) -> bool:
-        described: Any = self.org.call(lambda client: client.restful(f"sobjects/{sobject}/describe"))
-        return bool(described["deletable"])
-
     def _delete(self, ids: Sequence[str]) -> None:
         """A record that is refused is tried again in the next run."""
         errors: list[OrgError] = []
         for start in range(0, len(ids), BATCH):
-            errors += self._delete_batch(ids[start : start + BATCH])
+            errors += filter(None, self.org.delete(ids[start : start + BATCH]))
         if len(errors) < len(ids):
             log.info("mirror.pruned", count=len(ids) - len(errors))
         if errors:
             log.warning("mirror.refused", count=len(errors), error=str(errors[0]))
-
-    def _delete_batch(self, ids: Sequence[str]) -> list[OrgError]:
-        params = {"ids": ",".join(ids), "allOrNone": "false"}
-        results: Any = self.org.call(lambda client: client.restful("composite/sobjects", params, "DELETE"))
-        return [error for error in map(of_record, results) if error and error.code != "ENTITY_IS_DELETED"]

@@ -5,23 +5,22 @@ out may still land after a later one. Runs are an interval apart, which makes th
 """
 
 import json
-import time
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
 from app.callouts.records import Writeback, set_all
-from app.core.times import iso
 from app.db import Database, Row, Tx, among
 from app.db.schema import KEY_UNWRITTEN, callouts
 from app.logs import log
 from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import BATCH, Record
+from app.salesforce.client.org import BATCH
 from app.salesforce.sync import receipts
 from app.salesforce.sync.halving import Halving, Results, TooManyFailures
+from app.salesforce.sync.key_writer import Key, KeyWriter
 
 # Keeps a step short while the org takes only a few Cases a call.
 CALLS_PER_STEP = 10
@@ -35,9 +34,8 @@ class WriteKeys(PeriodicJob):
     def __init__(self, db: Database, cases: Cases, interval: float) -> None:
         self.db, self.cases, self.org, self.interval = db, cases, cases.org, interval
         self._reconcile_interval = self.org.settings.reconcile_interval
+        self._writer = KeyWriter(cases)
         self._halving = Halving(self.org, self._write)
-        # When the org last refused the receipt field, by the monotonic clock.
-        self._receipt_refused_at: float | None = None
         # The callout id after which the next run begins.
         self._resume_after = 0
 
@@ -97,47 +95,15 @@ class WriteKeys(PeriodicJob):
         return {by_case[case] for case, at in found if receipts.is_superseded(by_case[case], at, tx.now)}
 
     def _write(self, rows: list[Row]) -> Sequence[OrgError | None]:
-        field = self.org.current_settings().org_names.receipt
-        refused_at = self._receipt_refused_at
-        was_refused = refused_at is not None and time.monotonic() - refused_at < self._reconcile_interval
-        if was_refused or not self.cases.has_field(field):
-            return self._update(rows, None)
-        errors = self._update(rows, field)
-        refusal = next((error for error in errors if error and _is_about_field(error, field)), None)
-        if refusal is None:
-            return errors
-        log.warning("writeback.receipt_refused", error=str(refusal))
-        self._receipt_refused_at = time.monotonic()
-        return self._update(rows, None)
-
-    def _update(self, rows: list[Row], receipt_field: str | None) -> Sequence[OrgError | None]:
-        key_field = self.org.settings.salesforce_key_field
         with self.db.read() as tx:
-            records = [_fields(row, key_field, receipt_field, tx.now) for row in rows]
-        try:
-            return self.org.update("Case", records, secrets=[record[key_field] for record in records])
-        except OrgError as error:
-            # These may be the fault of one Case, which must not keep all later keys waiting.
-            if error.permanent or error.code in ("UNABLE_TO_LOCK_ROW", "UNKNOWN_EXCEPTION"):
-                return [error] * len(rows)
-            raise
+            keys = [
+                Key(row.case_id, json.loads(row.secret_key), receipts.receipt_for(row, tx.now))
+                for row in rows
+            ]
+        return self._writer.write(keys)
 
 
-def _fields(row: Row, key_field: str, receipt_field: str | None, now: datetime) -> Record:
-    record = {"id": row.case_id, key_field: json.loads(row.secret_key)}
-    receipt = receipts.receipt_for(row, now)
-    if receipt_field and receipt:
-        record[receipt_field] = iso(receipt)
-    return record
-
-
-def _is_about_field(error: OrgError, field: str) -> bool:
-    """Whether it says that the field is missing, hidden or read-only."""
-    is_access = error.code in ("INVALID_FIELD", "INVALID_FIELD_FOR_INSERT_UPDATE")
-    return is_access and field.lower() in str(error).lower()
-
-
-def _record(tx: Tx, case_ids: set[str], results: Results, superseded: Collection[Row] = ()) -> None:
+def _record(tx: Tx, case_ids: set[str], results: Results[Row], superseded: Collection[Row] = ()) -> None:
     # By key as well as by id: a forced resend may have brought a new key while the call was out.
     outcomes = {(row.id, row.secret_key): error for row, error in results.items()}
     ruled_out = {(row.id, row.secret_key) for row in superseded}

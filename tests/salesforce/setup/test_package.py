@@ -11,7 +11,7 @@ from lxml import etree
 
 from app.cli import main
 from app.salesforce.client import cases
-from app.salesforce.setup import doctor
+from app.salesforce.setup.doctor.deployed import MIRROR_FIELDS
 from app.salesforce.setup.package import TOKEN_FILE
 from app.salesforce.sync import mirror
 from app.settings import PREFIX
@@ -264,7 +264,7 @@ def test_the_callout_object_holds_what_the_mirror_writes(project):
 
     fields = project.fields(CALLOUT)
 
-    assert set(fields) == set(doctor._MIRROR_FIELDS) == {*mirror._record(Row()), "Resend__c"}
+    assert set(fields) == set(MIRROR_FIELDS) == {*mirror._record(Row()), "Resend__c"}
     assert int(fields["Last_Error__c"]["length"]) == mirror.ERROR_LENGTH
     assert fields["Key__c"]["unique"] == fields["Key__c"]["externalId"] == "true"
     assert (fields["Case__c"]["type"], fields["Case__c"]["deleteConstraint"]) == ("Lookup", "SetNull")
@@ -287,7 +287,7 @@ def test_the_simulated_org_has_the_same_fields(project, sobject):
 
 def test_each_permission_set_grants_what_its_users_need(project):
     stamps = {f"Case.{CLOSED_AT}": False, f"Case.{CLOSED_BY}": False}
-    mirrored = {f"{CALLOUT}.{name}": True for name in doctor._MIRROR_FIELDS}
+    mirrored = {f"{CALLOUT}.{name}": True for name in MIRROR_FIELDS}
     integration = project.read("Caserelay_Integration.permissionset")
 
     assert (project.grants("Closer"), project.rights("Closer")) == (stamps, {"EnableNotifications"})
@@ -313,8 +313,8 @@ def test_an_operator_can_reach_and_tick_resend(project):
     assert editable == {"Resend__c", "Agent_Id__c"}
     assert operator.xpath("tabSettings[visibility='Visible']/tab/text()") == [CALLOUT]
     assert operator.xpath("objectPermissions[allowEdit='true']/object/text()") == [CALLOUT]
-    assert set(layout.xpath("//field/text()")) == {"Name", *doctor._MIRROR_FIELDS}
-    assert set(project.read("*.listView").xpath("columns/text()")) <= {"NAME", *doctor._MIRROR_FIELDS}
+    assert set(layout.xpath("//field/text()")) == {"Name", *MIRROR_FIELDS}
+    assert set(project.read("*.listView").xpath("columns/text()")) <= {"NAME", *MIRROR_FIELDS}
 
 
 def test_the_message_carries_what_a_lookup_would_read(project):

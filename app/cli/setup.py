@@ -1,0 +1,139 @@
+"""Commands that check the set-up: doctor and selftest."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.common import Json, cell, opened, parsed, print_json
+from app.cli.package import coming_settings
+from app.core.errors import RelayError
+
+if TYPE_CHECKING:
+    from app.salesforce.setup.doctor.findings import Finding
+    from app.salesforce.setup.selftest.results import Report
+
+commands = typer.Typer()
+
+
+@commands.command()
+def doctor(
+    case: Annotated[
+        str | None, typer.Option(help="Also try a harmless save of the Case with this id.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Check the settings, the database and the org. Sends nothing to the workforce API."""
+    from functools import partial
+
+    from app.core.ids import CASE, parse_id
+
+    findings = list(_examine(parsed("--case", partial(parse_id, prefix=CASE), case) if case else None))
+    if json:
+        print_json(findings)
+    else:
+        width = max(len(finding.check) for finding in findings) + 2
+        for finding in findings:
+            print(f"{finding.result:8}{finding.check:{width}}{cell(finding.detail)}")
+            if finding.fix:
+                print(f"{'':{8 + width}}Fix: {cell(finding.fix)}")
+    raise typer.Exit(int(any(finding.result == "fault" for finding in findings)))
+
+
+@commands.command()
+def selftest(
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A field that the org requires on a Case. May be repeated."),
+    ] = None,
+    wait: Annotated[int, typer.Option(min=0, max=86400, help="Seconds to wait for the messages.")] = 120,
+    json: Json = False,
+) -> None:
+    """In a sandbox, try with Cases of its own what the service assumes of the org.
+
+    Run it with the service's own settings, so that none of its closures reaches the workforce API.
+    """
+    from app.salesforce.client.org import Org
+    from app.salesforce.setup import selftest
+
+    fields = dict(parsed("--field", _name_and_value, text) for text in field or ())
+    with (
+        opened() as service,
+        closing(Org(coming_settings(service), service.redact)) as org,
+        _progress_until_a_signal() as progress,
+    ):
+        report = selftest.run(service.db, org, fields, wait, progress)
+    if json:
+        print_json(report)
+    else:
+        _print_report(report)
+    raise typer.Exit(int(bool(report.failed)))
+
+
+def _examine(case_id: str | None) -> Iterator["Finding"]:
+    from app.monitoring.alerts import Alerts
+    from app.plugins.supervisor import check_plugins
+    from app.salesforce.setup.doctor import examine
+    from app.salesforce.setup.doctor.context import Context
+    from app.salesforce.setup.doctor.findings import fault, ok
+    from app.service import Service
+
+    try:
+        service = Service()
+        check_plugins(service.settings)
+        Alerts(service.db, service.settings)
+    except RelayError as error:
+        yield fault("settings", str(error), "Correct it in .env or in the environment.")
+        return
+    yield ok("settings", "complete")
+    with service:
+        yield from examine(Context(coming_settings(service), service.db, service.redact), case_id)
+
+
+def _name_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise ValueError("write NAME=VALUE, as in Origin=Web")
+    return name.strip(), value.strip()
+
+
+@contextmanager
+def _progress_until_a_signal() -> Iterator[Callable[[str], None]]:
+    """A signal ends the test between two calls, so that no Case is being created while we delete them."""
+    received: list[int] = []
+    last_step = None
+
+    def progress(step: str) -> None:
+        nonlocal last_step
+        if received:
+            print("Interrupted. Deleting the Cases.", file=sys.stderr)
+            raise typer.Exit(128 + received[0])
+        if step != last_step:
+            print(cell(step), file=sys.stderr)
+        last_step = step
+
+    numbers = signal.SIGINT, signal.SIGTERM
+    before = {number: signal.signal(number, lambda number, _: received.append(number)) for number in numbers}
+    try:
+        yield progress
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _print_report(report: "Report") -> None:
+    for each in report.assumptions:
+        observed = f" ({each.observed})" if each.observed and not each.error else ""
+        print(f"{each.result.replace('_', ' '):14}{each.name:18}{each.assumption}{observed}")
+        for line in filter(None, (each.error, each.meaning)):
+            print(f"{'':32}{cell(line)}")
+    earlier = f", and {report.leftovers_deleted} of an earlier run" if report.leftovers_deleted else ""
+    print(f"\nDeleted its {report.cases_deleted} Cases{earlier}.")
+    if report.failed:
+        print(f"Failed. The service needs: {', '.join(report.failed)}.")
+    else:
+        untried = sum(each.result == "not_tried" for each in report.assumptions)
+        print(f"Passed: nothing that the service needs was contradicted. Not tried: {untried}.")

@@ -1,0 +1,68 @@
+"""Checks that the service and its org are set up, and says how to fix what is not.
+
+To add a check, write a generator of findings and put it in one of the two lists.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import Org
+from app.salesforce.setup.doctor import closers, deployed, local, rights, rules
+from app.salesforce.setup.doctor.context import Context, OrgContext
+from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.salesforce.setup.fixes import fix_for
+from app.settings import PREFIX
+
+# These run with or without an org.
+LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
+    local.database,
+    local.start_at,
+]
+# These run after a login. An error from the org becomes a fault under the name given here.
+ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
+    ("Case fields", deployed.case_fields),
+    ("key field", deployed.key_field),
+    ("package", deployed.prefixed_names),
+    ("Flow", deployed.flow),
+    ("View All on Case", rights.view_all),
+    ("users", rights.users),
+    ("closed statuses", rules.closed_statuses),
+    ("IGNORED_STATUSES", rules.ignored_statuses),
+    ("unlisted statuses", rules.unlisted_statuses),
+    ("CASE_FILTER", rules.case_filter),
+    ("history tracking", rules.history_tracking),
+    ("closers", closers.last_week),
+    ("API allowance", rights.allowance),
+    ("test write", rights.write),
+]
+
+
+def examine(context: Context, case_id: str | None = None) -> Iterator[Finding]:
+    for check in LOCAL_CHECKS:
+        yield from check(context)
+    if context.settings.salesforce_url is None:
+        fix = f"Set {PREFIX}SALESFORCE_URL and a login."
+        yield warning("login", "no org is connected: keys wait here, and nothing is reconciled", fix)
+        return
+    with closing(Org(context.settings, context.redact)) as org:
+        yield from _examine_org(OrgContext(context, org, case_id))
+
+
+def _examine_org(context: OrgContext) -> Iterator[Finding]:
+    try:
+        context.org.call(lambda client: client)
+    except OrgError as error:
+        fix = fix_for(error, f"Check that {PREFIX}SALESFORCE_URL is the org's My Domain URL.")
+        yield fault("org id" if error.code == "WRONG_ORG" else "login", str(error), fix)
+        return
+    yield ok("login", "JWT bearer" if context.settings.uses_jwt else "client credentials")
+    yield ok("org id", context.settings.salesforce_org_id)
+    for name, check in ORG_CHECKS:
+        try:
+            yield from check(context)
+        except OrgError as error:
+            yield fault(name, str(error), fix_for(error))
+            # Each further check would wait as long, to say the same.
+            if error.code in ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED"):
+                return

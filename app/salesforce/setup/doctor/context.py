@@ -1,0 +1,45 @@
+"""What a check is given. An answer that several checks need is fetched once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from app.core.redaction import Redactor
+from app.db import Database, DatabaseUnavailable
+from app.db.migrate import is_current
+from app.salesforce.client.cases import Cases
+from app.salesforce.client.org import Org, Record
+from app.salesforce.setup.doctor.recent import Recent, read_recent
+from app.settings import Settings
+
+
+@dataclass
+class Context:
+    settings: Settings  # as the service will have them, with the stored shared ones
+    db: Database
+    redact: Redactor
+
+    @cached_property
+    def has_database(self) -> bool:
+        """False before the first start, and while the database is away."""
+        try:
+            return is_current(self.db)
+        except DatabaseUnavailable:
+            return False
+
+
+class OrgContext:
+    def __init__(self, local: Context, org: Org, case_id: str | None) -> None:
+        self.local, self.settings, self.org, self.cases = local, local.settings, org, Cases(org)
+        self.case_id = case_id  # a Case that may be saved
+
+    @cached_property
+    def case(self) -> Record:
+        return self.org.describe("Case")
+
+    @cached_property
+    def recent(self) -> Recent:
+        return read_recent(self.cases)
+
+
+def fields_of(described: Record) -> dict[str, Record]:
+    return {field["name"].lower(): field for field in described["fields"]}

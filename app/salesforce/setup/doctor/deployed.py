@@ -1,0 +1,144 @@
+"""Checks that the org has the package's fields, object and Flow, under the names that the settings give."""
+
+from collections.abc import Iterator
+
+from app.core.org_names import OrgNames
+from app.salesforce.client.cases import STANDARD_FIELDS
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import Org, Record
+from app.salesforce.setup import access
+from app.salesforce.setup.doctor.context import OrgContext, fields_of
+from app.salesforce.setup.doctor.findings import Finding, fault, needs_view_setup, ok, warning
+from app.salesforce.setup.fixes import DEPLOY
+from app.settings import PREFIX
+
+MIRROR_FIELDS = (
+    "Case__c",
+    "Key__c",
+    "State__c",
+    "Agent_Id__c",
+    "Attempts__c",
+    "Last_Attempt_At__c",
+    "Last_Status_Code__c",
+    "Last_Error__c",
+    "Resend__c",
+)
+_UNPREFIXED = OrgNames("")
+
+
+def case_fields(context: OrgContext) -> Iterator[Finding]:
+    needed = [*STANDARD_FIELDS, *filter(None, [context.settings.agent_field])]
+    if hidden := [name for name in needed if name.lower() not in fields_of(context.case)]:
+        fix = f"Give the integration user read access, and check the spelling of {PREFIX}AGENT_FIELD."
+        yield fault("Case fields", f"missing, or hidden from the integration user: {', '.join(hidden)}", fix)
+    else:
+        yield ok("Case fields", "readable")
+
+
+def key_field(context: OrgContext) -> Iterator[Finding]:
+    name = context.settings.salesforce_key_field
+    key = fields_of(context.case).get(name.lower())
+    if key is None:
+        yield fault("key field", f"Case.{name} is missing, or hidden from the integration user", DEPLOY)
+    elif not (key["updateable"] and context.case["updateable"]):
+        fix = "Assign Caserelay_Integration, or grant Edit on Case and on this field."
+        yield fault("key field", f"the integration user may not edit Case.{name}", fix)
+    elif not key.get("encrypted"):
+        yield warning(
+            "key field", f"Case.{name} is not encrypted", "Limit who may read it, or use a new field."
+        )
+    else:
+        yield ok("key field", f"Case.{name} is encrypted and writable")
+
+
+def prefixed_names(context: OrgContext) -> Iterator[Finding]:
+    """With the wrong prefix each name is missing, and a second deployment is not the fix."""
+    ours = context.settings.salesforce_prefix
+    theirs = _deployed_prefixes(context)
+    if theirs and ours.lower() not in map(str.lower, theirs):
+        detail = f"it is {ours or 'none'}, but the org has the package as {OrgNames(theirs[0]).closed_at}"
+        fix = f"Set {PREFIX}SALESFORCE_PREFIX={theirs[0] or 'none'}, and restart the service."
+        yield fault("SALESFORCE_PREFIX", detail, fix)
+        return
+    callout = _describe(context.org, context.settings.org_names.callout_object)
+    if callout and _is_the_orgs_own(callout):
+        detail = f"it is {ours or 'none'}, but {callout['name']} is not the package's object"
+        fix = (
+            f"Set another {PREFIX}SALESFORCE_PREFIX. A deployment with this one would merge into that object."
+        )
+        yield fault("SALESFORCE_PREFIX", detail, fix)
+        return
+    yield _stamps(context)
+    yield _receipt(context)
+    if context.settings.callout_mirror != "off":
+        yield _mirror(context, callout)
+
+
+def flow(context: OrgContext) -> Iterator[Finding]:
+    try:
+        is_active = access.flow_is_active(context.org)
+    except OrgError as error:
+        if not error.is_lack_of_access:
+            raise
+        yield needs_view_setup("Flow", "in Setup, Flows, whether Caserelay Case Closed is active")
+        return
+    loss = "so closures get no stamps and no outbound message"
+    if is_active:
+        yield ok("Flow", "Caserelay Case Closed is active")
+    elif is_active is None:
+        yield warning("Flow", f"the org lacks Caserelay Case Closed, {loss}", DEPLOY)
+    else:
+        yield warning("Flow", f"Caserelay Case Closed is inactive, {loss}", "Activate it in Setup, Flows.")
+
+
+def _deployed_prefixes(context: OrgContext) -> list[str]:
+    """An org may have a Closed_At__c of its own, so the receipt or our callout object must be there too."""
+    fields, stamp = fields_of(context.case), _UNPREFIXED.closed_at.lower()
+    prefixes = []
+    for name in [name for name in fields if name.endswith(stamp)]:
+        names = OrgNames(fields[name]["name"][: -len(stamp)])
+        callout = _describe(context.org, names.callout_object)
+        if names.receipt.lower() in fields or (callout and "resend__c" in fields_of(callout)):
+            prefixes.append(names.prefix)
+    return prefixes
+
+
+def _is_the_orgs_own(callout: Record) -> bool:
+    custom = {name for name in fields_of(callout) if name.endswith("__c")}
+    return "resend__c" not in custom and not custom <= {name.lower() for name in MIRROR_FIELDS}
+
+
+def _describe(org: Org, sobject: str) -> Record | None:
+    try:
+        return org.describe(sobject)
+    except OrgError as error:
+        if error.code in ("NOT_FOUND", "INVALID_TYPE"):
+            return None
+        raise
+
+
+def _stamps(context: OrgContext) -> Finding:
+    stamps = context.settings.org_names.closed_at, context.settings.org_names.closed_by
+    if absent := [stamp for stamp in stamps if stamp.lower() not in fields_of(context.case)]:
+        return warning("stamps", f"no {' or '.join(absent)}: closers must be found in CaseHistory", DEPLOY)
+    return ok("stamps", f"{' and '.join(stamps)} are readable")
+
+
+def _receipt(context: OrgContext) -> Finding:
+    name = context.settings.org_names.receipt
+    field = fields_of(context.case).get(name.lower())
+    if field and field["updateable"]:
+        return ok("receipt", f"{name} is writable")
+    problem = f"{name} is read-only" if field else f"no {name}"
+    return warning("receipt", f"{problem}: a lost or restored database may send closures again", DEPLOY)
+
+
+def _mirror(context: OrgContext, callout: Record | None) -> Finding:
+    sobject = context.settings.org_names.callout_object
+    fix = f"{DEPLOY} Or set {PREFIX}CALLOUT_MIRROR=off."
+    if callout is None:
+        return fault(sobject, "the object is missing, or hidden from the integration user", fix)
+    fields = fields_of(callout)
+    if closed := [name for name in MIRROR_FIELDS if not fields.get(name.lower(), {}).get("updateable")]:
+        return fault(sobject, f"missing or read-only: {', '.join(closed)}", fix)
+    return ok(sobject, "writable")

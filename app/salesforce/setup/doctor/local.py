@@ -1,0 +1,53 @@
+"""Checks that need no org."""
+
+import os
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from app.core.times import iso, span, utcnow
+from app.db import DatabaseUnavailable
+from app.db.migrate import is_current
+from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.settings import PREFIX
+
+
+def database(context: Context) -> Iterator[Finding]:
+    db = context.db
+    fix = f"Check {PREFIX}DATABASE_URL, and that this user may reach and write the database."
+    try:
+        is_ready = is_current(db)
+        if is_ready:
+            with db.write():
+                pass
+    except DatabaseUnavailable as error:
+        yield fault("database", str(error), fix)
+        return
+    if is_ready:
+        yield ok("database", f"{db.url.database} is up to date and writable")
+    elif db.dialect == "sqlite" and not os.access(Path(db.url.database or "").parent, os.W_OK):
+        yield fault("database", f"{db.url.database} cannot be created", fix)
+    else:
+        yield ok("database", f"{db.url.database} will be set up by `caserelay serve`")
+
+
+def start_at(context: Context) -> Iterator[Finding]:
+    start, now = context.settings.start_at, utcnow()
+    first_start = None
+    if context.has_database:
+        with context.db.read() as tx:
+            first_start, now = tx.gate.first_started_at, tx.now
+    if start is None:
+        when = f", {iso(first_start)}" if first_start else ""
+        yield ok("START_AT", f"not set, so sending begins with the first start{when}")
+    elif start > now:
+        detail = f"{iso(start)}, in {span(start - now)}: no closure before then is sent"
+        yield warning(
+            "START_AT", detail, "If that is not your cut-over, correct it. Its default zone is UTC."
+        )
+    elif first_start is None and now - start > timedelta(days=1):
+        detail = f"{iso(start)}, {span(now - start)} ago: the first start will send the closures since then"
+        yield warning("START_AT", detail, "If another system has sent them, set it to when that one stops.")
+    else:
+        yield ok("START_AT", f"{iso(start)}, {span(now - start)} ago")

@@ -1,0 +1,102 @@
+"""Checks, against the org, the settings and the history that decide which closures are sent."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from app.core.times import iso
+from app.db import checkpoints
+from app.salesforce.client import history
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import BATCH
+from app.salesforce.setup.doctor.context import OrgContext
+from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
+from app.settings import PREFIX, Settings
+
+_NO_CASE = "500000000000000AAA"
+
+
+def closed_statuses(context: OrgContext) -> Iterator[Finding]:
+    rows = context.org.query("SELECT ApiName FROM CaseStatus WHERE IsClosed = true")
+    ignored = {status.casefold() for status in context.settings.ignored_statuses}
+    if sent := [row["ApiName"] for row in rows if row["ApiName"].casefold() not in ignored]:
+        yield ok("closed statuses", ", ".join(sent))
+    else:
+        fix = f"Mark a status as closed in Setup, or take it out of {PREFIX}IGNORED_STATUSES."
+        yield fault("closed statuses", "no status would count as a closure", fix)
+
+
+def ignored_statuses(context: OrgContext) -> Iterator[Finding]:
+    labels = context.cases.layout.labels
+    api_names = {name.casefold() for name in labels.values()}
+    typed = context.settings.ignored_statuses
+    # Only orgs that merge Cases have the default status.
+    default = Settings.model_fields["ignored_statuses"].default
+    unknown = [status for status in typed if status.casefold() not in api_names and status not in default]
+    for status in unknown:
+        near = get_close_matches(status.casefold(), labels, n=1)
+        fix = f"Did you mean {labels[near[0]]}?" if near else "Correct it, or take it out."
+        detail = f"no status has the API name {status}, so it leaves nothing out"
+        yield fault("IGNORED_STATUSES", detail, fix)
+    if not unknown:
+        existing = [status for status in typed if status.casefold() in api_names]
+        yield ok("IGNORED_STATUSES", ", ".join(existing) or "no status of this org is left out")
+
+
+def unlisted_statuses(context: OrgContext) -> Iterator[Finding]:
+    if not context.local.has_database:
+        return
+    with context.local.db.read() as tx:
+        seen = checkpoints.get(tx, checkpoints.Name.UNLISTED_STATUSES)
+    if seen is None:
+        return
+    if unlisted := [status for status in seen.value if status.casefold() not in context.cases.layout.labels]:
+        detail = (
+            f"at {iso(seen.set_at)} history had statuses that the org does not list: {', '.join(unlisted)}"
+        )
+        fix = (
+            "If one was a closed status, Cases that were closed with it and reopened may be unsent. "
+            "If they are translations, give the integration user that language."
+        )
+        yield warning("unlisted statuses", detail, fix)
+
+
+def case_filter(context: OrgContext) -> Iterator[Finding]:
+    condition = context.settings.case_filter
+    if condition is None:
+        return
+    sample = _latest(context)
+    try:
+        matching = context.cases.matching(sample or [_NO_CASE], condition)
+    except OrgError as error:
+        correct = "Correct it, and let the integration user read each field and object that it names."
+        yield fault("CASE_FILTER", str(error), correct if error.permanent else fix_for(error))
+        return
+    detail = f"it runs, and matches {len(matching)} of {len(sample)} Cases closed in the last week"
+    if sample and not matching:
+        yield warning("CASE_FILTER", detail, "Check its values: a Case that does not match is never sent.")
+    else:
+        yield ok("CASE_FILTER", detail)
+
+
+def history_tracking(context: OrgContext) -> Iterator[Finding]:
+    # Only a query by Case is sure to have an index. An org with no recent closure is hardly a large one.
+    sample = _latest(context)
+    if history.of_cases(context.cases, sample) if sample else _has_any_status_change(context):
+        yield ok("history tracking", "CaseHistory has status changes")
+    else:
+        detail = "CaseHistory shows no status change: unstamped closures may be held"
+        yield warning("history tracking", detail, f"{TRACK_STATUS} It shows here after the next closure.")
+
+
+def _latest(context: OrgContext) -> list[str]:
+    return [case.id for case in context.recent.cases[-BATCH:]]
+
+
+def _has_any_status_change(context: OrgContext) -> bool:
+    try:
+        return any(context.org.query("SELECT Id FROM CaseHistory WHERE Field = 'Status' LIMIT 1"))
+    except OrgError as error:
+        if error.is_lack_of_access:
+            return False
+        raise

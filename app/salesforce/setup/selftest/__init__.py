@@ -1,0 +1,56 @@
+"""Tries, with Cases of its own, what the service assumes of an org. It refuses production.
+
+Its Cases are registered in the database while they are open, and the service sends no closure of a
+registered Case. Its weak point: a service that uses another database does not know them, and sends them.
+"""
+
+from collections.abc import Callable, Mapping
+from importlib.metadata import version
+
+from app.core.errors import Conflict
+from app.db import Database
+from app.salesforce.client.cases import Cases
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import Org, Record
+from app.salesforce.setup.selftest.own_cases import OwnCases
+from app.salesforce.setup.selftest.results import Report, Results
+from app.salesforce.setup.selftest.template import read_template
+from app.salesforce.setup.selftest.trial import Trial
+
+
+def run(
+    db: Database, org: Org, fields: Mapping[str, str], wait: float, progress: Callable[[str], None]
+) -> Report:
+    """`progress` is told each step, and may raise to end the test. The Cases are deleted even then."""
+    organization = _test_org(org)
+    cases, results = Cases(org), Results()
+    template = read_template(cases, fields)
+    own = OwnCases(db, cases, progress)
+    leftovers = own.delete_all()
+    try:
+        Trial(db, own, template, results, wait).run()
+    finally:
+        deleted = own.delete_all()
+    return Report(
+        version=version("caserelay"),
+        api_version=org.settings.salesforce_api_version,
+        edition=organization["OrganizationType"],
+        is_sandbox=organization["IsSandbox"],
+        leftovers_deleted=leftovers,
+        cases_deleted=deleted,
+        assumptions=results.all(),
+    )
+
+
+def _test_org(org: Org) -> Record:
+    """A scratch org counts as a sandbox."""
+    only = "selftest runs only in a sandbox, scratch or Developer org"
+    try:
+        (organization,) = org.query("SELECT IsSandbox, OrganizationType FROM Organization")
+    except OrgError as error:
+        if error.is_lack_of_access:
+            raise Conflict(f"{only}, and cannot tell what this one is; assign Caserelay_Selftest") from None
+        raise
+    if not organization["IsSandbox"] and organization["OrganizationType"] != "Developer Edition":
+        raise Conflict(f"{only}, and this one is production; use `caserelay doctor` here")
+    return organization

@@ -1,0 +1,254 @@
+"""The self-test's steps. A refusal is a finding. Any other error from the org ends the test."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import func, select
+
+from app.core.cases import PUSHED, CaseRecord, Source
+from app.core.ids import USER, as_id
+from app.db import Database, among
+from app.db.schema import events
+from app.intake.records import time_field
+from app.queue import registry
+from app.salesforce.client import history
+from app.salesforce.client.errors import OrgError
+from app.salesforce.client.org import BATCH
+from app.salesforce.client.walk import Walk, to_the_end
+from app.salesforce.setup import access
+from app.salesforce.setup.fixes import fix_for
+from app.salesforce.setup.selftest.own_cases import OwnCases
+from app.salesforce.setup.selftest.results import Results
+from app.salesforce.setup.selftest.template import Template
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Why
+from app.trigger.policy import CLOCK_SKEW
+
+# As many Cases as write-back puts in one call.
+BULK = BATCH
+
+_ASSIGN = "Assign Caserelay_Selftest to the integration user."
+_WAY_OUT = (
+    "Give the fields that the org asks for, as in --field Origin=Web, or exempt the integration user "
+    "from the rule. --field Status=NAME picks another status."
+)
+
+
+def let_a_second_pass() -> None:
+    """Salesforce keeps whole seconds, so a new ClosedDate shows only after one."""
+    time.sleep(1.1)
+
+
+class Trial:
+    def __init__(
+        self, db: Database, own: OwnCases, template: Template, results: Results, wait: float
+    ) -> None:
+        self._db, self._own, self._template, self._results, self._wait = db, own, template, results, wait
+        self._cases, self._org, self._settings = own.cases, own.cases.org, own.cases.org.settings
+        self._closed: list[str] = []
+
+    def run(self) -> None:
+        self._ask_about_setup()
+        if not self._cases.has_field("ClosedDate"):
+            self._results.judge("closed_date", False, "the field is hidden")
+            return
+        if not self._close_the_first():
+            return
+        (case_id,) = self._closed
+        record = self._read(case_id)
+        closed_at = record.closed_date
+        is_now = closed_at is not None and abs(self._org.now() - closed_at) <= CLOCK_SKEW
+        self._results.judge("closed_date", is_now)
+        if closed_at is None:
+            return
+        self._check_reconcile(case_id, closed_at)
+        self._check_stamps(record)
+        self._check_history(case_id, closed_at)
+        self._write_a_key(case_id, closed_at)
+        self._move_between_closed_statuses(case_id, closed_at)
+        self._reopen_and_close(case_id)
+        self._close_in_bulk()
+        self._wait_for_messages()
+
+    def _ask_about_setup(self) -> None:
+        questions = {"view_all": access.views_all_cases, "flow": access.flow_is_active}
+        if "any" in self._settings.agent_user_types:
+            self._results.skip("users", "It is not needed, since AGENT_USER_TYPES is any.")
+        else:
+            questions["users"] = access.sees_other_users
+        for name, ask in questions.items():
+            with _on_refusal(partial(self._results.skip, name, _ASSIGN)):
+                self._results.judge(name, bool(ask(self._org)))
+
+    def _close_the_first(self) -> bool:
+        """One Case goes first, so that an org that closes new Cases by itself does it to only one."""
+        case = self._org.describe("Case")
+        if not (case["createable"] and case["deletable"] and self._cases.has_field("Subject")):
+            self._results.fail("own_cases", f"No Case was created. {_ASSIGN}", "a right is missing")
+            return False
+        with _on_refusal(lambda error: self._results.refused("own_cases", error, _way_out(error))):
+            self._close_new(1)
+            self._results.judge("own_cases", True)
+        return bool(self._closed)
+
+    def _close_new(self, count: int) -> list[str]:
+        ids = self._own.create(count, self._template.fields | {"Status": self._template.open_status})
+        if any(record.is_closed for record in self._own.read(ids).values()):
+            raise OrgError("CLOSED_AT_ONCE", "the org's automation closed a new Case", permanent=True)
+        self._set_status(ids, self._template.closed_status, is_closed=True)
+        self._closed += ids
+        return ids
+
+    def _check_reconcile(self, case_id: str, closed_at: datetime) -> None:
+        condition = self._cases.closed_between(closed_at)
+        start = Walk(since=closed_at, until=self._org.now())
+        chunks = to_the_end(lambda place: self._cases.step(place, Source.RECONCILE, condition), start)
+        with _on_refusal(partial(self._results.refused, "reconcile")):
+            self._results.judge(
+                "reconcile", any(each.case_id == case_id for chunk in chunks for each in chunk)
+            )
+
+    def _check_stamps(self, record: CaseRecord) -> None:
+        names = self._settings.org_names
+        if not (self._cases.has_field(names.closed_at) and self._cases.has_field(names.closed_by)):
+            self._results.judge("stamps", False, "the fields are missing or hidden; check SALESFORCE_PREFIX")
+            return
+        at = time_field(record.fields, names.closed_at)
+        by = as_id(record.fields.get(names.closed_by.lower()), USER)
+        holds = (at, by) == (record.closed_date, self._org.session.user_id)
+        self._results.judge("stamps", holds, None if at else "they are empty")
+
+    def _check_history(self, case_id: str, closed_at: datetime) -> None:
+        changes = history.of_cases(self._cases, [case_id])
+        closing = next((change for change in changes if change.closes), None)
+        self._results.judge("history", closing is not None and closing.user_id == self._org.session.user_id)
+        if not changes:
+            return
+        self._check_history_labels(case_id)
+        self._check_history_by_date(closed_at)
+        if closing is None:
+            return
+        gap = abs(closing.at - closed_at)
+        observed = f"{gap.total_seconds():.0f} s apart"
+        if gap > LONGEST_SAVE:
+            self._results.fail("history_time", "The row may be sent as a closure of its own.", observed)
+        else:
+            self._results.judge("history_time", gap <= SAME_SAVE, observed)
+
+    def _check_history_labels(self, case_id: str) -> None:
+        statuses = self._org.query("SELECT ApiName, MasterLabel FROM CaseStatus")
+        untranslated = {row[name] for row in statuses for name in ("ApiName", "MasterLabel")}
+        soql = "SELECT OldValue, NewValue FROM CaseHistory WHERE Field = 'Status' AND CaseId = {}"
+        held = {row[name] for row in self._org.query(soql, case_id) for name in ("OldValue", "NewValue")}
+        if all(str(text).casefold() in self._cases.layout.labels for text in held):
+            self._results.judge("history_labels", held <= untranslated)
+        else:
+            meaning = "The service cannot read them. Give the integration user the org's default language."
+            self._results.fail("history_labels", meaning)
+
+    def _check_history_by_date(self, closed_at: datetime) -> None:
+        soql = "SELECT Id FROM CaseHistory WHERE Field = 'Status' AND CreatedDate >= {} LIMIT 1"
+        try:
+            list(self._org.query(soql, closed_at))
+        except OrgError as error:
+            if error.code not in ("QUERY_TIMEOUT", "TIMEOUT"):
+                raise
+            self._results.judge("history_by_date", False, error.code)
+        else:
+            self._results.judge("history_by_date", True)
+
+    def _write_a_key(self, case_id: str, closed_at: datetime) -> None:
+        owners = self._own.owners([case_id])
+        with _on_refusal(partial(self._results.refused, "key")):
+            self._own.write_keys([case_id])
+            fields = self._read(case_id).fields
+            self._results.judge("key", self._settings.salesforce_key_field.lower() in fields)
+            self._results.judge("receipt", time_field(fields, self._settings.org_names.receipt) == closed_at)
+            self._results.judge("owner", self._own.owners([case_id]) == owners)
+
+    def _move_between_closed_statuses(self, case_id: str, closed_at: datetime) -> None:
+        status = self._template.other_closed_status
+        if status is None:
+            self._results.skip("closed_to_closed", "The org has only one closed status.")
+            return
+        let_a_second_pass()
+        with _on_refusal(partial(self._results.skip, "closed_to_closed", "The org refused the move.")):
+            self._set_status([case_id], status, is_closed=True)
+            self._results.judge("closed_to_closed", self._read(case_id).closed_date == closed_at)
+
+    def _reopen_and_close(self, case_id: str) -> None:
+        before = self._read(case_id).closed_date
+        with _on_refusal(partial(self._results.skip, "reopen", "The org refused the reopen.")):
+            self._set_status([case_id], self._template.open_status, is_closed=False)
+            self._results.judge("reopen", self._read(case_id).closed_date is None)
+        if self._results.result("reopen") == "not_tried":
+            return
+        let_a_second_pass()
+        with _on_refusal(partial(self._results.skip, "reclose", "The org refused the second close.")):
+            self._set_status([case_id], self._template.closed_status, is_closed=True)
+            self._results.judge("reclose", self._read(case_id).closed_date not in (None, before))
+
+    def _close_in_bulk(self) -> None:
+        with _on_refusal(partial(self._results.skip, "bulk", f"The org refused some Cases. {_WAY_OUT}")):
+            ids = self._close_new(BULK)
+            if self._results.result("key") != "confirmed":
+                return
+            with _on_refusal(partial(self._results.refused, "key")):
+                self._own.write_keys(ids)
+                size = self._org.save_size
+                self._results.judge(
+                    "bulk", size == BATCH, None if size == BATCH else "calls had to be halved"
+                )
+
+    def _wait_for_messages(self) -> None:
+        """It comes before the Cases are deleted, since a message is read from its Case when it is sent."""
+        if self._settings.reconcile_only:
+            self._results.skip("message", "RECONCILE_ONLY is set, so closures are not expected to be pushed.")
+            return
+        with self._db.read() as tx:
+            is_running = bool(registry.alive(tx))
+        deadline = time.monotonic() + self._wait
+        while is_running and self._pushed() < len(self._closed) and time.monotonic() < deadline:
+            self._own.progress(f"Waiting up to {self._wait:.0f} s for the messages")
+            time.sleep(0.1)
+        pushed = self._pushed()
+        if is_running or pushed == len(self._closed):
+            self._results.judge(
+                "message", pushed == len(self._closed), f"{pushed} of {len(self._closed)} arrived"
+            )
+        else:
+            self._results.skip("message", "No service runs on this database. Start it, and try again.")
+
+    def _pushed(self) -> int:
+        """How many of the closed Cases the event log has a pushed closure for."""
+        query = select(func.count(events.c.case_id.distinct())).where(
+            among(events.c.case_id, self._closed),
+            events.c.source.in_(sorted(PUSHED)),
+            events.c.reason.not_in([Why.OPEN, Why.NO_STATUS_CHANGE]),
+        )
+        with self._db.read() as tx:
+            return int(tx.execute(query).scalar_one())
+
+    def _set_status(self, ids: Sequence[str], status: str, *, is_closed: bool) -> None:
+        self._own.set_status(ids, status)
+        if any(record.is_closed is not is_closed for record in self._own.read(ids).values()):
+            raise OrgError("STATUS_UNDONE", "the org's automation changed the status back", permanent=True)
+
+    def _read(self, case_id: str) -> CaseRecord:
+        return self._own.read([case_id])[case_id]
+
+
+def _way_out(error: OrgError) -> str:
+    return fix_for(error) if error.is_lack_of_access else _WAY_OUT
+
+
+@contextmanager
+def _on_refusal(note: Callable[[OrgError], None]) -> Iterator[None]:
+    try:
+        yield
+    except OrgError as error:
+        if not (error.permanent or error.is_lack_of_access):
+            raise
+        note(error)
