@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import HttpUrl, ValidationError
 
 from app.core.errors import Conflict, RelayError
+from app.core.fields import AGENT
 from app.core.org_names import OrgNames
 from app.resources import shipped
 from app.salesforce.client.cases import STANDARD_FIELDS
@@ -77,7 +78,9 @@ def render(
     merge_field = "MasterRecordId" if case_merge else None
     sent = _distinct([*MESSAGE_FIELDS, *added, settings.agent_field, merge_field])
     _check_key_field(key_field, sent, existing_key_field)
-    read = _secured([*sent, *STANDARD_FIELDS, *_filter_fields(settings.case_filter or "")])
+    requested = [source for source in settings.workforce_fields.values() if not source.startswith(AGENT)]
+    named = [name for text in (settings.case_filter or "", *requested) for name in _case_fields(text)]
+    read = _secured([*sent, *STANDARD_FIELDS, *named])
     written = key_field.lower(), names.receipt.lower()
     values = {
         "api_version": settings.salesforce_api_version,
@@ -136,12 +139,12 @@ def _path(template: str, names: OrgNames, key_field: str) -> str:
     return SOURCE + "/" + re.sub(r"\w+__c", lambda name: renamed.get(name[0], name[0]), template)
 
 
-def _filter_fields(condition: str) -> list[str]:
-    """The words of a condition that may be Case fields. `Account.Name` gives the lookup, `AccountId`."""
+def _case_fields(soql: str) -> list[str]:
+    """The words in SOQL that may be Case fields. `Account.Name` gives the lookup, `AccountId`."""
     fields = []
     # For each open parenthesis, whether it is in a subquery, whose fields are another object's.
     in_subquery = [False]
-    for token in re.findall(r"'(?:\\.|[^'\\])*'|[\w.]+|[()]", condition):
+    for token in re.findall(r"'(?:\\.|[^'\\])*'|[\w.]+|[()]", soql):
         if token == "(":
             in_subquery.append(in_subquery[-1])
         elif token == ")":

@@ -102,6 +102,7 @@ def test_a_planted_fault_is_named(doctor, sim, case, switch, value, expected):
         ),
         ({"case_filter": "Orign = 'Web'"}, "CASE_FILTER", "fault", "Orign"),
         ({"case_filter": "RecordType.DeveloperName = 'Suport'"}, "CASE_FILTER", "warning", "0 of 1"),
+        ({"workforce_fields": '{"id": "Id", "by": "Agent.Emial"}'}, "WORKFORCE_FIELDS", "fault", "Emial"),
         ({"start_at": "2999-01-01"}, "START_AT", "warning", "no closure before then"),
         ({"start_at": "2020-01-01"}, "START_AT", "warning", "will send the closures since"),
         ({"salesforce_prefix": "none"}, "SALESFORCE_PREFIX", "fault", "SALESFORCE_PREFIX=Caserelay_"),

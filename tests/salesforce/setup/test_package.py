@@ -403,6 +403,15 @@ def test_the_case_fields_in_the_filter_are_granted(generate, condition, granted)
     assert "nothing of other objects" in project.out
 
 
+def test_the_case_fields_in_the_request_are_granted(generate):
+    org = {"salesforce_url": "http://127.0.0.1", "salesforce_client_id": "a", "salesforce_client_secret": "b"}
+    fields = '{"id": "Id", "agent": "Agent.Badge__c", "tier": "Tier__c", "via": "Origin", "at": "ClosedAt"}'
+    grants = generate(*GIVEN, workforce_fields=fields, **org).grants("Integration")
+    read_only = {name.removeprefix("Case.") for name, edit in grants.items() if not edit}
+
+    assert read_only == {"ClosedDate", CLOSED_AT, CLOSED_BY, "Tier__c", "Origin"}
+
+
 @pytest.mark.parametrize(("named", "prefix"), [({}, ""), ({"salesforce_prefix": "Wfm_"}, "Wfm_")])
 def test_the_stored_prefix_is_used_unless_one_is_named(generate, start_relay, database_url, named, prefix):
     start_relay(work=False, salesforce_prefix="none")

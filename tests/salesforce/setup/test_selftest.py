@@ -60,19 +60,22 @@ def test_it_passes_and_nothing_reaches_the_workforce_api(connect, sim, caserelay
 
 KEPT_DATE = {"reopen_clears_closed_date": False, "reclose_moves_closed_date": False}
 # The switches, the assumptions that they contradict, and those of them that the service needs.
-SWITCHED = [
+# These change what the org says of a closure.
+READING = [
     ({"stamps": False}, {"stamps"}, set()),
     ({"flow_active": False}, {"flow", "stamps"}, set()),
-    ({"receipts": False}, {"receipt"}, set()),
-    ({"read_only_fields": {"Caserelay_Sent_For__c"}}, {"receipt"}, set()),
     ({"history_tracking": False}, {"history"}, set()),
-    ({"hidden_objects": {"CaseHistory"}}, {"history"}, set()),
     ({"history_skew": timedelta(seconds=-5)}, {"history_time"}, set()),
     ({"status_translations": {"Closed": "Geschlossen"}}, {"history_labels"}, set()),
     ({"large_objects": {"Case", "CaseHistory"}}, {"history_by_date"}, set()),
     ({"reopen_clears_closed_date": False}, {"reopen"}, set()),
     (KEPT_DATE, {"reopen", "reclose"}, set()),
     ({"closed_to_closed_moves_closed_date": True}, {"closed_to_closed"}, set()),
+]
+OTHERS = [
+    ({"receipts": False}, {"receipt"}, set()),
+    ({"read_only_fields": {"Caserelay_Sent_For__c"}}, {"receipt"}, set()),
+    ({"hidden_objects": {"CaseHistory"}}, {"history"}, set()),
     ({"trigger_max_rows": 10}, {"bulk"}, set()),
     ({"legacy_names": True}, set(), set()),
     ({"view_setup": False}, set(), set()),
@@ -94,6 +97,8 @@ BROKEN = [
     ({"stamps": False, "history_tracking": False}, {"stamps", "history"}, {"stamps", "history"}),
     (KEPT_DATE | {"history_tracking": False}, {"reopen", "reclose", "history"}, {"reclose"}),
 ]
+EVERY = READING + OTHERS + BROKEN
+ALL_OTHERS = {name: value for switches, *_ in OTHERS for name, value in switches.items()}
 
 
 def names(rows):
@@ -101,9 +106,7 @@ def names(rows):
 
 
 @on_sqlite
-@pytest.mark.parametrize(
-    ("switches", "contradicted", "needed"), SWITCHED + BROKEN, ids=names(SWITCHED + BROKEN)
-)
+@pytest.mark.parametrize(("switches", "contradicted", "needed"), EVERY, ids=names(EVERY))
 def test_each_switch_contradicts_its_assumption(selftest, sim, switches, contradicted, needed):
     vars(sim.org).update(switches)
     ran = selftest("--json")
@@ -113,7 +116,9 @@ def test_each_switch_contradicts_its_assumption(selftest, sim, switches, contrad
 
 
 @on_sqlite
-@pytest.mark.parametrize("switches", [switches for switches, *_ in SWITCHED], ids=names(SWITCHED))
+@pytest.mark.parametrize(
+    "switches", [*(switches for switches, *_ in READING), ALL_OTHERS], ids=[*names(READING), "all others"]
+)
 def test_with_each_switch_every_closure_is_delivered_once(connect, sim, clock, switches):
     org = sim.org
     vars(org).update(switches)

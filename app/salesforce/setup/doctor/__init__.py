@@ -31,6 +31,7 @@ ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
     ("IGNORED_STATUSES", rules.ignored_statuses),
     ("unlisted statuses", rules.unlisted_statuses),
     ("CASE_FILTER", rules.case_filter),
+    ("WORKFORCE_FIELDS", rules.workforce_fields),
     ("history tracking", rules.history_tracking),
     ("closers", closers.last_week),
     ("API allowance", rights.allowance),

@@ -1,8 +1,9 @@
-"""Checks, against the org, the settings and the history that decide which closures are sent."""
+"""Checks, against the org, the settings and the history that decide what is sent."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from app.core.fields import needs_org
 from app.core.times import iso
 from app.db import checkpoints
 from app.salesforce.client import history
@@ -11,9 +12,11 @@ from app.salesforce.client.org import BATCH
 from app.salesforce.setup.doctor.context import OrgContext
 from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
+from app.salesforce.sync.fields import Wanted, read_values
 from app.settings import PREFIX, Settings
 
 _NO_CASE = "500000000000000AAA"
+_CORRECT_IT = "Correct it, and let the integration user read each field and object that it names."
 
 
 def closed_statuses(context: OrgContext) -> Iterator[Finding]:
@@ -69,14 +72,26 @@ def case_filter(context: OrgContext) -> Iterator[Finding]:
     try:
         matching = context.cases.matching(sample or [_NO_CASE], condition)
     except OrgError as error:
-        correct = "Correct it, and let the integration user read each field and object that it names."
-        yield fault("CASE_FILTER", str(error), correct if error.permanent else fix_for(error))
+        yield fault("CASE_FILTER", str(error), _CORRECT_IT if error.permanent else fix_for(error))
         return
     detail = f"it runs, and matches {len(matching)} of {len(sample)} Cases closed in the last week"
     if sample and not matching:
         yield warning("CASE_FILTER", detail, "Check its values: a Case that does not match is never sent.")
     else:
         yield ok("CASE_FILTER", detail)
+
+
+def workforce_fields(context: OrgContext) -> Iterator[Finding]:
+    mapping = context.settings.workforce_fields
+    if not needs_org(mapping):
+        return
+    wanted = Wanted(_NO_CASE, None, context.org.now(), str(context.org.session.user_id))
+    try:
+        read_values(context.org, mapping, [wanted])
+    except OrgError as error:
+        yield fault("WORKFORCE_FIELDS", str(error), _CORRECT_IT if error.permanent else fix_for(error))
+    else:
+        yield ok("WORKFORCE_FIELDS", "each field is readable")
 
 
 def history_tracking(context: OrgContext) -> Iterator[Finding]:

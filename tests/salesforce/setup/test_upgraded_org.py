@@ -1,0 +1,34 @@
+"""An org that has the package of 0.1.0 works after the upgrade, with no deployment and no new setting."""
+
+import pytest
+
+from app.simulator import Reply
+from tests.db.test_upgrade import old, sim, upgrade  # noqa: F401
+from tests.support.waiting import until
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_the_stored_prefix_serves_when_the_settings_name_none(old, sim, upgrade, caserelay, monkeypatch):  # noqa: F811
+    sim.org.receipts, sim.org.view_setup = False, False
+    sim.org.undeletable_objects.add("Callout__c")
+    unnamed = {name: value for name, value in sim.settings().items() if name != "SALESFORCE_PREFIX"}
+    monkeypatch.setattr(sim, "settings", lambda: unnamed)
+    relay = upgrade(org=True)
+    sim.outbox.url = relay.outbound_url
+    # Only the retry that was stored with a later time is left.
+    until(lambda: len(sim.workforce.accepted) >= len(old.still_to_send) - 1)
+    until(lambda: relay.count("pending") == 0)
+
+    sim.workforce.script(Reply(400))
+    (case,) = sim.org.create_cases(1)
+    sim.org.close(case, by=sim.org.agents[1])
+    (record,) = until(lambda: sim.org.records("Callout__c", Case__c=case, State__c="failed"))
+    sim.org.tick_resend(record["Key__c"])
+    until(lambda: sim.org.case(case)["Secret_Key__c"])
+
+    (callout,) = relay.callouts(case_id=case)
+    assert (callout["agent_id"], callout["agent_source"]) == (sim.org.agents[1], "closed_by")
+    assert "Caserelay_" not in str(sim.org.calls)
+    ran = caserelay(relay.values, "doctor", "--json")
+    found = {finding["check"]: finding["result"] for finding in ran.json()}
+    assert (ran.code, found["stamps"], found["Callout__c"], found["receipt"]) == (0, "ok", "ok", "warning")
