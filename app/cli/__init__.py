@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import callouts, chains, operate, org, package, preview, run, simulate, tokens
+from app.cli import callouts, chains, operate, org, package, preview, run, setup, simulate, tokens
 from app.core.errors import Conflict, NotFound, RelayError
 
 cli = typer.Typer(
@@ -20,6 +20,7 @@ for commands in (simulate.commands, run.commands, operate.commands, callouts.act
     cli.add_typer(commands)
 cli.add_typer(preview.commands)
 cli.add_typer(package.commands)
+cli.add_typer(setup.commands)
 cli.add_typer(callouts.commands, name="callouts")
 cli.add_typer(chains.commands, name="chains")
 cli.add_typer(tokens.commands, name="tokens")

@@ -1,43 +1,19 @@
-"""Commands that talk to the org: doctor, backfill and report."""
+"""Commands that talk to the org: backfill and report."""
 
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.common import DryRun, Json, Yes, actor, cell, opened, parsed, print_json, print_table
-from app.core.errors import Conflict, RelayError
+from app.core.errors import Conflict
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from app.salesforce.setup.doctor import Finding
     from app.service import Service
 
 commands = typer.Typer()
-
-
-@commands.command()
-def doctor(
-    case: Annotated[
-        str | None, typer.Option(help="Also try a harmless save of the Case with this id.")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Check the settings, the database and the org. Sends nothing to the workforce API."""
-    from functools import partial
-
-    from app.core.ids import CASE, parse_id
-
-    findings = list(_examine(parsed("--case", partial(parse_id, prefix=CASE), case) if case else None))
-    if json:
-        print_json(findings)
-    for finding in () if json else findings:
-        print(f"{finding.result:8}{finding.check:18}{cell(finding.detail)}")
-        if finding.fix:
-            print(f"{'':26}Fix: {finding.fix}")
-    raise typer.Exit(int(any(finding.result == "fault" for finding in findings)))
 
 
 @commands.command()
@@ -125,30 +101,6 @@ def report(
         if len(listed) > 50:
             print(f"and {len(listed) - 50} more; --csv lists all.")
     raise typer.Exit(int(found.counts[Fate.MISSING] > 0))
-
-
-def _examine(case_id: str | None) -> Iterator["Finding"]:
-    from app.monitoring.alerts import Alerts
-    from app.plugins.supervisor import check_plugins
-    from app.salesforce.client.org import Org
-    from app.salesforce.setup import doctor
-    from app.service import Service
-
-    try:
-        service = Service()
-        check_plugins(service.settings)
-        Alerts(service.db, service.settings)
-    except RelayError as error:
-        yield doctor.fault("settings", str(error), "Correct it in .env or in the environment.")
-        return
-    yield doctor.ok("settings", "complete")
-    with service:
-        yield doctor.examine_database(service.db)
-    if service.settings.salesforce_url:
-        yield from doctor.examine(Org(service.settings, service.redact), case_id)
-    else:
-        fix = "Set CASERELAY_SALESFORCE_URL and a login."
-        yield doctor.warning("login", "no org is connected: keys wait here, and nothing is reconciled", fix)
 
 
 def _follow(service: "Service", chain_id: int) -> None:
