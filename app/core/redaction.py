@@ -1,11 +1,14 @@
 """Makes outside text safe to store and log: masks secrets, and replaces characters that databases refuse."""
 
+import html
 import json
 import re
+import threading
 import traceback
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
-from urllib.parse import quote
+from itertools import chain
+from urllib.parse import quote, quote_plus
 
 from app.core.errors import RelayError
 
@@ -29,14 +32,16 @@ def storable(text: str, limit: int) -> str:
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._configured = tuple(secrets)
-        self._tokens: deque[str] = deque(maxlen=4)
+        self._tokens: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=8))
+        self._learning = threading.Lock()
         self._secrets = _spellings(self._configured)
 
-    def learn(self, token: str) -> None:
-        """Mask this Salesforce access token from now on. Only the four latest tokens are kept."""
-        if len(token) >= 8:
-            self._tokens.append(token)
-            self._secrets = _spellings([*self._configured, *self._tokens])
+    def learn(self, token: str, issuer: str = "salesforce") -> None:
+        """Mask this access token from now on. Only the latest tokens of each issuer are kept."""
+        with self._learning:
+            if len(token) >= 8 and token not in self._tokens[issuer]:
+                self._tokens[issuer].append(token)
+                self._secrets = _spellings(chain(self._configured, *self._tokens.values()))
 
     def known(self, text: str) -> str:
         """Mask the configured secrets and the learnt tokens."""
@@ -69,7 +74,7 @@ def mask_after_label(text: str) -> str:
 
 
 def _spellings(secrets: Iterable[str]) -> list[str]:
-    """Each secret as it is, JSON-escaped and URL-encoded. Longest first, since one may contain another."""
+    """Each secret as it is, and as JSON, URLs and HTML escape it. Longest first: one may contain another."""
     spellings = {
         spelling
         for secret in secrets
@@ -78,7 +83,10 @@ def _spellings(secrets: Iterable[str]) -> list[str]:
             secret,
             json.dumps(secret)[1:-1],
             json.dumps(secret, ensure_ascii=False)[1:-1],
+            json.dumps(secret)[1:-1].replace("/", "\\/"),
             quote(secret, safe="", errors="replace"),
+            quote_plus(secret, errors="replace"),
+            html.escape(secret),
         )
     }
     return sorted(spellings, key=len, reverse=True)

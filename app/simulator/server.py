@@ -1,6 +1,7 @@
 """Serves the org and the workforce API on loopback, from a thread of their own."""
 
 import asyncio
+import ssl
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
@@ -9,6 +10,8 @@ from typing import Self
 
 from aiohttp import web
 
+from app.simulator.certificates import Certificates
+from app.simulator.gateway import TOKEN_PATH, Gateway
 from app.simulator.org import DEFAULT_ORG_ID, Clock, Org
 from app.simulator.outbox import Outbox
 from app.simulator.rest import MAX_URI, RestApi
@@ -21,14 +24,14 @@ Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
 @asynccontextmanager
-async def _serving(handler: Handler, port: int) -> AsyncIterator[str]:
+async def _serving(handler: Handler, port: int, tls: ssl.SSLContext | None = None) -> AsyncIterator[str]:
     # Raise aiohttp's limit, so that RestApi can answer a long URI with 414 as Salesforce does.
     server = web.Server(handler, handler_cancellation=True, access_log=None, max_line_size=64 * MAX_URI)
     runner = web.ServerRunner(server, shutdown_timeout=0.05)
     await runner.setup()
     try:
-        await web.TCPSite(runner, HOST, port, backlog=1024).start()
-        yield f"http://{HOST}:{runner.addresses[0][1]}"
+        await web.TCPSite(runner, HOST, port, backlog=1024, ssl_context=tls).start()
+        yield f"{'https' if tls else 'http'}://{HOST}:{runner.addresses[0][1]}"
     finally:
         for connection in server.connections:
             if connection.transport:
@@ -37,7 +40,10 @@ async def _serving(handler: Handler, port: int) -> AsyncIterator[str]:
 
 
 class Simulator:
-    """A context manager. A port of 0 means any free one; `clock` gives an aware datetime."""
+    """A context manager. A port of 0 means any free one; `clock` gives an aware datetime.
+
+    With `certificates`, the workforce API and its token endpoint use TLS and demand a client certificate.
+    """
 
     def __init__(
         self,
@@ -47,9 +53,12 @@ class Simulator:
         workforce_port: int = 0,
         org_id: str = DEFAULT_ORG_ID,
         prefix: str = DEFAULT_PREFIX,
+        certificates: Certificates | None = None,
     ) -> None:
         self.org = Org(seed, clock, org_id, prefix)
         self.workforce = Workforce(seed, self.org.clock)
+        self.gateway = Gateway(self.workforce, self.org.clock)
+        self._certificates = certificates
         self.outbox = Outbox(self.org, seed)
         self.org.on_closed = self.outbox.queue
         self._org_port, self._workforce_port = org_port, workforce_port
@@ -78,6 +87,13 @@ class Simulator:
         }
         if self.org.prefix != DEFAULT_PREFIX:
             settings["SALESFORCE_PREFIX"] = self.org.prefix or "none"
+        if self.gateway.token_seconds is not None:
+            settings["WORKFORCE_TOKEN_URL"] = self.gateway.token_url
+            settings["WORKFORCE_CLIENT_ID"] = self.gateway.client_id
+            settings["WORKFORCE_CLIENT_SECRET"] = self.gateway.client_secret
+        if self._certificates:
+            settings["WORKFORCE_CERT_FILE"] = str(self._certificates.client)
+            settings["WORKFORCE_PRIVATE_KEY_FILE"] = str(self._certificates.client_key)
         return settings
 
     def _finish(self) -> None:
@@ -94,12 +110,14 @@ class Simulator:
 
     async def _serve(self) -> None:
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+        tls = self._certificates.server_context() if self._certificates else None
         async with (
             _serving(RestApi(self.org).handle, self._org_port) as org_url,
-            _serving(self.workforce.handle, self._workforce_port) as workforce_url,
+            _serving(self.gateway.handle, self._workforce_port, tls) as workforce_url,
             asyncio.TaskGroup() as tasks,
         ):
             self.org.url, self.workforce.url = org_url, f"{workforce_url}/closed-cases"
+            self.gateway.token_url = f"{workforce_url}{TOKEN_PATH}"
             sending = tasks.create_task(self.outbox.run())
             self._started.set_result(lambda: loop.is_closed() or loop.call_soon_threadsafe(stopping.set))
             await stopping.wait()

@@ -1,145 +1,118 @@
-"""The client of the workforce API. One call is one request: nothing here retries or follows a redirect."""
+"""The client of the workforce API. One call is one request, and a second only if its token was refused."""
 
-import asyncio
-import json
-import ssl
 import time
-from base64 import b64encode
-from functools import partial
-from typing import cast
-from urllib.parse import urlencode
+from collections.abc import Callable
+from hashlib import sha256
 
-import aiohttp
 import httpx
-from httpx_aiohttp import AiohttpTransport
-from requests.utils import get_environ_proxies, select_proxy
 
+from app.core.errors import RelayError
 from app.core.redaction import Redactor
-from app.settings import Settings
+from app.settings import PREFIX, Settings
+from app.workforce.endpoint import HEADERS, Endpoint, NoResponse, Response, basic_authorization
+from app.workforce.login import Login, LoginFailed
 from app.workforce.replies import Outcome, Reply, ReplyRules, Sign, read_reply
+from app.workforce.tls import CHECK_CERTIFICATE, tls_context
 
-MAX_REPLY = 64 * 1024
-
-# Ids are letters and digits, so they can never hold the boundary and need no escaping.
 _BOUNDARY = "caserelay-form-boundary"
-_PART = f'--{_BOUNDARY}\r\nContent-Disposition: form-data; name="{{}}"\r\n\r\n{{}}\r\n'
-_CONTENT_TYPES = {
-    "multipart": f"multipart/form-data; boundary={_BOUNDARY}",
-    "urlencoded": "application/x-www-form-urlencoded",
-    "json": "application/json",
-}
-# The transport reports a connection that dropped after sending as a ConnectError too. Only its cause
-# tells whether the request can have arrived.
-_NEVER_SENT = (aiohttp.ClientConnectorError, aiohttp.ClientHttpProxyError, aiohttp.ConnectionTimeoutError)
+# What a proxy or a gateway answers when it does not reach the API.
+_NOT_REACHED = (407, 502, 503, 504)
 
 
 class Workforce:
-    """Uses httpx's transport without its client, whose cookies and redirects would double the CPU time."""
+    """Raises `RelayError` if the client certificate or the environment's proxy cannot be used."""
 
-    def __init__(self, settings: Settings, redact: Redactor) -> None:
-        self._encoding, self._timeout = settings.workforce_encoding, settings.workforce_timeout
-        self._redact = redact
+    def __init__(
+        self, settings: Settings, redact: Redactor, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._encoding, self._redact = settings.workforce_encoding, redact
         self._rules = ReplyRules(settings.workforce_key_field, settings.workforce_success)
-        url = httpx.URL(str(settings.workforce_url))
-        self._url = url.copy_with(userinfo=b"")
-        self._headers = httpx.Headers(
-            {
-                "User-Agent": "caserelay",
-                "Accept": "application/json",
-                "Accept-Encoding": "identity",
-                "Content-Type": _CONTENT_TYPES[self._encoding],
-            }
-        )
+        url, tls = httpx.URL(str(settings.workforce_url)), tls_context(settings)
+        self._endpoint = Endpoint(url, tls, settings.workforce_timeout)
+        self._login = Login(settings, tls, redact, clock) if settings.workforce_token_url else None
+        self._headers = httpx.Headers(HEADERS, encoding="ascii")
         if url.userinfo:
-            login = b64encode(f"{url.username}:{url.password}".encode()).decode()
-            self._headers["Authorization"] = f"Basic {login}"
+            self._headers["Authorization"] = basic_authorization(url.username, url.password)
         self._headers.update(settings.workforce_headers)
-        # Shorter than the whole timeout, so that an unreachable host gives "no connection", not `unknown`.
-        self._extensions = {"timeout": {"connect": self._timeout * 0.9}}
-
-        proxy = select_proxy(str(self._url), get_environ_proxies(str(self._url)))
-        self._transport = AiohttpTransport(
-            proxy=httpx.Proxy(proxy if "://" in proxy else f"http://{proxy}") if proxy else None,
-            client=partial(_session, httpx.create_ssl_context()),
-        )
 
     async def post(self, fields: dict[str, str], idempotency_key: str) -> Reply:
         began = time.monotonic()
         try:
-            async with asyncio.timeout(self._timeout):
-                reply = await self._exchange(fields, idempotency_key)
-        except TimeoutError:
-            reply = Reply(Outcome.UNKNOWN, Sign.SLOW, f"no complete reply within {self._timeout:g} s")
+            response = await self._send(self._request(fields, idempotency_key))
+            reply = read_reply(
+                response.status, response.body, response.retry_after, self._redact, self._rules
+            )
+        except LoginFailed as error:
+            reply = Reply(Outcome.ERROR, Sign.DOWN, str(error))
+        except NoResponse as error:
+            reply = Reply(error.outcome, error.sign, self._redact(str(error), limit=300))
         except Exception as error:
-            reply = self._reply_for_error(error)
+            # Give only the error's type: its text may quote the reply, and so the secret key.
+            reply = Reply(Outcome.UNKNOWN, Sign.FAILING, f"the reply cannot be read: {type(error).__name__}")
         reply.duration_ms = round((time.monotonic() - began) * 1000)
         return reply
 
+    async def probe(self) -> None:
+        """Log in and reach the API without a closure. Raises `RelayError`."""
+        if self._login:
+            await self._login.token()
+        # A request, not only a connection: in TLS 1.3 a refused certificate shows on the first read.
+        request = httpx.Request("OPTIONS", self._endpoint.url, headers=self._headers)
+        try:
+            response = await self._endpoint.send(request)
+        except NoResponse as error:
+            # Some servers refuse a certificate by closing the connection without an alert.
+            broke = error.sign is Sign.FAILING and request.url.scheme == "https"
+            raise RelayError(self._redact(f"{error}; {CHECK_CERTIFICATE}" if broke else str(error))) from None
+        if response.status in _NOT_REACHED:
+            raise RelayError(f"HTTP {response.status}: check {PREFIX}WORKFORCE_URL and the proxy, if any")
+
     async def close(self) -> None:
-        await self._transport.aclose()
+        if self._login:
+            await self._login.close()
+        await self._endpoint.close()
 
-    async def _exchange(self, form: dict[str, str], idempotency_key: str) -> Reply:
-        content = httpx.ByteStream(self._encode(form).encode())
-        request = httpx.Request(
-            "POST", self._url, stream=content, headers=self._headers, extensions=self._extensions
-        )
-        request.read()
-        # Set the encoding, or httpx decodes every header to guess it, which is slow.
-        request.headers.encoding = "ascii"
-        request.headers["Idempotency-Key"] = idempotency_key
-        response = await self._transport.handle_async_request(request)
-        response.headers.encoding = "latin-1"
-        body = await _read(response)
-        return read_reply(
-            response.status_code, body, response.headers.get("Retry-After"), self._redact, self._rules
-        )
+    def _request(self, fields: dict[str, str], idempotency_key: str) -> httpx.Request:
+        # UTF-8 has no lone surrogates, such as half of a truncated emoji.
+        fields = {name: value.encode(errors="replace").decode() for name, value in fields.items()}
+        url, headers = self._endpoint.url, self._headers.copy()
+        headers["Idempotency-Key"] = idempotency_key
+        if self._encoding == "json":
+            return httpx.Request("POST", url, headers=headers, json=fields)
+        if self._encoding == "urlencoded":
+            return httpx.Request("POST", url, headers=headers, data=fields)
+        headers["Content-Type"] = f"multipart/form-data; boundary={_boundary(fields)}"
+        parts = {name: (None, value) for name, value in fields.items()}
+        return httpx.Request("POST", url, headers=headers, files=parts)
 
-    def _encode(self, form: dict[str, str]) -> str:
-        if self._encoding == "multipart":
-            return "".join([_PART.format(*field) for field in form.items()]) + f"--{_BOUNDARY}--\r\n"
-        return json.dumps(form) if self._encoding == "json" else urlencode(form)
+    async def _send(self, request: httpx.Request) -> Response:
+        if not self._login:
+            return await self._endpoint.send(request)
+        token = await self._login.token()
+        response = await self._send_with(token, request)
+        if response.status == 401:
+            # The API did not count the closure, so it can go again at once.
+            response = await self._send_with(await self._login.token(refused=token), request)
+        return response
 
-    def _reply_for_error(self, error: Exception) -> Reply:
-        cause = error.__cause__
-        if isinstance(cause, _NEVER_SENT):
-            # Give only the type of a proxy error or a timeout: its text has a URL, which may hold a password.
-            detail = cause if isinstance(cause, aiohttp.ClientConnectorError) else type(cause).__name__
-            return Reply(Outcome.ERROR, Sign.DOWN, self._redact(f"no connection: {detail}", limit=300))
-        # Give only the error's type: its text may quote the reply, and so the secret key.
-        return Reply(Outcome.UNKNOWN, Sign.FAILING, f"the connection broke: {type(cause or error).__name__}")
-
-
-class _Response(aiohttp.ClientResponse):
-    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
-        await super().start(connection)
-        # The transport fails on a reason phrase that is not UTF-8, which would turn a success into a retry.
-        self.reason = None
-        return self
+    async def _send_with(self, token: str, request: httpx.Request) -> Response:
+        request.headers["Authorization"] = f"Bearer {token}"
+        response = await self._endpoint.send(request)
+        # The reply may echo the token, and a slow one may come after the redactor has dropped it.
+        self._redact.learn(token, "workforce")
+        return response
 
 
-def _session(tls: ssl.SSLContext) -> aiohttp.ClientSession:
-    # Close idle connections before the server does. If it closes one just as we reuse it, the attempt's
-    # outcome is `unknown`.
-    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=1.5, ssl=tls)
-    return aiohttp.ClientSession(
-        connector=connector,
-        cookie_jar=aiohttp.DummyCookieJar(),
-        response_class=_Response,
-        # At the default of 8 KB, a long cookie would turn every success into a retry.
-        max_line_size=MAX_REPLY,
-        max_field_size=MAX_REPLY,
-    )
-
-
-async def _read(response: httpx.Response) -> bytes:
-    stream, body = cast(httpx.AsyncByteStream, response.stream), b""
+async def check(settings: Settings, redact: Redactor) -> None:
+    """For `doctor`: fetch a token and reach the API, sending no closure. Raises `RelayError`."""
+    workforce = Workforce(settings, redact)
     try:
-        # Read the raw stream unless the reply is compressed, because the decoding iterator is much slower.
-        chunks = response.aiter_bytes() if "Content-Encoding" in response.headers else stream
-        async for chunk in chunks:
-            body += chunk
-            if len(body) >= MAX_REPLY:
-                break
+        await workforce.probe()
     finally:
-        await stream.aclose()
-    return body[:MAX_REPLY]
+        await workforce.close()
+
+
+def _boundary(fields: dict[str, str]) -> str:
+    """A boundary that is in no field. It is never random: a repeat must have the same bytes."""
+    text = "".join([*fields, *fields.values()])
+    return sha256(text.encode()).hexdigest() if _BOUNDARY in text else _BOUNDARY

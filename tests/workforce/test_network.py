@@ -1,42 +1,23 @@
-"""TLS and proxies, against servers of the test's own."""
+"""What goes over the wire: bodies, proxies and odd replies."""
 
 import asyncio
-import ssl
-from datetime import timedelta
-from ipaddress import ip_address
+import gzip
+import tracemalloc
+import zlib
 
 import pytest
 from aiohttp import web
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
-from app.core.redaction import Redactor
-from app.core.times import utcnow
+from app.core.errors import RelayError
 from app.simulator import Reply
-from app.workforce.client import Workforce
-from tests.support.events import AGENT_A, case_id
-from tests.support.relay import as_settings, environment
 from tests.support.waiting import free_port
+from tests.workforce.calls import FIELDS, connected, post
+
+SUCCESS = b'{"success": true, "secretKey": "key"}'
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=loopback")
-    day = timedelta(days=1)
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, utcnow() - day, utcnow() + day)
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (path := tmp_path / "loopback.pem").write_bytes(private + signed.public_bytes(pem))
-    return path
-
-
-def exchange(sim, url, port, tls=None):
-    """Post to `url` while a server listens on `port`. Return the reply, and what the server was sent."""
+def exchange(sim, port, fields=FIELDS, **settings):
+    """Post while another server listens on `port`. Return the reply, and what that server was sent."""
     seen = []
 
     async def answer(request):
@@ -51,46 +32,97 @@ def exchange(sim, url, port, tls=None):
     async def run():
         runner = web.ServerRunner(web.Server(answer))
         await runner.setup()
-        await web.TCPSite(runner, "127.0.0.1", port, ssl_context=tls).start()
-        client = Workforce(as_settings(environment(sim, "sqlite:///unused", workforce_url=url)), Redactor())
+        await web.TCPSite(runner, "127.0.0.1", port).start()
         try:
-            return await client.post(case_id(1), AGENT_A, "key")
+            async with connected(sim, **settings) as workforce:
+                return await workforce.post(fields, "key")
         finally:
-            await client.close()
             await runner.cleanup()
 
     return asyncio.run(run()), seen
 
 
-def test_tls_is_verified_against_the_environments_authorities(sim, certificate, monkeypatch):
-    tls, port = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), free_port()
-    tls.load_cert_chain(certificate)
-    reply, seen = exchange(sim, f"https://127.0.0.1:{port}/", port, tls)
-    assert (reply.outcome, seen) == ("error", [])
-    assert "CERTIFICATE_VERIFY_FAILED" in reply.error
-
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    reply, seen = exchange(sim, f"https://127.0.0.1:{port}/", port, tls)
-    assert (reply.outcome, seen) == ("success", [("/", {"id": case_id(1), "agentid": AGENT_A})])
+AWKWARD = FIELDS | {
+    "subject": 'Zoë said "a&b=c" \\ 100%\n😀\r\n',
+    "notes": '\r\n--caserelay-form-boundary\r\nContent-Disposition: form-data; name="id"\r\n\r\nother',
+    "empty": "",
+}
 
 
-def test_the_environments_proxy_is_used_unless_excepted(sim, monkeypatch):
+@pytest.mark.parametrize("encoding", ["multipart", "urlencoded", "json"])
+def test_any_text_arrives_and_a_repeat_has_the_same_bytes(sim, encoding):
+    for _ in range(2):
+        post(sim, AWKWARD | {"cut": "a\ud83d"}, workforce_encoding=encoding)
+    first, second = sim.workforce.accepted
+    assert (first.fields, first.body) == (AWKWARD | {"cut": "a?"}, second.body)
+
+
+def test_another_server_reads_the_form_and_its_latin_1_reply_is_a_success(sim):
     port = free_port()
-    monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{port}")
-    _, seen = exchange(sim, sim.workforce.url, port)
+    reply, seen = exchange(sim, port, AWKWARD, workforce_url=f"http://127.0.0.1:{port}/")
+    assert (reply.outcome, seen) == ("success", [("/", AWKWARD)])
+
+
+@pytest.mark.parametrize("variable", ["HTTP_PROXY", "ALL_PROXY"])
+def test_the_environments_proxy_is_used_unless_excepted(sim, monkeypatch, variable):
+    port = free_port()
+    monkeypatch.setenv(variable, f"127.0.0.1:{port}")
+    _, seen = exchange(sim, port)
     assert ([path for path, _ in seen], sim.workforce.requests) == ([sim.workforce.url], [])
 
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    _, seen = exchange(sim, sim.workforce.url, port)
+    monkeypatch.setenv("NO_PROXY", "10.0.0.0/8, .example.com,127.0.0.1")
+    _, seen = exchange(sim, port)
     assert (seen, len(sim.workforce.requests)) == ([], 1)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks4"])
+def test_a_socks_proxy_is_refused(sim, monkeypatch, scheme):
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://user:password@127.0.0.1:{free_port()}")
+    with pytest.raises(RelayError, match="SOCKS") as refusal:
+        post(sim)
+    assert "password" not in str(refusal.value)
+
+
+def test_a_socks_proxy_for_other_hosts_does_no_harm(sim, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    assert post(sim).outcome == "success"
+
+
+@pytest.mark.parametrize(
+    ("coding", "body"),
+    [
+        ("deflate", zlib.compress(SUCCESS)),
+        ("deflate", zlib.compress(SUCCESS, wbits=-15)),
+        ("deflate, GZIP", gzip.compress(zlib.compress(SUCCESS), mtime=0)),
+        ("gzip", SUCCESS),
+        ("identity", SUCCESS),
+    ],
+)
+def test_a_compressed_reply_is_read(sim, coding, body):
+    sim.workforce.script(Reply(200, body, {"Content-Encoding": coding}))
+    assert post(sim).secret_key == "key"
+
+
+def test_a_compression_bomb_allocates_little(sim):
+    once = gzip.compress(bytes(30_000_000))
+    sim.workforce.script(
+        Reply(500, once, {"Content-Encoding": "gzip"}),
+        Reply(500, gzip.compress(once), {"Content-Encoding": "gzip, gzip"}),
+    )
+    tracemalloc.start()
+    try:
+        assert [post(sim).status_code for _ in range(2)] == [500, 500]
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_long_header_does_not_spoil_a_success(sim):
     sim.workforce.script(Reply(headers={"Content-Security-Policy": "x" * 20_000}))
-    reply, _ = exchange(sim, sim.workforce.url, free_port())
-    assert reply.outcome == "success"
+    assert post(sim).outcome == "success"
 
 
 def test_credentials_in_the_address_are_sent(sim):
-    exchange(sim, sim.workforce.url.replace("//", "//user:p%40ss@"), free_port())
+    post(sim, workforce_url=sim.workforce.url.replace("//", "//user:p%40ss@"))
     assert sim.workforce.requests[0].headers["Authorization"] == "Basic dXNlcjpwQHNz"

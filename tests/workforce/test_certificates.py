@@ -1,0 +1,73 @@
+import ssl
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+
+from app.core.errors import RelayError
+from app.simulator import Simulator
+from app.simulator.certificates import Certificates
+from app.workforce.replies import Sign
+from tests.workforce.calls import check, post
+
+
+@pytest.fixture
+def certificates(tmp_path, monkeypatch):
+    certificates = Certificates(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.authority))
+    return certificates
+
+
+def files(certificate, key):
+    return {"workforce_cert_file": certificate, "workforce_private_key_file": key}
+
+
+def test_the_certificate_is_shown_to_the_api_and_the_token_endpoint(certificates, tmp_path):
+    both = tmp_path / "both.pem"
+    both.write_bytes(certificates.client.read_bytes() + certificates.client_key.read_bytes())
+    with Simulator(certificates=certificates) as sim:
+        sim.gateway.token_seconds = 60
+        assert [post(sim).outcome, post(sim, **files(both, None)).outcome] == ["success"] * 2
+        assert post(sim, **files(None, None)).error.startswith("login failed: no connection: the TLS")
+
+
+def test_the_server_is_verified(certificates, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE")
+    with Simulator(certificates=certificates) as sim:
+        reply = post(sim)
+    assert reply.outcome == "error"
+    assert "CERTIFICATE_VERIFY_FAILED" in reply.error
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+def test_a_refused_certificate_is_an_error_not_a_possible_double(certificates, tmp_path_factory, version):
+    stranger = Certificates(tmp_path_factory.mktemp("stranger"))
+    certificates.max_version = version
+    with Simulator(certificates=certificates) as sim:
+        for refused in ((None, None), stranger.issue("client"), certificates.issue("expired", days=-1)):
+            reply = post(sim, **files(*refused))
+            assert (reply.outcome, reply.sign) == ("error", Sign.DOWN)
+            with pytest.raises(RelayError, match="CASERELAY_WORKFORCE_CERT_FILE"):
+                check(sim, **files(*refused))
+        assert sim.workforce.requests == []
+
+        sim.workforce.drop_rate = 1
+        assert post(sim).outcome == "unknown"
+
+
+def test_unusable_files_are_refused_in_one_line(sim, certificates, tmp_path):
+    encrypted = tmp_path / "encrypted.key"
+    encrypted.write_bytes(
+        serialization.load_pem_private_key(certificates.client_key.read_bytes(), None).private_bytes(
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.PKCS8,
+            serialization.BestAvailableEncryption(b"passphrase"),
+        )
+    )
+    for certificate, key, cause in [
+        (certificates.client, encrypted, "encrypted"),
+        (certificates.client, certificates.issue("other")[1], "matches"),
+        (certificates.client, None, "matches"),
+        (__file__, certificates.client_key, "PEM"),
+    ]:
+        with pytest.raises(RelayError, match=f"^The client certificate .*{cause}.*PRIVATE_KEY_FILE$"):
+            post(sim, **files(certificate, key))
