@@ -90,7 +90,7 @@ def _proxy(url: httpx.URL, tls: ssl.SSLContext) -> httpx.Proxy | None:
     except (ValueError, httpx.InvalidURL):
         raise RelayError(
             "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must look like http://HOST:PORT (SOCKS is not supported), "
-            "and NO_PROXY must list host names or addresses"
+            "and NO_PROXY must list host names or addresses, without IPv6 ranges or brackets"
         ) from None
     if proxy and proxy.url.scheme not in ("http", "https"):
         raise RelayError(

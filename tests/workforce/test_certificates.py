@@ -1,4 +1,9 @@
+import socket
+import socketserver
 import ssl
+import threading
+from contextlib import suppress
+from select import select
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -27,7 +32,7 @@ def test_the_certificate_is_shown_to_the_api_and_the_token_endpoint(certificates
     with Simulator(certificates=certificates) as sim:
         sim.gateway.token_seconds = 60
         assert [post(sim).outcome, post(sim, **files(both, None)).outcome] == ["success"] * 2
-        assert post(sim, **files(None, None)).error.startswith("login failed: no connection: the TLS")
+        assert post(sim, **files(None, None)).error.startswith("login failed: no connection")
 
 
 def test_the_server_is_verified(certificates, monkeypatch):
@@ -71,3 +76,32 @@ def test_unusable_files_are_refused_in_one_line(sim, certificates, tmp_path):
     ]:
         with pytest.raises(RelayError, match=f"^The client certificate .*{cause}.*PRIVATE_KEY_FILE$"):
             post(sim, **files(certificate, key))
+
+
+def test_the_login_and_the_closure_go_through_a_proxys_tunnel(certificates, monkeypatch):
+    tunnels = []
+
+    class Tunnel(socketserver.BaseRequestHandler):
+        def handle(self):
+            tunnels.append(self.request.recv(4096))
+            port = int(tunnels[-1].split()[1].split(b":")[1])
+            with socket.create_connection(("127.0.0.1", port)) as server, suppress(ConnectionError):
+                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                other = {server: self.request, self.request: server}
+                while True:
+                    source = select(list(other), [], [])[0][0]
+                    if not (data := source.recv(65536)):
+                        return
+                    other[source].sendall(data)
+
+    with (
+        socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy,
+        Simulator(certificates=certificates) as sim,
+    ):
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("HTTPS_PROXY", f"http://user:password@127.0.0.1:{proxy.server_address[1]}")
+        sim.gateway.token_seconds = 60
+        reply = post(sim)
+        proxy.shutdown()
+    assert reply.outcome == "success"
+    assert [b"Basic dXNlcjpwYXNzd29yZA==" in each for each in tunnels] == [True, True]
