@@ -44,8 +44,7 @@ _LAST_NUMBER = select(func.max(_EARLIER.c.number)).where(_EARLIER.c.callout_id =
 _TO_SEND = (
     select(
         *(callouts.c[name] for name in ("id", "case_id", "agent_id", "agent_source", "fact", "forced")),
-        callouts.c.idempotency_key,
-        callouts.c["key_version", "fields", "unknowns"],
+        *callouts.c["idempotency_key", "key_version", "fields", "unknowns"],
         attempts.c.number.label("last_number"),
         attempts.c.key_version.label("last_key_version"),
         attempts.c.body_digest.label("last_digest"),
@@ -70,17 +69,17 @@ def begin_attempts(tx: Tx, callout_ids: Sequence[int], has_default_fields: bool)
     return [sends[callout_id] for callout_id in callout_ids]
 
 
-def versioned_key(idempotency_key: str, version: int) -> str:
-    return f"{idempotency_key}-{version}" if version else idempotency_key
+def next_request(tx: Tx, callout_id: int, unfixed: dict[str, str]) -> tuple[dict[str, str], str]:
+    """For a preview: the fields and the Idempotency-Key. `unfixed` is used if no fields are fixed yet."""
+    row = tx.execute(_TO_SEND, ids=[callout_id]).one()
+    fields = _fields(row, row.fields) if row.fields or row.last_number else unfixed
+    return fields, _versioned(row.idempotency_key, _key_version(row, digest(fields)))
 
 
 def _send(row: Row, fixed: str | None, now: datetime) -> Send:
-    fields = json.loads(fixed) if fixed else {"id": row.case_id, "agentid": row.agent_id}
+    fields = _fields(row, fixed)
     body_digest = digest(fields)
-    version = max(row.key_version, row.last_key_version or 0)
-    if row.last_key_version == version and row.last_digest not in (None, body_digest):
-        # An Idempotency-Key is never used with two bodies: an API would refuse or skip the second.
-        version += 1
+    version = _key_version(row, body_digest)
     return Send(
         row.id,
         (row.last_number or 0) + 1,
@@ -93,5 +92,20 @@ def _send(row: Row, fixed: str | None, now: datetime) -> Send:
         fields,
         body_digest,
         version,
-        versioned_key(row.idempotency_key, version),
+        _versioned(row.idempotency_key, version),
     )
+
+
+def _fields(row: Row, fixed: str | None) -> dict[str, str]:
+    return json.loads(fixed) if fixed else {"id": row.case_id, "agentid": row.agent_id}
+
+
+def _key_version(row: Row, body_digest: int) -> int:
+    """An Idempotency-Key is never used with two bodies: an API would refuse or skip the second."""
+    version: int = max(row.key_version, row.last_key_version or 0)
+    is_used = row.last_key_version == version and row.last_digest not in (None, body_digest)
+    return version + 1 if is_used else version
+
+
+def _versioned(idempotency_key: str, version: int) -> str:
+    return f"{idempotency_key}-{version}" if version else idempotency_key

@@ -9,9 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, RowMapping, func, select
 
-from app.callouts.fields import digest
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
-from app.callouts.send import versioned_key
 from app.core.cases import AgentSource, Source
 from app.core.errors import NotFound
 from app.core.ids import CaseId, UserId
@@ -148,18 +146,6 @@ def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
         fields=json.loads(row["fields"] or "null"),
         attempts=list(map(Attempt.model_validate, made.mappings())),
     )
-
-
-def idempotency_header(tx: Tx, callout_id: int, fields: dict[str, str]) -> str:
-    """The Idempotency-Key of the callout's next request, or of its last if it is delivered."""
-    callout = tx.execute(select(callouts).where(callouts.c.id == callout_id)).one()
-    own = select(attempts.c.key_version, attempts.c.body_digest).where(attempts.c.callout_id == callout_id)
-    last = tx.execute(own.order_by(attempts.c.number.desc()).limit(1)).first()
-    version = callout.key_version
-    if last and last.key_version is not None and last.key_version >= version:
-        is_new_body = callout.state != State.DELIVERED and last.body_digest not in (None, digest(fields))
-        version = last.key_version + is_new_body
-    return versioned_key(callout.idempotency_key, version)
 
 
 def _page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Page[int]:

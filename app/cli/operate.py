@@ -17,39 +17,19 @@ def status(
     check: bool = typer.Option(False, "--check", help="Exit with 1 if anything needs attention."),
 ) -> None:
     """Is it working, and if not, what should be done?"""
-    from app.callouts.kind import waits_for_reconcile
+    from app.cli.status_rows import rows
     from app.monitoring import health
-    from app.monitoring.status import stats
 
-    with opened() as service, service.db.read() as tx:
-        current = stats(tx, service.settings)
-        waits = waits_for_reconcile(tx, service.settings)
-    problems = health.problems(current, service.settings)
-    sentence = health.sentence(current, problems)
-    if waits:
-        sentence = f"{sentence} {_WAITS}" if current.paused or problems else _WAITS
+    with opened() as service:
+        current = health.check(service.db, service.settings)
     if json:
-        print_json({**dict(current), "health": sentence, "problems": problems, "waits_for_reconcile": waits})
+        print_json(current)
     else:
-        print(sentence, end="\n\n")
-        rows = [
-            ("callouts", ", ".join(f"{count:,} {state}" for state, count in current.callouts.items())),
-            ("overdue", current.overdue),
-            ("running", f"{current.running} of {current.limit}"),
-            ("workers", current.workers),
-            ("breaker", f"{current.breaker}, window {current.window}"),
-            ("keys", f"{current.keys_pending:,} to write, {current.keys_failed:,} refused"),
-            ("reconciled", current.reconciled_at if current.org_connected else "no org is connected"),
-            *((name, error) for name, error in current.routine_errors.items()),
-            *(
-                ("no worker knows", f"{name} ({count} waiting)")
-                for name, count in current.unclaimable_jobs.items()
-            ),
-        ]
-        print_table((), rows)
-        for problem in problems:
+        print(cell(current.health), end="\n\n")
+        print_table((), rows(current))
+        for problem in current.problems:
             print(f"\n{cell(problem.summary)}\n  {cell(problem.advice)}")
-    raise typer.Exit(1 if check and problems else 0)
+    raise typer.Exit(1 if check and current.problems else 0)
 
 
 @commands.command()

@@ -73,9 +73,13 @@ class Breaker:
         if reply.sign is Sign.WELL:
             self._succeed(now)
             return
-        is_unknown = reply.outcome is Outcome.UNKNOWN
-        if reply.sign is Sign.NONE and not is_unknown:
+        if reply.outcome is Outcome.REJECTED:
             return
+        if reply.sign is Sign.NONE:
+            # It says nothing against the API, but its retry should not outwait a success either.
+            self.outage_score = min(OUTAGE, self.outage_score + 1)
+            return
+        is_unknown = reply.outcome is Outcome.UNKNOWN
         is_plain_500 = reply.sign is Sign.FAILING and not is_unknown
         self.unknown_since = (self.unknown_since or now) if is_unknown else None
         self.outage_score = min(OUTAGE, self.outage_score + (1 if is_plain_500 else OUTAGE))

@@ -16,7 +16,9 @@ NOT_UNDERSTOOD = (
     "set CASERELAY_WORKFORCE_SUCCESS=status"
 )
 
-_MISCONFIGURED = (401, 403, 404, 405, 407)
+# nginx's own code, for which it answers 400 with a page.
+_CERTIFICATE_REFUSED = 495
+_MISCONFIGURED = (401, 403, 404, 405, 407, _CERTIFICATE_REFUSED)
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 # Any other name in a reply may be a secret itself.
 _FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_.:$@ -]{0,39}\d?")
@@ -107,7 +109,9 @@ def _failure(
     secrets = (secret_key or "", *labelled_keys(text))
     # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
     response = redact(text if is_object else mask_after_label(text), *secrets)
-    outcome, sign, cause = _meaning(status)
+    outcome, sign, cause = _meaning(
+        _CERTIFICATE_REFUSED if status == 400 and "SSL certificate" in text else status
+    )
     if api_error := _member(answer, "error"):
         cause = redact(str(api_error), *secrets, limit=300)
     return Reply(outcome, sign, f"HTTP {status}: {cause}", status, response, retry_after=retry_after)

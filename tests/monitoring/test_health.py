@@ -5,10 +5,11 @@ from datetime import timedelta
 import pytest
 
 from app.core.times import iso
-from app.jobs.chain import Chain
 from app.monitoring import causes
+from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import case_id, closed
+from tests.support.plugin import Note
 from tests.support.waiting import free_port, until
 
 DEFAULT_DELAYS = "5,30,120,600,1800"
@@ -132,25 +133,19 @@ def test_a_worker_without_the_orgs_login_is_a_problem(start_relay):
 
 
 @on_sqlite
-def test_a_backfill_that_keeps_failing_is_a_problem(start_relay, sim, caserelay):
-    relay = start_relay(org=True, reconcile_interval=86400, writeback_interval=86400)
-    until(lambda: relay.api("stats")["reconciled_at"])
-    relay.act("pause")
-    sim.org.close(sim.org.create_cases(1))
-    with relay.service.db.write() as tx:
-        tx.set_gate(job_limit=0)
-    assert caserelay(relay.values, "backfill", "--since", "2020-01-01", "--yes").code == 0
+def test_a_backfill_that_keeps_failing_is_a_problem(start_relay, sim, clock):
+    relay = start_relay(org=True)
     sim.org.outage = "503"
     with relay.service.db.write() as tx:
-        tx.set_gate(job_limit=50)
-    assert "backfill" in live_through(relay, 180, step=180)["chain_stuck"]["advice"]
+        backfill.start(tx, backfill.Backfill(since=clock() - timedelta(days=9), until=clock()), 1, "test")
+    until(lambda: relay.api("chains/1")["error"])
+    clock.advance(seconds=121)
+    assert "backfill" in until(lambda: problems(relay).get("chain_stuck"))["advice"]
 
 
 def test_a_chain_whose_plugin_is_missing_is_a_problem(relay):
-    from tests.support.plugin import Note
-
-    with relay.service.transaction():
-        Chain().then(Note("a")).execute()
+    with relay.service.transaction() as tx:
+        Note(word="now").execute(tx)
     assert "no living worker has the plugin" in live_through(relay, 120, step=120)["chain_stuck"]["advice"]
 
 
@@ -195,3 +190,31 @@ def test_causes_keep_error_codes_and_drop_ids(relay, sim):
             ("HTTP 400: E100234 for … at …", 2),
             (f"HTTP 400: E100777 for {case_id(2)} at {at}2Z", 1),
         ]
+
+
+def test_a_refused_key_shows_its_rule_and_a_deleted_cases_key_is_no_problem(start_relay, sim, caserelay):
+    relay = start_relay(org=True)
+    sim.outbox.url = relay.outbound_url
+    sim.workforce.hold()
+    sim.org.close(cases := sim.org.create_cases(2))
+    until(lambda: sim.workforce.in_flight == 2)
+    sim.org.delete(cases[0])
+    sim.org.closed_cases_frozen = True
+    sim.workforce.release()
+    until(lambda: relay.api("stats")["keys_failed"] == 2)
+    found = problems(relay)["writeback_stuck"]
+    assert ("of 1 key" in found["summary"], "VALIDATION" in found["advice"]) == (True, True)
+    with relay.service.db.read() as tx:
+        assert [cause.kind for cause in causes.causes(tx)] == [causes.KEY]
+    assert caserelay(relay.values, "status", "--check").code == 1
+    caserelay(relay.values, "dismiss-keys")
+    assert caserelay(relay.values, "status", "--check").code == 0
+
+
+@on_sqlite
+def test_a_mirror_that_the_org_refuses_is_a_problem(start_relay, sim):
+    relay = start_relay(org=True, salesforce_prefix="Other_", alert_after=0.5)
+    sim.outbox.url = relay.outbound_url
+    sim.workforce.script(Reply(400))
+    sim.org.close(sim.org.create_cases(1))
+    assert "CALLOUT_MIRROR=off" in until(lambda: problems(relay).get("mirror_stuck"))["advice"]

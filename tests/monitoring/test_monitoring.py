@@ -4,9 +4,7 @@ import re
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from app.cli.status_rows import closure_rows
 from app.monitoring.alerts import Alerts
-from app.monitoring.status import Stats
 from app.simulator import Reply
 from tests.support.events import closed
 from tests.support.relay import ROOT, as_settings
@@ -92,7 +90,7 @@ def test_an_alert_that_is_refused_is_sent_later(start_relay, receiver, clock):
     assert [alert.partition(",")[0] for alert in receiver.alerts] == ["caserelay: No worker is alive"]
 
 
-def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim):
+def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim, caserelay):
     web = start_relay(org=True, work=False, case_filter="Priority != 'Low'")
     sim.outbox.url = web.outbound_url
     sim.org.close(sim.org.create_cases(2), by=sim.org.customer)
@@ -100,8 +98,9 @@ def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim):
     relay = start_relay(org=True)
     until(lambda: metrics(web).get(("caserelay_not_an_agent_closures_total", "CspLitePortal")) == 2)
     assert "case_filter=\"Priority != 'Low'\"" in relay.get("/metrics").text
-    rows = dict(closure_rows(Stats(**relay.api("stats"))))
-    assert (rows["not an agent"], rows["CASE_FILTER"]) == ("left out: 2 CspLitePortal", "Priority != 'Low'")
+    status = caserelay(relay.values, "status").out
+    assert re.search("not an agent +left out: 2 CspLitePortal", status)
+    assert re.search("CASE_FILTER +Priority != 'Low'", status)
     with Console(relay.url) as console:
         console.log_in()
         overview = console.read("/")

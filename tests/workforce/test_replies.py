@@ -32,6 +32,7 @@ def reply(status, body, retry_after=None, **rules):
         ((200, 303, 504, 524), "<html>Done</html>", "unknown"),
         ((500, 502, 503, 408, 409, 425, 429), {"success": True}, "error"),
         ((301, 307, 401, 403, 404, 405, 407), {}, "error"),
+        ((400,), "<title>400 No required SSL certificate was sent</title>", "error"),
         ((400, 410, 413, 422), {}, "rejected"),
     ],
 )

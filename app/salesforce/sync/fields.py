@@ -26,7 +26,7 @@ HIDDEN_CASE = (
 )
 
 _WAITING = (
-    select(callouts.c["id", "case_id", "case_number", "closed_at", "agent_id", "source", "by_operator"])
+    select(*callouts.c["id", "case_id", "case_number", "closed_at", "agent_id", "source", "by_operator"])
     .join_from(jobs, callouts, callouts.c.id == jobs.c.ref)
     .where(READY, jobs.c.lane == Lane.UNREAD)
     .order_by(jobs.c.tries, jobs.c.id)

@@ -73,10 +73,12 @@ class Mirror(PeriodicJob):
             if not is_setup_fault(error):
                 raise
             log.warning("mirror.refused", count=len(rows), error=str(error))
-            return Rest(REST * self.interval)
+            return Rest(REST * self.interval, str(error))
         if len(rows) == BATCH:
             return int(rows[-1].id)
-        return Rest(REST * self.interval) if any(map(is_setup_fault, refusals)) else None
+        if not refusals:
+            return None
+        return Rest((REST if any(map(is_setup_fault, refusals)) else 1) * self.interval, str(refusals[0]))
 
     def _upsert(self, rows: Sequence[Row]) -> list[OrgError]:
         """Returns the errors of the records that are to be tried again."""

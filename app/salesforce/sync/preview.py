@@ -6,9 +6,10 @@ import httpx
 from pydantic import BaseModel, Field
 
 from app.callouts import records
+from app.callouts.fields import mapping_in_force, own_values, request
 from app.callouts.records import State
 from app.callouts.search import find_cases, spellings
-from app.callouts.views import idempotency_header
+from app.callouts.send import next_request
 from app.core.cases import CaseChange, Source
 from app.core.errors import NotFound, RelayError
 from app.core.redaction import MASK
@@ -16,12 +17,13 @@ from app.db import Database, Tx
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.sync import users
+from app.salesforce.sync.fields import Wanted, read_values, why_held
 from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
 from app.trigger import explain, handler, store
 from app.trigger.decisions import LeftOut
 from app.trigger.diff import Plan, diff
-from app.trigger.explain import Explained, Explainer, Outcome, Person
+from app.trigger.explain import Explained, Explainer, Outcome, Person, hold_words
 from app.trigger.facts import Why
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
@@ -33,6 +35,7 @@ class Request(BaseModel):
     encoding: str
     fields: dict[str, str]
     idempotency_key: str
+    held_because: str | None = None
 
 
 class Previewed(Explained):
@@ -50,10 +53,6 @@ class Preview(BaseModel):
 
 class _FilterRefused(RelayError):
     pass
-
-
-def request_fields(case_id: str, agent_id: str) -> dict[str, str]:
-    return {"id": case_id, "agentid": agent_id}
 
 
 def describe_request(settings: Settings, fields: dict[str, str], idempotency_key: str) -> Request:
@@ -138,7 +137,7 @@ def _explain_with_org(db: Database, cases: Cases, found: Preview, record: CaseCh
     explainer.people |= {user.id: Person(id=user.id, name=user.name, type=user.type) for user in asked}
     explainer.has_key |= bool(record and settings.salesforce_key_field.lower() in record.new.fields)
     with db.read() as tx:
-        _add_closures(tx, settings, found, explainer, timeline, plans)
+        _add_closures(tx, settings, cases, found, explainer, timeline, plans)
 
     # The boundary is judged before the other rules, so it hides whether they would let a backfill send it.
     if record and plans and found.closures[-1].reason == Why.TOO_OLD and not explainer.has_key:
@@ -147,7 +146,7 @@ def _explain_with_org(db: Database, cases: Cases, found: Preview, record: CaseCh
         outcome, _, words = replace(explainer, latest=afresh).verdict(afresh)
         if outcome is Outcome.WOULD_SEND:
             with db.read() as tx:
-                latest.request = _request(tx, settings, timeline, afresh)
+                latest.request = _request(tx, settings, cases, timeline, afresh)
         elif isinstance(afresh.decision, LeftOut) and afresh.decision.why is not Why.TOO_OLD:
             latest.explanation += f" A backfill would leave it out too. {words.explanation}"
             latest.advice = words.advice
@@ -175,30 +174,45 @@ def _explain_without_org(db: Database, settings: Settings, found: Preview, recor
         if record:
             handler.add_change(timeline, record, policy)
         plans = diff(timeline, policy, store.user_types(tx, [timeline], policy))
-        _add_closures(tx, settings, found, Explainer.load(tx, policy, timeline, plans), timeline, plans)
+        _add_closures(tx, settings, None, found, Explainer.load(tx, policy, timeline, plans), timeline, plans)
 
 
 def _add_closures(
-    tx: Tx, settings: Settings, found: Preview, explainer: Explainer, timeline: Timeline, plans: list[Plan]
+    tx: Tx,
+    settings: Settings,
+    cases: Cases | None,
+    found: Preview,
+    explainer: Explainer,
+    timeline: Timeline,
+    plans: list[Plan],
 ) -> None:
     found.case_number = found.case_number or timeline.case_number
     found.closures = []
     for plan in plans:
         closure = Previewed(**dict(explainer.explain(plan)))
         if closure.outcome not in (Outcome.LEFT_OUT, Outcome.WAITING, State.CANCELLED):
-            closure.request = _request(tx, settings, timeline, plan)
+            closure.request = _request(tx, settings, cases, timeline, plan)
+        if closure.request and closure.request.held_because:
+            cause, closure.advice = hold_words(closure.request.held_because)
+            closure.outcome = Outcome.WOULD_HOLD
+            closure.explanation += f" But it would be held, because {cause}."
         if plan.before and plan.after and plan.before.state != plan.after.state:
             closure.explanation += f" By what is known now, it would be {plan.after.state}."
         found.closures.append(closure)
 
 
-def _request(tx: Tx, settings: Settings, timeline: Timeline, plan: Plan) -> Request | None:
+def _request(
+    tx: Tx, settings: Settings, cases: Cases | None, timeline: Timeline, plan: Plan
+) -> Request | None:
     callout = plan.after
     if callout is None or callout.agent_id is None:
         return None
-    fields = request_fields(timeline.case_id, callout.agent_id)
+    mapping = mapping_in_force(tx, settings)
+    wanted = Wanted(timeline.case_id, timeline.case_number, callout.closed_at, callout.agent_id)
+    values = read_values(cases.org, mapping, [wanted])[0] if cases else own_values(*wanted)
+    fields = request(mapping, values)
     if callout.id:
-        key = idempotency_header(tx, callout.id, fields)
+        fields, key = next_request(tx, callout.id, fields)
     else:
         key = records.idempotency_key(
             settings.salesforce_org_id,
@@ -207,4 +221,7 @@ def _request(tx: Tx, settings: Settings, timeline: Timeline, plan: Plan) -> Requ
             plan.closure.is_dated,
             timeline.idempotency_keys,
         )
-    return describe_request(settings, fields, key)
+    described = describe_request(settings, fields, key)
+    if cases and callout.id is None:
+        described.held_because = why_held(mapping, values, by_operator=False)
+    return described

@@ -57,7 +57,7 @@ class WriteKeys(PeriodicJob):
             self._resume_after = next_cursor or 0
             seconds = max(self.interval, self._reconcile_interval)
             log.warning("writeback.put_off", seconds=seconds)
-            return Rest(seconds)
+            return Rest(seconds, "the org refused so many saves that the other keys were put off")
         return next_cursor
 
     def _write_cases(self, case_ids: set[str]) -> None:
@@ -117,7 +117,15 @@ def _record(tx: Tx, case_ids: set[str], results: Results[Row], superseded: Colle
             in_salesforce = True
         elif error := outcomes.get(sent):
             state = Writeback.FAILED if error.permanent else Writeback.PENDING
-            refused.append({"id": latest.id, "writeback": state, "writeback_error": str(error)})
+            # Nobody can mend the key of a deleted Case, so it is no problem.
+            refused.append(
+                {
+                    "id": latest.id,
+                    "writeback": state,
+                    "writeback_error": str(error),
+                    "key_dismissed": error.code == "ENTITY_IS_DELETED",
+                }
+            )
         elif sent in outcomes:
             written.append(latest.id)
             in_salesforce = True

@@ -18,6 +18,7 @@ from app.settings import PREFIX
 LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
     local.database,
     local.start_at,
+    local.workforce,
 ]
 # These run after a login. An error from the org becomes a fault under the name given here.
 ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [

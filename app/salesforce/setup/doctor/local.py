@@ -1,16 +1,19 @@
 """Checks that need no org."""
 
+import asyncio
 import os
 from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from app.core.errors import RelayError
 from app.core.times import iso, span, utcnow
 from app.db import DatabaseUnavailable
 from app.db.migrate import is_current
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
 from app.settings import PREFIX
+from app.workforce import client
 
 
 def database(context: Context) -> Iterator[Finding]:
@@ -51,3 +54,14 @@ def start_at(context: Context) -> Iterator[Finding]:
         yield warning("START_AT", detail, "If another system has sent them, set it to when that one stops.")
     else:
         yield ok("START_AT", f"{iso(start)}, {span(now - start)} ago")
+
+
+def workforce(context: Context) -> Iterator[Finding]:
+    try:
+        asyncio.run(client.check(context.settings, context.redact))
+    except RelayError as error:
+        fix = f"Check {PREFIX}WORKFORCE_URL, its login and certificate, and any proxy."
+        yield fault("workforce API", str(error), fix)
+        return
+    login = "gave a token, and " if context.settings.workforce_token_url else ""
+    yield ok("workforce API", f"it {login}takes connections; no closure was sent")
