@@ -30,6 +30,8 @@ from tests.support.waiting import Clock, until
 
 MILLION = 1_000_000
 PLUGIN = "benchmarks.large_work"
+# Every Case passes it, which leaves the most keys to write back.
+FILTER = "RecordType.DeveloperName = 'Support'"
 
 
 class Walk(Ouroboros):
@@ -147,7 +149,7 @@ def backfill(url: str, folder: Path, count: int = 200_000) -> str:
         )
 
 
-def allowance(url: str, folder: Path, worst: bool) -> str:
+def allowance(url: str, folder: Path, worst: bool, **settings: str) -> str:
     """An hour on an injected clock.
 
     At worst the org has no stamps, drops and thins a fifth of its messages each, and edits closed Cases.
@@ -156,7 +158,8 @@ def allowance(url: str, folder: Path, worst: bool) -> str:
     with Simulator(clock=clock) as sim:
         sim.org.stamps = not worst
         sim.outbox.drop = sim.outbox.thin = 0.2 * worst
-        relay = Relay(environment(sim, url, org=True, sweep_interval=0.01, lease_seconds=1e6), clock)
+        values = environment(sim, url, org=True, sweep_interval=0.01, lease_seconds=1e6, **settings)
+        relay = Relay(values, clock)
         sim.outbox.url = relay.outbound_url
         for _ in range(3600 // 6):
             sim.org.close(cases := sim.org.create_cases(20))
@@ -183,6 +186,8 @@ SCENARIOS: dict[str, dict[str, Callable[[str, Path], str]]] = {
     "allowance": {
         "as packaged": lambda url, folder: allowance(url, folder, worst=False),
         "at worst": lambda url, folder: allowance(url, folder, worst=True),
+        "with a filter": lambda url, folder: allowance(url, folder, worst=False, case_filter=FILTER),
+        "with a filter, at worst": lambda url, folder: allowance(url, folder, worst=True, case_filter=FILTER),
     },
 }
 

@@ -4,7 +4,7 @@ change ─▶ facts ─▶ closures of the Case ─▶ diff with its callouts �
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from app.callouts import counters
@@ -41,10 +41,10 @@ class Answers(NamedTuple):
 def handle(db: Database, settings: Settings, changes: Sequence[CaseChange]) -> list[str]:
     """Return what became of each change: QUEUED_NOW, WAITING, or a `Verdict` other than closure."""
     results: list[str] = []
-    for start in range(0, len(changes), BATCH):
+    for batch in batches(changes):
         with db.write() as tx:
             free = _free_slots(tx)
-            for verdict in record(tx, settings, changes[start : start + BATCH]):
+            for verdict in record(tx, settings, batch):
                 if verdict is Verdict.CLOSURE:
                     # Under the limit a job starts at once; at it, when a slot frees. None is refused.
                     results.append(QUEUED_NOW if free > 0 else WAITING)
@@ -52,6 +52,17 @@ def handle(db: Database, settings: Settings, changes: Sequence[CaseChange]) -> l
                 else:
                     results.append(verdict)
     return results
+
+
+def batches(changes: Sequence[CaseChange]) -> Iterator[Sequence[CaseChange]]:
+    """Each batch reads all the facts of its Cases again, so batches grow with a Case that keeps changing."""
+    taken: Counter[str | None] = Counter()
+    start = 0
+    while start < len(changes):
+        batch = changes[start : start + max(BATCH, taken[changes[start].case_id])]
+        yield batch
+        taken.update(change.case_id for change in batch if change.case_id)
+        start += len(batch)
 
 
 def record(

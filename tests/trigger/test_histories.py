@@ -6,11 +6,13 @@ HISTORIES=20 draws twenty times as many.
 import os
 import random
 from collections import Counter, defaultdict
+from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import delete
 
+from app.callouts import actions
 from app.callouts.views import Filter, every_callout
 from app.core.times import utcnow
 from app.db.schema import events as event_log
@@ -43,6 +45,22 @@ def database_url(tmp_path):
 def clock():
     """It stands still between the steps, so that a slow machine draws the same histories."""
     return Clock(utcnow().replace(microsecond=0))
+
+
+@pytest.fixture
+def open_service(sim, clock, tmp_path):
+    """Opens a service with no org and no worker, on a database of its own."""
+
+    def open_one(name, histories):
+        values = environment(sim, f"sqlite:///{tmp_path / name}", **histories.settings)
+        settings = as_settings(values | {"closed_statuses": CLOSED_STATUSES})
+        service = stack.enter_context(Service(settings, clock))
+        service.migrate()
+        service.start()
+        return service
+
+    with ExitStack() as stack:
+        yield open_one
 
 
 def draw(sim, clock, kind, seed, cases):
@@ -81,27 +99,39 @@ def check(histories, events, is_right, show):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", list(ORGS)[:5])
-def test_with_no_org_the_order_and_the_event_log_do_not_matter(sim, clock, tmp_path, kind, seed):
-    histories = draw(sim, clock, kind, seed, 80)
-    for _ in range(7):
-        histories.step()
-    events = sorted(histories.events(), key=lambda event: event.at)
-    shuffled = garbled(events, histories.dice)
+def test_with_no_org_the_order_does_not_matter_before_or_after_pruning(sim, clock, open_service, kind, seed):
+    histories = draw(sim, clock, kind, seed, 60)
+    in_order, shuffled = (open_service(name, histories) for name in ("sorted", "shuffled"))
+    events, since = [], None
+    for steps in (6, 3):
+        for _ in range(steps):
+            histories.step()
+        # The second time, these include repeats of events whose facts were pruned.
+        events += sorted(histories.events(since), key=lambda event: event.at)
+        since = clock()
+        take_in(in_order, events, 300)
+        mixed = garbled(events, histories.dice)
+        for part in range(4):
+            take_in(shuffled, mixed[part::4], histories.dice.randint(10, 60))
+            forget_the_log(shuffled)
 
-    def outcome(name, parts, batch):
-        values = environment(sim, f"sqlite:///{tmp_path / name}", **histories.settings)
-        with Service(as_settings(values | {"closed_statuses": CLOSED_STATUSES}), clock) as service:
-            service.migrate()
-            service.start()
-            for part in parts:
-                take_in(service, part, batch)
-                forget_the_log(service)
-            return live(service)
+        expected, found = live(in_order), live(shuffled)
+        assert sum(map(len, expected.values())) > 25
+        check(
+            histories,
+            events,
+            lambda case, found=found, expected=expected: found[case] == expected[case],
+            lambda case: f"{stored(shuffled, case)}\nSorted:\n{stored(in_order, case)}",
+        )
 
-    in_order = outcome("sorted", [events], 300)
-    found = outcome("shuffled", [shuffled[n::8] for n in range(8)], histories.dice.randint(10, 60))
-    assert sum(map(len, in_order.values())) > 40
-    check(histories, events, lambda case: found[case] == in_order[case], lambda c: (found[c], in_order[c]))
+        # With no org a key is never erased, so it takes a cancellation to let a Case be pruned.
+        finished = Filter(case_ids=list(histories.saves)[::2])
+        for service in (in_order, shuffled):
+            actions.cancel_all(service.db, finished, "test")
+        clock.advance(minutes=15)
+        for service in (in_order, shuffled):
+            prune(service)
+            assert not list(every_callout(service.db, finished))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -1,5 +1,6 @@
 """With no org: late, undated, wrongly dated or oddly written events still give the right callouts."""
 
+import json
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
@@ -8,11 +9,14 @@ from sqlalchemy import delete, update
 
 from app.core.times import iso, utcnow
 from app.db.schema import callouts, events
+from app.intake import read_json
 from app.maintenance.retention import PruneCases
+from app.trigger import handler, store
+from app.trigger.facts import Fact, Kind
 from tests.support.chains import traced
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
-from tests.support.events import case_id, change_event, closed, webhook
+from tests.support.events import ORG, case_id, change_event, closed, webhook
 from tests.support.waiting import until
 
 T = utcnow().replace(microsecond=0) - timedelta(hours=6)
@@ -129,6 +133,21 @@ def test_a_date_in_the_future_is_held_and_does_not_stop_later_closures(start_rel
     assert live(relay) == [(iso(T), B, "pending"), (iso(future), A, "held")]
 
 
+def test_many_reopen_cycles_in_one_message_read_each_fact_about_once(start_relay, monkeypatch):
+    relay, load, facts_read = start_relay(work=False), store.load, []
+
+    def counting_load(tx, case_ids):
+        timelines = load(tx, case_ids)
+        facts_read.extend(len(timeline.facts) for timeline in timelines.values())
+        return timelines
+
+    monkeypatch.setattr(store, "load", counting_load)
+    cycles = [each for n in range(2000) for each in (undated(1, n / 400), reopened(1, (n + 0.5) / 400))]
+    handler.handle(relay.service.db, relay.service.settings, read_json(json.dumps(cycles).encode(), ORG))
+    assert relay.count("pending") == 2000
+    assert len(cycles) / 2 < sum(facts_read) < 2 * len(cycles)
+
+
 def test_the_text_null_is_no_merge(start_relay):
     relay = start_relay(work=False)
     relay.push(closed(1, T, MasterRecordId="null"))
@@ -156,3 +175,14 @@ def test_a_changed_setting_revives_nothing(start_relay):
     both = closed(1, T, B), closed(2, T, Status="Spam")
     start_relay(work=False, ignored_agents=B, ignored_statuses="Spam").push(*both)
     assert start_relay(work=False).push(*both) == {"ignored": 2}
+
+
+def test_no_closure_of_a_case_that_the_selftest_made_is_sent(start_relay):
+    relay = start_relay(work=False)
+    relay.push(closed(1, T))
+    with relay.service.db.write() as tx:
+        handler.record(
+            tx, relay.service.settings, [], {case_id(1): handler.Answers([Fact(Kind.SELFTEST, T)])}
+        )
+    assert relay.push(reopened(1, 1), closed(1, T + 2 * HOUR)) == {"ignored": 2}
+    assert live(relay) == []
