@@ -47,6 +47,11 @@ class KnownClosure:
         return any(fact.closes for fact in self.facts)
 
     @property
+    def is_only_sighted(self) -> bool:
+        """Whether the Case was seen closed, and nothing says when it was closed."""
+        return not self.is_dated and all(fact.kind != Kind.MOVED for fact in self.facts)
+
+    @property
     def source(self) -> Source:
         sources = {fact.source for fact in self.facts}
         return next(source for source in _SOURCE_ORDER if source in sources)
@@ -189,7 +194,9 @@ def _choose_facts(closure: KnownClosure, following: KnownClosure | None, found: 
         return fact.kind == Kind.MOVED or fact.at - closure.at <= SAME_SAVE
 
     def by_trust(fact: Fact) -> tuple[object, ...]:
-        return not fact.closes, _BASIS_RANK[fact.basis or AgentSource.CREATED_BY], fact.at, fact.user_id
+        # Of two stamps, the one that was read later may be a later closure's.
+        rank = _BASIS_RANK[fact.basis or AgentSource.CREATED_BY]
+        return not fact.closes, rank, closure.delay(fact), fact.at, fact.user_id
 
     def by_nearness(fact: Fact) -> tuple[object, ...]:
         values = fact.status or "", fact.credited or "", bool(fact.merged)

@@ -169,6 +169,8 @@ def _ignored_user(closure: KnownClosure, agent: Agent, given: Circumstances) -> 
 def _history_may_know_better(closure: KnownClosure, policy: Policy, is_left_out: bool) -> bool:
     if closure.is_noted(Kind.HISTORY_READ):
         return False
+    if closure.is_only_sighted:
+        return True
     closer, with_status = closure.closer, closure.with_status
     closer_matters = not policy.agent_field or bool(policy.ignored_agents)
     if closer_matters and (closer is None or closer.basis == AgentSource.CREATED_BY):
@@ -214,7 +216,7 @@ def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> str | N
         return f"{policy.agent_field} names no user"
     if agent.id is None:
         return NOT_IN_HISTORY if closure.is_noted(Kind.HISTORY_READ) else NO_CLOSER
-    if policy.connected and not closure.is_dated and all(fact.kind != Kind.MOVED for fact in closure.facts):
+    if policy.connected and closure.is_only_sighted:
         return UNDATED
     if policy.agent_user_types is not None and given.users.get(agent.id) is None:
         return HIDDEN_USER

@@ -126,6 +126,18 @@ def test_a_date_that_moves_between_two_closed_statuses_is_one_closure(start_rela
     assert in_every_order(start_relay(work=False), events_of) == {((iso(T), A, "pending"),)}
 
 
+@pytest.mark.parametrize(("first", "second"), [(A, B), (B, A)])
+def test_of_two_stamps_beside_one_date_the_earlier_names_the_closer(start_relay, first, second):
+    def stamped(number, hours, by):
+        saved = iso(T + hours * HOUR)
+        return closed(number, T, by, LastModifiedDate=saved, Closed_At__c=iso(T), Closed_By__c=by)
+
+    outcomes = in_every_order(
+        start_relay(work=False), lambda n: [stamped(n, 0, first), stamped(n, 1, second)]
+    )
+    assert outcomes == {((iso(T), first, "pending"),)}
+
+
 def test_a_date_in_the_future_is_held_and_does_not_stop_later_closures(start_relay):
     relay, future = start_relay(work=False), datetime(2062, 1, 1, tzinfo=UTC)
     assert relay.push(closed(1, future)) == {"held": 1}

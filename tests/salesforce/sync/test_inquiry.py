@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.core.times import iso
+from app.db import checkpoints
 from app.trigger.decisions import HIDDEN_CASE, HIDDEN_USER
 from tests.support.events import change_event, closed
 from tests.support.waiting import until
@@ -120,6 +121,21 @@ def test_a_date_that_moves_between_two_closed_statuses_is_sent_once(either_route
     assert told(relay) == [(case, org.agents[1])]
     org.close(case, by=org.agents[2], status="Resolved")
     assert told(relay) == [(case, org.agents[1])]
+
+
+def test_history_dates_a_closure_that_was_only_seen_as_a_change_of_status(start_relay, org, clock, told):
+    org.stamps = False
+    start_relay(org=True, work=False)
+    (case,) = org.create_cases(1)
+    org.close(case, by=org.agents[1])
+    event = change_event([case], org.case(case)["ClosedDate"], org.agents[1], Status="Closed")
+    clock.advance(minutes=1)
+    org.reopen(case)
+    relay = start_relay(org=True, work=False)
+    with relay.service.db.write() as tx:
+        checkpoints.put(tx, checkpoints.Name.STATUSES, {"closed": True})
+    relay.push(event)
+    assert told(start_relay(org=True)) == [(case, org.agents[1])]
 
 
 def test_a_date_in_the_future_is_looked_up(start_relay, org, told):
