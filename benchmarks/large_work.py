@@ -24,6 +24,7 @@ from app.core.times import utcnow
 from app.jobs import Batch, Context, Job, Ouroboros
 from app.service import Service
 from app.simulator import Simulator
+from app.simulator.org import Call
 from tests.support.postgres import Postgres
 from tests.support.relay import Client, Processes, Relay, as_settings, environment
 from tests.support.waiting import Clock, until
@@ -172,7 +173,15 @@ def allowance(url: str, folder: Path, worst: bool, **settings: str) -> str:
                 until(lambda: not (now := relay.api("stats"))["running"] + now["callouts"]["pending"])
         delivered = relay.count("delivered")
         relay.stop()
-        return f"{len(sim.org.calls)} API calls; {delivered:,} of 12,000 delivered when the hour ended"
+        kinds = ", ".join(f"{n} {kind}" for kind, n in Counter(map(kind_of, sim.org.calls)).most_common())
+        return f"{len(sim.org.calls)} API calls ({kinds}); {delivered:,} of 12,000 delivered within the hour"
+
+
+def kind_of(call: Call) -> str:
+    if call.soql is None:
+        return call.method
+    table = call.soql.partition(" FROM ")[2].split()[0]
+    return f"{table} by id" if "Id IN " in call.soql else table
 
 
 SCENARIOS: dict[str, dict[str, Callable[[str, Path], str]]] = {
