@@ -1,7 +1,14 @@
 """The wiring: the one place that knows every kind of job, and gives each what it needs."""
 
-from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+    nullcontext,
+)
 from datetime import timedelta
 from typing import Self
 
@@ -29,6 +36,7 @@ from app.salesforce.sync.fields import ReadFields
 from app.salesforce.sync.history import ReadHistory
 from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
+from app.salesforce.sync.preview import Preview, preview
 from app.salesforce.sync.prune_mirror import PruneMirror
 from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.resend_requests import ResendRequests
@@ -74,6 +82,16 @@ class Service:
         with self.db.read() as tx:
             return shared_settings.current(tx, self.settings)
 
+    @contextmanager
+    def org_cases(self) -> Iterator[Cases]:
+        """For a person's question, which goes to the org even while its allowance is low."""
+        with closing(Org(self.current_settings(), self.redact)) as org:
+            yield Cases(org)
+
+    def preview(self, reference: str) -> Preview:
+        with self.org_cases() if self.settings.salesforce_url else nullcontext() as cases:
+            return preview(self.db, self.current_settings(), cases, reference)
+
     def transaction(self) -> AbstractContextManager[Transaction]:
         """For scripts: chains that are executed in the block start when it ends without an exception."""
         return chains.transaction(self.db)
@@ -97,13 +115,15 @@ class Service:
             loaded = plugins.loaded
             with db.write() as tx:
                 periodic.install(tx)
-                schedules.install(tx, loaded.crons)
+                schedules.install(tx, loaded.crons, settings.timezone)
             kinds: list[AnyKind] = [
                 periodic,
                 *self._backfills(cases),
                 CalloutKind(settings, workforce),
                 HookKind(loaded.hook_names if settings.plugins else None, plugins.call_hook),
-                ChainKind(db, Lane.PLUGINS, loaded.job_names, plugins.run_step, loaded.crons),
+                ChainKind(
+                    db, Lane.PLUGINS, loaded.job_names, plugins.run_step, loaded.crons, settings.timezone
+                ),
             ]
             yield Worker(
                 db,

@@ -12,6 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
+from zoneinfo import ZoneInfo
 
 from dotenv.parser import parse_stream
 from pydantic import (
@@ -32,7 +33,7 @@ from app.core.errors import RelayError
 from app.core.fields import DEFAULT_FIELDS, needs_org, parse_source
 from app.core.ids import OrgId, UserId
 from app.core.org_names import OrgNames
-from app.core.times import Time
+from app.core.typed_times import Time, parse_zone
 
 PREFIX = "CASERELAY_"
 T = TypeVar("T")
@@ -201,6 +202,7 @@ class Settings(StorageSettings):
     reconcile_only: bool = False
     callout_mirror: Annotated[Literal["failures", "all", "off"], AnyCase] = "failures"
 
+    timezone: Annotated[ZoneInfo, BeforeValidator(parse_zone)] = ZoneInfo("UTC")
     retention_days: float = Field(90, gt=0, le=36500)
     alert_after: Seconds = 120
     alert_urls: Listed[SecretStr] = ()
@@ -223,6 +225,13 @@ class Settings(StorageSettings):
         if isinstance(value, str) and value.strip().lower() == "none":
             name = str(info.field_name)
             return _CLEARED.get(name, cls.model_fields[name].default)
+        return value
+
+    @field_validator("start_at", mode="before")
+    @classmethod
+    def _fixed_date(cls, value: object) -> object:
+        if isinstance(value, str) and re.match(r"(?i)\s*(today|yesterday)", value):
+            raise ValueError("must be a date, or it would move at every start")
         return value
 
     @field_validator("workforce_headers")

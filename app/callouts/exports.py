@@ -1,19 +1,50 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""CSV and workbooks. Users' text stays text in both: a spreadsheet never runs it as a formula."""
 
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, tzinfo
+from typing import BinaryIO
 
 from pydantic import BaseModel
+
+from app.core.errors import RelayError
+
+# A larger workbook takes minutes to write and to open.
+MAX_WORKBOOK_ROWS = 100_000
+WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+TOO_MANY_ROWS = f"a workbook holds at most {MAX_WORKBOOK_ROWS:,} rows; narrow the filter, or export CSV"
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def csv_lines(model: type[BaseModel], items: Iterable[BaseModel]) -> Iterator[str]:
-    """A header of the model's fields, then a line for each item."""
+def csv_lines(model: type[BaseModel], items: Iterable[BaseModel], zone: tzinfo = UTC) -> Iterator[str]:
+    """A header of the model's fields, then a line for each item. Times carry their offset."""
     yield _line(model.model_fields)
     for item in items:
-        yield _line(item.model_dump(mode="json").values())
+        local = {name: value.astimezone(zone) for name, value in item if isinstance(value, datetime)}
+        yield _line(item.model_copy(update=local).model_dump(mode="json").values())
+
+
+def write_workbook(file: BinaryIO, model: type[BaseModel], items: Iterable[BaseModel], zone: tzinfo) -> None:
+    """Unlike CSV, it keeps the zeros of Case numbers and the accents of names in any spreadsheet."""
+    from xlsxwriter import Workbook
+
+    as_typed = {"strings_to_formulas": False, "strings_to_urls": False}
+    options = {"constant_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with Workbook(file, as_typed | options) as workbook:
+        sheet = workbook.add_worksheet(str(zone).replace("/", " ")[:31])
+        sheet.set_column(0, len(model.model_fields) - 1, 20)
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, list(model.model_fields), workbook.add_format({"bold": True}))
+        for row, item in enumerate(items, 1):
+            if row > MAX_WORKBOOK_ROWS:
+                raise RelayError(TOO_MANY_ROWS)
+            for column, (_, value) in enumerate(item):
+                if isinstance(value, str):
+                    sheet.write_string(row, column, str(value))
+                else:
+                    sheet.write(row, column, value.astimezone(zone) if isinstance(value, datetime) else value)
 
 
 def _line(cells: Iterable[object]) -> str:

@@ -12,6 +12,8 @@ from app.db import Tx, among
 from app.db.schema import WITHOUT_CALLOUT, callouts, events
 
 _CASE_ID = re.compile(rf"(?<![0-9A-Za-z]){CASE}[0-9A-Za-z]{{12,15}}(?![0-9A-Za-z])")
+# What people and spreadsheets put around a number, as in `Case #00001001` or `="00001001"`.
+_AROUND_NUMBER = re.compile(r"(?i)^[\s='\"\u2018\u2019]*(case\b\s*(number|no\b\.?)?)?[\s:#]*|[\s'\"\u2019]+$")
 _WIDEST_NUMBER = 12
 
 
@@ -48,7 +50,7 @@ def with_callouts(tx: Tx, case_ids: Iterable[str]) -> set[str]:
 
 def spellings(text: str) -> list[str]:
     """The number as given, then padded to each width, because people and spreadsheets drop leading zeros."""
-    number = storable(text, 255).strip().lstrip("#").strip()
+    number = _AROUND_NUMBER.sub("", storable(text, 255))
     digits = number.lstrip("0")
     padded = (
         [digits.zfill(width) for width in range(len(digits), _WIDEST_NUMBER + 1)] if digits.isdigit() else []

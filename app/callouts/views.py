@@ -4,22 +4,26 @@ import json
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import ColumnElement, RowMapping, func, select
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sqlalchemy import ColumnElement, RowMapping, func, select, true
 
+from app.callouts import counters
+from app.callouts.exports import MAX_WORKBOOK_ROWS, TOO_MANY_ROWS
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import AgentSource, Source
-from app.core.errors import NotFound
+from app.core.errors import NotFound, RelayError
 from app.core.ids import CaseId, UserId
-from app.core.times import Time
+from app.core.typed_times import Time, check_span
 from app.db import Database, Tx, among
 from app.db.paging import Page, page
-from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, attempts, callouts, jobs
+from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, attempts, callouts, jobs, users
 from app.workforce.replies import Outcome
 
 MAX_CASES = 100_000
+# Counting further would make a page slow.
+MAX_COUNTED = 100_000
 
 
 class Filter(BaseModel):
@@ -33,6 +37,11 @@ class Filter(BaseModel):
     case_ids: list[CaseId] | None = Field(None, max_length=MAX_CASES)
     agent_id: UserId | None = None
     writeback: Writeback | None = None
+
+    @model_validator(mode="after")
+    def _has_a_span(self) -> Self:
+        check_span(self.since, self.until)
+        return self
 
     @property
     def is_empty(self) -> bool:
@@ -86,6 +95,7 @@ class Callout(BaseModel):
     writeback: Writeback | None
     writeback_error: str | None
     written_at: datetime | None
+    agent_name: str | None
 
 
 class Attempt(BaseModel):
@@ -110,6 +120,7 @@ ATTEMPT_COUNT: ColumnElement[int] = (
 _CALLOUTS = select(
     *(callouts.c[name] for name in Callout.model_fields if name in callouts.c),
     ATTEMPT_COUNT,
+    select(users.c.name).where(users.c.id == callouts.c.agent_id).label("agent_name"),
     SENDING,
     jobs.c.id.label("job_id"),
     jobs.c.due_at,
@@ -123,6 +134,19 @@ def list_callouts(tx: Tx, matching: Filter, limit: int = 50, cursor: int | None 
     return Page(items=list(map(partial(_callout, tx.now), rows.mappings())), next_cursor=ids.next_cursor)
 
 
+def count_callouts(tx: Tx, matching: Filter) -> int | None:
+    """None if there are more than MAX_COUNTED."""
+    if matching.model_dump(exclude_none=True) in ({}, {"state": State.DELIVERED}):
+        totals = counters.totals(tx)
+        others = (
+            0 if matching.state else tx.scalar(select(func.count()).select_from(callouts).where(UNDELIVERED))
+        )
+        return int(totals[counters.DELIVERED] - totals[counters.UNDELIVERED] + others)
+    some = select(true()).select_from(callouts).where(*matching.conditions()).limit(MAX_COUNTED + 1)
+    count: int = tx.scalar(select(func.count()).select_from(some.subquery()))
+    return count if count <= MAX_COUNTED else None
+
+
 def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
     """A page at a time, so that an export holds neither much memory nor a connection."""
     cursor = None
@@ -133,6 +157,15 @@ def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
         if found.next_cursor is None:
             return
         cursor = int(found.next_cursor)
+
+
+def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Callout]:
+    """Too many are refused before any is read."""
+    with db.read() as tx:
+        count = count_callouts(tx, matching)
+    if count is None or count > MAX_WORKBOOK_ROWS:
+        raise RelayError(TOO_MANY_ROWS)
+    return every_callout(db, matching)
 
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:

@@ -6,7 +6,7 @@ step that failed, or whose lease had ended, leaves none of them behind.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from datetime import timedelta
+from datetime import UTC, timedelta, tzinfo
 from typing import NamedTuple
 
 from app.chains import batch_chunks, chains, schedules
@@ -41,13 +41,15 @@ class ChainKind(Kind[Work, StepDone | Failed]):
         job_names: Collection[str],
         run_step: RunStep,
         schedule_names: Collection[str] = (),
+        zone: tzinfo = UTC,
     ) -> None:
         self.lanes, self.names = (lane,), [*job_names, *schedule_names]
         self._db, self._run_step, self._schedule_names = db, run_step, schedule_names
+        self._zone = zone
 
     def sweep(self, tx: Tx) -> None:
         if self._schedule_names:
-            schedules.start_due(tx, self._schedule_names)
+            schedules.start_due(tx, self._schedule_names, self._zone)
 
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Work]:
         return [Work(claim, _next_step(tx, chains.current(tx, claim.ref))) for claim in claims]

@@ -6,7 +6,7 @@ pass while no worker is alive make one run between them.
 """
 
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta, tzinfo
 
 from pydantic import BaseModel
 from sqlalchemy import delete, insert, select, update
@@ -18,6 +18,8 @@ from app.jobs.chain import ChainData, Link
 from app.jobs.schedules import next_time
 from app.queue import registry
 
+_SECOND = timedelta(seconds=1)
+
 
 class ScheduleView(BaseModel):
     name: str
@@ -25,21 +27,23 @@ class ScheduleView(BaseModel):
     next_run_at: datetime
 
 
-def install(tx: Tx, crons: Mapping[str, str]) -> None:
-    """A schedule keeps its next time through a restart, unless its cron has changed."""
-    stored = {row.name: row.cron for row in tx.execute(select(schedules))}
+def install(tx: Tx, crons: Mapping[str, str], zone: tzinfo) -> None:
+    """A schedule keeps its next time through a restart, unless its cron or the time zone has changed."""
+    stored = {row.name: row for row in tx.execute(select(schedules))}
     for name, cron in crons.items():
-        if stored.get(name) != cron:
-            tx.execute(delete(schedules).where(schedules.c.name == name))
-            tx.execute(insert(schedules).values(name=name, cron=cron, next_run_at=next_time(cron, tx.now)))
+        row = stored.get(name)
+        if row and row.cron == cron and next_time(cron, row.next_run_at - _SECOND, zone) == row.next_run_at:
+            continue
+        tx.execute(delete(schedules).where(schedules.c.name == name))
+        tx.execute(insert(schedules).values(name=name, cron=cron, next_run_at=next_time(cron, tx.now, zone)))
 
 
-def start_due(tx: Tx, names: Collection[str]) -> None:
+def start_due(tx: Tx, names: Collection[str], zone: tzinfo) -> None:
     due = select(schedules).where(among(schedules.c.name, names), schedules.c.next_run_at <= tx.now)
     for row in tx.execute(due).all():
         chains.start(tx, ChainData([Link(row.name, "schedule", "{}")]), schedule=row.name)
         advance = update(schedules).where(schedules.c.name == row.name)
-        tx.execute(advance, next_run_at=next_time(row.cron, tx.now))
+        tx.execute(advance, next_run_at=next_time(row.cron, tx.now, zone))
 
 
 def list_schedules(tx: Tx) -> list[ScheduleView]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import callouts, chains, operate, org, package, preview, run, setup, simulate, tokens
+from app.cli import actions, callouts, chains, operate, org, package, preview, run, setup, simulate, tokens
 from app.core.errors import Conflict, NotFound, RelayError
 
 cli = typer.Typer(
@@ -16,7 +16,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (simulate.commands, run.commands, operate.commands, callouts.actions, org.commands):
+for commands in (simulate.commands, run.commands, operate.commands, actions.commands, org.commands):
     cli.add_typer(commands)
 cli.add_typer(preview.commands)
 cli.add_typer(package.commands)

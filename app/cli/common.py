@@ -5,7 +5,8 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from contextvars import ContextVar
+from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
@@ -24,6 +25,7 @@ Limit = Annotated[int, typer.Option(min=1, max=500, help="Rows to show.")]
 Cursor = Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Continue from an earlier page.")]
 Id = Annotated[int, typer.Argument(min=0, max=2**63 - 1, metavar="ID")]
 
+_zone: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -36,6 +38,7 @@ def opened() -> Iterator["Service"]:
 
     with Service() as service:
         logs.configure("error", service.redact)
+        _zone.set(service.settings.timezone)
         require_current(service.db)
         yield service
 
@@ -83,6 +86,8 @@ def print_more(cursor: str | None) -> None:
 
 def cell(value: Any) -> str:
     """Format a value for the terminal. Control characters become spaces, which disables escape codes."""
+    from app.core.times import local_iso
+
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M:%S}Z"
+        return local_iso(value, _zone.get()).replace("T", " ")
     return "-" if value is None else _CONTROLS.sub(" ", str(value))

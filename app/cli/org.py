@@ -1,6 +1,7 @@
 """Commands that talk to the org: backfill and report."""
 
 import sys
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +19,7 @@ commands = typer.Typer()
 
 @commands.command()
 def backfill(
-    since: Annotated[str, typer.Option(help="Closed at or after this ISO date or time (UTC).")],
+    since: Annotated[str, typer.Option(help="Closed at or after this date or time, in TIMEZONE.")],
     until: Annotated[str | None, typer.Option(help="Closed before this. By default, now.")] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -26,13 +27,15 @@ def backfill(
     json: Json = False,
 ) -> None:
     """Send past closures, except for Cases that already hold a key."""
-    from app.core.times import iso, parse_time
+    from app.core.times import iso
+    from app.core.typed_times import parse_typed
     from app.salesforce.client.cases import Cases
     from app.salesforce.client.org import Org
     from app.salesforce.sync import backfill
 
-    start, end = parsed("--since", parse_time, since), parsed("--until", parse_time, until) if until else None
     with opened() as service:
+        typed = partial(parse_typed, zone=service.settings.timezone)
+        start, end = parsed("--since", typed, since), parsed("--until", typed, until) if until else None
         with service.db.read() as tx:
             walk = backfill.Backfill(since=start, until=end or backfill.next_second(tx))
             backfill.check_span(tx, walk, force)
@@ -70,7 +73,7 @@ def report(
 ) -> None:
     """Compare a day's closures in Salesforce with what was delivered. Exits with 1 if any is missing."""
     from app.callouts.exports import csv_lines
-    from app.core.times import parse_day, parse_zone
+    from app.core.typed_times import parse_day, parse_zone
     from app.salesforce.client.cases import Cases
     from app.salesforce.client.org import Org
     from app.salesforce.sync.report import Fate, Line, report

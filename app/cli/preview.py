@@ -23,14 +23,10 @@ def preview(
 ) -> None:
     """Show whether a Case's closures are sent, why, and the request. Sends nothing, and changes nothing."""
     from app.db.shared_settings import as_text
-    from app.salesforce.client.cases import Cases
-    from app.salesforce.client.org import Org
-    from app.salesforce.sync.preview import preview
 
     with _opened_or_empty() as (service, notes):
         settings = service.current_settings()
-        cases = Cases(Org(settings, service.redact)) if settings.salesforce_url else None
-        found = preview(service.db, settings, cases, case)
+        found = service.preview(case)
     own, in_force = as_text(service.settings), as_text(settings)
     for name, value in in_force.items():
         if name.lower() in service.settings.model_fields_set and own[name] != value:

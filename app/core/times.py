@@ -1,13 +1,7 @@
 """Parses and formats times. The rest of the code uses only aware UTC datetimes."""
 
-import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta, tzinfo
-from functools import partial
-from typing import Annotated
-from zoneinfo import ZoneInfo, available_timezones
-
-from pydantic import BeforeValidator
+from datetime import UTC, datetime, timedelta, tzinfo
 
 Clock = Callable[[], datetime]
 
@@ -18,38 +12,30 @@ def utcnow() -> datetime:
     return datetime.now(UTC)
 
 
-def parse_time(value: object, zone: tzinfo = UTC) -> datetime:
-    """Read an ISO 8601 date or time. One without an offset is in `zone`."""
+def parse_time(value: object) -> datetime:
+    """Read an ISO 8601 time that a program wrote. `app.core.typed_times` reads what people type."""
     try:
         text = str(value).strip().upper().replace("/", "-").removesuffix(" UTC").removesuffix(" GMT")
-        # A query string turns the plus of an offset into a space.
-        moment = datetime.fromisoformat(re.sub(r"(:[\d.]+) (\d\d:?\d\d)$", r"\1+\2", text))
-        moment = moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+        moment = datetime.fromisoformat(text)
+        return within_range(moment.replace(tzinfo=moment.tzinfo or UTC))
     except (ValueError, OverflowError):
-        raise ValueError("not an ISO date or time, such as 2026-03-04 or 2026-03-04T09:15:00Z") from None
-    # Stay well inside datetime's range, so that adding or subtracting an interval cannot overflow.
+        raise ValueError("not an ISO time between 1900 and 8999, such as 2026-03-04T09:15:00Z") from None
+
+
+def within_range(moment: datetime) -> datetime:
+    """Stay well inside datetime's range, so that adding or subtracting an interval cannot overflow."""
     if not 1900 <= moment.year < 9000:
         raise ValueError("the year must be between 1900 and 8999")
-    return moment
-
-
-def parse_day(text: str, zone: tzinfo) -> date:
-    days_ago = {"today": 0, "yesterday": 1}.get(text.strip().lower())
-    if days_ago is None:
-        return parse_time(text, zone).astimezone(zone).date()
-    return utcnow().astimezone(zone).date() - timedelta(days=days_ago)
-
-
-def parse_zone(name: str) -> ZoneInfo:
-    known = {zone.lower(): zone for zone in available_timezones()}
-    zone = known.get(name.strip().lower().replace(" ", "_"))
-    if zone is None:
-        raise ValueError("not a time zone, such as UTC or Europe/Berlin")
-    return ZoneInfo(zone)
+    return moment.astimezone(UTC)
 
 
 def iso(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def local_iso(moment: datetime, zone: tzinfo) -> str:
+    """With its offset, so that it means the same wherever it is read."""
+    return moment.astimezone(zone).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def span(length: timedelta) -> str:
@@ -59,6 +45,3 @@ def span(length: timedelta) -> str:
         if seconds >= 2 * size:
             return f"{seconds // size} {unit}"
     return f"{seconds} s"
-
-
-Time = Annotated[datetime, BeforeValidator(partial(parse_time, zone=UTC))]

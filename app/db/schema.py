@@ -283,6 +283,27 @@ counters = Table(
     sqlite_with_rowid=False,
 )
 
+# Each finished day's comparison with the org, and its totals. Retention leaves both alone.
+proven_days = Table(
+    "proven_days",
+    metadata,
+    Column("day", Text, primary_key=True),  # an ISO date in `zone`
+    Column("zone", Text, nullable=False),
+    Column("compared_at", Instant, nullable=False),
+    Column("with_org", Boolean, nullable=False),
+    Column("dismissed", Boolean, nullable=False, server_default=false()),
+)
+
+day_totals = Table(
+    "day_totals",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("agent_id", Text, primary_key=True),  # empty for closures with no agent
+    Column("name", Text, primary_key=True),
+    Column("value", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 chains = Table(
     "chains",
     metadata,

@@ -1,7 +1,7 @@
 """`@schedule`: a function that gives the job or chain to start in each period."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple, TypeVar
 
 from cronsim import CronSim, CronSimError
@@ -19,11 +19,11 @@ SCHEDULES: dict[str, Schedule] = {}
 
 
 def schedule(cron: str) -> Callable[[F], F]:
-    """Call the function at each time that `cron` names, and start the job or chain that it returns."""
+    """Call the function at each time that `cron` names in TIMEZONE, and start what it returns."""
     if not isinstance(cron, str):
         raise TypeError('@schedule takes a cron expression, as in @schedule("0 2 * * *")')
     try:
-        next_time(cron, datetime.now(UTC))
+        next_time(cron, datetime.now(UTC), UTC)
     except (CronSimError, StopIteration) as error:
         raise ValueError(f"@schedule({cron!r}) is not a valid cron expression: {error}") from None
 
@@ -37,5 +37,5 @@ def schedule(cron: str) -> Callable[[F], F]:
     return register
 
 
-def next_time(cron: str, after: datetime) -> datetime:
-    return next(CronSim(cron, after))
+def next_time(cron: str, after: datetime, zone: tzinfo) -> datetime:
+    return next(CronSim(cron, after.astimezone(zone))).astimezone(UTC)

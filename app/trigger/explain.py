@@ -6,14 +6,14 @@ so they outlast the event log.
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from enum import StrEnum
 from typing import NamedTuple, Self
 
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from app.callouts.records import State
+from app.callouts.records import QUEUED, State
 from app.core.cases import PUSHED, Source
 from app.core.times import iso
 from app.db import Tx, among
@@ -66,6 +66,9 @@ class Words(NamedTuple):
 
 
 NOTHING = "There is nothing to do."
+IF_IT_IS_CLOSED = (
+    "If it is closed in Salesforce, check the Flow, or connect an org so that reconcile finds it."
+)
 _BY_ITSELF = "It goes on by itself; if it does not, run `caserelay status`."
 _NAME_THE_AGENT = "Run `caserelay resend {id} --agent USER_ID` with the agent's id, or cancel it."
 _RESEND_IF_MISSING = "If the API does not have it, run `caserelay resend {id}`; otherwise cancel it."
@@ -149,7 +152,7 @@ def stored_closures(tx: Tx, settings: Settings, case_id: str) -> list[Explained]
     policy = Policy.load(tx, settings, org_statuses=False)
     timeline = store.load(tx, [case_id])[case_id]
     plans = diff(timeline, policy, store.user_types(tx, [timeline], policy))
-    explainer = Explainer.load(tx, policy, timeline, plans)
+    explainer = Explainer.load(tx, policy, timeline, plans, settings.timezone)
     return [explainer.explain(plan) for plan in plans]
 
 
@@ -163,16 +166,28 @@ class Explainer:
     has_key: bool
     has_started: bool
     pruned_before: datetime | None
+    is_paused: bool
+    zone: tzinfo
 
     @classmethod
-    def load(cls, tx: Tx, policy: Policy, timeline: Timeline, plans: list[Plan]) -> Self:
+    def load(cls, tx: Tx, policy: Policy, timeline: Timeline, plans: list[Plan], zone: tzinfo) -> Self:
         named = select(users.c.id, users.c.name, users.c.type).where(among(users.c.id, user_ids(plans)))
         people = {row["id"]: Person.model_validate(row) for row in tx.execute(named).mappings()}
         has_key = any(fact.kind in (Kind.KEY, Kind.RECEIPT) for fact in timeline.facts) or any(
             callout.was_delivered for callout in timeline.callouts
         )
         latest = plans[-1] if plans else None
-        return cls(policy, people, latest, has_key, bool(tx.gate.first_started_at), tx.gate.pruned_before)
+        gate = tx.gate
+        return cls(
+            policy,
+            people,
+            latest,
+            has_key,
+            bool(gate.first_started_at),
+            gate.pruned_before,
+            gate.paused,
+            zone,
+        )
 
     def explain(self, plan: Plan) -> Explained:
         outcome, reason, words = self.verdict(plan)
@@ -194,7 +209,7 @@ class Explainer:
         return self._of_callout(plan, plan.before) if plan.before else self._of_plan(plan)
 
     def _when_and_who(self, plan: Plan) -> str:
-        when = f"{'on' if plan.closure.is_dated else 'around'} {_day_and_time(plan.closure.at)}"
+        when = f"{'on' if plan.closure.is_dated else 'around'} {_day_and_time(plan.closure.at, self.zone)}"
         return f"It was closed {when} by {self._person(_closer_id(plan)) or 'an unknown user'}."
 
     def _of_plan(self, plan: Plan) -> tuple[Outcome | State, str | None, Words]:
@@ -223,13 +238,20 @@ class Explainer:
             return Outcome.LEFT_OUT, rule, Words(explanation_of(rule), _resend_anyway(callout))
         if state is State.DELIVERED:
             words = Words(f"It was sent, {credit}.", NOTHING)
+        elif state in QUEUED and self.is_paused:
+            words = Words(
+                f"It is queued, {credit}, but sending is paused.", "To send it, run `caserelay resume`."
+            )
         elif state is State.PENDING:
             words = Words(f"It is queued, {credit}.", _BY_ITSELF)
         elif state is State.RETRYING:
             advice = f"It is tried again by itself. To try now, run {resend}."
             words = Words(f"Its last attempt failed: {_sentence(callout.reason)}", advice)
         elif state is State.FAILED:
-            words = Words(f"It failed: {_sentence(callout.reason)}", f"Fix the cause, then run {resend}.")
+            words = Words(
+                f"It failed: {_sentence(callout.reason)}",
+                f"It is not tried again by itself. Fix the cause, then run {resend}.",
+            )
         elif state is State.HELD:
             cause, advice = hold_words(callout.reason or decisions.NO_CLOSER, callout.id)
             words = Words(f"It is held, because {cause}.", advice)
@@ -275,7 +297,7 @@ class Explainer:
         if not self.has_started:
             return "That is before the time that sending will begin from."
         if plan.closure.at < self.policy.reconciled_from:
-            return f"That is before sending began on {_day_and_time(self.policy.reconciled_from)}."
+            return f"That is before sending began on {_day_and_time(self.policy.reconciled_from, self.zone)}."
         return "That is before CASERELAY_START_AT as it was then."
 
     def _how_to_send(self, plan: Plan, change: str | None) -> str:
@@ -329,5 +351,6 @@ def _sentence(reason: str | None) -> str:
     return f"{(reason or 'no reason was recorded').rstrip('.')}."
 
 
-def _day_and_time(moment: datetime) -> str:
-    return f"{moment.day} {moment:%B %Y at %H:%M:%S} UTC"
+def _day_and_time(moment: datetime, zone: tzinfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{local.day} {local:%B %Y at %H:%M:%S %Z}"

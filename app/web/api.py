@@ -14,7 +14,7 @@ from app.chains import chain_views, chains
 from app.chains.chain_views import ChainDetail, ChainView
 from app.chains.chains import ChainState
 from app.core.ids import CaseId, UserId
-from app.core.times import Time
+from app.core.typed_times import Time
 from app.db import audit
 from app.db.audit import AuditEntry
 from app.db.paging import Page

@@ -27,9 +27,9 @@ class Inbox:
         A large message is committed in batches, so that other requests can commit between them.
         """
         results: list[str] = []
-        for start in range(0, len(changes), handler.BATCH):
+        for batch in handler.batches(changes):
             committed = asyncio.get_running_loop().create_future()
-            self._waiting.append((changes[start : start + handler.BATCH], committed))
+            self._waiting.append((list(batch), committed))
             if self._draining is None or self._draining.done():
                 self._draining = asyncio.create_task(self._drain())
             results += await committed

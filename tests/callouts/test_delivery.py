@@ -49,7 +49,7 @@ def test_every_request_has_an_attempt_and_the_same_idempotency_key(relay, sim):
     assert [(a["number"], a["status_code"], a["outcome"]) for a in attempts] == [
         (1, 500, "error"),
         (2, 302, "error"),
-        (3, 200, "error"),
+        (3, 200, "unknown"),
         (4, 200, "success"),
     ]
     assert len(sim.workforce.requests) == 4

@@ -131,7 +131,7 @@ def _explain_with_org(db: Database, cases: Cases, found: Preview, record: CaseCh
     inquiry = inquire(db, cases, {case_id: record}, with_history)
     timeline, plans = inquiry.timelines[case_id], inquiry.plans[case_id]
     with db.read() as tx:
-        explainer = Explainer.load(tx, inquiry.policy, timeline, plans)
+        explainer = Explainer.load(tx, inquiry.policy, timeline, plans, settings.timezone)
     unnamed = explain.user_ids(plans) - {*explainer.people, *(user.id for user in inquiry.new_users)}
     asked = [*inquiry.new_users, *users.fetch(cases.org, unnamed)]
     explainer.people |= {user.id: Person(id=user.id, name=user.name, type=user.type) for user in asked}
@@ -174,7 +174,8 @@ def _explain_without_org(db: Database, settings: Settings, found: Preview, recor
         if record:
             handler.add_change(timeline, record, policy)
         plans = diff(timeline, policy, store.user_types(tx, [timeline], policy))
-        _add_closures(tx, settings, None, found, Explainer.load(tx, policy, timeline, plans), timeline, plans)
+        explainer = Explainer.load(tx, policy, timeline, plans, settings.timezone)
+        _add_closures(tx, settings, None, found, explainer, timeline, plans)
 
 
 def _add_closures(

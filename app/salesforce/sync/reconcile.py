@@ -79,5 +79,6 @@ class Reconcile(PeriodicJob):
             if overflow and overflow.set_at <= place.until:
                 checkpoints.clear(tx, checkpoints.Name.OVERFLOW)
             periodic.wake(tx, HISTORY)
-            tx.set_gate(restored=False)
+            if tx.gate.restored:
+                tx.set_gate(restored=False, resumed_at=tx.now)
         log.info("reconcile.done", until=iso(place.until))

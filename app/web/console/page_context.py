@@ -49,6 +49,7 @@ class PageContext:
             "may_act": self.may_act,
             "csrf": csrf_token(self.session),
             "notice": notice,
+            "zone": self.service.settings.timezone,
             "org_url": org and str(org).rstrip("/"),
         }
         response = HTMLResponse(templates.get_template(f"{template}.html").render(common | values), status)

@@ -6,7 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from app.core.times import iso, span
@@ -29,17 +30,26 @@ def url(path: str, **query: object) -> str:
     return f"{path}?{urlencode(given)}" if given else path
 
 
-def _stamp(moment: datetime) -> Markup:
-    return Markup('<time datetime="{}">{}</time>').format(iso(moment), f"{moment:%Y-%m-%d %H:%M:%S}")
+@pass_context
+def _local(context: Context, moment: datetime, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return moment.astimezone(context["zone"]).strftime(form)
 
 
-def _relative(moment: datetime, now: datetime) -> Markup:
+@pass_context
+def _stamp(context: Context, moment: datetime) -> Markup:
+    return Markup('<time datetime="{}">{}</time>').format(iso(moment), _local(context, moment))
+
+
+@pass_context
+def _relative(context: Context, moment: datetime, now: datetime) -> Markup:
     length = span(abs(now - moment))
     if moment < now:
         text = "just now" if length == "0 s" else f"{length} ago"
     else:
         text = "now" if length == "0 s" else f"in {length}"
-    return Markup('<time datetime="{0}" title="{0}">{1}</time>').format(iso(moment), text)
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        iso(moment), _local(context, moment), text
+    )
 
 
 def _with_code(text: str) -> Markup:
@@ -62,6 +72,7 @@ templates.filters.update(
     in_words=in_words,
     span=span,
     iso=iso,
+    local=_local,
     stamp=_stamp,
     relative=_relative,
     with_code=_with_code,

@@ -1,0 +1,39 @@
+"""Turns the filters that a person typed, in the console or in a command, into a `Filter`."""
+
+from collections.abc import Mapping
+from datetime import tzinfo
+
+from pydantic import ValidationError
+
+from app.callouts.agents import find_agent
+from app.callouts.views import Filter
+from app.core.errors import RelayError
+from app.core.typed_times import day_span, parse_day
+from app.db import Tx
+
+
+class BadFilter(RelayError):
+    pass
+
+
+def read_filter(tx: Tx, typed: Mapping[str, object], zone: tzinfo, labels: Mapping[str, str]) -> Filter:
+    """`typed` has the fields of `Filter`, and "day". `labels` names each of them in an error."""
+    fields = {name: value for name, value in typed.items() if value is not None}
+    if "day" in fields:
+        if "since" in fields or "until" in fields:
+            raise BadFilter(f"give either {labels['day']}, or {labels['since']} and {labels['until']}")
+        try:
+            fields["since"], fields["until"] = day_span(parse_day(str(fields.pop("day")), zone, tx.now), zone)
+        except ValueError as error:
+            raise BadFilter(f"{labels['day']}: {error}") from None
+    if "agent_id" in fields:
+        try:
+            fields["agent_id"] = find_agent(tx, str(fields["agent_id"]))
+        except RelayError as error:
+            raise BadFilter(f"{labels['agent_id']}: {error}") from None
+    try:
+        return Filter.model_validate(fields, context={"zone": zone, "now": tx.now})
+    except ValidationError as error:
+        cause = error.errors()[0]
+        label = labels[str(cause["loc"][0]) if cause["loc"] else "until"]
+        raise BadFilter(f"{label}: {cause['msg'].removeprefix('Value error, ')}") from None

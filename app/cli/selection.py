@@ -1,0 +1,81 @@
+"""The options that choose callouts, which listing, exporting and acting share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli.common import cell
+from app.core.errors import NotFound, RelayError
+
+if TYPE_CHECKING:
+    from app.callouts.views import Filter
+    from app.service import Service
+
+State = Annotated[str | None, typer.Option(help="pending, retrying, held, delivered, failed or cancelled.")]
+Day = Annotated[str | None, typer.Option(help="Closed on this day, such as 2026-03-04 or yesterday.")]
+Since = Annotated[str | None, typer.Option(help="Closed at or after this date or time, in TIMEZONE.")]
+Until = Annotated[str | None, typer.Option(help="Closed before this date or time, in TIMEZONE.")]
+Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An agent's id, name or e-mail.")]
+Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
+File = Annotated[Path | None, typer.Option(help="A CSV, text or Excel file of Case ids or numbers.")]
+One = Annotated[str | None, typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id or number.")]
+
+_LABELS = {
+    name: f"--{name.partition('_')[0]}" for name in ("state", "day", "since", "until", "agent_id", "case_ids")
+}
+
+
+def chosen(
+    service: "Service", cases: list[str] | None, file: Path | None, **fields: str | None
+) -> tuple["Filter", list[str]]:
+    """Return the filter, and the Case references that have no callout."""
+    from app.callouts.case_files import read_cases
+    from app.callouts.search import find_cases, with_callouts
+    from app.callouts.typed_filter import read_filter
+
+    references = [*(cases or ()), *(read_cases(file) if file else ())]
+    with service.db.read() as tx:
+        found = find_cases(tx, references)
+        case_ids = sorted({case_id for named in found.values() for case_id in named}) if references else None
+        matching = read_filter(tx, {**fields, "case_ids": case_ids}, service.settings.timezone, _LABELS)
+        known = with_callouts(tx, case_ids or ())
+    return matching, [text for text, named in found.items() if not named & known]
+
+
+def callout_id_of(service: "Service", reference: str) -> int:
+    """A number without a leading zero is a callout's id. Anything else names a Case."""
+    from app.callouts import views
+    from app.callouts.search import is_case_number
+
+    if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:
+        with service.db.read() as tx:
+            if is_case_number(tx, reference, except_of_callout=int(reference)):
+                raise RelayError(f"{reference} is also a Case number; give that Case's id, or use --case")
+        return int(reference)
+    matching, _ = chosen(service, [reference], None)
+    with service.db.read() as tx:
+        latest = views.list_callouts(tx, matching, 1).items
+        if latest:
+            return latest[0].id
+    raise NotFound(
+        cell(f"Case {reference} has no callout. {_why_none(service, reference, matching.case_ids or [])}")
+    )
+
+
+def _why_none(service: "Service", reference: str, case_ids: list[str]) -> str:
+    from app.trigger.events import list_events
+    from app.trigger.explain import IF_IT_IS_CLOSED, stored_closures
+
+    with service.db.read() as tx:
+        closures = [each for case_id in case_ids for each in stored_closures(tx, service.settings, case_id)]
+        events = [each for case_id in case_ids for each in list_events(tx, case_id, 1).items]
+    if not closures and service.settings.salesforce_url:
+        asked = service.preview(reference)
+        closures = list(asked.closures)
+        if not closures:
+            return " ".join(filter(None, (*asked.notes, asked.problem)))
+    if closures:
+        return f"Its latest closure: {closures[-1].explanation} {closures[-1].advice}"
+    known = f"Its last event: {events[0].explanation}" if events else "No event has named it."
+    return f"{known} {IF_IT_IS_CLOSED}"

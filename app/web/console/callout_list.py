@@ -1,0 +1,116 @@
+"""Finding callouts, and exporting them."""
+
+import io
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from itertools import islice
+from typing import Any
+
+from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+
+from app.callouts import agents, exports, views
+from app.callouts.records import State, Writeback
+from app.callouts.search import with_callouts
+from app.callouts.typed_filter import BadFilter
+from app.callouts.views import Callout, Filter
+from app.core.errors import RelayError
+from app.trigger.events import list_events
+from app.trigger.explain import IF_IT_IS_CLOSED, stored_closures
+from app.web.console.guard import ConsoleRoute
+from app.web.console.page_context import CurrentPage, Cursor, PageContext
+from app.web.console.selection import CurrentSelection
+
+_NO_ORG = (
+    "No event has named it. Some events have only the id, so try the Case's id or paste its URL. "
+    f"{IF_IT_IS_CLOSED}"
+)
+
+router = APIRouter(route_class=ConsoleRoute)
+
+
+@router.get("/callouts")
+def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor = None) -> Response:
+    given, settings = selection.given, ctx.service.settings
+    with ctx.service.db.read() as tx:
+        form = {"given": given, "states": State, "writebacks": Writeback, "agents": agents.suggestions(tx)}
+        try:
+            matching = selection.filter(tx)
+        except BadFilter as error:
+            return ctx.render(
+                "callouts", 422, error=str(error), picked=_picked(Filter(), given, selection.zone), **form
+            )
+        page = views.list_callouts(tx, matching, cursor=cursor)
+        is_whole = cursor is None and page.next_cursor is None
+        case_ids = matching.case_ids or []
+        found: dict[str, Any] = {
+            "total": len(page.items) if is_whole else views.count_callouts(tx, matching),
+            "events": {case_id: list_events(tx, case_id, 20) for case_id in case_ids},
+            "closures": {case_id: stored_closures(tx, settings, case_id) for case_id in case_ids},
+            "known": with_callouts(tx, case_ids),
+            "asked": None,
+            "not_found": _NO_ORG,
+        }
+    if "q" in given and settings.salesforce_url and not any(found["closures"].values()):
+        found |= _ask_the_org(ctx, given["q"])
+    return ctx.render(
+        "callouts",
+        error="",
+        now=tx.now,
+        page=page,
+        cursor=cursor,
+        most_counted=views.MAX_COUNTED,
+        picked=_picked(matching, given, selection.zone),
+        **found,
+        **form,
+    )
+
+
+@router.get("/callouts.csv")
+def export_csv(ctx: CurrentPage, selection: CurrentSelection) -> Response:
+    with ctx.service.db.read() as tx:
+        matching = selection.filter(tx)
+    lines = exports.csv_lines(Callout, views.every_callout(ctx.service.db, matching), selection.zone)
+    return StreamingResponse(_joined(lines), 200, _download(tx.now, selection.zone, "csv"), "text/csv")
+
+
+@router.get("/callouts.xlsx")
+def export_workbook(ctx: CurrentPage, selection: CurrentSelection) -> Response:
+    with ctx.service.db.read() as tx:
+        matching = selection.filter(tx)
+    file = io.BytesIO()
+    exports.write_workbook(
+        file, Callout, views.callouts_for_workbook(ctx.service.db, matching), selection.zone
+    )
+    return Response(file.getvalue(), 200, _download(tx.now, selection.zone, "xlsx"), exports.WORKBOOK_TYPE)
+
+
+def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:
+    try:
+        asked = ctx.service.preview(reference)
+    except RelayError as error:
+        return {"not_found": f"{str(error)[:1].upper()}{str(error)[1:]}."}
+    return {"asked": asked, "closures": {asked.case_id: asked.closures}}
+
+
+def _picked(matching: Filter, given: dict[str, str], zone: tzinfo) -> dict[str, str]:
+    """The values of the date pickers, which take only their own spelling."""
+
+    def spelt(moment: datetime | None, form: str) -> str:
+        return moment.astimezone(zone).strftime(form) if moment else ""
+
+    if "day" in given:
+        return {"day": spelt(matching.since, "%Y-%m-%d"), "since": "", "until": ""}
+    form = "%Y-%m-%dT%H:%M:%S"
+    return {"day": "", "since": spelt(matching.since, form), "until": spelt(matching.until, form)}
+
+
+def _download(now: datetime, zone: tzinfo, extension: str) -> dict[str, str]:
+    name = f"callouts-{now.astimezone(zone):%Y%m%d-%H%M%S}.{extension}"
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def _joined(lines: Iterator[str]) -> Iterator[str]:
+    """Join lines into larger parts: Starlette switches threads for each part, which is slow line by line."""
+    while part := "".join(islice(lines, 500)):
+        yield part
