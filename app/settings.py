@@ -1,8 +1,7 @@
-"""Settings, from the environment or `.env`. docs/settings.md describes each one."""
+"""The settings and their checks. `app.environment` finds their text, and docs/settings.md describes each."""
 
 import csv
 import json
-import os
 import re
 from base64 import b64encode
 from datetime import timedelta
@@ -14,28 +13,30 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo
 
-from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
+    BaseModel,
     BeforeValidator,
+    ConfigDict,
     Field,
     FilePath,
     HttpUrl,
+    PrivateAttr,
     SecretStr,
     ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from app import environment
 from app.core.errors import RelayError
 from app.core.fields import DEFAULT_FIELDS, needs_org, parse_source
 from app.core.ids import OrgId, UserId
 from app.core.org_names import OrgNames
 from app.core.typed_times import Time, parse_zone
+from app.environment import PREFIX as PREFIX
 
-PREFIX = "CASERELAY_"
 T = TypeVar("T")
 
 # Stored in the database, and the same for every process; see `app.db.shared_settings`.
@@ -54,6 +55,8 @@ SHARED = (
 )
 # What `none` gives, where that is not the default.
 _CLEARED = {"ignored_statuses": (), "salesforce_prefix": "", "workforce_key_field": None}
+# An item of these lists may have a comma in it.
+_LISTS_OF_TEXT = ("closed_statuses", "ignored_statuses")
 # Salesforce may have others, so these only catch misspellings.
 _USER_TYPES = (
     "any",
@@ -112,20 +115,13 @@ FormName = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 
 
-class StorageSettings(BaseSettings):
+class StorageSettings(BaseModel):
     """All that `migrate` needs."""
 
-    model_config = SettingsConfigDict(
-        env_prefix=PREFIX,
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
-        env_ignore_empty=True,
-        enable_decoding=False,
-        extra="ignore",
-        frozen=True,
-        hide_input_in_errors=True,
-        str_strip_whitespace=True,
+    model_config = ConfigDict(
+        frozen=True, hide_input_in_errors=True, str_strip_whitespace=True, validate_default=True
     )
+    _plugin_variables: dict[str, str] = PrivateAttr({})
 
     database_url: str = Field("sqlite:///caserelay.db", repr=False)
 
@@ -137,14 +133,22 @@ class StorageSettings(BaseSettings):
         return url
 
     @classmethod
-    def load(cls, **overrides: Any) -> Self:
+    def load(cls, _env_file: str | None = ".env", **overrides: Any) -> Self:
+        """Only the settings that are given end up in `model_fields_set`, which shared settings rely on."""
+        variables = environment.read(_env_file, _LISTS_OF_TEXT)
+        variables.refuse_unknown(Settings.model_fields)
+        texts = {name: variables.text_of(name) for name in cls.model_fields if name not in overrides}
         try:
-            _refuse_slips(overrides.get("_env_file", ".env"))
-            return cls(**overrides)
+            settings = cls.model_validate({name: text for name, text in texts.items() if text} | overrides)
         except ValidationError as error:
             raise RelayError(_one_line(error)) from None
-        except (OSError, UnicodeError) as error:
-            raise RelayError(f".env cannot be read as UTF-8 text: {error}") from None
+        settings._plugin_variables = variables.for_plugins()
+        return settings
+
+    @property
+    def plugin_variables(self) -> dict[str, str]:
+        """`CASERELAY_PLUGIN_*`, also from `.env`. The plugin process has them in its environment."""
+        return self._plugin_variables
 
 
 class Settings(StorageSettings):
@@ -320,26 +324,6 @@ def create_private(path: Path, text: str = "") -> None:
     path.touch(mode=0o600, exist_ok=False)
     if text:
         path.write_text(text, encoding="utf-8")
-
-
-def _refuse_slips(env_file: str | None) -> None:
-    """A line that cannot be parsed, or a name that is nearly right, would leave a default in force."""
-    names = list(os.environ)
-    if env_file and Path(env_file).is_file():
-        with Path(env_file).open(encoding="utf-8-sig") as file:
-            for line in parse_stream(file):
-                names.append(line.key or "")
-                if line.error and (named := re.search(rf"(?i){PREFIX}\w+", line.original.string)):
-                    raise RelayError(
-                        f"{named[0]}: its line in .env cannot be read. Write NAME=value, and if the value "
-                        "has quotes in it, put it in single quotes"
-                    )
-    for name in filter(lambda name: name.upper().startswith(PREFIX), names):
-        typed = name[len(PREFIX) :].lower()
-        # Other names pass: plugins have their own, and Kubernetes makes some from a Service's name.
-        meant = get_close_matches(typed, Settings.model_fields, n=1, cutoff=0.9)
-        if meant and meant != [typed]:
-            raise RelayError(f"{name} is not a setting; did you mean {PREFIX}{meant[0].upper()}?")
 
 
 def _is_loopback(host: str) -> bool:

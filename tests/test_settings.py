@@ -1,11 +1,14 @@
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
+from pydantic import SecretStr
 
 from app.core.errors import RelayError
 from app.core.ids import as_id
 from app.db import Database
-from app.settings import Settings
+from app.plugins.supervisor import check_plugins
+from app.settings import SHARED, Settings, StorageSettings
 
 REQUIRED = {
     "INGEST_TOKEN": "ingest-0123456789abcdef",
@@ -44,14 +47,105 @@ def test_values_are_read_as_people_type_them(load):
 
 
 @pytest.mark.parametrize(
-    "typed", ['Closed, "Won, at last"', '["Closed","Won, at last"]', "['Closed', \"Won, at last\"]"]
+    ("typed", "meant"),
+    [
+        ('Closed, "Won, at last"', ("Closed", "Won, at last")),
+        ('["Closed","Won, at last"]', ("Closed", "Won, at last")),
+        ("['Closed', \"Won, at last\"]", ("Closed", "Won, at last")),
+        ('"Closed, won"', ("Closed, won",)),
+        (' "Closed, won"  # by sales', ("Closed, won",)),
+        ('"Closed, won",Merged', ("Closed, won", "Merged")),
+        ('"Closed, won", "Lost, #2", Merged # by sales', ("Closed, won", "Lost, #2", "Merged")),
+        ("'\"Closed, won\",Merged'", ("Closed, won", "Merged")),
+        ('"Merged,Spam"', ("Merged", "Spam")),
+        ("'Merged, Spam'", ("Merged", "Spam")),
+        ("\"['Merged', 'Spam']\"", ("Merged", "Spam")),
+    ],
 )
-def test_a_list_may_have_quotes_and_brackets(load, typed):
-    assert load(CLOSED_STATUSES=typed).closed_statuses == ("Closed", "Won, at last")
+def test_a_list_may_have_quotes_and_brackets(load, typed, meant):
+    settings = load(CLOSED_STATUSES=typed, IGNORED_STATUSES=typed)
+    assert settings.closed_statuses == settings.ignored_statuses == meant
+
+
+def test_quotes_around_items_that_cannot_have_a_comma_hold_a_list(load):
+    settings = load(RETRY_DELAYS='"1, 2"', PLUGINS='"a","b"', INGEST_TOKEN=f'"{"a" * 16}, {"b" * 16}"')
+    assert (settings.retry_delays, settings.plugins, len(settings.ingest_token)) == ((1, 2), ("a", "b"), 2)
+
+
+@pytest.mark.parametrize("quote", ["", "'", '"'])
+def test_a_secret_stays_as_typed(load, quote):
+    secret = "a${HOME}b${x:-y}$c#d"
+    assert load(SALESFORCE_CLIENT_SECRET=quote + secret + quote).salesforce_client_secret == SecretStr(secret)
+
+
+def test_soql_and_json_need_no_quoting(load):
+    org = {
+        "SALESFORCE_URL": "https://a.example",
+        "SALESFORCE_CLIENT_ID": "a",
+        "SALESFORCE_CLIENT_SECRET": "b",
+    }
+    soql, fields = r"Origin IN ('Web', 'O\'Hare')", '{"case": "Id", "agent": "Agent.Id"}'
+    settings = load(**org, CASE_FILTER=soql, WORKFORCE_FIELDS=fields)
+    assert (settings.case_filter, list(settings.workforce_fields)) == (soql, ["case", "agent"])
+    assert load(**org, CASE_FILTER="\"Subject != 'No #1'\"").case_filter == "Subject != 'No #1'"
+    with pytest.raises(RelayError, match=r"CASE_FILTER.*one line"):
+        load(**org, CASE_FILTER="Origin = 'Web'\nAND Type = 'Problem'")
+
+
+def test_any_setting_may_be_in_a_file(load, folder, monkeypatch):
+    for name, text in {
+        "url": "sqlite:///a.db\r\n",
+        "limit": "50\n",
+        "path": "key.pem",
+        "key.pem": "-",
+    }.items():
+        (folder / name).write_text(text, encoding="utf-8-sig")
+    monkeypatch.setenv("CASERELAY_DATABASE_URL_FILE", "url")
+    settings = load(
+        DATABASE_URL="sqlite:///outranked.db",
+        MAX_RUNNING_JOBS="",
+        MAX_RUNNING_JOBS_FILE="limit",
+        SALESFORCE_PRIVATE_KEY_FILE="key.pem",
+        WORKFORCE_CERT_FILE_FILE="path",
+    )
+    assert settings.database_url == StorageSettings.load().database_url == "sqlite:///a.db"
+    assert settings.salesforce_private_key_file == settings.workforce_cert_file == Path("key.pem")
+    assert settings.model_fields_set & set(SHARED) == {"max_running_jobs"}
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"\xef\xbb\xbf\n", "empty"), (b"\xff\xfe5\x00", "UTF-8")])
+def test_a_file_without_a_value_is_refused(load, folder, content, cause):
+    (folder / "value").write_bytes(content)
+    with pytest.raises(RelayError, match=f"CASERELAY_START_AT_FILE: .*{cause}"):
+        load(START_AT_FILE="value")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("DB_URL", "DATABASE_URL"),
+        ("DATABASE_URL_FLIE", "DATABASE_URL_FILE"),
+        ("PLUGIN", "PLUGINS"),
+        ("SALESFORCE_PRIVATE_KEY", "SALESFORCE_PRIVATE_KEY_FILE"),
+    ],
+)
+def test_an_unknown_name_stops_even_a_migration(caserelay, folder, typed, meant):
+    ran = caserelay({typed: "x"}, "migrate")
+    assert ran.err == f"caserelay: CASERELAY_{typed} is not a setting; did you mean CASERELAY_{meant}?\n"
+    assert (ran.code, list(folder.iterdir())) == (2, [])
 
 
 def test_names_that_belong_to_others_are_let_be(load):
-    assert load(PORT="tcp://127.0.0.1:80", SERVICE_HOST="127.0.0.1", PLUGIN_MODE="x").plugins == ()
+    names = ("PORT", "PORT_80_TCP_ADDR", "SERVICE_HOST", "DB_PORT", "WEB_SERVICE_PORT_HTTP", "PLUGIN_MODE")
+    assert load(**dict.fromkeys(names, "x")).plugin_variables == {"CASERELAY_PLUGIN_MODE": "x"}
+
+
+def test_a_plugin_gets_its_variables_from_env_file(load, folder):
+    (folder / "needs_mode.py").write_text(
+        "import os\nopen('mode', 'w').write(os.environ['CASERELAY_PLUGIN_MODE'])"
+    )
+    check_plugins(load(PLUGINS="needs_mode", PLUGIN_MODE="a${b}"))
+    assert (folder / "mode").read_text() == "a${b}"
 
 
 def test_a_database_option_that_postgresql_lacks_is_named():
@@ -77,7 +171,11 @@ def test_a_database_option_that_postgresql_lacks_is_named():
         ("START_AT", "03/04/2026"),
         ("START_AT", '"2026-03-04'),
         ("STARTAT", "2026-03-04"),
-        ("CLOSED_STATUSES", '"Closed","hunter2"'),
+        ("CLOSED_STATUSES", '"Closed","hunter2'),
+        ("CLOSED_STATUSES", "Closed,\n  hunter2"),
+        ("DATABASE_URL_FILE", "postgresql://user:hunter2@host/db"),
+        ("WORKFORCE_URL_FILE", ".env"),
+        ("PASSWORD", "hunter2"),
         ("WORKFORCE_HEADERS", '"{"X-Key": "hunter2"}"'),
         ("AGENT_USER_TYPES", "Standrad"),
         ("CASE_FILTER", "Origin = 'Web'"),

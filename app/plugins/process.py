@@ -76,6 +76,7 @@ class PluginProcess:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-c", _START],
                 stdin=subprocess.PIPE,
+                env=os.environ | settings.plugin_variables,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
