@@ -3,10 +3,11 @@
 import asyncio
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 
 from app.service import Service
 from app.web import api, console, inbound, probes, problems
+from app.web.console.guard import no_such_route
 from app.web.inbox import Inbox
 from app.web.middleware import AccessLog, BodyLimits
 
@@ -25,8 +26,10 @@ def create_app(service: Service) -> FastAPI:
     app.state.large_bodies = asyncio.Semaphore(2)
     for router in (inbound.router, api.router, probes.router, probes.metrics_router):
         app.include_router(router)
-    problems.install(app)
     console.install(app)
+    for error in problems.ERRORS:
+        app.add_exception_handler(error, _refuse)
+    app.add_exception_handler(405, _wrong_method)
     app.add_middleware(BodyLimits)
     app.add_middleware(AccessLog)
     # Declared by hand: the inbound routes check the token themselves, because a FastAPI dependency takes
@@ -34,3 +37,13 @@ def create_app(service: Service) -> FastAPI:
     schemes = app.openapi()["components"]["securitySchemes"]
     schemes["ingestToken"] = {"type": "apiKey", "in": "query", "name": "token"}
     return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    problem = problems.describe(request, error)
+    return await inbound.refuse(request, problem) if inbound.serves(request) else problem.as_json()
+
+
+async def _wrong_method(request: Request, error: Exception) -> Response:
+    answer = _refuse if inbound.serves(request) else no_such_route
+    return await answer(request, error)

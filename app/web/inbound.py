@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -11,18 +12,29 @@ from pydantic import BaseModel, Field
 from app.core.cases import CaseChange
 from app.intake import read_json, read_outbound
 from app.web.auth import require_ingest_token
-from app.web.problems import documented
+from app.web.middleware import SMALL_BODY
+from app.web.problems import Problem, documented
 
-# A larger body is parsed off the event loop.
-SMALL_BODY = 256 * 1024
-ACK = (
-    b'<?xml version="1.0" encoding="UTF-8"?>'
-    b'<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/"><soapenv:Body>'
-    b'<notificationsResponse xmlns="http://soap.sforce.com/2005/09/outbound"><Ack>true</Ack>'
-    b"</notificationsResponse></soapenv:Body></soapenv:Envelope>"
+_XML = "text/xml; charset=utf-8"
+_ENVELOPE = (
+    '<?xml version="1.0" encoding="UTF-8"?>'
+    '<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/">'
+    "<soapenv:Body>{}</soapenv:Body></soapenv:Envelope>"
 )
+ACK = _ENVELOPE.format(
+    '<notificationsResponse xmlns="http://soap.sforce.com/2005/09/outbound"><Ack>true</Ack>'
+    "</notificationsResponse>"
+).encode()
+_FAULT = _ENVELOPE.format(
+    "<soapenv:Fault><faultcode>soapenv:{code}</faultcode><faultstring>{text}</faultstring></soapenv:Fault>"
+)
+_REFUSALS = documented(400, 401, 403, 408, 413, 503)
+_FAULTS = {
+    status: {"content": {"text/xml": {}}, "description": f"A SOAP fault. {refusal['description']}"}
+    for status, refusal in _REFUSALS.items()
+}
 
-router = APIRouter(prefix="/salesforce", tags=["inbound"], responses=documented(400, 401, 403, 408, 413, 503))
+router = APIRouter(prefix="/salesforce", tags=["inbound"])
 
 
 class Counts(BaseModel):
@@ -45,23 +57,41 @@ def _takes(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+@router.post("/outbound/", include_in_schema=False)
 @router.post(
     "/outbound",
     response_class=Response,
-    responses={200: {"content": {"text/xml": {}}, "description": "`<Ack>true</Ack>`"}},
+    responses={200: {"content": {"text/xml": {}}, "description": "`<Ack>true</Ack>`"}, **_FAULTS},
     openapi_extra=_takes("text/xml", {"type": "string"}),
 )
 async def outbound_message(request: Request) -> Response:
     """A SOAP outbound message."""
     await _ingest(request, read_outbound)
-    return Response(ACK, media_type="text/xml; charset=utf-8")
+    return Response(ACK, media_type=_XML)
 
 
-@router.post("/events", openapi_extra=_takes("application/json", {"type": ["object", "array"]}))
+@router.post("/events/", include_in_schema=False)
+@router.post(
+    "/events", responses=_REFUSALS, openapi_extra=_takes("application/json", {"type": ["object", "array"]})
+)
 async def events(request: Request) -> Counts:
     """A change event, an Apex `{"new", "old", "userId"}` webhook or a Case record; or an array of them."""
     results = await _ingest(request, read_json)
     return Counts(received=len(results), **Counter(map(str, results)))
+
+
+def serves(request: Request) -> bool:
+    return request.scope.get("endpoint") in (outbound_message, events)
+
+
+async def refuse(request: Request, problem: Problem) -> Response:
+    """Every refusal on these routes is answered here, whatever raised it."""
+    if request.scope["endpoint"] is events:
+        return problem.as_json()
+    # A parser's message may quote the body, and XML cannot hold control characters.
+    text = "".join(character if character.isprintable() else " " for character in problem.detail)
+    fault = _FAULT.format(code="Client" if problem.status < 500 else "Server", text=escape(text, quote=False))
+    return Response(fault, problem.status, problem.headers, _XML)
 
 
 async def _ingest(request: Request, read: Callable[[bytes, str], list[CaseChange]]) -> list[str]:
@@ -71,7 +101,7 @@ async def _ingest(request: Request, read: Callable[[bytes, str], list[CaseChange
     inbox = request.app.state.inbox
     if len(body) <= SMALL_BODY:
         return list(await inbox.submit(read(body, org_id)))
-    # A parsed body is many times its size, so only a few are in memory at once.
+    # Parsed off the event loop. The result is many times the body's size, so only a few are in memory.
     async with request.app.state.large_bodies:
         changes = await asyncio.to_thread(read, body, org_id)
         return list(await inbox.submit(changes))

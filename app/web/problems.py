@@ -1,11 +1,13 @@
-"""Every refusal is `{"detail": "one sentence"}`, with the status that the error's type stands for."""
+"""Turns an error into a refusal: one sentence, and the status that the error's type stands for."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from fastapi import FastAPI, Request
+from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.core.errors import Conflict, NotFound, RelayError
@@ -31,7 +33,7 @@ _MEANINGS = {
     409: "The action does not apply in the present state",
     413: "The body is past a limit",
     422: "A parameter or field is wrong",
-    503: "The database is unavailable",
+    503: "The database is unavailable, or too many large bodies are arriving",
 }
 
 
@@ -47,32 +49,43 @@ def status_of(error: RelayError) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
 
 
-def install(app: FastAPI) -> None:
-    @app.exception_handler(RelayError)
-    async def refuse(request: Request, error: RelayError) -> JSONResponse:
-        detail = request.app.state.service.redact(str(error))
-        log.warning("http.refused", status=status_of(error), cause=detail)
-        if isinstance(error, DatabaseUnavailable):
-            # Hide the cause: it names hosts and users, and /readyz needs no token.
-            return JSONResponse({"detail": "the database is unavailable"}, 503, {"Retry-After": "5"})
-        return JSONResponse({"detail": detail}, status_of(error))
+class Problem(NamedTuple):
+    status: int
+    detail: str
+    headers: Mapping[str, str] | None = None
 
-    @app.exception_handler(RequestValidationError)
-    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        if isinstance(error.body, bytes):
-            return JSONResponse({"detail": "send the body as JSON, with Content-Type: application/json"}, 422)
-        causes = (
-            f"{'.'.join(map(str, cause['loc'][1:])) or 'body'}: {cause['msg'].removeprefix('Value error, ')}"
-            for cause in error.errors()[:5]
-        )
-        return JSONResponse({"detail": request.app.state.service.redact("; ".join(causes))}, 422)
+    def as_json(self) -> JSONResponse:
+        return JSONResponse({"detail": self.detail}, self.status, self.headers)
 
-    @app.exception_handler(ClientDisconnect)
-    async def disconnected(request: Request, error: ClientDisconnect) -> JSONResponse:
-        return JSONResponse({"detail": "the body was cut short"}, 400)
 
-    @app.exception_handler(Exception)
-    async def unexpected(request: Request, error: Exception) -> JSONResponse:
-        # The server logs the error next and closes the connection, so tell the client not to reuse it.
-        detail = "an unexpected error; the service's log has the cause"
-        return JSONResponse({"detail": detail}, 500, {"Connection": "close"})
+# The errors that `describe` tells apart. The server also logs any that is only an `Exception`.
+ERRORS = (HTTPException, RelayError, RequestValidationError, ClientDisconnect, Exception)
+
+
+def describe(request: Request, error: Exception) -> Problem:
+    redact = request.app.state.service.redact
+    match error:
+        case HTTPException():
+            return Problem(error.status_code, error.detail, error.headers)
+        case RelayError():
+            detail = redact(str(error))
+            log.warning("http.refused", status=status_of(error), cause=detail)
+            if isinstance(error, DatabaseUnavailable):
+                # Hide the cause: it names hosts and users, and /readyz needs no token.
+                return Problem(503, "the database is unavailable", {"Retry-After": "5"})
+            return Problem(status_of(error), detail)
+        case RequestValidationError():
+            return Problem(422, redact(_invalid(error)))
+        case ClientDisconnect():
+            return Problem(400, "the body was cut short")
+    # The server closes the connection next, so tell the client not to reuse it.
+    return Problem(500, "an unexpected error; the service's log has the cause", {"Connection": "close"})
+
+
+def _invalid(error: RequestValidationError) -> str:
+    if isinstance(error.body, bytes):
+        return "send the body as JSON, with Content-Type: application/json"
+    return "; ".join(
+        f"{'.'.join(map(str, cause['loc'][1:])) or 'body'}: {cause['msg'].removeprefix('Value error, ')}"
+        for cause in error.errors()[:5]
+    )
