@@ -23,6 +23,7 @@ from app.db import Database, shared_settings
 from app.db.migrate import migrate
 from app.jobs import Transaction
 from app.lanes import LANES, Lane
+from app.maintenance import own_org
 from app.maintenance.restore import notice_restore
 from app.maintenance.retention import PruneCases, PruneLogs
 from app.plugins.supervisor import Supervisor
@@ -60,11 +61,18 @@ class Service:
         self.db.close()
 
     def migrate(self) -> None:
+        own_org.require_before_upgrade(self.db, self.settings.salesforce_org_id)
         migrate(self.db)
+
+    def require_own_org(self) -> None:
+        """Raise `RelayError` if the database belongs to another org."""
+        with self.db.read() as tx:
+            own_org.require(tx, self.settings.salesforce_org_id)
 
     def start(self) -> None:
         """Put this process's shared settings in force. Call it when nothing can stop start-up any more."""
-        with self.db.read() as tx:
+        with self.db.write() as tx:
+            own_org.bind(tx, self.settings.salesforce_org_id)
             start_at = None if self.settings.start_at == tx.gate.start_at else self.settings.start_at
         # Before the change, so that a crash leaves it to be done again.
         if start_at:
@@ -94,11 +102,12 @@ class Service:
 
     def transaction(self) -> AbstractContextManager[Transaction]:
         """For scripts: chains that are executed in the block start when it ends without an exception."""
+        self.require_own_org()
         return chains.transaction(self.db)
 
     @asynccontextmanager
     async def worker(self) -> AsyncIterator[Worker]:
-        """Raises `RelayError` if a plugin cannot be imported."""
+        """Raises `RelayError` if a plugin cannot be imported, or the database is another org's."""
         settings, db = self.settings, self.db
         async with AsyncExitStack() as stack:
             plugins = await stack.enter_async_context(Supervisor(settings))
@@ -114,6 +123,7 @@ class Service:
             periodic = PeriodicKind(Lane.PERIODIC, self._periodic_jobs(cases), self.redact, retry_within)
             loaded = plugins.loaded
             with db.write() as tx:
+                own_org.require(tx, settings.salesforce_org_id)
                 periodic.install(tx)
                 schedules.install(tx, loaded.crons, settings.timezone)
             kinds: list[AnyKind] = [

@@ -31,7 +31,7 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 @contextmanager
 def opened() -> Iterator["Service"]:
-    """Open the service on an existing, current database. Operator commands never create or migrate one."""
+    """Open the service on its org's current database. Operator commands never create or migrate one."""
     from app import logs
     from app.db.migrate import require_current
     from app.service import Service
@@ -40,6 +40,7 @@ def opened() -> Iterator["Service"]:
         logs.configure("error", service.redact)
         _zone.set(service.settings.timezone)
         require_current(service.db)
+        service.require_own_org()
         yield service
 
 

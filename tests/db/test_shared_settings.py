@@ -3,6 +3,8 @@
 import socket
 from datetime import timedelta
 
+import pytest
+
 from app.core.times import iso
 from tests.support.events import AGENT_A, AGENT_B, closed
 
@@ -31,10 +33,17 @@ def test_leaving_one_out_changes_nothing_and_none_clears_it(start_relay, clock):
     ]
 
 
-def test_a_process_that_fails_to_start_changes_nothing(start_relay, processes):
-    relay = start_relay(work=False)
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_only_a_process_that_names_one_and_starts_changes_it(start_relay, processes, folder):
+    relay = start_relay(work=False, start_at="2026-01-01")
+    before = ["START_AT: from none to 2026-01-01T00:00:00Z"]
+    named = {"max_running_jobs": 200, "ignored_agents": AGENT_A, "start_at": "none"}
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        named = {"max_running_jobs": 200, "ignored_agents": AGENT_A}
         assert processes.run("serve", "--port", taken.getsockname()[1], **named).returncode == 2
-    assert processes.run("worker", plugins="no_such_plugin", **named).returncode == 2
-    assert (relay.api("stats")["limit"], changes(relay)) == (50, [])
+    assert processes.run("serve", "--port", 0, plugins="no_such_plugin", **named).returncode == 2
+    assert (relay.api("stats")["limit"], changes(relay)) == (50, before)
+
+    (folder / "limit").write_text("7\n")
+    processes.serve("--no-worker", max_running_jobs_file="limit")
+    assert changes(relay) == [*before, "MAX_RUNNING_JOBS: from 50 to 7"]
+    assert relay.service.current_settings().start_at == relay.service.settings.start_at
