@@ -116,7 +116,7 @@ def _parse(text: str, lists_of_text: Collection[str]) -> dict[str, str]:
 def _is_one_item(line: Binding) -> bool:
     """`"Closed, won"` is one item. In `"Merged,Spam"` the quotes are around a whole list."""
     is_quoted = line.original.string.partition("=")[2].lstrip().startswith('"')
-    return is_quoted and bool(re.fullmatch(r"""[^,"'\[][^,"]*(, [^,"]+)+""", line.value or ""))
+    return is_quoted and bool(re.fullmatch(r"""[^,"'\[][^,"]*(,\s[^,"]+)+""", line.value or ""))
 
 
 def _refuse_if_ours(line: Binding, previous: str) -> None:

@@ -57,6 +57,7 @@ def test_values_are_read_as_people_type_them(load):
         ('"Closed, won",Merged', ("Closed, won", "Merged")),
         ('"Closed, won", "Lost, #2", Merged # by sales', ("Closed, won", "Lost, #2", "Merged")),
         ("'\"Closed, won\",Merged'", ("Closed, won", "Merged")),
+        ('"Closed,\u00a0won"', ("Closed,\u00a0won",)),
         ('"Merged,Spam"', ("Merged", "Spam")),
         ("'Merged, Spam'", ("Merged", "Spam")),
         ("\"['Merged', 'Spam']\"", ("Merged", "Spam")),

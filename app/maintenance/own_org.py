@@ -5,7 +5,6 @@ send test closures and overwrite real keys.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from sqlalchemy import Executable, Result, column, delete, exists, inspect, sele
 
 from app.callouts.records import idempotency_key
 from app.core.errors import RelayError
-from app.db import Database, DatabaseUnavailable, Tx, audit, checkpoints, engines
+from app.db import Database, Tx, audit, checkpoints, engines
 from app.db.checkpoints import Name
 from app.db.database import outages
 from app.db.schema import callouts, events, facts, periodic_jobs, users
@@ -40,8 +39,7 @@ def require_before_upgrade(db: Database, org_id: str) -> None:
         return
     engine = engines.reader(db.url)
     try:
-        # An outage is left for the migration to report.
-        with suppress(DatabaseUnavailable), outages(), engine.connect() as connection:
+        with outages(), engine.connect() as connection:
             tables = inspect(connection)
             columns = tables.get_columns(callouts.name) if tables.has_table(callouts.name) else []
             if any(each["name"] == _KEY_COLUMN_IN_0_1_0 for each in columns):
