@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Executable, Result, column, delete, exists, inspect, select, update
+from sqlalchemy import Executable, Result, Text, column, delete, exists, inspect, select, update
 
 from app.callouts.records import idempotency_key
 from app.core.errors import RelayError
@@ -62,16 +62,17 @@ def bind(tx: Tx, org_id: str) -> None:
 
 def _require_keys_of(org_id: str, execute: Callable[[Executable], Result[Any]], key_column: str) -> None:
     """0.1.0 stored no org id, but each idempotency key is a hash of it, a Case and a time."""
-    newest = select(callouts.c.case_id, callouts.c.closed_at, column(key_column))
+    newest = select(callouts.c.case_id, callouts.c.closed_at, column(key_column, Text).label("key"))
     sample = execute(newest.order_by(callouts.c.id.desc()).limit(_SAMPLE)).all()
-    for case_id, closed_at, key in sample:
+    for callout in sample:
+        case_id = callout.case_id
         # The closure's time may have been corrected since. The event log then has the one in the key.
         logged = select(events.c.changed_at, events.c.closed_at).where(events.c.case_id == case_id)
-        times = {closed_at, *(time for row in execute(logged) for time in row if time)}
+        times = {callout.closed_at, *(time for row in execute(logged) for time in row if time)}
         keys = {
             idempotency_key(org_id, case_id, time, dated, ()) for time in times for dated in (True, False)
         }
-        if key in keys:
+        if callout.key in keys:
             return
     if sample:
         raise _refusal("another org", org_id)
