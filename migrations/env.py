@@ -3,7 +3,7 @@
 from alembic import context
 from sqlalchemy import Connection
 
-from app.db import engines
+from app.db import Database
 from app.db.schema import metadata
 from app.settings import StorageSettings
 
@@ -19,5 +19,5 @@ def run(connection: Connection) -> None:
 if locked := context.config.attributes.get("connection"):
     run(locked)
 else:
-    with engines.migrator(engines.parse_url(StorageSettings.load().database_url)).begin() as connection:
+    with Database(StorageSettings.load().database_url).backend.migrating() as connection:
         run(connection)

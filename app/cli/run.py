@@ -1,5 +1,6 @@
 """Setting up and running: init, migrate, serve and worker."""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+# Seconds between tries while start-up waits for the database.
+_RETRY = 0.5
+
 
 @commands.command()
 def init(
@@ -21,12 +26,16 @@ def init(
 ) -> None:
     """Write .env, with fresh tokens."""
     import secrets
+    from urllib.parse import quote
 
     from app.cli.simulate import default_settings
     from app.settings import create_private, env_file_text
 
     tokens = {name: secrets.token_hex(24) for name in ("INGEST_TOKEN", "OPERATOR_TOKEN")}
     text = "# Holds secrets: keep it out of version control.\n" + env_file_text(tokens)
+    # Absolute, so that it means the same file in any folder. Percent-encoded, it needs no quotes in .env.
+    database = quote(Path("caserelay.db").absolute().as_posix(), safe="/:")
+    text += env_file_text({"DATABASE_URL": f"sqlite:///{database}"})
     if simulator:
         text += env_file_text(default_settings())
         following = "Next, run `caserelay simulate`, and beside it `caserelay serve`."
@@ -67,31 +76,77 @@ def serve(
     """Migrate, then run the web app and a worker."""
     from app.web.server import listen
 
-    with _started() as service, listen(host, port) as listener:
-        _run(service, listener, work=not no_worker)
+    # In this order, so that a start that fails leaves the database as it was.
+    with _checked(work=not no_worker) as service, listen(host, port) as listener:
+        _run_when_database_is_there(service, listener, work=not no_worker)
 
 
 @commands.command()
 def worker() -> None:
-    """Migrate, then run a worker alone."""
-    with _started() as service:
-        _run(service, None, work=True)
+    """Migrate, then run a worker alone. It waits for a SQLite file, and creates none."""
+    with _checked(work=True) as service:
+        _run_when_database_is_there(service, None, work=True)
 
 
-def _started() -> "Service":
+def _checked(work: bool) -> "Service":
+    """Raise `RelayError` for whatever would stop start-up and needs no database."""
+    import asyncio
+
     from app import logs
+    from app.plugins.supervisor import check_plugins
     from app.service import Service
+    from app.workforce.client import Workforce
 
     service = Service()
     logs.configure(service.settings.log_level, service.redact)
-    service.migrate()
+    if service.settings.alert_urls:
+        from app.monitoring.alerts import Alerts
+
+        Alerts(service.db, service.settings)
+    if work:
+        check_plugins(service.settings)
+        asyncio.run(Workforce(service.settings, service.redact).close())
     return service
+
+
+def _run_when_database_is_there(service: "Service", listener: "socket.socket | None", work: bool) -> None:
+    """Only start-up raises `DatabaseUnavailable`. A process that has started rides out an outage itself."""
+    import time
+
+    from app.db import DatabaseRefused, DatabaseUnavailable
+    from app.db.sqlite import missing_file
+    from app.logs import log
+
+    said = False
+    while True:
+        # Until the event loop takes the signals over, there is nothing to finish first.
+        for number in _STOP_SIGNALS:
+            signal.signal(number, _exit)
+        try:
+            # A worker in the wrong folder must not make a second database.
+            if listener is None and service.db.file and not service.db.file.exists():
+                raise missing_file(service.db.file)
+            service.migrate()
+            service.db.check_writable()
+            _run(service, listener, work)
+            return
+        except DatabaseRefused:
+            raise
+        except DatabaseUnavailable as error:
+            if not said:
+                log.warning("database.waiting", error=str(error))
+            said = True
+        service.db.close()
+        time.sleep(_RETRY)
+
+
+def _exit(*_: object) -> None:
+    raise SystemExit(0)
 
 
 def _run(service: "Service", listener: "socket.socket | None", work: bool) -> None:
     import asyncio
     import gc
-    import signal
 
     import uvloop
 
@@ -99,7 +154,7 @@ def _run(service: "Service", listener: "socket.socket | None", work: bool) -> No
 
     async def until_signalled() -> None:
         stop = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in _STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         await server.run(service, stop, listener=listener, work=work)
 

@@ -4,44 +4,44 @@ Writes therefore happen one at a time over all processes, and whatever a write r
 commits. In return a write touches at most about 1,000 rows and runs no network or plugin code.
 """
 
+import math
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import sqlalchemy
-from sqlalchemy import Connection, CursorResult, Executable, Table, exc, func, select, text, true, update
+from sqlalchemy import (
+    URL,
+    Connection,
+    CursorResult,
+    Executable,
+    RowMapping,
+    Table,
+    exc,
+    select,
+    true,
+    update,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import Retrying, retry_if_exception, stop_after_delay
 
-from app.core.errors import RelayError
 from app.core.times import Clock, utcnow
 from app.db import engines
 from app.db.bulk import Rows, given
+from app.db.engines import Backend, DatabaseFull, DatabaseUnavailable
 from app.db.schema import gate
-from app.db.types import Instant
+from app.db.sqlite import SQLite
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
-_NOW = func.clock_timestamp(type_=Instant).label("now")
-_READ_GATE = {"sqlite": select(gate), "postgresql": select(gate, _NOW)}
-# The clock is read outside the subquery, and so after the wait for the lock.
-_TAKE_GATE = {"sqlite": select(gate), "postgresql": select(select(gate).with_for_update().subquery(), _NOW)}
 _SET_GATE = update(gate)
-_LOCK_TIMED_OUT, _PROGRAM_LIMIT_EXCEEDED = "55P03", "54"
-_SQLITE_MISTAKES = ("SQLITE_ERROR", "SQLITE_MISUSE", "SQLITE_RANGE")
-# PostgreSQL ends a session that idles in a transaction, but not one that stalls in the middle of a statement.
-_END_STALLED_HOLDER = text(
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN gate ON backend_xid = gate.xmax"
-    " WHERE state = 'active' AND wait_event_type = 'Client'"
-    f" AND query_start < clock_timestamp() - interval '{engines.STALL} s'"
-)
-
-
-class DatabaseUnavailable(RelayError):
-    """The database is unreachable, locked or full. The work may be tried again."""
+# Seconds for which a write that found the disk full outweighs a probe. A small write may still find room.
+FULL_FOR = 10
 
 
 class Tx:
@@ -80,79 +80,76 @@ class Database:
         """`clock` stands in for the database's own."""
         self.url = engines.parse_url(url)
         self.dialect = self.url.get_backend_name()
+        self.file = Path(self.url.database or "") if self.dialect == "sqlite" else None
+        self.backend = _backend(self.url)
         # Called after a commit that made a job ready.
         self.on_work: list[Callable[[], object]] = []
         self._clock = clock or (utcnow if self.dialect == "sqlite" else None)
-        self._reader = engines.reader(self.url)
-        self._writer = engines.writer(self.url)
         self._retrying = Retrying(
-            retry=retry_if_exception(is_hiccup), stop=stop_after_delay(engines.GATE_WAIT), reraise=True
+            retry=retry_if_exception(self.backend.is_hiccup),
+            stop=stop_after_delay(engines.GATE_WAIT),
+            reraise=True,
         )
+        self._full_until, self._full_cause = -math.inf, ""
 
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """Takes no lock, so each statement sees the latest commit."""
-        with outages(), self._reader.connect() as connection:
-            yield self._open(connection, _READ_GATE[self.dialect])
+        with self.outages(), self.backend.reader.connect() as connection:
+            yield self._retrying(self._open, connection, self.backend.read_gate)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
-        with outages(), self._writer.connect() as connection:
-            tx = self._retrying(self._take_gate, connection)
-            yield tx
-            connection.commit()
+        try:
+            with self.outages(), self.backend.writer.connect() as connection:
+                tx = self._retrying(self._open, connection, self.backend.take_gate)
+                yield tx
+                connection.commit()
+        except DatabaseFull as error:
+            self._full_until, self._full_cause = time.monotonic() + FULL_FOR, error.cause
+            raise
         if tx.made_work:
             for wake in self.on_work:
                 wake()
 
-    def close(self) -> None:
-        self._reader.dispose()
-        self._writer.dispose()
+    def check_writable(self) -> None:
+        """Raise `DatabaseUnavailable` unless a write can be committed now. A busy gate is no failure."""
+        if time.monotonic() < self._full_until:
+            raise DatabaseFull(self._full_cause)
+        # The read replaces a connection that is stale, or that leads to a demoted server.
+        with self.read() as tx:
+            self.backend.probe(tx.connection)
 
-    def _take_gate(self, connection: Connection) -> Tx:
-        connection.rollback()
-        if self.dialect == "sqlite":
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    @contextmanager
+    def outages(self) -> Iterator[None]:
+        """Raise `DatabaseUnavailable` for an outage. A wrong statement keeps its own error."""
         try:
-            return self._open(connection, _TAKE_GATE[self.dialect])
-        except exc.OperationalError as error:
-            if getattr(error.orig, "sqlstate", None) == _LOCK_TIMED_OUT:
-                connection.rollback()
-                connection.execute(_END_STALLED_HOLDER)
-            raise
+            yield
+        except exc.TimeoutError:
+            raise DatabaseUnavailable("no connection came free") from None
+        except exc.DBAPIError as error:
+            outage = self.backend.outage(error)
+            if outage is None:
+                raise
+            raise outage from None
 
-    def _open(self, connection: Connection, statement: Executable) -> Tx:
-        row = connection.execute(statement).mappings().one()
+    def close(self) -> None:
+        self.backend.close()
+
+    def _open(self, connection: Connection, gate_row: Callable[[Connection], RowMapping]) -> Tx:
+        # Ends what an earlier try began.
+        connection.rollback()
+        row = gate_row(connection)
         return Tx(connection, row, self._clock() if self._clock else row["now"])
 
 
-@contextmanager
-def outages() -> Iterator[None]:
-    """Raise `DatabaseUnavailable` for an outage. A wrong statement keeps its own error: no retry helps it."""
-    try:
-        yield
-    except (exc.DBAPIError, exc.TimeoutError) as error:
-        if isinstance(error, exc.DBAPIError) and _is_our_mistake(error):
-            raise
-        cause = error.orig if isinstance(error, exc.DBAPIError) else "no connection came free"
-        first_line = str(cause).partition("\n")[0]
-        raise DatabaseUnavailable(f"the database is unavailable: {first_line}") from None
+def _backend(url: URL) -> Backend:
+    if url.drivername == "sqlite":
+        return SQLite(url)
+    # Imported here, since psycopg is slow to load.
+    from app.db.postgresql import PostgreSQL
 
-
-def _is_our_mistake(error: exc.DBAPIError) -> bool:
-    if isinstance(error, exc.IntegrityError | exc.DataError | exc.ProgrammingError | exc.NotSupportedError):
-        return True
-    # Both drivers raise OperationalError for some wrong statements too, and only the code tells.
-    sqlite_code = getattr(error.orig, "sqlite_errorname", "")
-    postgresql_code = getattr(error.orig, "sqlstate", None) or ""
-    return sqlite_code.startswith(_SQLITE_MISTAKES) or postgresql_code.startswith(_PROGRAM_LIMIT_EXCEEDED)
-
-
-def is_hiccup(error: BaseException) -> bool:
-    """A connection that went stale, or SQLite's lock in another process's hands."""
-    return isinstance(error, exc.DBAPIError) and (
-        error.connection_invalidated or getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-    )
+    return PostgreSQL(url)
 
 
 @cache

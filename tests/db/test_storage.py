@@ -10,7 +10,7 @@ from sqlalchemy import create_engine, text
 from sqlalchemy.exc import DBAPIError
 
 from app.core.errors import RelayError
-from app.db import Database, DatabaseUnavailable, engines
+from app.db import Database, DatabaseUnavailable, database, engines, postgresql
 from app.db.migrate import migrate
 from app.db.schema import metadata
 
@@ -70,6 +70,38 @@ def test_a_read_only_database_is_an_outage(service):
         tx.set_gate(paused=True)
 
 
+def test_a_busy_gate_is_writable_and_the_check_leaves_nothing(service):
+    def checkpoints():
+        with service.db.read() as tx:
+            return tx.execute(text("SELECT name FROM checkpoints")).all()
+
+    before = checkpoints()
+    service.db.check_writable()
+    with service.db.write():
+        service.db.check_writable()
+    assert checkpoints() == before
+
+
+def test_a_write_that_found_the_disk_full_fails_the_check_for_a_while(service, monkeypatch):
+    # A write that is too large for the room that is left, while a small one would fit.
+    statements = {
+        "sqlite": ("PRAGMA max_page_count = 1", "CREATE TABLE large AS SELECT zeroblob(1000000)"),
+        "postgresql": ("DO $$ BEGIN RAISE disk_full; END $$",),
+    }
+
+    def fill_up():
+        with pytest.raises(DatabaseUnavailable, match="full"), service.db.write() as tx:
+            for statement in statements[service.db.dialect]:
+                tx.execute(text(statement))
+
+    fill_up()
+    with pytest.raises(DatabaseUnavailable, match="full"):
+        service.db.check_writable()
+    monkeypatch.setattr(database, "FULL_FOR", 0)
+    fill_up()
+    service.db.check_writable()
+
+
 def test_writers_on_separate_connections_take_turns(service):
     def count_up(_):
         with closing(Database(service.settings.database_url)) as db:
@@ -110,7 +142,7 @@ def test_postgresql_drops_a_plan_that_was_made_for_a_small_table(postgres, monke
             tx.execute(text("SELECT * FROM growing WHERE id = 1"))
             return tx.scalar(text("SELECT pg_stat_get_xact_tuples_returned('growing'::regclass)"))
 
-    monkeypatch.setattr(engines, "PLAN_LIFE", 3600)
+    monkeypatch.setattr(postgresql, "PLAN_LIFE", 3600)
     with closing(Database(postgres.new_database())) as db:
         migrate(db)
         with db.write() as tx:
@@ -119,7 +151,7 @@ def test_postgresql_drops_a_plan_that_was_made_for_a_small_table(postgres, monke
         assert all(rows_scanned() for _ in range(10))
         with db.write() as tx:
             tx.execute(text("INSERT INTO growing SELECT generate_series(2, 20000)"))
-        monkeypatch.setattr(engines, "PLAN_LIFE", 0)
+        monkeypatch.setattr(postgresql, "PLAN_LIFE", 0)
         assert rows_scanned() < 20000
 
         with db.write() as tx:

@@ -1,0 +1,200 @@
+"""PostgreSQL, directly or behind a pooler in transaction mode. The gate is a row lock.
+
+A write brings its settings along, and they end with its transaction. BEGIN, the settings and the lock go
+out as one script, which costs one round trip.
+"""
+
+import math
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, cast
+
+from psycopg import Cursor
+from sqlalchemy import URL, Boolean, Connection, Engine, Executable, RowMapping, column, event, exc, text
+from sqlalchemy.engine.default import DefaultExecutionContext
+
+from app.db import engines, postgresql_session
+from app.db.engines import GATE_WAIT, Backend, DatabaseFull, DatabaseRefused, DatabaseUnavailable
+from app.db.postgresql_session import Refused, Session
+from app.db.schema import gate
+from app.db.types import Instant
+
+# Seconds that a session may stall while it holds the gate, before PostgreSQL may end it.
+STALL = 4
+# Seconds that PostgreSQL may cache a query plan. A plan for a small table scans the whole table, and a
+# bulk close makes the table large long before its statistics are updated.
+PLAN_LIFE = 1
+
+# Override the server's default level: each statement must see what the lock's last holder wrote.
+# Only `off` confirms a commit before it is on disk, so any other value of synchronous_commit is kept.
+_BEGIN = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT set_config('synchronous_commit',"
+    " coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)"
+)
+_WRITE_SETTINGS = {
+    "jit": "off",
+    "lock_timeout": f"{GATE_WAIT}s",
+    # A frozen host must not keep the gate.
+    "idle_in_transaction_session_timeout": f"{STALL}s",
+    # Force index lookups. The queue grows from empty to huge before its statistics are updated, and a plan
+    # made for the empty table would scan the full one.
+    **{f"enable_{plan}": "off" for plan in ("seqscan", "bitmapscan", "hashjoin", "mergejoin")},
+}
+_BEGIN_WRITE = _BEGIN + "".join(
+    f", set_config('{name}', '{value}', true)" for name, value in _WRITE_SETTINGS.items()
+)
+_SELECT = (
+    f"SELECT {', '.join(f'gate.{each.name}' for each in gate.c)}, clock_timestamp(),"
+    " current_setting('transaction_read_only')::boolean"
+)
+_READ_GATE = f"{_SELECT} FROM gate"
+# The clock is read outside the subquery, and so after the wait for the lock.
+_TAKE_GATE = f"{_BEGIN_WRITE}; {_SELECT} FROM (SELECT * FROM gate FOR UPDATE) AS gate"
+# PostgreSQL ends a session that idles in a transaction, but not one that stalls in the middle of a statement.
+_END_STALLED_HOLDER = text(
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN gate ON backend_xid = gate.xmax"
+    " WHERE state = 'active' AND wait_event_type = 'Client'"
+    f" AND query_start < clock_timestamp() - interval '{STALL} s'"
+)
+# The filler is random, or PostgreSQL would compress it.
+_PROBE = text(
+    f"{_BEGIN_WRITE}; INSERT INTO checkpoints (name, value, set_at)"
+    f" VALUES ('probe ' || pg_backend_pid(), '\"{secrets.token_hex(engines.PROBE_SIZE // 2)}\"', now());"
+    " DELETE FROM checkpoints WHERE name = 'probe ' || pg_backend_pid(); COMMIT"
+).execution_options(is_script=True)
+# The gate row may not exist yet, so a migration takes an advisory lock.
+_BEGIN_MIGRATION = text(f"{_BEGIN}; SELECT pg_advisory_xact_lock({int.from_bytes(b'caserely')})")
+
+_LOCK_TIMED_OUT, _READ_ONLY, _PROGRAM_LIMIT_EXCEEDED = "55P03", "25006", "54"
+_DISK_FULL, _IO_ERROR, _NO_PRIVILEGE = "53100", "58030", "42501"
+
+
+class PostgreSQL(Backend):
+    def __init__(self, url: URL) -> None:
+        self._url = url
+        # As the last connection found them.
+        self._role = self._schema = ""
+        self.reader = self._engine(reads=True)
+        self.writer = self._engine(**engines.WRITER_POOL)
+
+    def read_gate(self, connection: Connection) -> RowMapping:
+        row = _open(connection, _READ_GATE)
+        if not row["read_only"]:
+            return row
+        _look_for_primary(connection)
+        return _open(connection, _READ_GATE)
+
+    def take_gate(self, connection: Connection) -> RowMapping:
+        try:
+            return _open(connection, _TAKE_GATE)
+        except exc.DBAPIError as error:
+            if _code(error) == _LOCK_TIMED_OUT:
+                connection.rollback()
+                connection.execute(_END_STALLED_HOLDER)
+            if _code(error) != _READ_ONLY:
+                raise
+        _look_for_primary(connection)
+        return _open(connection, _TAKE_GATE)
+
+    def probe(self, reading: Connection) -> None:
+        reading.execute(_PROBE)
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        engine = self._engine()
+        try:
+            with engine.begin() as connection:
+                _session(connection).patience = math.inf
+                connection.execute(_BEGIN_MIGRATION)
+                yield connection
+        finally:
+            engine.dispose()
+
+    def is_hiccup(self, error: BaseException) -> bool:
+        """The connection went stale while it lay in the pool. Finding out by use saves a ping."""
+        return isinstance(error, exc.DBAPIError) and error.connection_invalidated
+
+    def outage(self, error: exc.DBAPIError) -> DatabaseUnavailable | None:
+        code, cause = _code(error), engines.first_line(error.orig)
+        if isinstance(error.orig, Refused):
+            return DatabaseRefused(cause)
+        if code == _NO_PRIVILEGE:
+            return DatabaseRefused(
+                f"{cause}. {postgresql_session.how_to_grant(self._role, self._schema, cause)}"
+            )
+        if engines.is_wrong_statement(error) or code.startswith(_PROGRAM_LIMIT_EXCEEDED):
+            return None
+        return DatabaseFull(cause) if code in (_DISK_FULL, _IO_ERROR) else DatabaseUnavailable(cause)
+
+    def _engine(self, reads: bool = False, **options: Any) -> Engine:
+        engine = engines.new_engine(self._url, use_native_hstore=False, **options)
+
+        @event.listens_for(engine, "do_connect")
+        def connect(_dialect: object, _record: object, _text: object, options: dict[str, Any]) -> Session:
+            session = postgresql_session.connect(options)
+            self._role, self._schema = session.role, session.schema
+            if reads and session.is_direct:
+                session.execute("SET jit = off")
+            return session
+
+        @event.listens_for(engine, "do_execute")
+        def execute(
+            cursor: Cursor[Any], statement: Any, values: Any, context: DefaultExecutionContext
+        ) -> bool:
+            session = cast(Session, cursor.connection)
+            if context.execution_options.get("is_script"):
+                _run_script(session, cursor, statement)
+            elif reads and not session.is_direct:
+                # A pipeline is one transaction and one round trip, so the setting covers the statement.
+                with session.pipeline():
+                    session.execute("SELECT set_config('jit', 'off', true)")
+                    cursor.execute(statement, values)
+            else:
+                cursor.execute(statement, values)
+            return True
+
+        return engine
+
+
+def _open(connection: Connection, script: str) -> RowMapping:
+    session, now = _session(connection), time.monotonic()
+    # Only prepared statements keep their plans.
+    replan = session.is_direct and now - session.planned_at >= PLAN_LIFE
+    if replan:
+        session.planned_at = now
+    return connection.execute(_opening(script, replan)).mappings().one()
+
+
+@cache
+def _opening(script: str, replan: bool) -> Executable:
+    # Not at the start, since BEGIN cannot set an isolation level after another statement.
+    statements = script.replace(_SELECT, f"DISCARD PLANS; {_SELECT}") if replan else script
+    added = (column("now", Instant), column("read_only", Boolean))
+    return text(statements).columns(*gate.c, *added).execution_options(is_script=True)
+
+
+def _run_script(session: Session, cursor: Cursor[Any], script: Any) -> None:
+    """Run statements that take no parameters and should be quick, and leave the last one's result."""
+    session.patience = postgresql_session.PROMPT_ANSWER
+    try:
+        cursor.execute(script)
+    finally:
+        session.patience = postgresql_session.SLOW_ANSWER
+    cursor.set_result(-1)
+
+
+def _look_for_primary(connection: Connection) -> None:
+    """This server is read-only, so it may have been demoted. The next statement connects anew."""
+    connection.invalidate()
+    connection.rollback()
+
+
+def _session(connection: Connection) -> Session:
+    return cast(Session, connection.connection.driver_connection)
+
+
+def _code(error: exc.DBAPIError) -> str:
+    return getattr(error.orig, "sqlstate", None) or ""
