@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, cast
 
-from psycopg import Cursor
+from psycopg import ClientCursor, Cursor
 from sqlalchemy import URL, Boolean, Connection, Engine, Executable, RowMapping, column, event, exc, text
 from sqlalchemy.engine.default import DefaultExecutionContext
 
@@ -148,10 +148,10 @@ class PostgreSQL(Backend):
             if context.execution_options.get("is_script"):
                 _run_script(session, cursor, statement)
             elif reads and not session.is_direct:
-                # A pipeline is one transaction and one round trip, so the setting covers the statement.
-                with session.pipeline():
-                    session.execute("SELECT set_config('jit', 'off', true)")
-                    cursor.execute(statement, values)
+                # A script is one transaction, so the setting covers the statement. It takes no parameters,
+                # so psycopg quotes them into the text.
+                cursor.execute(f"SET LOCAL jit = off; {ClientCursor(session).mogrify(statement, values)}")
+                cursor.set_result(-1)
             else:
                 cursor.execute(statement, values)
             return True

@@ -167,6 +167,9 @@ def test_behind_pgbouncer_closures_are_delivered_and_no_state_is_left(database_u
     db.check_writable()
     assert [setting(db.read, "jit"), setting(db.write, "jit")] == ["off", "off"]
     assert [setting(db.write, name) for name in ("enable_seqscan", "lock_timeout")] == ["off", "6s"]
+    with db.read() as tx:
+        awkward = "'; SELECT 1 -- \\' %s é"
+        assert tx.scalar(text("SELECT CAST(:value AS text)"), value=awkward) == awkward
     relay.stop()
     assert len(sim.workforce.requests) == 20
     assert [other.execute(SESSION_STATE).fetchone()[0] for other in others] == [0, 0, 0]
