@@ -13,7 +13,7 @@ from app.settings import PREFIX
 # Seconds that a write waits for the gate before the database counts as unavailable.
 GATE_WAIT = 6
 # One connection is enough, because the gate allows only one write at a time.
-WRITER_POOL = {"pool_size": 1, "max_overflow": 0}
+WRITER_POOL: dict[str, Any] = {"pool_size": 1, "max_overflow": 0}
 # Characters that a probe writes: more than fits in a page, so that it needs room of its own.
 PROBE_SIZE = 8200
 

@@ -23,7 +23,7 @@ T = TypeVar("T")
 PROMPT_ANSWER, SLOW_ANSWER = GATE_WAIT + 4, 60
 
 # libpq acts on these itself, or PgBouncer knows them. The URL may override each.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "connect_timeout": 5,
     "tcp_user_timeout": 10_000,
     "keepalives_idle": 5,
