@@ -7,7 +7,7 @@ from sqlalchemy import text
 from app.callouts import counters
 from app.callouts.records import SEND_JOB
 from app.core.times import EPOCH
-from app.db import Database, Tx
+from app.db import Database, Tx, checkpoints
 from app.db.types import microseconds
 from app.lanes import Lane
 from app.workforce.replies import Outcome
@@ -36,6 +36,7 @@ def seed(db: Database, finished: int, waiting: int) -> None:
         delivered = tx.scalar(text("SELECT count(*) FROM callouts WHERE state = 'delivered'"))
     with db.write() as tx:
         _counters(tx, delivered)
+        checkpoints.put(tx, checkpoints.Name.ORG, ORG)
     if db.dialect == "postgresql":
         # As autovacuum would have done while the rows came in.
         with db.read() as tx:

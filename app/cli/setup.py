@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -74,6 +74,8 @@ def selftest(
 
 
 def _examine(case_id: str | None) -> Iterator["Finding"]:
+    from app.db import DatabaseUnavailable
+    from app.db.migrate import is_current
     from app.monitoring.alerts import Alerts
     from app.plugins.supervisor import check_plugins
     from app.salesforce.setup.doctor import examine
@@ -90,6 +92,12 @@ def _examine(case_id: str | None) -> Iterator["Finding"]:
         return
     yield ok("settings", "complete")
     with service:
+        try:
+            with suppress(DatabaseUnavailable):
+                if is_current(service.db):
+                    service.require_own_org()
+        except RelayError as error:
+            yield fault("database's org", str(error), "Give each org a database of its own.")
         yield from examine(Context(coming_settings(service), service.db, service.redact), case_id)
 
 

@@ -5,16 +5,14 @@ send test closures and overwrite real keys.
 """
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Executable, Result, Text, column, delete, exists, inspect, select, update
 
 from app.callouts.records import idempotency_key
 from app.core.errors import RelayError
-from app.db import Database, Tx, audit, checkpoints, engines
+from app.db import Database, Tx, audit, checkpoints
 from app.db.checkpoints import Name
-from app.db.database import outages
 from app.db.schema import callouts, events, facts, periodic_jobs, users
 from app.settings import PREFIX
 
@@ -35,17 +33,13 @@ def require(tx: Tx, org_id: str) -> None:
 
 def require_before_upgrade(db: Database, org_id: str) -> None:
     """`require` for a database with the schema of 0.1.0, which could not use it again once it is migrated."""
-    if db.dialect == "sqlite" and not Path(db.url.database or "").exists():
+    if db.file and not db.file.exists():
         return
-    engine = engines.reader(db.url)
-    try:
-        with outages(), engine.connect() as connection:
-            tables = inspect(connection)
-            columns = tables.get_columns(callouts.name) if tables.has_table(callouts.name) else []
-            if any(each["name"] == _KEY_COLUMN_IN_0_1_0 for each in columns):
-                _require_keys_of(org_id, connection.execute, _KEY_COLUMN_IN_0_1_0)
-    finally:
-        engine.dispose()
+    with db.outages(), db.backend.reader.connect() as connection:
+        tables = inspect(connection)
+        columns = tables.get_columns(callouts.name) if tables.has_table(callouts.name) else []
+        if any(each["name"] == _KEY_COLUMN_IN_0_1_0 for each in columns):
+            _require_keys_of(org_id, connection.execute, _KEY_COLUMN_IN_0_1_0)
 
 
 def bind(tx: Tx, org_id: str) -> None:

@@ -8,13 +8,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel, Field
-from sqlalchemy import update
 
 from app.callouts.records import State
 from app.core.times import iso, span
 from app.core.words import counted
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
-from app.db.schema import gate
 from app.monitoring import stages, stalls, status
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
@@ -73,8 +71,7 @@ def check(db: Database, settings: Settings) -> Health:
         progress = stages.read(tx, settings, stats)
         found = [*_stuck(tx, settings, progress), *_for_an_operator(tx, settings, stats)]
     try:
-        with db.write() as probe:
-            probe.execute(update(gate).values(id=1))
+        db.check_writable()
     except DatabaseUnavailable as error:
         found.append(database_problem(error))
     found.sort(key=lambda problem: list(ALL_CLEAR).index(problem.name))

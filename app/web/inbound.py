@@ -3,14 +3,18 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from html import escape
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect
 
 from app.core.cases import CaseChange
+from app.db import DatabaseUnavailable
 from app.intake import read_json, read_outbound
+from app.trigger import refusals
 from app.web.auth import require_ingest_token
 from app.web.middleware import SMALL_BODY
 from app.web.problems import Problem, documented
@@ -33,6 +37,9 @@ _FAULTS = {
     status: {"content": {"text/xml": {}}, "description": f"A SOAP fault. {refusal['description']}"}
     for status, refusal in _REFUSALS.items()
 }
+
+# An outbound message names its org in its first few hundred bytes.
+START_BYTES, START_SECONDS = 4096, 0.5
 
 router = APIRouter(prefix="/salesforce", tags=["inbound"])
 
@@ -86,12 +93,38 @@ def serves(request: Request) -> bool:
 
 async def refuse(request: Request, problem: Problem) -> Response:
     """Every refusal on these routes is answered here, whatever raised it."""
+    await _note_refusal(request, problem)
     if request.scope["endpoint"] is events:
         return problem.as_json()
     # A parser's message may quote the body, and XML cannot hold control characters.
     text = "".join(character if character.isprintable() else " " for character in problem.detail)
     fault = _FAULT.format(code="Client" if problem.status < 500 else "Server", text=escape(text, quote=False))
     return Response(fault, problem.status, problem.headers, _XML)
+
+
+async def _note_refusal(request: Request, problem: Problem) -> None:
+    """Health counts our org's messages only: not a scanner's, nor those of a sandbox that has our URL."""
+    service = request.app.state.service
+    if problem.status == 401:
+        is_ours = service.settings.salesforce_org_id[:15].encode() in await _start_of_body(request)
+    else:
+        is_ours = problem.status in (400, 408, 413, 500)
+    if is_ours:
+        with suppress(DatabaseUnavailable):
+            cause = f"HTTP {problem.status}: {problem.detail}"
+            await asyncio.to_thread(refusals.note_refused, service.db, cause)
+
+
+async def _start_of_body(request: Request) -> bytes:
+    """A sender without a token gets little of our time and memory."""
+    start = b""
+    with suppress(TimeoutError, HTTPException, ClientDisconnect):
+        async with asyncio.timeout(START_SECONDS):
+            async for part in request.stream():
+                start += part
+                if len(start) >= START_BYTES:
+                    break
+    return start[:START_BYTES]
 
 
 async def _ingest(request: Request, read: Callable[[bytes, str], list[CaseChange]]) -> list[str]:

@@ -31,9 +31,9 @@ async def liveness() -> Health:
 
 @router.get("/readyz", responses=documented(503))
 def readiness(service: CurrentService) -> Health:
-    """The database answers. An outage of the workforce API or of Salesforce does not stop intake."""
-    with service.db.read():
-        return Health()
+    """The database takes writes. An outage of the workforce API or of Salesforce does not stop intake."""
+    service.db.check_writable()
+    return Health()
 
 
 @metrics_router.get("/metrics", response_class=PlainTextResponse, responses={401: {}, 503: {}})

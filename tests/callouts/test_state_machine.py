@@ -29,7 +29,7 @@ from app.queue.kind import Finished
 from app.queue.slots import Slots
 from app.queue.sweep import sweep
 from app.trigger.handler import handle
-from app.workforce.replies import read_reply
+from app.workforce.replies import ReplyRules, read_reply
 from tests.support.events import AGENT_B, ORG, closed
 
 LIMIT, LEASE = 2, timedelta(seconds=15)
@@ -50,7 +50,9 @@ class Queue:
             return list(zip(claims, self.kind.prepare(tx, claims), strict=True))
 
     def answer(self, claim, send, status):
-        reply = read_reply(status, b'{"success": true, "secretKey": "k"}', None, self.service.redact)
+        reply = read_reply(
+            status, b'{"success": true, "secretKey": "k"}', None, self.service.redact, ReplyRules()
+        )
         with self.service.db.write() as tx:
             self.kind.finish(tx, [Finished(claim, send, reply)], store.finish(tx, [claim]))
 

@@ -1,19 +1,34 @@
 """Whatever stops closures or keys is named within ALERT_AFTER, and nothing else is (G9)."""
 
+from contextlib import contextmanager
 from datetime import timedelta
 
+import psycopg
 import pytest
 
 from app.core.times import iso
 from app.monitoring import causes
+from app.monitoring.alerts import Alerts
 from app.salesforce.sync import backfill
-from app.simulator import Reply
+from app.simulator import Reply, outbound_message
 from tests.support.events import case_id, closed
 from tests.support.plugin import Note
+from tests.support.relay import as_settings
 from tests.support.waiting import free_port, until
 
 DEFAULT_DELAYS = "5,30,120,600,1800"
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+
+@contextmanager
+def read_only(db):
+    with psycopg.connect(
+        db.url.set(drivername="postgresql").render_as_string(False), autocommit=True
+    ) as admin:
+        admin.execute(f"ALTER DATABASE {db.url.database} SET default_transaction_read_only = on")
+        db.close()
+        yield
+        admin.execute(f"ALTER DATABASE {db.url.database} RESET default_transaction_read_only")
 
 
 def problems(relay):
@@ -218,3 +233,31 @@ def test_a_mirror_that_the_org_refuses_is_a_problem(start_relay, sim):
     sim.workforce.script(Reply(400))
     sim.org.close(sim.org.create_cases(1))
     assert "CALLOUT_MIRROR=off" in until(lambda: problems(relay).get("mirror_stuck"))["advice"]
+
+
+@on_sqlite
+def test_a_stale_token_is_a_problem_and_a_scanner_is_not(relay, sim):
+    message = outbound_message(sim.org.id, [sim.org.case(sim.org.create_cases(1, status="Closed")[0])])
+
+    def post(body):
+        return relay.post("/salesforce/outbound?token=stale", content=body, headers={"Authorization": ""})
+
+    assert [post(b"<scan/>").status_code for _ in range(3)] == [401] * 3
+    assert not live_through(relay, 120, step=120)
+    assert [post(message).status_code for _ in range(2)] == [401] * 2
+    assert "HTTP 401" in live_through(relay, 120, step=120)["intake_refusing"]["advice"]
+    relay.ingest("outbound", content=message).raise_for_status()
+    assert not problems(relay)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_database_that_takes_no_writes_is_alerted_without_it(start_relay, receiver):
+    web = start_relay(work=False)
+    settings = as_settings(web.values | {"alert_urls": receiver.url, "alert_after": 0.01})
+    alerts = Alerts(web.service.db, settings)
+    with read_only(web.service.db):
+        until(lambda: alerts.check() or receiver.alerts)
+        assert web.get("/readyz").status_code == 503
+        assert web.api("stats")["health"].startswith("The database takes no writes")
+    until(lambda: alerts.check() or any("taking writes again" in alert for alert in receiver.alerts))
+    assert sum("database takes no writes" in alert for alert in receiver.alerts) == 1

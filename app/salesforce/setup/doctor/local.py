@@ -10,6 +10,7 @@ from app.core.errors import RelayError
 from app.core.times import iso, span, utcnow
 from app.db import DatabaseUnavailable
 from app.db.migrate import is_current
+from app.db.sqlite import wal_reset_warning
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
 from app.settings import PREFIX
@@ -22,8 +23,7 @@ def database(context: Context) -> Iterator[Finding]:
     try:
         is_ready = is_current(db)
         if is_ready:
-            with db.write():
-                pass
+            db.check_writable()
     except DatabaseUnavailable as error:
         yield fault("database", str(error), fix)
         return
@@ -33,6 +33,8 @@ def database(context: Context) -> Iterator[Finding]:
         yield fault("database", f"{db.url.database} cannot be created", fix)
     else:
         yield ok("database", f"{db.url.database} will be set up by `caserelay serve`")
+    if db.file and (note := wal_reset_warning()):
+        yield warning("SQLite", note, "Use a Python with a later SQLite, or PostgreSQL.")
 
 
 def start_at(context: Context) -> Iterator[Finding]:
