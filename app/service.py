@@ -12,6 +12,7 @@ from contextlib import (
 from datetime import timedelta
 from typing import Self
 
+from app.callouts import sealed
 from app.callouts.actions import leave_to_old_system
 from app.callouts.key_recovery import RecoverKeys
 from app.callouts.kind import CalloutKind
@@ -24,6 +25,7 @@ from app.db.migrate import migrate
 from app.jobs import Transaction
 from app.lanes import LANES, Lane
 from app.maintenance import own_org
+from app.maintenance.audit_log import AuditLog
 from app.maintenance.restore import notice_restore
 from app.maintenance.retention import PruneCases, PruneLogs
 from app.plugins.supervisor import Supervisor
@@ -73,6 +75,7 @@ class Service:
         """Put this process's shared settings in force. Call it when nothing can stop start-up any more."""
         with self.db.write() as tx:
             own_org.bind(tx, self.settings.salesforce_org_id)
+            sealed.require_readable(tx, self.settings.sealer)
             start_at = None if self.settings.start_at == tx.gate.start_at else self.settings.start_at
         # Before the change, so that a crash leaves it to be done again.
         if start_at:
@@ -129,6 +132,7 @@ class Service:
             kinds: list[AnyKind] = [
                 periodic,
                 *self._backfills(cases),
+                AuditLog(),
                 CalloutKind(settings, workforce),
                 HookKind(loaded.hook_names if settings.plugins else None, plugins.call_hook),
                 ChainKind(
@@ -152,7 +156,8 @@ class Service:
         always = [
             PruneCases(db, kept, hourly, expects_keys=settings.workforce_key_field is not None),
             PruneLogs(db, kept, hourly),
-            RecoverKeys(db, settings.workforce_key_field, settings.reconcile_interval),
+            RecoverKeys(db, settings.workforce_key_field, settings.sealer, settings.reconcile_interval),
+            sealed.Reseal(db, settings.sealer, settings.reconcile_interval),
         ]
         if cases is None:
             return always

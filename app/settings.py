@@ -34,6 +34,7 @@ from app.core.errors import RelayError
 from app.core.fields import DEFAULT_FIELDS, needs_org, parse_source
 from app.core.ids import OrgId, UserId
 from app.core.org_names import OrgNames
+from app.core.sealing import Sealer
 from app.core.typed_times import Time, parse_zone
 from app.environment import PREFIX as PREFIX
 
@@ -82,7 +83,7 @@ def _split(value: object) -> object:
 
 def _token(token: SecretStr) -> SecretStr:
     if len(token.get_secret_value()) < 16:
-        raise ValueError("each token needs 16 characters or more")
+        raise ValueError("each needs 16 characters or more")
     return token
 
 
@@ -207,6 +208,7 @@ class Settings(StorageSettings):
     callout_mirror: Annotated[Literal["failures", "all", "off"], AnyCase] = "failures"
 
     timezone: Annotated[ZoneInfo, BeforeValidator(parse_zone)] = ZoneInfo("UTC")
+    storage_key: Listed[Annotated[SecretStr, AfterValidator(_token)]] = ()
     retention_days: float = Field(90, gt=0, le=36500)
     alert_after: Seconds = 120
     alert_urls: Listed[SecretStr] = ()
@@ -296,13 +298,23 @@ class Settings(StorageSettings):
         return OrgNames(self.salesforce_prefix)
 
     @property
+    def sealer(self) -> Sealer:
+        return Sealer([key.get_secret_value() for key in self.storage_key])
+
+    @property
     def deadline(self) -> timedelta:
         return timedelta(seconds=self.delivery_deadline)
 
     def secrets(self) -> set[str]:
         """Every configured value that must not appear in a log or a stored text."""
         client_secrets = (self.salesforce_client_secret, self.workforce_client_secret)
-        hidden = (*self.ingest_token, *self.operator_token, *self.alert_urls, *client_secrets)
+        hidden = (
+            *self.ingest_token,
+            *self.operator_token,
+            *self.alert_urls,
+            *self.storage_key,
+            *client_secrets,
+        )
         values = {secret.get_secret_value() for secret in hidden if secret}
         workforce = urlsplit(str(self.workforce_url))
         # Headers and query strings also carry harmless short values, which are left legible.

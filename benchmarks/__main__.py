@@ -7,11 +7,12 @@ import signal
 import sys
 from pathlib import Path
 
-from benchmarks import drain, intake, latency, scale, startup
+from benchmarks import distance, drain, intake, latency, scale, startup
 from benchmarks.rig import DATABASES, InvalidRun, Plan, Rig
 
 SECTIONS = {
     "drain": drain.run,
+    "distance": distance.run,
     "intake": intake.run,
     "latency": latency.run,
     "scale": scale.run,
@@ -32,6 +33,7 @@ def read_arguments() -> tuple[list[str], Plan]:
     add("--systems", nargs="+", choices=drain.SYSTEMS, default=drain.SYSTEMS, help="to drain with")
     add("--databases", nargs="+", choices=DATABASES, default=list(DATABASES), help="for caserelay")
     add("--latencies", nargs="+", type=positive, default=[20, 100], metavar="MS", help="default: 20 100")
+    add("--round-trips", nargs="+", type=float, default=[2, 5], metavar="MS", help="distance (default: 2 5)")
     add("--repeats", type=positive, default=3, help="runs behind each median (default: 3)")
     add("--jobs", type=positive, help="closures in each run (default: enough for several seconds)")
     add("--waiting", type=positive, default=1_000_000, help="scale: jobs (default: 1,000,000)")

@@ -1,17 +1,23 @@
 """What every section shares: the plan, throwaway databases and the real service's processes."""
 
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from statistics import median
+from timeit import repeat
 
 import psycopg
+from sqlalchemy import make_url
 
 from tests.support.events import ORG
 from tests.support.postgres import Postgres, find_programs
-from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN, Processes
+from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN, ROOT, Processes
+from tests.support.waiting import free_port
 
 DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 SLOTS = 50
@@ -26,6 +32,7 @@ class Plan:
     systems: list[str]
     databases: list[str]
     latencies: list[int]  # milliseconds
+    round_trips: list[float]  # milliseconds
     repeats: int
     jobs: int | None
     waiting: int
@@ -56,11 +63,32 @@ class Rig(ExitStack):
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
+    @contextmanager
+    def distant(self, url: str, round_trip_ms: float) -> Iterator[str]:
+        """The same database, through a proxy that delays. The proxy is a process of its own."""
+        if not round_trip_ms:
+            yield url
+            return
+        parsed, port = make_url(url), free_port()
+        command = [sys.executable, "-m", "benchmarks.delay", port, parsed.port, round_trip_ms]
+        with subprocess.Popen([*map(str, command)], cwd=ROOT, stdout=subprocess.PIPE) as proxy:
+            try:
+                assert proxy.stdout and proxy.stdout.readline()
+                yield parsed.set(port=port).render_as_string(hide_password=False)
+            finally:
+                proxy.kill()
+
     @cached_property
     def _postgres(self) -> Postgres:
         if not find_programs():
             raise InvalidRun("PostgreSQL is not installed; try --databases sqlite --systems caserelay")
         return self.enter_context(Postgres(durable=True))
+
+
+def measure_round_trip(url: str) -> float:
+    """The median of 50 empty queries, in milliseconds."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        return 1000 * median(repeat(lambda: connection.execute("SELECT 1"), number=1, repeat=50))
 
 
 @contextmanager

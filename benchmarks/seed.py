@@ -11,6 +11,7 @@ from app.db import Database, Tx, checkpoints
 from app.db.types import microseconds
 from app.lanes import Lane
 from app.workforce.replies import Outcome
+from tests.support.events import ORG
 
 AGENTS = 200
 # Both are inside the defaults: nothing is due for pruning, and nothing that waits is overdue.

@@ -37,7 +37,7 @@ def add(tx: Tx, counts: Mapping[str, int], at: datetime | None = None) -> None:
     minute = (at or tx.now).replace(second=0, microsecond=0)
     rows = [{"minute": minute, "name": name, "value": value} for name, value in counts.items() if value]
     if rows:
-        tx.execute(_upsert(tx.dialect), rows=rows)
+        tx.send(_upsert(tx.dialect), rows=rows)
 
 
 def totals(tx: Tx) -> Counter[str]:

@@ -3,12 +3,12 @@
 Every worker runs its periodic jobs when it starts, so a corrected setting takes effect at once.
 """
 
-import json
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
 from app.callouts.records import Writeback
+from app.core.sealing import Sealer
 from app.db import Database
 from app.db.schema import REPLY_UNREAD, callouts
 from app.logs import log
@@ -24,6 +24,7 @@ class RecoverKeys(PeriodicJob):
 
     db: Database
     key_field: str | None
+    sealer: Sealer
     interval: float
 
     def run(self, cursor: int | None) -> int | None:
@@ -32,11 +33,11 @@ class RecoverKeys(PeriodicJob):
         )
         with self.db.write() as tx:
             rows = tx.execute(kept.order_by(callouts.c.id).limit(BATCH)).all()
-            keys = {row.id: find_key(json.loads(row.unread_reply), self.key_field) for row in rows}
+            keys = {row.id: find_key(self.sealer.open(row.unread_reply), self.key_field) for row in rows}
             recovered = [
                 {
                     "id": ref,
-                    "secret_key": json.dumps(key),
+                    "secret_key": self.sealer.seal(key),
                     "writeback": Writeback.PENDING,
                     "unread_reply": None,
                     "key_dismissed": False,

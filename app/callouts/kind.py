@@ -81,7 +81,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         return reply
 
     def finish(self, tx: Tx, finished: list[Finished[Send, Reply]], held: set[int]) -> None:
-        results.record(tx, finished, held, self._policy)
+        results.record(tx, finished, held, self._policy, self._settings.sealer)
 
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         results.record_lost(tx, [claim.ref for claim in claims])

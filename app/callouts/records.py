@@ -84,14 +84,14 @@ def dequeue(tx: Tx, ids: Collection[int]) -> None:
 
 def set_all(tx: Tx, ids: Collection[int], **values: Any) -> None:
     if ids:
-        tx.execute(update(callouts).where(among(callouts.c.id, ids)).values(values))
+        tx.send(update(callouts).where(among(callouts.c.id, ids)).values(values))
 
 
 def mirror_again(tx: Tx, ids: Collection[int]) -> None:
     """Mark as behind those that have a `Callout__c` record."""
     if ids:
         mirrored = among(callouts.c.id, ids), callouts.c.mirrored_state.is_not(None)
-        tx.execute(update(callouts).where(*mirrored).values(mirrored_state=""))
+        tx.send(update(callouts).where(*mirrored).values(mirrored_state=""))
 
 
 def withdraw(tx: Tx, ids: Collection[int], state: State, reason: str, **values: Any) -> None:

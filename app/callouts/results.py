@@ -1,6 +1,5 @@
 """Records what came of attempts: on the attempt, on the callout, in the breaker and in the counters."""
 
-import json
 from functools import cache
 from typing import Any
 
@@ -10,6 +9,7 @@ from app.callouts import counters, progress
 from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, lane_of, set_all, withdraw
 from app.callouts.retries import BUDGET_SPENT, MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
+from app.core.sealing import Sealer
 from app.db import Tx, among
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
@@ -33,7 +33,7 @@ _STATES = select(
 ).where(among(callouts.c.id, "ids"))
 
 
-def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy) -> None:
+def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy, sealer: Sealer) -> None:
     on_time = [attempt for attempt in finished if attempt.claim.token in held]
     late = [attempt for attempt in finished if attempt.claim.token not in held]
 
@@ -46,7 +46,8 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
     for _, send, reply in late:
         _complete_late(tx, send, reply)
 
-    delivered = _deliver(tx, [attempt for attempt in finished if attempt.result.outcome is Outcome.SUCCESS])
+    successes = [attempt for attempt in finished if attempt.result.outcome is Outcome.SUCCESS]
+    delivered = _deliver(tx, successes, sealer)
     if delivered:
         progress.note_success(tx)
     # A late success may find its callout queued again.
@@ -132,15 +133,15 @@ def _complete_late(tx: Tx, send: Send, reply: Reply) -> None:
     tx.update(attempts, [row])
 
 
-def _deliver(tx: Tx, successes: list[Attempt]) -> set[int]:
+def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
     rows = [
         {
             "id": send.callout_id,
             "forced": send.forced,
             "agent_id": send.agent_id,
             "agent_source": send.agent_source,
-            "secret_key": reply.secret_key and json.dumps(reply.secret_key),
-            "unread_reply": reply.unread and json.dumps(reply.unread),
+            "secret_key": reply.secret_key and sealer.seal(reply.secret_key),
+            "unread_reply": reply.unread and sealer.seal(reply.unread),
         }
         for _, send, reply in successes
     ]

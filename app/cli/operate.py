@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from app.cli.common import Json, actor, cell, opened, print_json, print_table
+from app.cli.common import Json, Yes, actor, cell, opened, print_json, print_table
 
 commands = typer.Typer()
 
@@ -30,6 +30,23 @@ def status(
         for problem in current.problems:
             print(f"\n{cell(problem.summary)}\n  {cell(problem.advice)}")
     raise typer.Exit(1 if check and current.problems else 0)
+
+
+@commands.command()
+def give_up_keys(yes: Yes = False) -> None:
+    """Erase the waiting secret keys that no STORAGE_KEY can read, so that the service starts again."""
+    from app.callouts import sealed
+
+    with opened() as service:
+        sealer = service.settings.sealer
+        with service.db.read() as tx:
+            count = sealed.count_without(tx, sealer.marks)
+        if count and not yes:
+            typer.confirm(f"Erase {count:,} secret keys for good?", abort=True, err=True)
+        if count:
+            with service.db.write() as tx:
+                count = sealed.give_up_unreadable(tx, sealer, actor())
+    print(f"Gave up {count:,}. Only a forced resend brings their Cases a key.")
 
 
 @commands.command()

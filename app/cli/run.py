@@ -31,7 +31,7 @@ def init(
     from app.cli.simulate import default_settings
     from app.settings import create_private, env_file_text
 
-    tokens = {name: secrets.token_hex(24) for name in ("INGEST_TOKEN", "OPERATOR_TOKEN")}
+    tokens = {name: secrets.token_hex(24) for name in ("INGEST_TOKEN", "OPERATOR_TOKEN", "STORAGE_KEY")}
     text = "# Holds secrets: keep it out of version control.\n" + env_file_text(tokens)
     # Absolute, so that it means the same file in any folder. Percent-encoded, it needs no quotes in .env.
     database = quote(Path("caserelay.db").absolute().as_posix(), safe="/:")

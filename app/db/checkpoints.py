@@ -22,6 +22,7 @@ class Name(StrEnum):
     MIRRORED = "mirrored"  # the last callout id that CALLOUT_MIRROR=all has taken in
     OBEYED = "obeyed"  # Callout__c records whose resend request was obeyed, and whose box may still be ticked
     ALERTS = "alerts"  # what each alert URL has been told
+    AUDIT_LOGGED = "audit_logged"  # the id of the last audit line that is in the log
     ORG = "org"  # the id of the org that this database belongs to
     CLOCK = "clock"  # seconds by which our clock was ahead of the org's, at the last call
     ORIGIN = "origin"  # where PostgreSQL stored this row, which differs once it is loaded from a dump
@@ -42,8 +43,8 @@ def get(tx: Tx, name: Name) -> Checkpoint | None:
 
 def put(tx: Tx, name: Name, value: object) -> None:
     clear(tx, name)
-    tx.execute(insert(checkpoints).values(name=name, value=value, set_at=tx.now))
+    tx.send(insert(checkpoints).values(name=name, value=value, set_at=tx.now))
 
 
 def clear(tx: Tx, name: Name) -> None:
-    tx.execute(delete(checkpoints).where(checkpoints.c.name == name))
+    tx.send(delete(checkpoints).where(checkpoints.c.name == name))

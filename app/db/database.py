@@ -40,6 +40,7 @@ from app.db.sqlite import SQLite
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
 _SET_GATE = update(gate)
+_MAY_WAIT = {"may_wait": True}
 # Seconds for which a write that found the disk full outweighs a probe. A small write may still find room.
 FULL_FOR = 10
 
@@ -57,22 +58,26 @@ class Tx:
     def execute(self, statement: Executable, **parameters: Any) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, parameters)
 
+    def send(self, statement: Executable, **parameters: Any) -> None:
+        """A write whose result is not needed. It may travel with the next statement, or with the commit."""
+        self.connection.execute(statement, parameters, execution_options=_MAY_WAIT)
+
     def scalar(self, statement: Executable, **parameters: Any) -> Any:
         return self.execute(statement, **parameters).scalar()
 
     def set_gate(self, **values: Any) -> None:
         if changed := {name: value for name, value in values.items() if getattr(self.gate, name) != value}:
-            self.execute(_SET_GATE, **changed)
+            self.send(_SET_GATE, **changed)
             vars(self.gate).update(changed)
 
     def insert(self, table: Table, rows: Rows) -> None:
         if rows:
-            self.execute(bulk_insert(table, tuple(rows[0]), self.dialect), rows=rows)
+            self.send(bulk_insert(table, tuple(rows[0]), self.dialect), rows=rows)
 
     def update(self, table: Table, rows: Rows) -> None:
         """Set each row's columns on the stored row with the same primary key."""
         if rows:
-            self.execute(_bulk_update(table, tuple(rows[0]), self.dialect), rows=rows)
+            self.send(_bulk_update(table, tuple(rows[0]), self.dialect), rows=rows)
 
 
 class Database:

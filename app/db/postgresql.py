@@ -1,7 +1,7 @@
 """PostgreSQL, directly or behind a pooler in transaction mode. The gate is a row lock.
 
 A write brings its settings along, and they end with its transaction. BEGIN, the settings and the lock go
-out as one script, which costs one round trip.
+out as one script, which costs one round trip. A statement whose result nobody reads costs none.
 """
 
 import math
@@ -152,8 +152,11 @@ class PostgreSQL(Backend):
                 # so psycopg quotes them into the text.
                 cursor.execute(f"SET LOCAL jit = off; {ClientCursor(session).mogrify(statement, values)}")
                 cursor.set_result(-1)
+            elif context.execution_options.get("may_wait") and not reads:
+                session.waiting.append((statement, values))
             else:
-                cursor.execute(statement, values)
+                with session.after_waiting():
+                    cursor.execute(statement, values)
             return True
 
         return engine

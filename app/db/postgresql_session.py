@@ -7,7 +7,9 @@ PgBouncer repeats a greeting that may be from before a failover.
 import math
 import re
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cached_property
 from typing import Any, TypeVar
 
 import psycopg
@@ -52,6 +54,30 @@ class Session(psycopg.Connection[Any]):
     patience: float = PROMPT_ANSWER
     # When its cached query plans were last dropped.
     planned_at = -math.inf
+
+    @cached_property
+    def waiting(self) -> list[tuple[Any, Any]]:
+        """Statements of this transaction that have not been sent yet, with their values."""
+        return []
+
+    @contextmanager
+    def after_waiting(self) -> Iterator[None]:
+        """Send the waiting statements, and those of the block, in one round trip."""
+        statements, self.waiting = self.waiting, []
+        with self.pipeline() if statements else nullcontext():
+            for statement, values in statements:
+                self.execute(statement, values)
+            yield
+
+    def commit(self) -> None:
+        if self.waiting:
+            with self.after_waiting():
+                self.execute("COMMIT", prepare=False)
+        super().commit()
+
+    def rollback(self) -> None:
+        self.waiting = []
+        super().rollback()
 
     def inspect(self) -> None:
         """Raise unless this is a primary on which the role may use a schema."""

@@ -153,7 +153,7 @@ callouts = Table(
     Column("trying_since", Instant),
     Column("created_at", Instant, nullable=False),
     Column("delivered_at", Instant),
-    Column("secret_key", Text),  # as JSON, so that any string can be stored
+    Column("secret_key", Text),  # see app.core.sealing
     Column("writeback", Text),
     Column("writeback_error", Text),
     Column("written_at", Instant),
@@ -171,7 +171,7 @@ callouts = Table(
     # The request as JSON, unless WORKFORCE_FIELDS has its default. Then a digest of the mapping and agent.
     Column("fields", Text),
     Column("fields_for", Integer),
-    # A success whose key we could not find. As secret as a key, and as JSON for the same reason.
+    # A success whose key we could not find. It is sealed as a key is.
     Column("unread_reply", Text),
     # Its key was refused or not found, and nobody can mend that, so it is no longer a problem.
     Column("key_dismissed", Boolean, nullable=False, server_default=false()),

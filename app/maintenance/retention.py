@@ -18,6 +18,8 @@ from app.trigger.facts import SAME_SAVE
 BATCH = 300
 # Charts show one day.
 COUNTERS_KEPT = timedelta(hours=25)
+# However short RETENTION_DAYS is.
+AUDIT_KEPT = timedelta(days=366)
 
 
 _ENDED = chains.c.state.in_([ChainState.DONE, ChainState.CANCELLED])
@@ -63,7 +65,7 @@ class PruneLogs(PeriodicJob):
         """The cursor is the place in `batches`. Each is repeated until it finds nothing."""
         batches: list[Callable[[Tx], int]] = [
             lambda tx: _oldest(tx, events, "received_at", tx.now - self.kept),
-            lambda tx: _oldest(tx, audit, "at", tx.now - self.kept),
+            lambda tx: _oldest(tx, audit, "at", tx.now - max(self.kept, AUDIT_KEPT)),
             _chunks_of_ended_chains,
             lambda tx: _chains(tx, tx.now - self.kept),
             lambda tx: counters.fold(tx, tx.now - COUNTERS_KEPT, minutes=30),

@@ -53,4 +53,17 @@ class Kind(ABC, Generic[Work, Result]):
         """Enqueue work that has come due. Every worker calls this once a sweep interval."""
 
 
+class Duty(Kind[None, None]):
+    """Has no jobs, and only takes part in the sweep."""
+
+    lanes, names = (), ()
+
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[None]:
+        return []
+
+    async def run(self, work: None) -> None: ...
+
+    def finish(self, tx: Tx, finished: list[Finished[None, None]], held: set[int]) -> None: ...
+
+
 AnyKind = Kind[Any, Any]

@@ -68,7 +68,7 @@ def enqueue(tx: Tx, new: Collection[NewJob]) -> None:
     """A job that exists already, by name and `ref`, is left as it is."""
     if new:
         rows = [{**job._asdict(), "due_since": job.due_at or tx.now} for job in new]
-        tx.execute(_insert(tx.dialect), rows=rows)
+        tx.send(_insert(tx.dialect), rows=rows)
         tx.made_work |= any(job.due_at is None for job in new)
 
 
@@ -76,20 +76,20 @@ def hasten(tx: Tx, name: str, refs: Iterable[int]) -> None:
     """Make these waiting jobs ready, as if they had never been tried."""
     since = case((jobs.c.due_at.is_(None), jobs.c.due_since), else_=literal(tx.now, jobs.c.due_since.type))
     waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=None, due_since=since, tries=0)
-    tx.execute(waiting, job_name=name, refs=refs)
+    tx.send(waiting, job_name=name, refs=refs)
     tx.made_work = True
 
 
 def bring_forward(tx: Tx, name: str, refs: Iterable[int]) -> None:
     """Make these scheduled jobs ready. They keep their tries."""
     scheduled = update(jobs).where(_OWNED, jobs.c.due_at.is_not(None)).values(due_at=None, due_since=tx.now)
-    tx.execute(scheduled, job_name=name, refs=refs)
+    tx.send(scheduled, job_name=name, refs=refs)
 
 
 def drop(tx: Tx, name: str, refs: Collection[int]) -> None:
     """Delete these waiting jobs. A running job keeps its row, which is its slot."""
     if refs:
-        tx.execute(delete(jobs).where(_OWNED, ~CLAIMED), job_name=name, refs=refs)
+        tx.send(delete(jobs).where(_OWNED, ~CLAIMED), job_name=name, refs=refs)
 
 
 def claim(
@@ -124,7 +124,7 @@ def renew(tx: Tx, claims: Iterable[Claim], until: datetime) -> set[int]:
 def release(tx: Tx, claims: Iterable[Claim]) -> set[int]:
     """Make running jobs ready again. They keep their place, which is the head of the queue."""
     if held := _tokens(tx, _HELD, claims):
-        tx.execute(_RELEASE, tokens=held)
+        tx.send(_RELEASE, tokens=held)
     return held
 
 
@@ -134,14 +134,14 @@ def move(tx: Tx, name: str, refs: Collection[int], lane: int) -> None:
         moved = (
             update(jobs).where(_OWNED).values(lane=int(lane), due_since=tx.now, claim=None, leased_until=None)
         )
-        tx.execute(moved, job_name=name, refs=refs)
+        tx.send(moved, job_name=name, refs=refs)
         tx.made_work = True
 
 
 def give_slots(tx: Tx, claims: Collection[Claim]) -> None:
     """Count as running the jobs that were claimed ahead and have since started."""
     if claims:
-        tx.execute(_GIVE_SLOTS, tokens=[claim.token for claim in claims])
+        tx.send(_GIVE_SLOTS, tokens=[claim.token for claim in claims])
 
 
 def holds(tx: Tx, claim: Claim) -> bool:

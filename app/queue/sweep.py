@@ -26,7 +26,7 @@ def sweep(tx: Tx, kinds: Sequence[AnyKind]) -> bool:
     """Return whether more is due than one transaction may start."""
     give_back(tx, kinds, [Claim(*row) for row in tx.execute(_EXPIRED, now=tx.now).all()])
     if due := tx.execute(_DUE, now=tx.now).scalars().all():
-        tx.execute(_START, ids=due)
+        tx.send(_START, ids=due)
     for kind in kinds:
         kind.sweep(tx)
     return len(due) == BATCH

@@ -4,7 +4,6 @@ A key is erased here only once Salesforce has it, or a later closure's. Its weak
 out may still land after a later one. Runs are an interval apart, which makes that unlikely.
 """
 
-import json
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
@@ -97,7 +96,11 @@ class WriteKeys(PeriodicJob):
     def _write(self, rows: list[Row]) -> Sequence[OrgError | None]:
         with self.db.read() as tx:
             keys = [
-                Key(row.case_id, json.loads(row.secret_key), receipts.receipt_for(row, tx.now))
+                Key(
+                    row.case_id,
+                    self.org.settings.sealer.open(row.secret_key),
+                    receipts.receipt_for(row, tx.now),
+                )
                 for row in rows
             ]
         return self._writer.write(keys)

@@ -17,6 +17,7 @@ from app.settings import PREFIX
 # These run with or without an org.
 LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
     local.database,
+    local.storage_key,
     local.start_at,
     local.workforce,
 ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from app.callouts import sealed
 from app.core.errors import RelayError
 from app.core.times import iso, span, utcnow
 from app.db import DatabaseUnavailable
@@ -35,6 +36,27 @@ def database(context: Context) -> Iterator[Finding]:
         yield ok("database", f"{db.url.database} will be set up by `caserelay serve`")
     if db.file and (note := wal_reset_warning()):
         yield warning("SQLite", note, "Use a Python with a later SQLite, or PostgreSQL.")
+
+
+def storage_key(context: Context) -> Iterator[Finding]:
+    marks = context.settings.sealer.marks
+    unreadable = older = 0
+    if context.has_database:
+        with context.db.read() as tx:
+            unreadable, older = sealed.count_without(tx, marks), sealed.count_without(tx, marks[:1])
+    if unreadable:
+        fix = "Add the old value to the list. If it is lost, run `caserelay give-up-keys`."
+        yield fault("STORAGE_KEY", f"it cannot read {unreadable:,} waiting keys", fix)
+    elif not context.settings.storage_key:
+        fix = f"Set {PREFIX}STORAGE_KEY for every process, to the output of `openssl rand -hex 24`."
+        yield warning("STORAGE_KEY", "not set, so keys wait in the database unencrypted", fix)
+    elif older:
+        fix = "Restart the workers with this list, and keep its older values until this check passes."
+        yield warning(
+            "STORAGE_KEY", f"{older:,} waiting keys are not yet encrypted with its first value", fix
+        )
+    else:
+        yield ok("STORAGE_KEY", "every waiting key is encrypted with its first value")
 
 
 def start_at(context: Context) -> Iterator[Finding]:
