@@ -84,6 +84,10 @@ class Session(psycopg.Connection[Any]):
         pid, is_standby, self.is_read_only, self.role, self.schema, path = next(self.execute(_INSPECT))
         if is_standby:
             raise psycopg.OperationalError(f"{self.info.host}:{self.info.port} is a read-only standby")
+        if not path.strip('"'):
+            raise psycopg.OperationalError(
+                "search_path is empty. A dump or a restore through a pooler leaves it so: restart the pooler"
+            )
         if self.schema is None:
             # PostgreSQL would only say that the tables do not exist.
             schema = path.rpartition(",")[2].strip()

@@ -175,6 +175,14 @@ def test_behind_pgbouncer_closures_are_delivered_and_no_state_is_left(database_u
     assert [other.execute(SESSION_STATE).fetchone()[0] for other in others] == [0, 0, 0]
 
 
+@pytest.mark.parametrize("database_url", ["pooled"], indirect=True)
+def test_what_a_dump_leaves_behind_in_the_pooler_is_named(database_url, migrated):
+    with psycopg.connect(database_url, autocommit=True) as like_pg_dump:
+        like_pg_dump.execute("SELECT pg_catalog.set_config('search_path', '', false)")
+    with pytest.raises(DatabaseUnavailable, match="restart the pooler"):
+        migrated(database_url)
+
+
 @pytest.mark.parametrize("pooled", [False, True])
 def test_opening_a_read_or_a_write_costs_one_round_trip(
     request, postgres, database_url, stack, migrated, pooled, monkeypatch
