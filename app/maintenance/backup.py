@@ -4,15 +4,17 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 from app.core.errors import RelayError
 from app.db import Database
+from app.db.sqlite import existing_file
 from app.maintenance.restore import mark_restored
 
 
 def back_up(db: Database, target: Path, actor: str) -> None:
     """The copy is marked as restored, or it would resend what was delivered after the backup."""
-    if db.dialect != "sqlite":
+    if db.file is None:
         raise RelayError(
             "back up PostgreSQL with pg_dump, and run `caserelay restore` on the copy before it is used"
         )
@@ -24,12 +26,12 @@ def back_up(db: Database, target: Path, actor: str) -> None:
         draft.touch(mode=0o600)
         try:
             with (
-                closing(sqlite3.connect(db.url.database or "")) as live,
+                closing(sqlite3.connect(existing_file(db.file), uri=True)) as live,
                 closing(sqlite3.connect(draft)) as copy,
             ):
                 live.backup(copy)
         except sqlite3.Error as error:
             raise RelayError(f"the backup failed: {error}") from None
-        with closing(Database(f"sqlite:///{draft}")) as restored, restored.write() as tx:
+        with closing(Database(f"sqlite:///{quote(str(draft))}")) as restored, restored.write() as tx:
             mark_restored(tx, f"{actor} (backup)")
         draft.replace(target)
