@@ -1,125 +1,189 @@
-"""Reads Case ids or numbers from a file, as Salesforce reports and spreadsheets export it."""
+"""Finds the Cases in a file. If more than one column could hold them, the user must choose."""
 
-import csv
-import io
-import re
-import zipfile
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
-import charset_normalizer
-import lxml.html
-import openpyxl
-from lxml.etree import LxmlError
-
-from app.callouts.search import case_id_in
+from app.callouts.case_columns import (
+    CASE_HEADER,
+    DAMAGED,
+    TOTAL,
+    Column,
+    clean,
+    is_id,
+    is_padded,
+    is_plain_number,
+    is_small,
+    reference,
+    word,
+)
+from app.callouts.sheets import Rows, Sheet, read_sheets
 from app.core.errors import RelayError
 
-MAX_BYTES = 20 * 1024 * 1024
+# A header is looked for among this many rows.
+_TOP_ROWS = 200
+_MOST_LISTED = 10
 
-# Headers, in lower case without marks or spaces. An id is preferred to a number.
-_HEADERS = ("caseid", "caseid18", "casecaseid", "casenumber", "casecasenumber", "caseno", "case", "id")
-# Where a row's first choice of column is empty, these may stand in.
-_SURE_HEADERS = _HEADERS[:-2]
-_NUMBER = re.compile(r"#?\d{1,3}([,. ']\d{3})+|#?\d+(\.0+)?|[A-Za-z]{1,8}-?\d{3,}")
-# What a title or a footer is not: one word that starts with a digit, or text around a reference.
-_NEARLY = re.compile(r"^\d\S*$|\b500\w{12}|\b0\d{5}")
-_TOTALS = ("total", "subtotal", "grandtotal", "count", "sum")
-
-Table = list[list[str]]
+# Gives the Case ids that each reference names.
+Find = Callable[[list[str]], dict[str, set[str]]]
 
 
-def read_cases(path: Path) -> list[str]:
-    """The references in the file, in order and each once."""
-    rows = [(line, [_clean(cell) for cell in row]) for line, row in enumerate(_table(path), 1)]
-    rows = [(line, row) for line, row in rows if any(row)]
-    header = next((i for i, (_, row) in enumerate(rows) if set(map(_word, row)) & set(_HEADERS)), None)
-    if header is None:
-        columns, body = [_column_by_content(path, [row for _, row in rows])], rows
-    else:
-        words = list(map(_word, rows[header][1]))
-        first, *others = (name for name in _HEADERS if name in words)
-        columns = [words.index(name) for name in (first, *others) if name == first or name in _SURE_HEADERS]
-        body = rows[header + 1 :]
+@dataclass(frozen=True)
+class CaseList:
+    column: str
+    references: list[str]  # in order, and each once
 
-    cells = []
-    for line, row in body:
-        cell = next((row[i] for i in columns if i < len(row) and row[i]), None)
-        count = _total(row, cell) if cell else 0
-        if count and count > len(body):
-            raise RelayError(f"{path}, line {line}: {cell!r} may be a total or a Case number; remove the row")
-        if cell and count is None:
-            cells.append((line, cell))
-    good = [line for line, cell in cells if _reference(cell)]
-    if not good:
-        raise RelayError(f"{path} has no Case ids or Case numbers")
-    for line, cell in cells:
-        # A report has a title above its rows and a footer below them. Anything else is a damaged row.
-        prose = _word(cell) in _HEADERS or not (good[0] < line < good[-1] or _NEARLY.search(cell))
-        if not _reference(cell) and not prose:
-            raise RelayError(f"{path}, line {line}: {cell!r} is neither a Case id nor a Case number")
-    return list(dict.fromkeys(filter(None, (_reference(cell) for _, cell in cells))))
+    def summary(self, unknown: Collection[str]) -> str:
+        count, without_callout = len(self.references), set(unknown)
+        missing = [text for text in self.references if text in without_callout]
+        read = f"Read {count:,} Case{'' if count == 1 else 's'} from column {self.column}"
+        return f"{read}; {len(missing):,} unknown: {_listed(missing)}." if missing else f"{read}."
 
 
-def _table(path: Path) -> Table:
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise RelayError(f"{path} is larger than {MAX_BYTES // 2**20} MiB")
+def read_cases(path: Path, column: str | None, find: Find) -> CaseList:
+    """`column` is a header, or a place such as B or Sheet!B."""
+    sheets = read_sheets(path, _fit)
     try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets[0]
-            return [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
-        text = str(charset_normalizer.from_bytes(data).best() or "")
-        # What Salesforce calls an .xls export is an HTML table.
-        if text.lstrip().startswith("<"):
-            page = lxml.html.fromstring(text.encode(), parser=lxml.html.HTMLParser(encoding="utf-8"))
-            return [["".join(map(str, cell.itertext())) for cell in row] for row in page.iter("tr")]
-        return max((_split(text, mark) for mark in ",;\t|"), key=_fit)
-    except (csv.Error, ValueError, KeyError, OSError, zipfile.BadZipFile, LxmlError) as error:
-        raise RelayError(f"{path} cannot be read as CSV or as a workbook: {error}") from None
+        columns = _could_hold_cases(sheets) if column is None else _called(column, sheets)
+        found = _only_choice(columns, find)
+        if not found.references:
+            raise RelayError(f"column {found.column} has no Case ids or Case numbers")
+    except RelayError as error:
+        raise RelayError(f"{path}: {error}") from None
+    return found
 
 
-def _split(text: str, delimiter: str) -> Table:
-    return list(csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True))
-
-
-def _fit(table: Table) -> tuple[bool, int]:
-    """How well a delimiter suits the file: it sets a header apart, or else the most references."""
-    cells = [_clean(cell) for row in table[:50] for cell in row]
-    return any(_word(cell) in _HEADERS for cell in cells), sum(
-        " " not in c and bool(_reference(c)) for c in cells
+def _only_choice(columns: list[Column], find: Find) -> CaseList:
+    """Columns that name the same Cases are one choice."""
+    if not columns:
+        raise RelayError("it has no Case ids or Case numbers")
+    choices = _choices(columns)
+    if len(choices) == 1:
+        return _read(choices[0])
+    # A column that cannot be read may be the wrong one, so its fault is no reason to refuse the file.
+    with suppress(RelayError):
+        first = _read(choices[0])
+        if all(_name_the_same_cases(first, _read(other), find) for other in choices[1:]):
+            return first
+    raise RelayError(
+        f"several columns could hold the Cases: {_listed(columns)}; "
+        f'choose one, as in --column "{columns[0].place}"'
     )
 
 
-def _column_by_content(path: Path, rows: Table) -> int:
-    for is_wanted in (case_id_in, _reference):
-        columns = {i for row in rows for i, cell in enumerate(row) if is_wanted(cell)}
-        if len(columns) > 1:
-            raise RelayError(
-                f'{path}: several columns could hold the Cases; head one "Case ID" or "Case Number"'
+def _could_hold_cases(sheets: list[Sheet]) -> list[Column]:
+    columns = []
+    for sheet in sheets:
+        every = _columns(sheet, _header_row(sheet.rows))
+        named = [column for column in every if column.is_named]
+        columns += [each for each in named or every if each.sample and not TOTAL.fullmatch(word(each.header))]
+    # Beside real Case numbers, a column of small numbers is a count or an age.
+    if any(column.is_named or any(map(is_padded, column.sample)) for column in columns):
+        columns = [each for each in columns if _is_sure(each) or not all(map(is_small, each.sample))]
+    if columns and not any(map(_is_sure, columns)):
+        raise RelayError(
+            f"the numbers in column {_listed(columns)} may be counts; "
+            f'if they are Cases, choose the column, as in --column "{columns[0].place}"'
+        )
+    return columns
+
+
+def _is_sure(column: Column) -> bool:
+    """Whether it can be read unasked. A count has a label to its left, or a header above it."""
+    if column.is_named or not all(map(is_plain_number, column.sample)):
+        return True
+    rows = [column.sheet.rows[at] for at in column.cells]
+    if any(any(row[: column.index]) for row in rows):
+        return False
+    is_plain_list = not column.header and not any(any(row[column.index + 1 :]) for row in rows)
+    return is_plain_list or not any(map(is_small, column.sample))
+
+
+def _called(name: str, sheets: list[Sheet]) -> list[Column]:
+    wanted = _folded(name)
+    by_header, every = [], []
+    for sheet in sheets:
+        every += _columns(sheet, _header_row(sheet.rows))
+        spellings = {wanted, wanted.removeprefix(f"{_folded(sheet.name)}!")} - {""}
+        for at, row in enumerate(sheet.rows[:_TOP_ROWS]):
+            if spellings & set(map(_folded, row)):
+                by_header += [each for each in _columns(sheet, at) if _folded(each.header) in spellings]
+                break
+    by_place = [each for each in every if wanted in map(_folded, (each.place, each.place.rpartition("!")[2]))]
+    if not by_header and not by_place:
+        filled = [column for column in every if column.cells]
+        raise RelayError(f"--column {name!r} is none of its columns: {_listed(filled)}")
+    return by_header or by_place
+
+
+def _folded(header: str) -> str:
+    """A report marks its sorted column with an arrow."""
+    return " ".join(clean(header).casefold().strip("↑↓").split())
+
+
+def _columns(sheet: Sheet, header_row: int | None) -> list[Column]:
+    headers = {} if header_row is None else dict(enumerate(map(clean, sheet.rows[header_row])))
+    first_row = 0 if header_row is None else header_row + 1
+    width = max(map(len, sheet.rows), default=0)
+    return [Column(sheet, index, headers.get(index, ""), first_row) for index in range(width)]
+
+
+def _header_row(rows: Rows) -> int | None:
+    """The fullest row that names a Case column. In other languages, the fullest row above any number."""
+    top = [[clean(cell) for cell in row if cell.strip()] for row in rows[:_TOP_ROWS]]
+
+    def above_any(is_data: Callable[[str], bool]) -> list[int]:
+        return list(
+            takewhile(
+                lambda at: not any(map(is_data, filter(None, map(reference, top[at])))), range(len(top))
             )
-        if columns:
-            return columns.pop()
-    return 0
+        )
+
+    named = [at for at in above_any(lambda text: is_id(text) or is_padded(text)) if _names_cases(top[at])]
+    prose = [at for at in above_any(bool) if top[at] and not any(map(DAMAGED.search, top[at]))]
+    return max(named or reversed(prose), key=lambda at: len(top[at]), default=None)
 
 
-def _reference(cell: str) -> str | None:
-    if len(cell) < 15 and _NUMBER.fullmatch(cell):
-        return re.sub(r"\.0{1,2}$|[#,. ']", "", cell)
-    return case_id_in(cell) if re.fullmatch(r"\w+|https?://\S+", cell) else None
+def _names_cases(row: list[str]) -> bool:
+    return any(CASE_HEADER.fullmatch(word(cell)) for cell in row)
 
 
-def _clean(cell: str) -> str:
-    """Spreadsheets keep leading zeros as ="0001" or as '0001."""
-    return cell.strip().lstrip("=").strip("\"'\ufeff\u200b ")
+def _choices(columns: list[Column]) -> list[list[Column]]:
+    """Under their own headers, a sheet's Case ids and Case numbers are one choice."""
+    choices = []
+    for sheet_name in dict.fromkeys(column.sheet.name for column in columns):
+        own = [column for column in columns if column.sheet.name == sheet_name]
+        ids = [column for column in own if any(map(is_id, column.sample))]
+        numbers = [column for column in own if column not in ids]
+        is_pair = len(ids) == len(numbers) == 1 and all(column.is_named for column in own)
+        choices += [ids + numbers] if is_pair else [[column] for column in own]
+    return choices
 
 
-def _word(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.lower())
+def _read(choice: list[Column]) -> CaseList:
+    """A second column stands in where the first is empty."""
+    by_row: dict[int, str] = {}
+    for column in choice:
+        if not column.cells.keys() <= by_row.keys():
+            by_row = column.cases | by_row
+    return CaseList(str(choice[0]), list(dict.fromkeys(by_row[at] for at in sorted(by_row))))
 
 
-def _total(row: list[str], cell: str) -> int | None:
-    """The count in a row of totals. A Case's subject may read "Total" too, but its cell is then no count."""
-    found = _reference(cell) or "0"
-    is_total = _word(next(filter(None, row))) in _TOTALS and re.fullmatch(r"0|[1-9]\d*", found)
-    return int(found) if is_total else None
+def _name_the_same_cases(one: CaseList, other: CaseList, find: Find) -> bool:
+    def cases(references: list[str]) -> set[str]:
+        return {case for text, case_ids in find(references).items() for case in case_ids or [text]}
+
+    return len(one.references) == len(other.references) and cases(one.references) == cases(other.references)
+
+
+def _fit(rows: Rows) -> tuple[int, ...]:
+    """The right delimiter sets a header apart, then the most references, then gives rows of one width."""
+    with_reference = sum(any(reference(clean(cell)) for cell in row) for row in rows)
+    return any(map(_names_cases, rows)), with_reference, -len({len(row) for row in rows if row})
+
+
+def _listed(items: Collection[object]) -> str:
+    first = ", ".join(map(str, list(items)[:_MOST_LISTED]))
+    return first if len(items) <= _MOST_LISTED else f"{first} and {len(items) - _MOST_LISTED:,} more"

@@ -48,9 +48,13 @@ def with_callouts(tx: Tx, case_ids: Iterable[str]) -> set[str]:
     return set(tx.execute(select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids))).scalars())
 
 
+def bare_number(text: str) -> str:
+    return _AROUND_NUMBER.sub("", text)
+
+
 def spellings(text: str) -> list[str]:
     """The number as given, then padded to each width, because people and spreadsheets drop leading zeros."""
-    number = _AROUND_NUMBER.sub("", storable(text, 255))
+    number = bare_number(storable(text, 255))
     digits = number.lstrip("0")
     padded = (
         [digits.zfill(width) for width in range(len(digits), _WIDEST_NUMBER + 1)] if digits.isdigit() else []

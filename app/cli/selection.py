@@ -1,5 +1,6 @@
 """The options that choose callouts, which listing, exporting and acting share."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +19,7 @@ Since = Annotated[str | None, typer.Option(help="Closed at or after this date or
 Until = Annotated[str | None, typer.Option(help="Closed before this date or time, in TIMEZONE.")]
 Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An agent's id, name or e-mail.")]
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
-File = Annotated[Path | None, typer.Option(help="A CSV, text or Excel file of Case ids or numbers.")]
+File = Annotated[Path | None, typer.Option(help="A CSV file, text file or workbook of Case ids or numbers.")]
 One = Annotated[str | None, typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id or number.")]
 
 _LABELS = {
@@ -27,20 +28,33 @@ _LABELS = {
 
 
 def chosen(
-    service: "Service", cases: list[str] | None, file: Path | None, **fields: str | None
+    service: "Service",
+    cases: list[str] | None,
+    file: Path | None,
+    column: str | None = None,
+    **fields: str | None,
 ) -> tuple["Filter", list[str]]:
-    """Return the filter, and the Case references that have no callout."""
+    """Return the filter, and the Case references that have no callout. Say what was read from a file."""
     from app.callouts.case_files import read_cases
     from app.callouts.search import find_cases, with_callouts
     from app.callouts.typed_filter import read_filter
 
-    references = [*(cases or ()), *(read_cases(file) if file else ())]
+    def find(references: list[str]) -> dict[str, set[str]]:
+        with service.db.read() as tx:
+            return find_cases(tx, references)
+
+    if column is not None and file is None:
+        raise RelayError("--column names a column of a file; give --file too")
+    listed = read_cases(file, column, find) if file else None
+    found = find([*(cases or ()), *(listed.references if listed else ())])
+    case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
     with service.db.read() as tx:
-        found = find_cases(tx, references)
-        case_ids = sorted({case_id for named in found.values() for case_id in named}) if references else None
         matching = read_filter(tx, {**fields, "case_ids": case_ids}, service.settings.timezone, _LABELS)
         known = with_callouts(tx, case_ids or ())
-    return matching, [text for text, named in found.items() if not named & known]
+    unknown = [text for text, named in found.items() if not named & known]
+    if listed:
+        print(cell(listed.summary(unknown)), file=sys.stderr)
+    return matching, unknown
 
 
 def callout_id_of(service: "Service", reference: str) -> int:
