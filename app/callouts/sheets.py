@@ -22,6 +22,7 @@ MAX_BYTES = 20 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_ROWS = 250_000
 MAX_COLUMNS = 2_000
+MAX_CELLS = 20_000_000
 MAX_WORKBOOK_SECONDS = 60
 
 # .xlsx and .ods are zip files, and .xls is a compound file.
@@ -52,7 +53,10 @@ def read_sheets(path: Path, fit: Callable[[Rows], tuple[int, ...]]) -> list[Shee
     for sheet in sheets:
         if len(sheet.rows) > MAX_ROWS:
             raise RelayError(f"{path} has more than {MAX_ROWS:,} rows; split it")
-        if any(len(row) > MAX_COLUMNS for row in sheet.rows):
+        width = max(map(len, sheet.rows), default=0)
+        if width * len(sheet.rows) > MAX_CELLS:
+            raise RelayError(f"{path} spans more than {MAX_CELLS:,} cells; keep only the column of Cases")
+        if width > MAX_COLUMNS:
             raise RelayError(f"{path} has more than {MAX_COLUMNS:,} columns; put one Case in each row")
     return sheets
 

@@ -185,6 +185,7 @@ def test_a_column_that_settles_nothing(read, content, column, cause):
         (sheets, "MAX_BYTES", "1001", "larger than"),
         (sheets, "MAX_UNPACKED_BYTES", workbook(Data=LISTED), "unpacks to more than"),
         (sheets, "MAX_ROWS", "1001\n1002", "more than 1 rows"),
+        (sheets, "MAX_CELLS", "1001\n1002", "more than 1 cells"),
         (case_columns, "MAX_CASES", "1001\n1002", "more than 1 Cases"),
     ],
     ids=lambda value: "",
