@@ -32,6 +32,7 @@ from app.plugins.supervisor import Supervisor
 from app.queue.kind import AnyKind
 from app.queue.periodic import PeriodicJob, PeriodicKind
 from app.queue.worker import Worker
+from app.reports.periodic import KeepTotals, Prove
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync import backfill
@@ -154,7 +155,8 @@ class Service:
         kept = timedelta(days=settings.retention_days)
         hourly = min(3600, kept.total_seconds())
         always = [
-            PruneCases(db, kept, hourly, expects_keys=settings.workforce_key_field is not None),
+            PruneCases(db, kept, hourly, settings),
+            KeepTotals(db, settings, settings.reconcile_interval),
             PruneLogs(db, kept, hourly),
             RecoverKeys(db, settings.workforce_key_field, settings.sealer, settings.reconcile_interval),
             sealed.Reseal(db, settings.sealer, settings.reconcile_interval),
@@ -172,6 +174,7 @@ class Service:
             Reconcile(db, cases, settings.reconcile_interval),
             # Each reconcile wakes it, so its own interval is only a fallback.
             ReadHistory(db, cases, 2 * settings.reconcile_interval),
+            Prove(db, cases, settings.reconcile_interval),
             ResendRequests(db, cases.org, settings.reconcile_interval),
         ]
 

@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from app.cli import actions, callouts, chains, operate, org, package, preview, run, setup, simulate, tokens
+from app.cli import (
+    actions,
+    callouts,
+    chains,
+    operate,
+    org,
+    package,
+    preview,
+    report,
+    run,
+    setup,
+    simulate,
+    tokens,
+)
 from app.core.errors import Conflict, NotFound, RelayError
 
 cli = typer.Typer(
@@ -18,6 +31,7 @@ cli = typer.Typer(
 )
 for commands in (simulate.commands, run.commands, operate.commands, actions.commands, org.commands):
     cli.add_typer(commands)
+cli.add_typer(report.commands)
 cli.add_typer(preview.commands)
 cli.add_typer(package.commands)
 cli.add_typer(setup.commands)

@@ -1,4 +1,4 @@
-"""Commands that talk to the org: backfill and report."""
+"""The backfill command."""
 
 import sys
 from functools import partial
@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import DryRun, Json, Yes, actor, cell, opened, parsed, print_json, print_table
-from app.core.errors import Conflict
+from app.cli.common import DryRun, Json, Yes, actor, cell, opened, parsed, print_json
+from app.core.errors import Conflict, RelayError
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -28,7 +28,7 @@ def backfill(
 ) -> None:
     """Send past closures, except for Cases that already hold a key."""
     from app.core.times import iso
-    from app.core.typed_times import parse_typed
+    from app.core.typed_times import check_span, parse_typed
     from app.salesforce.client.cases import Cases
     from app.salesforce.client.org import Org
     from app.salesforce.sync import backfill
@@ -36,6 +36,10 @@ def backfill(
     with opened() as service:
         typed = partial(parse_typed, zone=service.settings.timezone)
         start, end = parsed("--since", typed, since), parsed("--until", typed, until) if until else None
+        try:
+            check_span(start, end)
+        except ValueError as error:
+            raise RelayError(f"--until {until}: {error}") from None
         with service.db.read() as tx:
             walk = backfill.Backfill(since=start, until=end or backfill.next_second(tx))
             backfill.check_span(tx, walk, force)
@@ -62,48 +66,6 @@ def backfill(
             with service.db.write() as tx:
                 chain_id = backfill.start(tx, walk, found, actor())
         _follow(service, chain_id)
-
-
-@commands.command()
-def report(
-    day: Annotated[str, typer.Option(help="An ISO date, `today` or `yesterday`.")],
-    tz: Annotated[str, typer.Option(help="The day's time zone, such as Europe/Berlin.")] = "UTC",
-    json: Json = False,
-    csv: Annotated[bool, typer.Option("--csv", help="Print every closure as CSV.")] = False,
-) -> None:
-    """Compare a day's closures in Salesforce with what was delivered. Exits with 1 if any is missing."""
-    from app.callouts.exports import csv_lines
-    from app.core.typed_times import parse_day, parse_zone
-    from app.salesforce.client.cases import Cases
-    from app.salesforce.client.org import Org
-    from app.salesforce.sync.report import Fate, Line, report
-
-    zone = parsed("--tz", parse_zone, tz)
-    date = parsed("--day", lambda text: parse_day(text, zone), day)
-    with opened() as service:
-        found = report(service.db, Cases(Org(service.current_settings(), service.redact)), date, zone)
-    if json:
-        print_json(found)
-    elif csv:
-        sys.stdout.writelines(csv_lines(Line, found.closures))
-    else:
-        print(f"{found.total} closures on {found.day} ({found.tz})\n")
-        counts = []
-        for name, count in found.counts.items():
-            counts.append((name.replace("_", " "), count))
-            if name == Fate.IGNORED:
-                counts += [(f"  {why.replace('_', ' ')}", n) for why, n in found.ignored_by_reason.items()]
-        print_table((), counts)
-        owed = [line for line in found.closures if line.fate in (Fate.MISSING, Fate.FAILED, Fate.HELD)]
-        listed = [(line.fate.value, line) for line in owed]
-        listed += [("possibly doubled", line) for line in found.closures if line.possibly_doubled]
-        if listed:
-            print()
-            rows = [(fate, k.case_id, k.case_number, k.closed_at, k.reason) for fate, k in listed[:50]]
-            print_table(("fate", "case", "number", "closed", "reason"), rows)
-        if len(listed) > 50:
-            print(f"and {len(listed) - 50} more; --csv lists all.")
-    raise typer.Exit(int(found.counts[Fate.MISSING] > 0))
 
 
 def _follow(service: "Service", chain_id: int) -> None:

@@ -16,6 +16,7 @@ from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.monitoring import stages, stalls, status
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
+from app.reports import unrecorded
 from app.settings import Settings
 from app.trigger.explain import hold_words
 
@@ -35,12 +36,14 @@ ALL_CLEAR = {
     "api_down": "Delivery is no longer stuck: the workforce API is answering again, or nothing is due.",
     "lookup_stuck": "The lookup of Cases and users is working again.",
     "overdue": "No callout is overdue any more.",
+    "missing": "No closure is missing any more, or those that are have been dismissed.",
     "failed": "No callout is failed any more.",
     "held": "No callout is held any more.",
     "writeback_stuck": "The write-back of keys is working again.",
     "keys_not_found": "No reply is waiting for its key to be found any more.",
     "reconcile_stale": "Reconcile is running again.",
     "history_stuck": "Case history is being read again.",
+    "proof_stuck": "Finished days are being compared with the org again.",
     "never_pushed": "Salesforce is sending its closures again.",
     "unknown_status": "Case history has shown no unknown status for a day.",
     "mirror_stuck": "The mirror of callouts is working again.",
@@ -144,6 +147,16 @@ def _for_an_operator(tx: Tx, settings: Settings, stats: Stats) -> Iterator[Probl
             StageName.DELIVERY,
             f"{counted(stats.overdue, 'callout')} past the deadline of {span(settings.deadline)}.",
             "See whether they are held, failed or retrying, and why.",
+        )
+    if first := unrecorded.first_missing(tx):
+        day = first.closed_at.astimezone(settings.timezone).date()
+        yield problem(
+            "missing",
+            StageName.PROOF,
+            f"The daily comparison with the org found {counted(unrecorded.missing(tx), 'closure')} missing.",
+            f"Each is looked up, and sent if the rules allow. The first is Case {first.case_id}, on {day}. "
+            f"If this lasts, list them with `caserelay report --day {day}`, and send them with "
+            "`caserelay backfill`. If they cannot be sent, run `caserelay dismiss-missing`.",
         )
     if failed := stats.callouts[State.FAILED]:
         advice = "Open the failed callouts, fix the cause, then resend them. Cancel any that should not go."

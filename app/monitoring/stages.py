@@ -36,6 +36,7 @@ class StageName(StrEnum):
     WRITEBACK = "write-back"
     RECONCILE = "reconcile"
     HISTORY = "history"
+    PROOF = "proof"
     MIRROR = "mirror"
     CHAINS = "chains"
     HOUSEKEEPING = "housekeeping"
@@ -47,6 +48,7 @@ _ORG_JOBS = {
     StageName.WRITEBACK: ("writeback",),
     StageName.RECONCILE: ("reconcile",),
     StageName.HISTORY: ("history",),
+    StageName.PROOF: ("proof",),
     StageName.MIRROR: ("mirror", "resend requests", "mirror retention"),
 }
 

@@ -30,6 +30,7 @@ _BY_STAGE = {
     StageName.WRITEBACK: Words("writeback_stuck", "The write-back of keys has been stuck", _DOCTOR),
     StageName.RECONCILE: Words("reconcile_stale", "Reconcile has been stuck", _DOCTOR),
     StageName.HISTORY: Words("history_stuck", "The reading of Case history has been stuck", _DOCTOR),
+    StageName.PROOF: Words("proof_stuck", "The daily comparison with the org has been stuck", _DOCTOR),
     StageName.MIRROR: Words(
         "mirror_stuck",
         "The mirror of callouts in Salesforce has been stuck",

@@ -94,7 +94,7 @@ def test_report_gives_each_closure_its_fate(start_relay, sim, caserelay):
     )
     ran = caserelay(*day, "--json")
     counts = {fate: count for fate, count in ran.json()["counts"].items() if count}
-    assert counts == dict.fromkeys(["late", "waiting", "held", "failed", "missing", "possibly_doubled"], 1)
+    assert counts == dict.fromkeys(["late", "waiting", "held", "failed", "missing", "forced"], 1)
     assert (ran.code, missing in caserelay(*day).out) == (1, True)
     rows = csv.DictReader(caserelay(*day, "--csv").out.splitlines())
     assert {row["case_id"]: row["fate"] for row in rows}[missing] == "missing"

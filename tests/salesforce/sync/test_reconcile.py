@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from app.core.times import iso
+from app.reports.day_report import day_report
 from app.salesforce.client import walk
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync.reconcile import Reconcile
-from app.salesforce.sync.report import report
 from tests.support.events import change_event
 from tests.support.waiting import until
 
@@ -65,7 +65,9 @@ def test_every_closure_arrives_once_with_its_agent(connect, sim, clock, stamps):
     reader = Org(service.settings, service.redact)
     # A zone in which the whole test falls on one day.
     zone = ZoneInfo(f"Etc/GMT{first.hour - 12:+}")
-    counts = report(service.db, Cases(reader), first.astimezone(zone).date(), zone).counts
+    counts = day_report(
+        service.db, service.settings, Cases(reader), first.astimezone(zone).date(), zone
+    ).counts
     reader.close()
     assert {fate: count for fate, count in counts.items() if count} == {"delivered": 450, "ignored": 1}
 

@@ -1,0 +1,1 @@
+from tests.salesforce.conftest import connect  # noqa: F401
