@@ -32,6 +32,7 @@ WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
 TO_WAKE = text("(wake_at IS NOT NULL)")
 REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
+FORCED = text("(forced > 0)")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
     " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))"
@@ -184,6 +185,7 @@ callouts = Table(
     _partial("callouts_reconciled", "created_at", where=RECONCILED),
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
+    _partial("callouts_forced", "closed_at", where=FORCED),
     _partial("callouts_to_wake", "id", where=TO_WAKE),
     _partial("callouts_reply_unread", "id", where=REPLY_UNREAD),
     sqlite_autoincrement=True,
@@ -283,25 +285,45 @@ counters = Table(
     sqlite_with_rowid=False,
 )
 
-# Each finished day's comparison with the org, and its totals. Retention leaves both alone.
+# The daily proof, which outlives retention; app.reports explains it.
 proven_days = Table(
     "proven_days",
     metadata,
     Column("day", Text, primary_key=True),  # an ISO date in `zone`
     Column("zone", Text, nullable=False),
-    Column("compared_at", Instant, nullable=False),
-    Column("with_org", Boolean, nullable=False),
-    Column("dismissed", Boolean, nullable=False, server_default=false()),
+    Column("since", Instant, nullable=False),
+    Column("until", Instant, nullable=False),
+    Column("is_known", Boolean, nullable=False),
+    Column("is_pruned", Boolean, nullable=False),
+    Column("compared_at", Instant),
+    Column("counted_at", Instant),
+    Column("fingerprint", Text),
 )
 
-day_totals = Table(
-    "day_totals",
+day_totals, pruned_totals = (
+    Table(
+        name,
+        metadata,
+        Column("day", Text, primary_key=True),
+        Column("agent_id", Text, primary_key=True),  # empty for closures with no agent
+        Column("name", Text, primary_key=True),
+        Column("value", Integer, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    for name in ("day_totals", "pruned_totals")
+)
+
+unrecorded_closures = Table(
+    "unrecorded_closures",
     metadata,
-    Column("day", Text, primary_key=True),
-    Column("agent_id", Text, primary_key=True),  # empty for closures with no agent
-    Column("name", Text, primary_key=True),
-    Column("value", Integer, nullable=False),
-    sqlite_with_rowid=False,
+    Column("case_id", Text, primary_key=True),
+    Column("closed_at", Instant, primary_key=True),
+    Column("case_number", Text),
+    Column("agent_id", Text),
+    Column("fate", Text, nullable=False),
+    Column("reason", Text),
+    Column("dismissed", Boolean, nullable=False, server_default=false()),
+    Index("unrecorded_closures_fate", "fate", "closed_at"),
 )
 
 chains = Table(

@@ -13,6 +13,8 @@ from app.db import Database, Tx, among
 from app.db.schema import attempts, audit, batch_chunks, callouts, chains, events, facts, jobs, links, lookups
 from app.logs import log
 from app.queue.periodic import PeriodicJob
+from app.reports.pruning import count_pruned, prunable_before
+from app.settings import Settings
 from app.trigger.facts import SAME_SAVE
 
 BATCH = 300
@@ -34,11 +36,11 @@ class PruneCases(PeriodicJob):
     db: Database
     kept: timedelta
     interval: float
-    expects_keys: bool
+    settings: Settings
 
     def run(self, cursor: tuple[str, str] | None) -> tuple[str, str] | None:
         with self.db.read() as tx:
-            cutoff = tx.now - self.kept
+            cutoff = min(tx.now - self.kept, prunable_before(tx))
             old = select(facts.c.at, facts.c.case_id).where(facts.c.at < cutoff)
             if cursor:
                 at = datetime.fromisoformat(cursor[0])
@@ -47,7 +49,7 @@ class PruneCases(PeriodicJob):
         if not chunk:
             return None
         with self.db.write() as tx:
-            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff, self.expects_keys)
+            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff, self.settings)
         if pruned:
             log.info("retention.pruned", callouts=pruned)
         return chunk[-1].at.isoformat(), chunk[-1].case_id
@@ -77,10 +79,10 @@ class PruneLogs(PeriodicJob):
         return None
 
 
-def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, expects_keys: bool) -> int:
+def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, settings: Settings) -> int:
     """Returns how many callouts went."""
     has_key: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
-    if expects_keys:
+    if settings.workforce_key_field is not None:
         has_key |= callouts.c.unread_reply.is_not(None)
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
@@ -95,6 +97,7 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, expects_keys: boo
     # A closure that waits for the org has no callout yet.
     waiting = select(lookups.c.case_id).where(among(lookups.c.case_id, case_ids))
     finished = case_ids - set(tx.execute(in_use).scalars()) - set(tx.execute(waiting).scalars())
+    count_pruned(tx, settings, finished)
     tx.execute(delete(facts).where(among(facts.c.case_id, finished)))
     prune = delete(callouts).where(among(callouts.c.case_id, finished))
     gone = tx.execute(prune.returning(callouts.c.id, callouts.c.closed_at, callouts.c.state)).all()

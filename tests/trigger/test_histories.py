@@ -214,7 +214,7 @@ def credits(sim):
 
 
 def prune(service):
-    job = PruneCases(service.db, timedelta(seconds=1), 0, expects_keys=True)
+    job = PruneCases(service.db, timedelta(seconds=1), 0, service.settings)
     cursor = job.run(None)
     while cursor:
         cursor = job.run(cursor)

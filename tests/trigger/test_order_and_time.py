@@ -62,7 +62,7 @@ def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
         # With no org there is no write-back, and a key that is still held keeps its Case.
         tx.execute(update(callouts).values(secret_key=None if first_is_pruned else "held"))
     relay.let_pass(days=400)
-    PruneCases(relay.service.db, timedelta(days=30), 0, expects_keys=True).run(None)
+    PruneCases(relay.service.db, timedelta(days=30), 0, relay.service.settings).run(None)
     with relay.service.db.write() as tx:
         tx.execute(delete(events))
     assert len(relay.callouts()) == (0 if first_is_pruned else 1)

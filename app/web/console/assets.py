@@ -12,5 +12,5 @@ router = APIRouter(route_class=OpenRoute)
 
 
 @router.get("/static/{name}")
-async def asset(name: Literal["console.css", "console.js", "icon.svg"]) -> FileResponse:
+async def asset(name: Literal["console.css", "console.js", "reports.css", "icon.svg"]) -> FileResponse:
     return FileResponse(STATIC / name, headers={"Cache-Control": "max-age=31536000, immutable"})

@@ -55,6 +55,7 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         found |= _ask_the_org(ctx, given["q"])
     return ctx.render(
         "callouts",
+        200,
         error="",
         now=tx.now,
         page=page,

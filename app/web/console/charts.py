@@ -64,7 +64,7 @@ def charts(tx: Tx, shown: Range) -> list[Chart]:
         note: str,
     ) -> Chart:
         values = {start: value(counts) for start, counts in periods.items()}
-        top = _round_up(max(values.values()))
+        top = round_up(max(values.values()))
         bars = [
             Bar(position, start, _height(amount, top), label(amount))
             for position, (start, amount) in enumerate(values.items())
@@ -119,7 +119,7 @@ def _percentile_note(counts: Mapping[str, int]) -> str:
     return f"over 5% above {duration(counters.BUCKETS_MS[-1])}"
 
 
-def _round_up(peak: float) -> int:
+def round_up(peak: float) -> int:
     """The top of the y axis: a round number, and even, so that the middle label is a whole number."""
     tops = (digit * 10**power for power in count() for digit in (2, 3, 4, 6, 8, 10, 12, 16))
     return int(next(top for top in tops if top >= peak and top % 2 == 0))
