@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import random
 import secrets
 import tempfile
 import time
@@ -16,12 +15,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from app import logs
 from app.auth import access
+from app.cli import demo_scenes
 from app.cli.common import print_table
-from app.core.times import utcnow
-from app.salesforce.sync import backfill
+from app.cli.demo_scenes import PATIENCE
+from app.core.times import iso, utcnow
 from app.service import Service
 from app.settings import PREFIX, Settings
-from app.simulator import Reply, Simulator
+from app.simulator import Simulator
 from app.web import server
 
 # Shorter than the defaults, so that timeouts and retries pass in seconds.
@@ -31,9 +31,8 @@ HURRIED = {
     "SWEEP_INTERVAL": "0.25",
     "WRITEBACK_INTERVAL": "1",
     "RECONCILE_INTERVAL": "20",
+    "ALERT_AFTER": "4",
 }
-# Seconds without progress after which the demo has failed.
-PATIENCE = 60
 
 
 @dataclass(frozen=True)
@@ -76,6 +75,8 @@ def run_demo(cases: int, stay: bool) -> bool:
 def _settings(sim: Simulator, folder: Path) -> Settings:
     tokens = {name: secrets.token_hex(12) for name in ("INGEST_TOKEN", "OPERATOR_TOKEN")}
     values = sim.settings() | HURRIED | tokens | {"DATABASE_URL": f"sqlite:///{folder / 'demo.db'}"}
+    values["START_AT"] = iso(utcnow() - timedelta(days=2))
+    values["STORAGE_KEY"] = secrets.token_hex(24)
     return Settings.load(_env_file=None, **{name.lower(): value for name, value in values.items()})
 
 
@@ -94,9 +95,11 @@ async def _run(service: Service, sim: Simulator, cases: int, stay: bool) -> bool
             print("Messages are repeated and reordered; the API fails 10% of calls and hangs on 1%.\n")
             tally = await _close_cases(sim, cases)
             _print(tally, service.settings.max_running_jobs)
+            if tally.complete:
+                await demo_scenes.show(service, sim)
             if stay:
                 print("\nThe agents go on, and a few Cases go wrong for you to mend. Ctrl-C ends it.")
-                await _go_on(service, sim)
+                await demo_scenes.go_on(service, sim)
             return tally.complete and tally.peak <= service.settings.max_running_jobs
         finally:
             stop.set()
@@ -157,30 +160,3 @@ def _print(tally: Tally, limit: int) -> None:
     ]
     print_table((), rows)
     print("\nEvery closed Case holds its key." if tally.complete else "\nNot every closure came through.")
-
-
-async def _go_on(service: Service, sim: Simulator) -> None:
-    """Gives the console something of each kind: failed, held and retrying callouts, and a backfill."""
-    org, api = sim.org, sim.workforce
-    await asyncio.sleep(3)
-    api.script(*[Reply(422, {"success": False, "error": "This agent is not on any roster"})] * 3)
-    org.close(org.create_cases(3), by=org.agents[1])
-    await asyncio.sleep(3)
-    api.failing_ids.update(stubborn := org.create_cases(2))
-    org.close(stubborn)
-
-    # Closed while the Flow and history tracking were off, then edited by someone else: no closer is known.
-    sim.outbox.enabled = org.history_tracking = False
-    unnamed, old = org.create_cases(2), org.create_cases(300)
-    org.close(unnamed)
-    org.edit(
-        unnamed, by=org.agents[2], at=utcnow() + timedelta(seconds=5), **dict.fromkeys(org.schema.stamps)
-    )
-    org.close(old, at=utcnow() - timedelta(days=7))
-    sim.outbox.enabled = org.history_tracking = True
-    with service.db.write() as tx:
-        last_week = backfill.Backfill(since=tx.now - timedelta(days=8), until=tx.now - timedelta(days=6))
-        backfill.start(tx, last_week, len(old), "demo")
-    while True:
-        org.close(org.create_cases(random.randint(1, 6)), by=random.choice(org.agents))
-        await asyncio.sleep(1)

@@ -5,7 +5,7 @@ The other problems are things that wait for an operator.
 """
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel, Field
 
@@ -22,6 +22,8 @@ from app.trigger.explain import hold_words
 
 # A cut-over is planned days ahead. A START_AT further off than this is taken for a slip.
 FAR_AHEAD = timedelta(days=30)
+# Except this one, which docs/cut-over.md gives for a rollback.
+SWITCHED_OFF = datetime(2100, 1, 1, tzinfo=UTC)
 # For this long after history last showed it.
 UNLISTED_STATUS_SHOWN = timedelta(days=1)
 
@@ -134,7 +136,7 @@ def _for_an_operator(tx: Tx, settings: Settings, stats: Stats) -> Iterator[Probl
     if not stats.workers:
         summary = "No worker is alive, so nothing is being sent."
         yield problem(NO_WORKER, None, summary, "Start `caserelay serve` or `worker`.")
-    if tx.gate.start_at and tx.gate.start_at > tx.now + FAR_AHEAD:
+    if tx.gate.start_at not in (None, SWITCHED_OFF) and tx.gate.start_at > tx.now + FAR_AHEAD:
         yield problem(
             "start_at_ahead",
             StageName.INTAKE,

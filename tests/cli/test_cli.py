@@ -62,7 +62,11 @@ def test_resending_the_cases_in_a_file(start_relay, caserelay, tmp_path):
     assert caserelay(relay.values, "cancel", "--state", "pending").out == "3 matched, 3 changed.\n"
     (tmp_path / "report.csv").write_text("Case Number\n1001\n00001003\n4040\n")
     ran = caserelay(relay.values, "resend", "--file", "report.csv")
-    assert ran == (1, "2 matched, 2 changed.\n", "No callout for 4040\n")
+    assert ran == (
+        1,
+        "2 matched, 2 changed.\n",
+        "Read 3 Cases from column A ('Case Number'); 1 unknown: 4040.\nNo callout for 4040\n",
+    )
     assert [callout["state"] for callout in relay.callouts()] == ["pending", "cancelled", "pending"]
 
 
@@ -120,4 +124,6 @@ def test_the_demo_ignores_real_settings_and_succeeds(tmp_path):
     with Processes(tmp_path, {"database_url": "sqlite:///real.db", "start_at": "2999-01-01"}) as processes:
         ran = processes.run("demo", "--cases", 60)
     assert (ran.returncode, "Every closed Case holds its key." in ran.stdout) == (0, True), ran.stderr
+    for shown in ("Customer 01", "API has been down", "All is well", "Agent 01"):
+        assert shown in ran.stdout
     assert list(tmp_path.iterdir()) == []

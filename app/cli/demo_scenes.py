@@ -1,0 +1,116 @@
+"""What the demo shows after its first closures. The sentences and figures come from the service."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeVar
+
+from app.cli.common import print_table
+from app.core.errors import RelayError
+from app.core.times import utcnow
+from app.monitoring import health
+from app.reports.span_report import compare_rest, count_changed, days_of, span_report
+from app.salesforce.sync import backfill
+from app.service import Service
+from app.simulator import Reply, Simulator
+from app.trigger.explain import Outcome, stored_closures
+
+T = TypeVar("T")
+
+# Seconds without progress after which the demo has failed.
+PATIENCE = 60
+
+
+async def show(service: Service, sim: Simulator) -> None:
+    sim.workforce.error_rate = sim.workforce.hang_rate = 0
+    for scene in (_a_customer_closes, _the_api_goes_down, _the_daily_proof):
+        await asyncio.to_thread(scene, service, sim)
+    sim.workforce.error_rate, sim.workforce.hang_rate = 0.1, 0.01
+
+
+def _a_customer_closes(service: Service, sim: Simulator) -> None:
+    print("\nA customer closes a Case in the portal, and the API does not hear of it:")
+    (case_id,) = sim.org.create_cases(1)
+    sim.org.close(case_id, by=sim.org.customer)
+
+    def explanations() -> list[str]:
+        with service.db.read() as tx:
+            closures = stored_closures(tx, service.settings, case_id)
+        return [closure.explanation for closure in closures if closure.outcome is Outcome.LEFT_OUT]
+
+    print(f"  {_wait_for(explanations)[0]}")
+
+
+def _the_api_goes_down(service: Service, sim: Simulator) -> None:
+    print("\nThe API goes down with three closures waiting, and comes back. `caserelay status` says:")
+    sim.workforce.outage = "503"
+    sim.org.close(sim.org.create_cases(3))
+    print(f"  {_wait_for(lambda: health.check(service.db, service.settings).problems)[0].summary}")
+    sim.workforce.outage = None
+    print(f"  {_wait_for(lambda: _sentence_when_idle(service))}")
+
+
+def _the_daily_proof(service: Service, sim: Simulator) -> None:
+    org, db, settings = sim.org, service.db, service.settings
+    today, before = utcnow(), len(sim.workforce.accepted)
+    yesterday = today - timedelta(days=1)
+    counts = {agent: 12 - 4 * place for place, agent in enumerate(org.agents[:3])}
+    for agent, count in counts.items():
+        org.close(org.create_cases(count), by=agent, at=yesterday)
+    _wait_for(lambda: len(sim.workforce.accepted) - before >= sum(counts.values()))
+    _wait_for(lambda: _sentence_when_idle(service))
+
+    print("\nYesterday, compared with the org, as `caserelay report --day yesterday --by agent` has it:")
+    with db.read() as tx:
+        span = days_of(tx, yesterday.date(), today.date(), settings.timezone)
+    with service.org_cases() as cases:
+        compared = compare_rest(db, cases, span, settings.deadline)
+    with db.read() as tx:
+        report = span_report(
+            tx, span, settings.timezone, None, count_changed(tx, span, settings.deadline), compared
+        )
+    rows = [(row.agent_name, row.total, row.missing) for row in report.agents]
+    print_table(("agent", "closures", "missing"), rows)
+
+
+def _sentence_when_idle(service: Service) -> str:
+    now = health.check(service.db, service.settings)
+    return "" if now.problems or any(stage.waiting for stage in now.stages) else now.health
+
+
+def _wait_for(answer: Callable[[], T]) -> T:
+    give_up_at = time.monotonic() + PATIENCE
+    while not (found := answer()):
+        if time.monotonic() > give_up_at:
+            raise RelayError(f"the demo has made no progress for {PATIENCE} s")
+        time.sleep(0.1)
+    return found
+
+
+async def go_on(service: Service, sim: Simulator) -> None:
+    """Gives the console something of each kind: failed, held and retrying callouts, and a backfill."""
+    org, api = sim.org, sim.workforce
+    await asyncio.sleep(3)
+    api.script(*[Reply(422, {"success": False, "error": "This agent is not on any roster"})] * 3)
+    org.close(org.create_cases(3), by=org.agents[1])
+    await asyncio.sleep(3)
+    api.failing_ids.update(stubborn := org.create_cases(2))
+    org.close(stubborn)
+
+    # Closed while the Flow and history tracking were off, then edited by someone else: no closer is known.
+    sim.outbox.enabled = org.history_tracking = False
+    unnamed, old = org.create_cases(2), org.create_cases(300)
+    org.close(unnamed)
+    org.edit(
+        unnamed, by=org.agents[2], at=utcnow() + timedelta(seconds=5), **dict.fromkeys(org.schema.stamps)
+    )
+    org.close(old, at=utcnow() - timedelta(days=7))
+    sim.outbox.enabled = org.history_tracking = True
+    with service.db.write() as tx:
+        last_week = backfill.Backfill(since=tx.now - timedelta(days=8), until=tx.now - timedelta(days=6))
+        backfill.start(tx, last_week, len(old), "demo")
+    while True:
+        org.close(org.create_cases(random.randint(1, 6)), by=random.choice(org.agents))
+        await asyncio.sleep(1)
