@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import traceback
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TextIO
@@ -33,7 +34,7 @@ def configure(level: str, redact: Redactor, stream: TextIO | None = None) -> Non
         logger_factory=lambda *_: _LineWriter(stream),
     )
     # Below WARNING, HTTP libraries log whole URLs, and those can hold tokens.
-    logging.basicConfig(handlers=[_LibraryHandler()], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=[_LibraryHandler(redact)], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
 
 
@@ -51,14 +52,16 @@ class _LineWriter:
 
 
 class _LibraryHandler(logging.Handler):
-    """Sends libraries' messages through the same renderer, and so through the same redaction."""
+    """Sends libraries' messages through the same renderer, with even the parts of secrets masked."""
+
+    def __init__(self, redact: Redactor) -> None:
+        super().__init__()
+        self._redact = redact
 
     def emit(self, record: logging.LogRecord) -> None:
         level = logging.ERROR if record.levelno >= logging.ERROR else logging.WARNING
-        log.log(
-            level,
-            "library.message",
-            logger=record.name,
-            message=record.getMessage(),
-            exc_info=record.exc_info,
-        )
+        texts = {"message": record.getMessage()}
+        if record.exc_info:
+            texts["exception"] = "".join(traceback.format_exception(*record.exc_info)).rstrip()
+        masked = {name: self._redact.parts(text) for name, text in texts.items()}
+        log.log(level, "library.message", logger=record.name, **masked)

@@ -8,13 +8,17 @@ import traceback
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from itertools import chain
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from app.core.errors import RelayError
 
 MASK = "***"
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_SCHEME = re.compile(r"^\w+://")
+_WORD = re.compile(r"[^\W_]+")
+# A shorter word is found inside other words by chance.
+_MIN_PART = 4
 _LABEL = r"(?:secret[_ -]?key(?:__c)?|access_token|client_secret)"
 # The value after a label such as "secretKey": in JSON (even truncated or inside a string), XML or a form.
 _LABELLED = re.compile(
@@ -46,6 +50,20 @@ class Redactor:
     def known(self, text: str) -> str:
         """Mask the configured secrets and the learnt tokens."""
         return _mask(text, self._secrets)
+
+    def parts(self, text: str) -> str:
+        """Like `known`, and also mask each word that is a part of a configured secret.
+
+        For libraries' messages. A library that is given a URL may quote any piece of it, decoded, shortened
+        or in another letter case. This masks harmless words too, so it is not used on our own text.
+        """
+        secrets = [_SCHEME.sub("", secret) for secret in self._configured]
+        parts = set(_WORD.findall(" ".join([*secrets, *map(unquote, secrets)]).casefold()))
+
+        def masked(word: re.Match[str]) -> str:
+            return MASK if any(_overlap(word[0].casefold(), part) for part in parts) else word[0]
+
+        return _WORD.sub(masked, self.known(text))
 
     def __call__(self, text: str, *also: str, limit: int = 2048) -> str:
         """Mask the known secrets, the values in `also` and labelled secrets, then truncate to `limit`.
@@ -90,6 +108,11 @@ def _spellings(secrets: Iterable[str]) -> list[str]:
         )
     }
     return sorted(spellings, key=len, reverse=True)
+
+
+def _overlap(one: str, other: str) -> bool:
+    shorter, longer = sorted((one, other), key=len)
+    return shorter == longer or (len(shorter) >= _MIN_PART and shorter in longer)
 
 
 def _mask(text: str, secrets: list[str]) -> str:

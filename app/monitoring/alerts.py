@@ -14,6 +14,7 @@ import apprise
 
 from app.core.errors import RelayError
 from app.core.times import iso
+from app.core.tracing import untraced
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.logs import log
 from app.monitoring import health
@@ -117,7 +118,9 @@ class Alerts:
             title, body, kind = f"caserelay: {problem.summary}", problem.advice, apprise.NotifyType.FAILURE
         else:
             title, body, kind = "caserelay: all clear", ALL_CLEAR[name], apprise.NotifyType.SUCCESS
-        if not self._receivers[receiver].notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT):
+        with untraced():
+            sent = self._receivers[receiver].notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT)
+        if not sent:
             log.warning("alert.not_sent", condition=name)
             return False
         alerted = set(open_alerts.get(receiver, ()))
