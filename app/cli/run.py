@@ -1,6 +1,7 @@
-"""Setting up and running: init, migrate, serve and worker."""
+"""Setting up and running: init, migrate, serve, worker and probe."""
 
 import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,10 +83,27 @@ def serve(
 
 
 @commands.command()
-def worker() -> None:
+def worker(
+    health_path: Annotated[
+        Path | None, typer.Option("--health-file", help="A file of this worker's own, for `caserelay probe`.")
+    ] = None,
+) -> None:
     """Migrate, then run a worker alone. It waits for a SQLite file, and creates none."""
+    from app.monitoring import health_file
+
+    if health_path:
+        health_file.prepare(health_path)
     with _checked(work=True) as service:
-        _run_when_database_is_there(service, None, work=True)
+        _run_when_database_is_there(service, None, work=True, health_path=health_path)
+
+
+@commands.command()
+def probe(file: Annotated[Path, typer.Argument(help="The worker's --health-file.")]) -> None:
+    """Exit with 1 unless this worker polls and reaches the database."""
+    from app.monitoring import health_file
+
+    health_file.check(file)
+    print("The worker is polling the database.")
 
 
 def _checked(work: bool) -> "Service":
@@ -109,7 +127,9 @@ def _checked(work: bool) -> "Service":
     return service
 
 
-def _run_when_database_is_there(service: "Service", listener: "socket.socket | None", work: bool) -> None:
+def _run_when_database_is_there(
+    service: "Service", listener: "socket.socket | None", work: bool, health_path: Path | None = None
+) -> None:
     """Only start-up raises `DatabaseUnavailable`. A process that has started rides out an outage itself."""
     import time
 
@@ -128,7 +148,7 @@ def _run_when_database_is_there(service: "Service", listener: "socket.socket | N
                 raise missing_file(service.db.file)
             service.migrate()
             service.db.check_writable()
-            _run(service, listener, work)
+            _run(service, listener, work, health_path)
             return
         except DatabaseRefused:
             raise
@@ -144,21 +164,27 @@ def _exit(*_: object) -> None:
     raise SystemExit(0)
 
 
-def _run(service: "Service", listener: "socket.socket | None", work: bool) -> None:
+def _run(service: "Service", listener: "socket.socket | None", work: bool, health_path: Path | None) -> None:
     import asyncio
     import gc
 
-    import uvloop
-
     from app.web import server
 
+    if sys.platform == "win32":
+        from asyncio import run
+    else:
+        from uvloop import run
+
     async def until_signalled() -> None:
-        stop = asyncio.Event()
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
         for number in _STOP_SIGNALS:
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await server.run(service, stop, listener=listener, work=work)
+            if sys.platform == "win32":
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+            else:
+                loop.add_signal_handler(number, stop.set)
+        await server.run(service, stop, listener=listener, work=work, health_path=health_path)
 
     # A collection pauses every request. Imported code lives for ever, and jobs leave few cycles.
     gc.freeze()
     gc.set_threshold(20_000)
-    uvloop.run(until_signalled())
+    run(until_signalled())

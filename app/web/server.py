@@ -4,13 +4,19 @@ import asyncio
 import socket
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
+from pathlib import Path
 
 import uvicorn
 
 from app.core.errors import RelayError
+from app.db import DatabaseUnavailable
 from app.logs import log
+from app.monitoring import health_file
+from app.queue import registry
 from app.service import Service
 from app.web.application import create_app
+from app.web.private_urls import with_private_urls
 
 
 class _Server(uvicorn.Server):
@@ -28,7 +34,14 @@ def listen(host: str, port: int) -> socket.socket:
         raise RelayError(f"cannot listen on {host}:{port}: {error.strerror or error}") from None
 
 
-async def run(service: Service, stop: asyncio.Event, *, listener: socket.socket | None, work: bool) -> None:
+async def run(
+    service: Service,
+    stop: asyncio.Event,
+    *,
+    listener: socket.socket | None,
+    work: bool,
+    health_path: Path | None = None,
+) -> None:
     """Run until `stop` is set; then let open requests and running jobs finish."""
     async with AsyncExitStack() as stack:
         alerts = None
@@ -48,10 +61,13 @@ async def run(service: Service, stop: asyncio.Event, *, listener: socket.socket 
         if worker:
             parts.create_task(worker.run())
             stack.callback(worker.stop)
+        if worker and health_path:
+            keeping = health_file.keep(health_path, partial(_is_checked_in, service, worker.id))
+            stack.callback(parts.create_task(keeping).cancel)
         if listener:
             server = _Server(
                 uvicorn.Config(
-                    create_app(service),
+                    with_private_urls(create_app(service), service.redact),
                     log_config=None,
                     access_log=False,
                     server_header=False,
@@ -67,3 +83,15 @@ async def run(service: Service, stop: asyncio.Event, *, listener: socket.socket 
             stack.callback(setattr, server, "should_exit", True)
             log.info("web.started", host=host, port=port)
         await stop.wait()
+
+
+def _is_checked_in(service: Service, worker_id: str) -> bool:
+    try:
+        with service.db.read() as tx:
+            return worker_id in registry.alive(tx)
+    except DatabaseUnavailable:
+        return False
+    except Exception:
+        # A fault in the probe must not stop the worker.
+        log.exception("worker.probe_failed")
+        return False
