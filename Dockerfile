@@ -2,7 +2,7 @@ FROM python:3.13-slim AS build
 WORKDIR /src
 COPY requirements.txt ./
 RUN python -m venv /opt/caserelay \
-    && /opt/caserelay/bin/pip install --no-cache-dir --requirement requirements.txt
+    && /opt/caserelay/bin/pip install --no-cache-dir --require-hashes --requirement requirements.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY app app
 COPY migrations migrations

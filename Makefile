@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: install demo test lint outside-checks chaos bench lock
@@ -29,9 +30,9 @@ chaos: $(VENV)/.requirements-dev
 bench: $(VENV)/.requirements-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Needs uv. The files hold names and versions only.
+# Needs uv. The files hold names and versions only, and the runtime's has hashes too.
 lock:
-	$(LOCK) --output-file requirements.txt
+	$(LOCK) --output-file requirements.txt --generate-hashes
 	$(LOCK) --output-file requirements-dev.txt --group dev --constraint requirements.txt
 	$(LOCK) --output-file requirements-bench.txt --group bench --constraint requirements.txt
 
@@ -39,8 +40,10 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "caserelay needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
+# Two commands, because pip refuses an editable install beside requirements that have hashes.
 $(VENV)/.%: %.txt pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $< --editable .
+	$(INSTALL) --requirement $<
+	$(INSTALL) --no-deps --editable .
 	@touch $@
 
 .SECONDARY:
