@@ -5,6 +5,7 @@ step that crashes there fails, so one bad plugin costs the others a repeat and n
 """
 
 import asyncio
+import sys
 from dataclasses import replace
 from typing import Self
 
@@ -46,6 +47,8 @@ class Supervisor:
 
     async def __aenter__(self) -> Self:
         if self._settings.plugins:
+            if sys.platform == "win32":
+                raise RelayError("plugins do not run on Windows: use WSL or a container")
             self._shared, self.loaded = await self._start()
         return self
 

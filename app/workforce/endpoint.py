@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 import zlib
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
@@ -13,6 +13,7 @@ import httpx
 from httpx_aiohttp import AiohttpTransport, HttpxAiohttpClient
 
 from app.core.errors import RelayError
+from app.core.tracing import untraced
 from app.workforce.replies import Outcome, Sign
 from app.workforce.tls import CHECK_CERTIFICATE, handshake_alert
 
@@ -46,6 +47,8 @@ class Endpoint:
 
     def __init__(self, url: httpx.URL, tls: ssl.SSLContext, timeout: float) -> None:
         self.url, self._timeout = url.copy_with(userinfo=b""), timeout
+        # A span shows the URL, and a query string may hold a credential.
+        self._tracing = untraced if self.url.query else nullcontext
         # Shorter than the whole timeout, so that an unreachable host gives "no connection", not `unknown`.
         self._extensions = {"timeout": {"connect": timeout * 0.9}}
         self._transport = AiohttpTransport(tls, proxy=_proxy(self.url, tls), client=partial(_session, tls))
@@ -69,7 +72,8 @@ class Endpoint:
         request.extensions = self._extensions
         # Set the encodings, or httpx decodes every header to guess them, which is slow.
         request.headers.encoding = "ascii"
-        response = await self._transport.handle_async_request(request)
+        with self._tracing():
+            response = await self._transport.handle_async_request(request)
         response.headers.encoding = "latin-1"
         body = await _read(cast(httpx.AsyncByteStream, response.stream))
         codings = response.headers.get_list("Content-Encoding", split_commas=True)
