@@ -54,7 +54,8 @@ def by_minute(tx: Tx, since: datetime) -> dict[datetime, Counter[str]]:
 
 def fold(tx: Tx, before: datetime, minutes: int) -> int:
     """Merge the oldest minutes into one row per counter. The table stays small, and keeps its totals."""
-    old = counters.c.minute > EPOCH, counters.c.minute < before
+    # A minute that lies ahead was counted by a wrong clock.
+    old = counters.c.minute > EPOCH, (counters.c.minute < before) | (counters.c.minute > tx.now)
     oldest = select(counters.c.minute).where(*old).distinct().order_by(counters.c.minute).limit(minutes)
     gone = delete(counters).where(counters.c.minute.in_(oldest)).returning(counters.c.name, counters.c.value)
     counts: Counter[str] = Counter()

@@ -10,7 +10,7 @@ from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, lane_of, se
 from app.callouts.retries import BUDGET_SPENT, MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
 from app.core.sealing import Sealer
-from app.db import Tx, among
+from app.db import Tx, among, clock
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
 from app.lanes import Lane
@@ -194,18 +194,21 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
             # It was held or cancelled while the request was out, and may be released again.
             set_all(tx, [callout.id], unknowns=unknowns)
             continue
-        since = callout.trying_since or send.started_at
+        # A request may have left before the clock jumped.
+        started_at = tx.now if clock.has_jumped(send.started_at, tx.now) else send.started_at
+        since = callout.trying_since or started_at
         state, reason, wake_at = State.FAILED, reply.error, None
+        gives_up = policy.gives_up(tx.now, since, breaker) and clock.is_trusted(tx)
         if unknowns >= MAX_UNKNOWN:
             reason = f"{BUDGET_SPENT}. The last: {reply.error}"
-        elif reply.outcome is not Outcome.REJECTED and not policy.gives_up(tx.now, since, breaker):
+        elif reply.outcome is not Outcome.REJECTED and not gives_up:
             retry = policy.retry(
                 tx.now, reply, breaker, tries=claim.tries, unknowns=unknowns, was_woken=callout.woken
             )
             state, wake_at = State.RETRYING, retry.wake_at
             lane = Lane.UNSURE if retry.waits_for_success else lane_of(callout.source)
             retries.append(NewJob(SEND_JOB, lane, callout.id, retry.due_at, claim.tries + 1))
-            retried.append(progress.Failure(reply, send.started_at, since))
+            retried.append(progress.Failure(reply, started_at, since))
         if state is State.FAILED:
             log.error("callout.failed", callout=callout.id, case_id=send.case_id, error=reason)
         rows.append(

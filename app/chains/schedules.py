@@ -39,11 +39,14 @@ def install(tx: Tx, crons: Mapping[str, str], zone: tzinfo) -> None:
 
 
 def start_due(tx: Tx, names: Collection[str], zone: tzinfo) -> None:
-    due = select(schedules).where(among(schedules.c.name, names), schedules.c.next_run_at <= tx.now)
-    for row in tx.execute(due).all():
-        chains.start(tx, ChainData([Link(row.name, "schedule", "{}")]), schedule=row.name)
-        advance = update(schedules).where(schedules.c.name == row.name)
-        tx.execute(advance, next_run_at=next_time(row.cron, tx.now, zone))
+    for row in tx.execute(select(schedules).where(among(schedules.c.name, names))).all():
+        is_due, following = row.next_run_at <= tx.now, next_time(row.cron, tx.now, zone)
+        if is_due:
+            chains.start(tx, ChainData([Link(row.name, "schedule", "{}")]), schedule=row.name)
+        # The clock was set back. One period is let pass, so that a small step repeats no run.
+        is_too_far = row.next_run_at > following and row.next_run_at > next_time(row.cron, following, zone)
+        if is_due or is_too_far:
+            tx.execute(update(schedules).where(schedules.c.name == row.name), next_run_at=following)
 
 
 def list_schedules(tx: Tx) -> list[ScheduleView]:

@@ -1,21 +1,41 @@
-"""Prunes what is finished and older than RETENTION_DAYS, a small batch at a time."""
+"""Prunes what is finished and older than RETENTION_DAYS, a small batch at a time.
+
+Nothing is pruned while the clock is in doubt.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import takewhile
 
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_, union
 
 from app.callouts import counters
 from app.callouts.records import SEND_JOB, State
 from app.chains.chains import ChainState
-from app.db import Database, Tx, among
-from app.db.schema import attempts, audit, batch_chunks, callouts, chains, events, facts, jobs, links, lookups
+from app.core.times import EPOCH, parse_time
+from app.db import Database, Tx, among, checkpoints, clock
+from app.db.schema import (
+    attempts,
+    audit,
+    batch_chunks,
+    callouts,
+    chains,
+    events,
+    facts,
+    jobs,
+    links,
+    lookups,
+    periodic_jobs,
+)
 from app.logs import log
 from app.queue.periodic import PeriodicJob
 from app.reports.pruning import count_pruned, prunable_before
+from app.salesforce.client.walk import OVERLAP
+from app.salesforce.sync.reconcile import OVERFLOW_OVERLAP
 from app.settings import Settings
-from app.trigger.facts import SAME_SAVE
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
+from app.trigger.lookups import RECONCILE
 
 BATCH = 300
 # Charts show one day.
@@ -40,7 +60,7 @@ class PruneCases(PeriodicJob):
 
     def run(self, cursor: tuple[str, str] | None) -> tuple[str, str] | None:
         with self.db.read() as tx:
-            cutoff = min(tx.now - self.kept, prunable_before(tx))
+            cutoff = self._cutoff(tx)
             old = select(facts.c.at, facts.c.case_id).where(facts.c.at < cutoff)
             if cursor:
                 at = datetime.fromisoformat(cursor[0])
@@ -49,10 +69,19 @@ class PruneCases(PeriodicJob):
         if not chunk:
             return None
         with self.db.write() as tx:
-            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff, self.settings)
+            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff, self.kept, self.settings)
         if pruned:
             log.info("retention.pruned", callouts=pruned)
         return chunk[-1].at.isoformat(), chunk[-1].case_id
+
+    def _cutoff(self, tx: Tx) -> datetime:
+        """Only a Case whose facts are all from before this time may go."""
+        cutoff = tx.now - self.kept
+        # In a younger database, only closures that were left out are that old, perhaps by a wrong clock.
+        if not clock.is_trusted(tx) or cutoff < (tx.gate.first_started_at or cutoff):
+            return EPOCH
+        has_org = tx.scalar(select(exists().where(periodic_jobs.c.name == RECONCILE)))
+        return min(cutoff, prunable_before(tx), _read_until(tx) if has_org else cutoff)
 
 
 @dataclass
@@ -74,12 +103,24 @@ class PruneLogs(PeriodicJob):
         ]
         for place in range(cursor or 0, len(batches)):
             with self.db.write() as tx:
-                if batches[place](tx):
+                if clock.is_trusted(tx) and batches[place](tx):
                     return place
         return None
 
 
-def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, settings: Settings) -> int:
+def _read_until(tx: Tx) -> datetime:
+    """Reconcile and history may yet find a closure after this time, which pruning would make too old."""
+    marks = [
+        checkpoints.get(tx, name) for name in (checkpoints.Name.RECONCILED, checkpoints.Name.HISTORY_READ)
+    ]
+    times = [parse_time(mark.value) - OVERLAP if mark else EPOCH for mark in marks]
+    if overflow := checkpoints.get(tx, checkpoints.Name.OVERFLOW):
+        times.append(parse_time(overflow.value) - OVERFLOW_OVERLAP)
+    # History passes over what is this near to a pruned closure.
+    return min(times) - LONGEST_SAVE - 2 * SAME_SAVE
+
+
+def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, kept: timedelta, settings: Settings) -> int:
     """Returns how many callouts went."""
     has_key: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
     if settings.workforce_key_field is not None:
@@ -87,7 +128,7 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, settings: Setting
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
         | (has_key & ~callouts.c.key_dismissed)
-        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= cutoff)
+        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= tx.now - kept)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )
     in_use = union(
@@ -111,9 +152,11 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, settings: Setting
 
 
 def _oldest(tx: Tx, table: Table, column: str, cutoff: datetime) -> int:
-    """Ids rise with time, so only the first rows need a look."""
-    first = tx.execute(select(table.c.id).order_by(table.c.id).limit(3 * BATCH)).scalars().all()
-    return tx.execute(delete(table).where(among(table.c.id, first), table.c[column] < cutoff)).rowcount
+    """Ids rise with time. So a row that a wrong clock dated neither goes early nor holds up the rest."""
+    dated = select(table.c.id, table.c[column]).where(table.c[column] <= tx.now)
+    first = tx.execute(dated.order_by(table.c.id).limit(3 * BATCH)).all()
+    old = [row.id for row in takewhile(lambda row: row[1] < cutoff, first)]
+    return tx.execute(delete(table).where(among(table.c.id, old))).rowcount
 
 
 def _chunks_of_ended_chains(tx: Tx) -> int:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from app.db import Database, Tx
+from app.db import Database, Tx, clock
 from app.queue import registry, store
 from app.queue.claim_ahead import AheadCycle
 from app.queue.kind import AnyKind, Finished
@@ -47,6 +47,8 @@ class PollCycle:
     renews: bool
     sweeps: bool
     claims: bool
+    # The database's time at this worker's last write. `run` updates it.
+    last_write_at: datetime | None = None
 
     # Filled in by `run`.
     claimed: list[tuple[AnyKind, Claim, Any]] = field(default_factory=list)
@@ -60,6 +62,7 @@ class PollCycle:
             return
         with db.write() as tx:
             self.paused = tx.gate.paused
+            self._watch_clock(tx)
             self._record(tx)
             self.ahead.record(tx)
             if self.renews:
@@ -76,6 +79,14 @@ class PollCycle:
         with db.read() as tx:
             self.paused, slots = tx.gate.paused, Slots(tx, self.lanes, self.lease)
         return self.claims and bool(slots.ready) and slots.free > 0
+
+    def _watch_clock(self, tx: Tx) -> None:
+        """Before anything else, so that times from before and after a jump are not mixed."""
+        if self.last_write_at and clock.has_jumped(self.last_write_at, tx.now):
+            self.renews = True
+        if self.renews or self.sweeps:
+            clock.watch(tx)
+        self.last_write_at = tx.now
 
     def _record(self, tx: Tx) -> None:
         held = store.finish(tx, [job.claim for job in self.results.finished])

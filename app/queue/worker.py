@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from app.db import Database, DatabaseUnavailable
@@ -58,6 +58,7 @@ class Worker:
         self._alarm_at = math.inf
         self._stop_by: float | None = None
         self._database_away = False
+        self._last_write_at: datetime | None = None
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -118,6 +119,7 @@ class Worker:
             renews=began >= self._next_heartbeat,
             sweeps=began >= self._next_sweep,
             claims=self._stop_by is None,
+            last_write_at=self._last_write_at,
         )
         self._results = PendingResults()
         try:
@@ -144,6 +146,7 @@ class Worker:
         self._ahead.retry(cycle.ahead)
 
     def _set_timers(self, cycle: PollCycle, began: float) -> None:
+        self._last_write_at = cycle.last_write_at
         if cycle.sweeps and not cycle.more_due:
             self._next_sweep = began + self._sweep_interval
         if cycle.renews:

@@ -6,6 +6,8 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
+from datetime import UTC
+from email.utils import format_datetime
 from typing import Self
 
 from aiohttp import web
@@ -37,6 +39,17 @@ async def _serving(handler: Handler, port: int, tls: ssl.SSLContext | None = Non
             if connection.transport:
                 connection.transport.abort()
         await runner.cleanup()
+
+
+def _dated(handler: Handler, org: Org) -> Handler:
+    """aiohttp would take the Date header from the host's clock."""
+
+    async def handle(request: web.BaseRequest) -> web.StreamResponse:
+        response = await handler(request)
+        response.headers["Date"] = format_datetime(org.clock().astimezone(UTC), usegmt=True)
+        return response
+
+    return handle
 
 
 class Simulator:
@@ -112,7 +125,7 @@ class Simulator:
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
         tls = self._certificates.server_context() if self._certificates else None
         async with (
-            _serving(RestApi(self.org).handle, self._org_port) as org_url,
+            _serving(_dated(RestApi(self.org).handle, self.org), self._org_port) as org_url,
             _serving(self.gateway.handle, self._workforce_port, tls) as workforce_url,
             asyncio.TaskGroup() as tasks,
         ):

@@ -9,7 +9,7 @@ from typing import Self
 from app.core.cases import CaseRecord
 from app.core.org_names import OrgNames
 from app.core.times import EPOCH
-from app.db import Tx, checkpoints, shared_settings
+from app.db import Tx, checkpoints, clock, shared_settings
 from app.settings import Settings
 
 # Salesforce retries an outbound message for this long.
@@ -20,7 +20,7 @@ CLOCK_SKEW = timedelta(minutes=5)
 
 @dataclass(frozen=True)
 class Policy:
-    now: datetime
+    now: datetime  # by the org's clock, where there is one
     connected: bool = False
     names: OrgNames = OrgNames("Caserelay_")  # noqa: RUF009
     key_field: str = "Secret_Key__c"
@@ -50,7 +50,7 @@ class Policy:
             statuses = stored.value if stored else {}
         user_types = frozenset(name.casefold() for name in settings.agent_user_types)
         return cls(
-            now=tx.now,
+            now=clock.org_now(tx) if connected else tx.now,
             connected=connected,
             names=settings.org_names,
             key_field=settings.salesforce_key_field,

@@ -12,7 +12,7 @@ from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_rand
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.core.times import utcnow
-from app.db import Database, checkpoints, shared_settings
+from app.db import Database, checkpoints, clock, shared_settings
 from app.salesforce.client.errors import OrgError, of_call, of_record
 from app.salesforce.client.session import OrgSession, log_in
 from app.settings import PREFIX, Settings
@@ -54,10 +54,11 @@ class Org:
             return shared_settings.current(tx, self.settings)
 
     def now(self) -> datetime:
+        """By the org's clock, as far as its last reply tells."""
         if self._db is None:
             return utcnow()
         with self._db.read() as tx:
-            return tx.now
+            return clock.org_now(tx)
 
     def client(self) -> Salesforce:
         """Threads share it. A new login replaces its token whole, so the worst race is a second login."""
@@ -125,12 +126,13 @@ class Org:
             raise OrgError(
                 "ALLOWANCE_LOW", f"put off, because {SPENT:.0%} of the org's daily API calls are spent"
             )
+        began = self._our_time()
         try:
             return request(self.client())
         except Exception as error:
             raise self._masked(of_call(error), secrets) from None
         finally:
-            self._note_usage()
+            self._note_reply(began)
 
     def _page(self, path: str) -> Record:
         return dict(self.call(lambda client: client.query_more(path, identifier_is_url=True)))
@@ -149,10 +151,22 @@ class Org:
         error.args = (self._redact(str(error), *secrets, limit=500),)
         return error
 
-    def _note_usage(self) -> None:
-        if self._db and (usage := self.session.usage):
-            self.session.usage = None
-            with self._db.write() as tx:
+    def _our_time(self) -> datetime:
+        if self._db is None:
+            return utcnow()
+        with self._db.read() as tx:
+            return tx.now
+
+    def _note_reply(self, began: datetime) -> None:
+        usage, org_time = self.session.usage, self.session.take_org_time()
+        if self._db is None or not (usage or org_time):
+            return
+        self.session.usage = None
+        with self._db.write() as tx:
+            # If our clock jumped during the call, the reply may be from before the jump or after it.
+            if org_time and not clock.has_jumped(began, tx.now):
+                clock.note_org_time(tx, org_time)
+            if usage:
                 checkpoints.put(tx, checkpoints.Name.ALLOWANCE, usage)
 
 

@@ -2,6 +2,9 @@
 
 import re
 import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +17,7 @@ from simple_salesforce.exceptions import SalesforceAuthenticationFailed
 
 from app.core.ids import ORG, USER, as_id
 from app.core.redaction import Redactor
+from app.core.times import within_range
 from app.queue.blocking import stop_if_abandoned
 from app.salesforce.client.errors import OrgError
 from app.settings import PREFIX, Settings
@@ -31,7 +35,7 @@ class OrgSession(requests.Session):
         super().__init__()
         self._redact, self._settings = redact, settings
         self._login_origin = self._origin = urlsplit(str(settings.salesforce_url))
-        self._refusals = threading.local()
+        self._refusals, self._last_reply = threading.local(), threading.local()
         # Calls used and allowed today, as the last reply gave them.
         self.usage: tuple[int, int] | None = None
         # The integration user, once logged in.
@@ -53,11 +57,21 @@ class OrgSession(requests.Session):
         response = super().request(method, target.geturl(), *arguments, **options)
         if usage := _USAGE.search(response.headers.get("Sforce-Limit-Info", "")):
             self.usage = int(usage[1]), int(usage[2])
+            # A gateway's own reply has no usage, and its clock is not the org's.
+            self._last_reply.date = response.headers.get("Date", "")
         if not is_login:
             self._log_in_again_if_refused(response)
         elif response.status_code == 200:
             self._accept_login(response.json())
         return response
+
+    def take_org_time(self) -> datetime | None:
+        """The Date of this thread's last reply, once."""
+        date, self._last_reply.date = getattr(self._last_reply, "date", ""), ""
+        with suppress(ValueError, OverflowError):
+            moment = parsedate_to_datetime(date)
+            return within_range(moment.replace(tzinfo=moment.tzinfo or UTC))
+        return None
 
     def _log_in_again_if_refused(self, response: requests.Response) -> None:
         """The library logs in again only for INVALID_SESSION_ID, so every 401 is given that code."""

@@ -10,7 +10,7 @@ from simple_salesforce.format import format_soql
 
 from app.callouts.records import State
 from app.core.times import EPOCH
-from app.db import Database
+from app.db import Database, clock
 from app.logs import log
 from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.errors import OrgError
@@ -63,6 +63,8 @@ class PruneMirror(PeriodicJob):
         if self.org.settings.callout_mirror == "off":
             return None
         with self.db.read() as tx:
+            if not clock.is_trusted(tx):
+                return None
             cutoff = (tx.now - self.kept).replace(microsecond=0)
         place = Slice.model_validate(cursor) if cursor else Slice(since=EPOCH, until=cutoff)
         place.until = min(place.until, cutoff)

@@ -39,14 +39,16 @@ def known(tx: Tx, case_ids: Collection[str]) -> list[Receipt]:
     return [(row.case_id, row.at) for row in tx.execute(query)]
 
 
-def fetch(cases: Cases, case_ids: Collection[str], now: datetime) -> Iterator[Receipt]:
+def fetch(cases: Cases, case_ids: Collection[str]) -> Iterator[Receipt]:
     """The receipts that these Cases have now. It costs one call."""
     field = cases.org.current_settings().org_names.receipt
     if not case_ids or not cases.has_field(field):
         return
     soql = f"SELECT Id, CreatedDate, {field} FROM Case WHERE Id IN {{}} AND {field} != null"
     try:
-        for record in cases.org.query(soql, sorted(case_ids)):
+        records = list(cases.org.query(soql, sorted(case_ids)))
+        now = cases.org.now()
+        for record in records:
             # The org answers with its own spelling of the field's name.
             values = {name.lower(): value for name, value in record.items()}
             receipt = parse_time(values[field.lower()])

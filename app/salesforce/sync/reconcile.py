@@ -10,7 +10,7 @@ from typing import Any
 
 from app.core.cases import Source
 from app.core.times import iso, parse_time
-from app.db import Database, checkpoints
+from app.db import Database, checkpoints, clock
 from app.logs import log
 from app.queue import periodic
 from app.queue.periodic import PeriodicJob
@@ -46,8 +46,8 @@ class Reconcile(PeriodicJob):
         if found:
             log.warning("reconcile.found", closures=found)
         if following:
-            return following.as_cursor()
-        self._end(place)
+            return following.no_later_than(self.cases.org.now()).as_cursor()
+        self._end(place.no_later_than(self.cases.org.now()))
         return None
 
     def _condition(self) -> str:
@@ -67,16 +67,17 @@ class Reconcile(PeriodicJob):
             floor = boundary(tx, pushed=False)
             last = checkpoints.get(tx, checkpoints.Name.RECONCILED)
             overflow = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
+            now = clock.org_now(tx)
         since = parse_time(last.value) - OVERLAP if last else floor
         if overflow:
             since = min(since, parse_time(overflow.value) - OVERFLOW_OVERLAP)
-        return Walk(since=max(since, floor), until=tx.now)
+        return Walk(since=max(since, floor), until=max(now, parse_time(last.value)) if last else now)
 
     def _end(self, place: Walk) -> None:
         with self.db.write() as tx:
             checkpoints.put(tx, checkpoints.Name.RECONCILED, iso(place.until))
             overflow = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
-            if overflow and overflow.set_at <= place.until:
+            if overflow and overflow.set_at - clock.skew(tx) <= place.until:
                 checkpoints.clear(tx, checkpoints.Name.OVERFLOW)
             periodic.wake(tx, HISTORY)
             if tx.gate.restored:

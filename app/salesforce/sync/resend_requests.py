@@ -8,7 +8,7 @@ from sqlalchemy import select
 from app.callouts import actions
 from app.core.errors import Conflict, RelayError
 from app.core.ids import USER, as_id
-from app.db import Database, Tx, audit, checkpoints
+from app.db import Database, Tx, audit, checkpoints, clock
 from app.db.schema import callouts
 from app.queue.periodic import PeriodicJob, statuses
 from app.salesforce.client.errors import OrgError
@@ -67,7 +67,7 @@ class ResendRequests(PeriodicJob):
     def _last_run(self) -> datetime:
         with self.db.read() as tx:
             completed = {job.name: job.completed_at for job in statuses(tx)}
-            return completed.get(self.name) or tx.now
+            return (completed.get(self.name) or tx.now) - clock.skew(tx)
 
 
 def _resend(tx: Tx, sobject: str, record: Record) -> None:

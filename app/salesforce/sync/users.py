@@ -16,7 +16,7 @@ from app.core.cases import Source
 from app.core.ids import USER, parse_id
 from app.core.redaction import storable
 from app.core.times import EPOCH, iso, parse_time
-from app.db import Database, Tx, among, checkpoints, shared_settings
+from app.db import Database, Tx, among, checkpoints, clock, shared_settings
 from app.db.schema import UNDELIVERED, callouts, users
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.errors import OrgError
@@ -51,20 +51,22 @@ class RefreshUsers(PeriodicJob):
         with self.db.read() as tx:
             wanted = shared_settings.current(tx, self.org.settings).agent_user_types
             last = checkpoints.get(tx, checkpoints.Name.USERS_READ)
+            now = clock.org_now(tx)
         types = ["Standard"] if "any" in wanted else sorted(wanted)
         since = parse_time(last.value["until"]) - OVERLAP if last and last.value["types"] == types else EPOCH
-        place = Walk.model_validate(cursor) if cursor else Walk(since=since, until=tx.now)
+        place = Walk.model_validate(cursor) if cursor else Walk(since=since, until=now)
         agents = format_soql("UserType IN {}", types)
         rows, following = place.step(
-            "SystemModstamp", lambda rest: _query(self.org, f"{agents} AND {rest}"), tx.now
+            "SystemModstamp", lambda rest: _query(self.org, f"{agents} AND {rest}"), now
         )
         for start in range(0, len(rows), 5 * BATCH):
             with self.db.write() as tx:
                 save(tx, list(map(_user, rows[start : start + 5 * BATCH])))
         if following:
-            return following.as_cursor()
+            return following.no_later_than(self.org.now()).as_cursor()
         with self.db.write() as tx:
-            checkpoints.put(tx, checkpoints.Name.USERS_READ, {"types": types, "until": iso(place.until)})
+            until = place.no_later_than(clock.org_now(tx)).until
+            checkpoints.put(tx, checkpoints.Name.USERS_READ, {"types": types, "until": iso(until)})
             _ask_again(tx)
         return None
 

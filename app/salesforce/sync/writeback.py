@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from app.callouts.records import Writeback, set_all
-from app.db import Database, Row, Tx, among
+from app.db import Database, Row, Tx, among, clock
 from app.db.schema import KEY_UNWRITTEN, callouts
 from app.logs import log
 from app.queue.periodic import PeriodicJob, Rest
@@ -82,16 +82,17 @@ class WriteKeys(PeriodicJob):
         """The keys that their Case's receipt rules out. The org is not asked about fresh keys."""
         by_case = {row.case_id: row for row in rows}
         with self.db.read() as tx:
-            found = receipts.known(tx, by_case)
+            found, is_trusted = receipts.known(tx, by_case), clock.is_trusted(tx)
         fresh_from = tx.now - timedelta(seconds=self._reconcile_interval)
         # The reconcile that clears `restored` has stored the receipts that were written since the backup.
         in_doubt = [
             row.case_id
             for row in rows
-            if tx.gate.restored or row.delivered_at is None or row.delivered_at < fresh_from
+            if tx.gate.restored or not is_trusted or row.delivered_at is None or row.delivered_at < fresh_from
         ]
-        found += receipts.fetch(self.cases, in_doubt, tx.now)
-        return {by_case[case] for case, at in found if receipts.is_superseded(by_case[case], at, tx.now)}
+        found += receipts.fetch(self.cases, in_doubt)
+        now = self.org.now()
+        return {by_case[case] for case, at in found if receipts.is_superseded(by_case[case], at, now)}
 
     def _write(self, rows: list[Row]) -> Sequence[OrgError | None]:
         with self.db.read() as tx:
@@ -146,11 +147,12 @@ def _keyed(tx: Tx, case_ids: set[str]) -> dict[str, list[Row]]:
         among(callouts.c.case_id, case_ids), callouts.c.writeback.is_not(None)
     )
     cases: dict[str, list[Row]] = {}
-    for row in sorted(tx.execute(query), key=_age):
+    now = clock.org_now(tx)
+    for row in sorted(tx.execute(query), key=lambda row: _age(row, now)):
         cases.setdefault(row.case_id, []).append(row)
     return cases
 
 
-def _age(row: Row) -> tuple[datetime, datetime, int]:
-    # Whatever its date says, a closure happened no later than we heard of it.
-    return min(row.closed_at, row.created_at), row.closed_at, row.id
+def _age(row: Row, now: datetime) -> tuple[datetime, datetime, int]:
+    # A closure that is dated in the future happened no later than we heard of it.
+    return receipts.receipt_for(row, now) or row.created_at, row.closed_at, row.id
