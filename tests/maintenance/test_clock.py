@@ -129,8 +129,11 @@ def test_a_schedule_is_pulled_back_but_repeats_no_run(service, clock):
 
 
 @SQLITE
-@JUMPS
-@pytest.mark.parametrize("at_first_start", [True, False], ids=["first start", "mid-run"])
+@pytest.mark.parametrize(
+    ("wrong_by", "at_first_start"),
+    [(YEAR, True), (-YEAR, True), (YEAR, False), (-YEAR, False), (-HOUR, False)],
+    ids=["first start +1y", "first start -1y", "+1y", "-1y", "-1h"],
+)
 def test_with_no_org_every_closure_is_sent(start_relay, sim, clock, wrong_by, at_first_start):
     clock.advance(seconds=wrong_by.total_seconds() * at_first_start)
     relay = start_relay(workforce_rate_limit=100)
@@ -175,7 +178,7 @@ def test_with_an_org_its_time_counts(start_relay, sim, clock, wrong_by, at_first
     sim.org.close(after)
     run_soon(relay, "reconcile")
     relay.wait_for("delivered", 2)
-    assert sorted(request.case_id for request in sim.workforce.accepted) == [during, after]
+    assert [request.case_id for request in sim.workforce.accepted] == [during, after]
     assert (read(relay, clock_problem.summary), read(relay, guard.is_trusted)) == (None, True)
     assert abs(read(relay, lambda tx: tx.gate.first_started_at) - utcnow()) < NEAR
 
@@ -202,7 +205,7 @@ def test_after_a_jump_ahead_nothing_is_pruned_or_given_up_until_the_clock_has_ru
     relay.push(closed(2))
     relay.wait_for("retrying")
     clock.advance(days=365)
-    until(lambda: relay.callouts(state="retrying")[0]["failures"] == 2)
+    until(lambda: read(relay, lambda tx: tx.scalar(select(func.max(schema.callouts.c.failures)))) == 2)
     prune(relay)
     assert (rows(relay, schema.callouts), rows(relay, schema.events)) == (2, 2)
 

@@ -95,15 +95,8 @@ class WriteKeys(PeriodicJob):
         return {by_case[case] for case, at in found if receipts.is_superseded(by_case[case], at, now)}
 
     def _write(self, rows: list[Row]) -> Sequence[OrgError | None]:
-        with self.db.read() as tx:
-            keys = [
-                Key(
-                    row.case_id,
-                    self.org.settings.sealer.open(row.secret_key),
-                    receipts.receipt_for(row, tx.now),
-                )
-                for row in rows
-            ]
+        sealer, now = self.org.settings.sealer, self.org.now()
+        keys = [Key(row.case_id, sealer.open(row.secret_key), receipts.receipt_for(row, now)) for row in rows]
         return self._writer.write(keys)
 
 
