@@ -4,6 +4,7 @@ from sqlalchemy import func, select
 
 from app.db import schema
 from app.simulator import Reply
+from tests.support.clock_jumps import trust_jumps
 from tests.support.events import case_id, closed
 from tests.support.plugin import Misbehave, Note
 from tests.support.waiting import until
@@ -16,7 +17,8 @@ def rows(relay, table):
         return tx.scalar(select(func.count()).select_from(table))
 
 
-def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(start_relay, sim, clock):
+def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(start_relay, sim, clock, monkeypatch):
+    trust_jumps(monkeypatch)
     relay = start_relay(plugins="tests.support.plugin")
     then = clock()
     sim.workforce.script(*[KEYLESS] * 701, Reply(400))
@@ -47,7 +49,8 @@ def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(start_relay,
     assert relay.push(closed(0, then), closed(699, then), closed(702, then)) == {"ignored": 2, "queued": 1}
 
 
-def test_a_cases_latest_closure_is_kept_while_an_earlier_one_is(relay, sim, clock):
+def test_a_cases_latest_closure_is_kept_while_an_earlier_one_is(relay, sim, clock, monkeypatch):
+    trust_jumps(monkeypatch)
     then = clock()
     sim.workforce.script(*[KEYLESS] * 3)
     relay.push(closed(1, then), closed(2, then))

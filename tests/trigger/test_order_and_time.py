@@ -14,6 +14,7 @@ from app.maintenance.retention import PruneCases
 from app.trigger import handler, store
 from app.trigger.facts import Fact, Kind
 from tests.support.chains import traced
+from tests.support.clock_jumps import trust_jumps
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, case_id, change_event, closed, webhook
@@ -53,8 +54,9 @@ def in_every_order(relay, events_of):
 
 @pytest.mark.parametrize("first_is_pruned", [False, True])
 def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
-    start_relay, sim, clock, first_is_pruned
+    start_relay, sim, clock, first_is_pruned, monkeypatch
 ):
+    trust_jumps(monkeypatch)
     relay = start_relay()
     relay.push(undated(1, 0), reopened(1, 1))
     relay.wait_for("delivered")
@@ -62,6 +64,7 @@ def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
         # With no org there is no write-back, and a key that is still held keeps its Case.
         tx.execute(update(callouts).values(secret_key=None if first_is_pruned else "held"))
     relay.let_pass(days=400)
+    relay.wait_for_sweep()
     PruneCases(relay.service.db, timedelta(days=30), 0, relay.service.settings).run(None)
     with relay.service.db.write() as tx:
         tx.execute(delete(events))
