@@ -14,13 +14,14 @@ from sqlalchemy import delete
 
 from app.callouts import actions
 from app.callouts.views import Filter, every_callout
-from app.core.times import utcnow
+from app.core.times import iso, utcnow
+from app.db import checkpoints
 from app.db.schema import events as event_log
 from app.maintenance.retention import PruneCases
 from app.service import Service
 from app.trigger import store
 from tests.support.relay import as_settings, environment
-from tests.support.waiting import Clock
+from tests.support.waiting import Clock, until
 from tests.trigger.histories import Histories, garbled, settle, take_in
 
 SEEDS = range(int(os.environ.get("HISTORIES", "1")))
@@ -165,6 +166,7 @@ def test_with_an_org_the_api_hears_the_truth_before_and_after_pruning(start_rela
         relay.act("resume")
         relay.wait_for("pending", 0)
         settle(relay, clock)
+        read_on(relay, clock)
         prune(relay.service)
         assert len(relay.callouts()) < 10
         relay.let_pass(minutes=15)
@@ -211,6 +213,18 @@ def test_nobody_is_credited_twice_when_sending_goes_on_between_events(
 
 def credits(sim):
     return [(request.case_id, request.agent_id) for request in sim.workforce.requests]
+
+
+def read_on(relay, clock):
+    """Pruning stays behind what reconcile and history have read."""
+
+    def history_read():
+        with relay.service.db.read() as tx:
+            return checkpoints.get(tx, checkpoints.Name.HISTORY_READ).value
+
+    later = iso(clock() + timedelta(minutes=30))
+    relay.let_pass(minutes=30)
+    until(lambda: history_read() >= later)
 
 
 def prune(service):
