@@ -16,9 +16,10 @@ from app.core.cases import AgentSource, Source
 from app.core.errors import NotFound, RelayError
 from app.core.ids import CaseId, UserId
 from app.core.typed_times import Time, check_span
-from app.db import Database, Tx, among
+from app.db import Database, Tx, among, audit
 from app.db.paging import Page, page
 from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, attempts, callouts, jobs, users
+from app.db.shown import DESCRIPTION, Shown
 from app.workforce.replies import Outcome
 
 MAX_CASES = 100_000
@@ -107,11 +108,14 @@ class Attempt(BaseModel):
     error: str | None
     response: str | None
     agent_id: str | None = Field(description="Whom the request named")
+    agent_name: str | None
 
 
 class CalloutDetail(Callout):
     fields: dict[str, str] | None = Field(description="The request, once fixed, if WORKFORCE_FIELDS is set")
     attempts: list[Attempt]
+    forced: int = Field(description="Forced resends, made or under way. Cancelled ones do not count")
+    shown: str = Field(description=DESCRIPTION)
 
 
 ATTEMPT_COUNT: ColumnElement[int] = (
@@ -169,16 +173,27 @@ def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Callout]:
 
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
-    query = _CALLOUTS.add_columns(callouts.c.fields).where(callouts.c.id == callout_id)
+    position = audit.position(tx)
+    query = _CALLOUTS.add_columns(callouts.c.fields, callouts.c.forced).where(callouts.c.id == callout_id)
     row = tx.execute(query).mappings().first()
     if row is None:
         raise NotFound(f"there is no callout {callout_id}")
-    made = tx.execute(select(attempts).where(attempts.c.callout_id == callout_id).order_by(attempts.c.number))
+    named = select(attempts, users.c.name.label("agent_name")).outerjoin(
+        users, users.c.id == attempts.c.agent_id
+    )
+    made = tx.execute(named.where(attempts.c.callout_id == callout_id).order_by(attempts.c.number))
     return CalloutDetail(
         **dict(_callout(tx.now, row)),
         fields=json.loads(row["fields"] or "null"),
         attempts=list(map(Attempt.model_validate, made.mappings())),
+        forced=row["forced"],
+        shown=str(Shown(position, summary(row["state"], row["agent_id"]))),
     )
+
+
+def summary(state: str, agent_id: str | None) -> str:
+    """What an operator's decision about a callout rests on. Another failed attempt does not change it."""
+    return f"{'queued' if state in QUEUED else state} for {agent_id or 'no agent'}"
 
 
 def _page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Page[int]:

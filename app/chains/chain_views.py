@@ -9,9 +9,10 @@ from sqlalchemy import RowMapping, func, select
 
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.errors import NotFound
-from app.db import Tx
+from app.db import Tx, audit
 from app.db.paging import Page, page
 from app.db.schema import chains, jobs, links
+from app.db.shown import DESCRIPTION, Shown
 from app.queue import store
 
 LinkState = Literal["pending", "queued", "scheduled", "retrying", "running", "done", "failed", "cancelled"]
@@ -45,6 +46,7 @@ class ChainView(BaseModel):
 
 class ChainDetail(ChainView):
     links: list[LinkView]
+    shown: str = Field(description=DESCRIPTION)
 
 
 _LAST = links.alias()
@@ -71,6 +73,7 @@ def list_chains(
 
 
 def show_chain(tx: Tx, chain_id: int) -> ChainDetail:
+    shown = Shown(audit.position(tx))
     if (row := tx.execute(_CHAINS.where(chains.c.id == chain_id)).mappings().first()) is None:
         raise NotFound(f"there is no chain {chain_id}")
     chain = _chain(row)
@@ -82,7 +85,7 @@ def show_chain(tx: Tx, chain_id: int) -> ChainDetail:
         else _link(link, "done" if link["position"] < chain.current.position else ahead)
         for link in rows
     ]
-    return ChainDetail(**dict(chain), links=views)
+    return ChainDetail(**dict(chain), links=views, shown=str(shown))
 
 
 def _chain(row: RowMapping) -> ChainView:

@@ -12,6 +12,7 @@ from sqlalchemy import insert, select, update
 from app.core.errors import Conflict, NotFound
 from app.db import Database, Row, Tx, audit
 from app.db.schema import chains, links
+from app.db.shown import Shown
 from app.jobs.chain import ChainData, Link, Transaction
 from app.lanes import Lane
 from app.queue import store
@@ -67,9 +68,10 @@ def has_link(tx: Tx, chain_id: int, position: int) -> bool:
     return tx.scalar(link) is not None
 
 
-def retry(tx: Tx, chain_id: int, actor: str) -> None:
+def retry(tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None) -> None:
     """Go on from the link and the chunk that failed."""
     chain = current(tx, chain_id)
+    _check(tx, chain_id, "chain.retry", shown)
     if chain.state != ChainState.FAILED:
         raise Conflict(f"chain {chain_id} is {chain.state}; only a failed chain can be retried")
     set_chain(tx, chain_id, state=ChainState.RUNNING, finished_at=None)
@@ -78,19 +80,28 @@ def retry(tx: Tx, chain_id: int, actor: str) -> None:
     audit.record(tx, actor, "chain.retry", f"chain {chain_id}")
 
 
-def cancel(tx: Tx, chain_id: int, actor: str) -> None:
+def cancel(
+    tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None, even_if_ended: bool = False
+) -> None:
     """A step that is running may finish, but nothing of it is kept and nothing follows."""
     chain = current(tx, chain_id)
-    if chain.state not in (ChainState.RUNNING, ChainState.FAILED):
+    _check(tx, chain_id, "chain.cancel", shown)
+    if chain.state not in (ChainState.RUNNING, ChainState.FAILED) and not even_if_ended:
         raise Conflict(f"chain {chain_id} is already {chain.state}")
-    set_chain(tx, chain_id, state=ChainState.CANCELLED, finished_at=tx.now)
+    set_chain(tx, chain_id, state=ChainState.CANCELLED, finished_at=chain.ended_at or tx.now)
     store.drop(tx, chain.name, [chain_id])
     audit.record(tx, actor, "chain.cancel", f"chain {chain_id}")
 
 
-_CURRENT = select(*(chains.c[name] for name in ("id", "state", "lane", "shared")), links).join_from(
-    chains, links, AT_CURRENT_LINK
-)
+def _check(tx: Tx, chain_id: int, action: str, shown: Shown | None) -> None:
+    if shown:
+        entries = audit.since(tx, shown.position, ["chain.retry", "chain.cancel"])
+        shown.check(tx, action, [entry for entry in entries if entry.detail == f"chain {chain_id}"])
+
+
+_CURRENT = select(
+    *chains.c["id", "state", "lane", "shared", "created_at"], chains.c.finished_at.label("ended_at"), links
+).join_from(chains, links, AT_CURRENT_LINK)
 
 
 def current(tx: Tx, chain_id: int) -> Row:

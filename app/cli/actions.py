@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,6 @@ from app.cli.common import (
     actor,
     cell,
     opened,
-    parsed,
     print_json,
 )
 from app.cli.selection import Agent, Cases, Day, File, One, Since, State, Until, callout_id_of, chosen
@@ -27,16 +26,22 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+Column = Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")]
+
+_FORCE = "Resend {} by force? The workforce API will count each closure again."
+
 
 @commands.command()
 def resend(
     reference: One = None,
     force: Annotated[
-        bool, typer.Option("--force", help="With ID: send it although it was delivered.")
+        bool,
+        typer.Option("--force", help="Send what was delivered. In bulk, with --state delivered and a span."),
     ] = False,
     state: State = None,
     case: Cases = None,
     file: File = None,
+    column: Column = None,
     agent: Annotated[
         str | None, typer.Option("--agent", "--agent-id", help="With ID: who closed it. Otherwise a filter.")
     ] = None,
@@ -49,21 +54,22 @@ def resend(
 ) -> None:
     """Send one callout again, or all that match."""
     from app.callouts import actions
-    from app.core.ids import USER, parse_id
+    from app.salesforce.sync.chosen_agent import chosen_agent
 
     with opened() as service:
         if reference:
-            _refuse_filters(state, case, file, day, since, until, dry_run)
-            agent_id = parsed("--agent", partial(parse_id, prefix=USER), agent) if agent else None
-            act = partial(actions.resend, force=force, agent_id=agent_id)
-            _act_on_one(service, reference, act, json)
-        elif force:
-            raise RelayError("--force takes one callout's ID, because the API counts each forced resend")
-        else:
-            matching, unknown = chosen(
-                service, case, file, state=state, agent_id=agent, day=day, since=since, until=until
-            )
-            _act_on_matching(service, "Resend", actions.resend_all, matching, unknown, dry_run, yes, json)
+            _refuse_filters(state, case, file, column, day, since, until, dry_run)
+            agent_id = chosen_agent(service.db, service.settings, service.org_cases, agent) if agent else None
+            _act_on_one(service, reference, partial(actions.resend, force=force, agent_id=agent_id), json)
+            return
+        matching, unknown = chosen(
+            service, case, file, column=column, state=state, agent_id=agent, day=day, since=since, until=until
+        )
+        if force and not (yes or dry_run or sys.stdin.isatty()):
+            count = actions.force_all(service.db, matching, actor(), dry_run=True).can_change
+            raise RelayError(f"the API would count {count:,} again; without a terminal, confirm with --yes")
+        act, question = (actions.force_all, _FORCE) if force else (actions.resend_all, "Resend {}?")
+        _act_on_matching(service, question, act, matching, unknown, dry_run, yes, json)
 
 
 @commands.command()
@@ -72,6 +78,7 @@ def cancel(
     state: State = None,
     case: Cases = None,
     file: File = None,
+    column: Column = None,
     agent: Agent = None,
     day: Day = None,
     since: Since = None,
@@ -85,13 +92,21 @@ def cancel(
 
     with opened() as service:
         if reference:
-            _refuse_filters(state, case, file, agent, day, since, until, dry_run)
+            _refuse_filters(state, case, file, column, agent, day, since, until, dry_run)
             _act_on_one(service, reference, actions.cancel, json)
         else:
             matching, unknown = chosen(
-                service, case, file, state=state, agent_id=agent, day=day, since=since, until=until
+                service,
+                case,
+                file,
+                column=column,
+                state=state,
+                agent_id=agent,
+                day=day,
+                since=since,
+                until=until,
             )
-            _act_on_matching(service, "Cancel", actions.cancel_all, matching, unknown, dry_run, yes, json)
+            _act_on_matching(service, "Cancel {}?", actions.cancel_all, matching, unknown, dry_run, yes, json)
 
 
 @commands.command()
@@ -112,7 +127,7 @@ def retry_writeback(case: Cases = None, dry_run: DryRun = False, json: Json = Fa
     with opened() as service:
         matching, unknown = chosen(service, case, None)
         _act_on_matching(
-            service, "Retry", actions.retry_writeback, matching, unknown, dry_run, yes=True, json=json
+            service, "Retry {}?", actions.retry_writeback, matching, unknown, dry_run, yes=True, json=json
         )
 
 
@@ -137,7 +152,7 @@ def _act_on_one(service: "Service", reference: str, act: Callable[..., None], js
 
 def _act_on_matching(
     service: "Service",
-    verb: str,
+    question: str,
     act: Callable[..., "Changed"],
     matching: "Filter",
     unknown: list[str],
@@ -145,14 +160,34 @@ def _act_on_matching(
     yes: bool,
     json: bool,
 ) -> None:
-    run: Callable[..., Any] = partial(act, service.db, matching, actor())
-    if not (dry_run or yes) and sys.stdin.isatty():
-        typer.confirm(f"{verb} up to {run(dry_run=True).matched:,} callouts?", abort=True, err=True)
-    result = run(dry_run=dry_run)
-    if json:
-        print_json({**dict(result), "unknown": unknown})
+    from app.core.words import counted
+    from app.db.shown import Shown
+
+    run = partial(act, service.db, matching, actor())
+    if dry_run or yes or not sys.stdin.isatty():
+        result = run(dry_run=dry_run)
     else:
-        print(f"{result.matched:,} matched, {result.changed:,} changed.")
+        result = run(dry_run=True)
+        if result.can_change and result.shown:
+            typer.confirm(question.format(counted(result.can_change, "callout")), abort=True, err=True)
+            result = run(shown=Shown.parse(result.shown))
+    if json:
+        print_json({**result.model_dump(exclude_none=True, exclude={"shown"}), "unknown": unknown})
+    else:
+        _print_counts(result, dry_run)
         for reference in unknown:
             print(f"No callout for {cell(reference)}", file=sys.stderr)
     raise typer.Exit(1 if unknown else 0)
+
+
+def _print_counts(result: "Changed", dry_run: bool) -> None:
+    would = f"; {result.can_change:,} would change" if dry_run else ""
+    print(f"{result.matched:,} matched, {result.changed:,} changed{would}.")
+    if result.already_done:
+        print(f"Another request had just done the same to {result.already_done:,}.", file=sys.stderr)
+    elif result.matched > (result.can_change or result.changed):
+        print(
+            "The others are being sent, have no agent, or are delivered or cancelled. "
+            "Only --state cancelled resends cancelled callouts.",
+            file=sys.stderr,
+        )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import Cursor, Id, Json, Limit, actor, opened, print_json, print_more, print_table
+from app.cli.common import Cursor, Id, Json, Limit, actor, cell, opened, print_json, print_more, print_table
 
 if TYPE_CHECKING:
     from app.chains.chain_views import LinkView
@@ -41,14 +41,18 @@ def list_chains(
 @commands.command()
 def show(chain_id: Id, json: Json = False) -> None:
     """Show each link's state, progress and error, and the shared variables."""
-    from app.chains.chain_views import show_chain
+    from app.salesforce.sync import backfill_chains
 
     with opened() as service, service.db.read() as tx:
-        chain = show_chain(tx, chain_id)
+        chain = backfill_chains.show(tx, chain_id)
     if json:
         print_json(chain)
         return
-    print(f"Chain {chain.id} is {chain.state}.\nShared: {json_text.dumps(chain.shared)}\n")
+    print(f"Chain {chain.id} is {chain.state}.")
+    if backfill := chain.backfill:
+        print(f"Backfill from {cell(backfill.since)} to {cell(backfill.until)}. Progress counts Cases read.")
+        print("Its callouts:", ", ".join(f"{count:,} {state}" for state, count in backfill.callouts.items()))
+    print(f"Shared: {json_text.dumps(chain.shared)}\n")
     rows = [(k.position + 1, k.name, k.kind, k.state, _progress(k), k.due_at, k.error) for k in chain.links]
     print_table(("link", "job", "kind", "state", "progress", "due", "error"), rows)
 
@@ -65,12 +69,14 @@ def retry(chain_id: Id) -> None:
 
 @commands.command()
 def cancel(chain_id: Id) -> None:
-    """Stop a chain for good."""
-    from app.chains import chains
+    """Stop a chain for good. A backfill's unsent callouts are cancelled too."""
+    from app.core.words import counted
+    from app.salesforce.sync import backfill_chains
 
-    with opened() as service, service.db.write() as tx:
-        chains.cancel(tx, chain_id, actor())
-    print(f"Chain {chain_id} is cancelled.")
+    with opened() as service:
+        unsent = backfill_chains.cancel(service.db, chain_id, actor())
+    with_it = f", with {counted(unsent, 'unsent callout')}" if unsent else ""
+    print(f"Chain {chain_id} is cancelled{with_it}.")
 
 
 def _progress(link: "LinkView") -> str | None:

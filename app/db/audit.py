@@ -1,9 +1,10 @@
 """The audit log. An entry is written in the same transaction as the change that it describes."""
 
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from app.core.redaction import storable
 from app.db.database import Tx
@@ -23,13 +24,55 @@ class AuditEntry(BaseModel):
     detail: str
 
 
-def record(tx: Tx, actor: str, action: str, detail: str = "", callout_id: int | None = None) -> None:
+_ENTRIES = select(*(audit.c[name] for name in AuditEntry.model_fields))
+
+
+def record(
+    tx: Tx,
+    actor: str,
+    action: str,
+    detail: str = "",
+    callout_id: int | None = None,
+    batch: Sequence[int] = (),
+) -> None:
+    """A bulk action has one entry for each `batch` of callouts, which keeps it quick and the log readable."""
     values = {"actor": storable(actor, 100), "action": action, "detail": storable(detail, 1000)}
-    tx.execute(insert(audit).values(at=tx.now, callout_id=callout_id, **values))
+    many = {"batch": batch, "batch_first": min(batch), "batch_last": max(batch)} if batch else {}
+    tx.execute(insert(audit), at=tx.now, callout_id=callout_id, **values, **many)
 
 
-def entries(
-    tx: Tx, limit: int = 50, cursor: int | None = None, callout_id: int | None = None
-) -> Page[AuditEntry]:
-    query = select(audit) if callout_id is None else select(audit).where(audit.c.callout_id == callout_id)
-    return page(tx, query, audit.c.id, AuditEntry.model_validate, limit, cursor)
+def entries(tx: Tx, limit: int = 50, cursor: int | None = None) -> Page[AuditEntry]:
+    return page(tx, _ENTRIES, audit.c.id, AuditEntry.model_validate, limit, cursor)
+
+
+def of_callout(tx: Tx, callout_id: int) -> list[AuditEntry]:
+    """Newest first, with the bulk actions that changed it."""
+    own = tx.execute(_ENTRIES.where(audit.c.callout_id == callout_id)).mappings().all()
+    around = select(audit).where(audit.c.batch_last >= callout_id, audit.c.batch_first <= callout_id)
+    in_bulk = [row for row in tx.execute(around).mappings() if callout_id in row["batch"]]
+    return sorted(map(AuditEntry.model_validate, [*own, *in_bulk]), key=lambda entry: -entry.id)
+
+
+def position(tx: Tx) -> int:
+    """The last entry's id. Entries are written under the gate, so any later one has a higher id."""
+    return int(tx.scalar(select(func.max(audit.c.id))) or 0)
+
+
+def still_valid(tx: Tx, earlier: int) -> int:
+    """An earlier position, or 0 if the ids have begun again, as SQLite's do once every entry is pruned."""
+    return earlier if earlier <= position(tx) else 0
+
+
+def since(tx: Tx, earlier: int, actions: Collection[str]) -> list[AuditEntry]:
+    """The entries for these actions after a position, newest first."""
+    query = _ENTRIES.where(audit.c.id > still_valid(tx, earlier), audit.c.action.in_(actions))
+    return list(map(AuditEntry.model_validate, tx.execute(query.order_by(audit.c.id.desc())).mappings()))
+
+
+def last_actions(tx: Tx, earlier: int) -> dict[int, str]:
+    """For each callout that was acted on after a position, the last action."""
+    query = select(audit.c["action", "callout_id", "batch"]).where(audit.c.id > still_valid(tx, earlier))
+    found: dict[int, str] = {}
+    for action, callout_id, batch in tx.execute(query.order_by(audit.c.id)):
+        found |= dict.fromkeys([callout_id] if callout_id else batch or (), action)
+    return found

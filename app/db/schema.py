@@ -176,6 +176,7 @@ callouts = Table(
     Column("unread_reply", Text),
     # Its key was refused or not found, and nobody can mend that, so it is no longer a problem.
     Column("key_dismissed", Boolean, nullable=False, server_default=false()),
+    Column("delivered_before", Instant),  # `delivered_at` as it was before the last forced resend
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -389,7 +390,12 @@ audit = Table(
     Column("action", Text, nullable=False),
     Column("callout_id", BigInteger),
     Column("detail", Text, nullable=False),
+    # For a batch of a bulk action: its callouts' ids, and the lowest and the highest of them.
+    Column("batch", JSON(none_as_null=True)),
+    Column("batch_first", BigInteger),
+    Column("batch_last", BigInteger),
     _partial("audit_callout", "callout_id", where=text("callout_id IS NOT NULL")),
+    _partial("audit_batch", "batch_last", "batch_first", where=text("batch_last IS NOT NULL")),
 )
 
 tokens = Table(

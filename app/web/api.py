@@ -11,15 +11,19 @@ from app.callouts.actions import Changed
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout, CalloutDetail, Filter
 from app.chains import chain_views, chains
-from app.chains.chain_views import ChainDetail, ChainView
+from app.chains.chain_views import ChainView
 from app.chains.chains import ChainState
 from app.core.ids import CaseId, UserId
 from app.core.typed_times import Time
 from app.db import audit
 from app.db.audit import AuditEntry
 from app.db.paging import Page
+from app.db.shown import Shown
 from app.monitoring import health
 from app.monitoring.health import Health
+from app.salesforce.sync import backfill_chains
+from app.salesforce.sync.backfill_chains import ChainOrBackfill
+from app.salesforce.sync.chosen_agent import chosen_agent
 from app.trigger.events import Event, list_events
 from app.web.auth import Actor, CurrentService, OperatorRoute
 from app.web.problems import documented
@@ -65,17 +69,36 @@ class ChainQuery(Paging):
     state: ChainState | None = None
 
 
-class Resend(BaseModel):
+class Action(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    shown: str | None = Field(
+        None,
+        description="`shown` of the callout, the chain or the dry run that you looked at. "
+        "The action then applies only to what that showed, and only once",
+    )
+
+    def parsed(self) -> Shown | None:
+        return None if self.shown is None else Shown.parse(self.shown)
+
+
+class Resend(Action):
     force: bool = Field(False, description="Send a delivered callout again. The API will count it again.")
     agent_id: UserId | None = Field(
         None, description="The user who closed the Case; needed if the callout has no agent"
     )
 
 
-class Bulk(Filter):
+class Bulk(Filter, Action):
     dry_run: bool = False
+
+
+class BulkResend(Bulk):
+    force: bool = Field(
+        False,
+        description="Send delivered callouts again. The API will count them again. "
+        "Needs the state `delivered`, `since` and `until`",
+    )
 
 
 class Paused(BaseModel):
@@ -91,22 +114,28 @@ def list_callouts(service: CurrentService, query: Annotated[CalloutQuery, Query(
         return views.list_callouts(tx, matching, query.limit, query.cursor)
 
 
-@router.post("/callouts/resend", tags=["callouts"], responses=_ACTION)
-def resend_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Changed:
-    """A callout that is delivered, has no agent or is being sent counts as matched, but is not resent."""
-    return actions.resend_all(service.db, bulk, actor, dry_run=bulk.dry_run)
+@router.post("/callouts/resend", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
+def resend_matching(service: CurrentService, actor: Actor, bulk: BulkResend) -> Changed:
+    """A callout that is delivered, has no agent or is being sent counts as matched, but is not resent.
+
+    Nor is a cancelled one, unless `state` is `cancelled`.
+    """
+    act = actions.force_all if bulk.force else actions.resend_all
+    return act(service.db, bulk, actor, dry_run=bulk.dry_run, shown=bulk.parsed())
 
 
-@router.post("/callouts/cancel", tags=["callouts"], responses=_ACTION)
+@router.post("/callouts/cancel", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
 def cancel_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Changed:
-    return actions.cancel_all(service.db, bulk, actor, dry_run=bulk.dry_run)
+    return actions.cancel_all(service.db, bulk, actor, dry_run=bulk.dry_run, shown=bulk.parsed())
 
 
-@router.post("/callouts/retry-writeback", tags=["callouts"], responses=_ACTION)
+@router.post(
+    "/callouts/retry-writeback", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True
+)
 def retry_writeback(service: CurrentService, actor: Actor, bulk: Bulk | None = None) -> Changed:
     """Retry writing the secret keys that Salesforce refused: all of them, or those that match."""
     bulk = bulk or Bulk()
-    return actions.retry_writeback(service.db, bulk, actor, dry_run=bulk.dry_run)
+    return actions.retry_writeback(service.db, bulk, actor, dry_run=bulk.dry_run, shown=bulk.parsed())
 
 
 @router.get("/callouts/{callout_id}", tags=["callouts"], responses=_ONE)
@@ -118,15 +147,17 @@ def show_callout(service: CurrentService, callout_id: Id) -> CalloutDetail:
 @router.post("/callouts/{callout_id}/resend", tags=["callouts"], status_code=202, responses=_ACTION)
 def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | None = None) -> CalloutDetail:
     how = how or Resend()
+    agent_id = how.agent_id and chosen_agent(service.db, service.settings, service.org_cases, how.agent_id)
     with service.db.write() as tx:
-        actions.resend(tx, callout_id, actor, force=how.force, agent_id=how.agent_id)
+        actions.resend(tx, callout_id, actor, force=how.force, agent_id=agent_id, shown=how.parsed())
         return views.show_callout(tx, callout_id)
 
 
 @router.post("/callouts/{callout_id}/cancel", tags=["callouts"], responses=_ACTION)
-def cancel(service: CurrentService, actor: Actor, callout_id: Id) -> CalloutDetail:
+def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: Action | None = None) -> CalloutDetail:
+    """Of a forced resend, only the resend is cancelled: the callout is delivered again."""
     with service.db.write() as tx:
-        actions.cancel(tx, callout_id, actor)
+        actions.cancel(tx, callout_id, actor, shown=how.parsed() if how else None)
         return views.show_callout(tx, callout_id)
 
 
@@ -170,21 +201,25 @@ def list_chains(service: CurrentService, query: Annotated[ChainQuery, Query()]) 
 
 
 @router.get("/chains/{chain_id}", tags=["chains"], responses=_ONE)
-def show_chain(service: CurrentService, chain_id: Id) -> ChainDetail:
+def show_chain(service: CurrentService, chain_id: Id) -> ChainOrBackfill:
     with service.db.read() as tx:
-        return chain_views.show_chain(tx, chain_id)
+        return backfill_chains.show(tx, chain_id)
 
 
 @router.post("/chains/{chain_id}/retry", tags=["chains"], status_code=202, responses=_ACTION)
-def retry_chain(service: CurrentService, actor: Actor, chain_id: Id) -> ChainDetail:
+def retry_chain(
+    service: CurrentService, actor: Actor, chain_id: Id, how: Action | None = None
+) -> ChainOrBackfill:
     """Resume the chain at the link and the chunk that failed."""
     with service.db.write() as tx:
-        chains.retry(tx, chain_id, actor)
-        return chain_views.show_chain(tx, chain_id)
+        chains.retry(tx, chain_id, actor, shown=how.parsed() if how else None)
+    return show_chain(service, chain_id)
 
 
 @router.post("/chains/{chain_id}/cancel", tags=["chains"], responses=_ACTION)
-def cancel_chain(service: CurrentService, actor: Actor, chain_id: Id) -> ChainDetail:
-    with service.db.write() as tx:
-        chains.cancel(tx, chain_id, actor)
-        return chain_views.show_chain(tx, chain_id)
+def cancel_chain(
+    service: CurrentService, actor: Actor, chain_id: Id, how: Action | None = None
+) -> ChainOrBackfill:
+    """A backfill's unsent callouts are cancelled with it, even if its chain is done."""
+    backfill_chains.cancel(service.db, chain_id, actor, shown=how.parsed() if how else None)
+    return show_chain(service, chain_id)

@@ -61,7 +61,7 @@ def test_resending_the_cases_in_a_file(start_relay, caserelay, tmp_path):
     relay.push(*map(closed, (1001, 1002, 1003)))
     assert caserelay(relay.values, "cancel", "--state", "pending").out == "3 matched, 3 changed.\n"
     (tmp_path / "report.csv").write_text("Case Number\n1001\n00001003\n4040\n")
-    ran = caserelay(relay.values, "resend", "--file", "report.csv")
+    ran = caserelay(relay.values, "resend", "--state", "cancelled", "--file", "report.csv")
     assert ran == (
         1,
         "2 matched, 2 changed.\n",

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import ANY
 
 import pytest
 
@@ -95,12 +96,18 @@ def test_bulk_actions(relay, sim):
     assert relay.act("callouts/cancel", state="pending", dry_run=True).json() == {
         "matched": 450,
         "changed": 0,
+        "can_change": 450,
+        "shown": ANY,
     }
     assert relay.act("callouts/cancel", since="2020-01-01").json() == {"matched": 451, "changed": 451}
 
     relay.act("resume")
     chosen = [case_id(3)[:15], case_id(999)]
-    assert relay.act("callouts/resend", case_ids=chosen).json() == {"matched": 2, "changed": 1}
+    assert relay.act("callouts/resend", case_ids=chosen).json() == {"matched": 2, "changed": 0}
+    assert relay.act("callouts/resend", case_ids=chosen, state="cancelled").json() == {
+        "matched": 2,
+        "changed": 1,
+    }
     relay.wait_for("delivered")
     assert [request.case_id for request in sim.workforce.requests] == [case_id(3)]
 

@@ -12,6 +12,7 @@ from app.callouts.records import State
 from app.chains import chains
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.chains.kind import SaveChunks
+from app.core import typed_times
 from app.core.cases import CaseChange, Source
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
@@ -64,6 +65,9 @@ class BackfillWalk:
         chunk, following = backfill.step(self.cases, place)
         for inquiry in backfill.inquire(self.db, self.cases, chunk):
             with self.db.write() as tx:
+                # Cancelling a backfill cancels its callouts, so none may be added afterwards.
+                if chains.current(tx, step.chain_id).state != ChainState.RUNNING:
+                    return at
                 inquiry.save(tx, self.cases.org.settings)
         # A Case comes again if it changes during the walk, as it does when its key is written.
         records = at.records + len(chunk) if at.total is None else min(at.records + len(chunk), at.total)
@@ -124,8 +128,12 @@ def next_second(tx: Tx) -> datetime:
 
 
 def check_span(tx: Tx, backfill: Backfill, force: bool) -> None:
-    if backfill.since >= backfill.until:
-        raise RelayError("--since must be before --until, and in the past")
+    if backfill.since > tx.now:
+        raise RelayError("--since must be in the past")
+    try:
+        typed_times.check_span(backfill.since, backfill.until)
+    except ValueError as error:
+        raise RelayError(f"--until: {error}") from None
     if tx.gate.pruned_before and backfill.since < tx.gate.pruned_before and not force:
         raise RelayError(
             f"callouts from before {iso(tx.gate.pruned_before)} have been pruned, so closures from then "

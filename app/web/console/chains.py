@@ -8,10 +8,12 @@ from fastapi import APIRouter, Response
 from app.chains import chain_views, chains
 from app.chains.chains import ChainState
 from app.chains.schedules import list_schedules
+from app.core.words import counted
 from app.queue import periodic
+from app.salesforce.sync import backfill_chains
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage, Cursor
+from app.web.console.page_context import CurrentPage, Cursor, WasShown
 
 router = APIRouter(route_class=ConsoleRoute)
 
@@ -29,21 +31,21 @@ def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Curso
 @router.get("/chains/{chain_id}")
 def show_chain(ctx: CurrentPage, chain_id: Id) -> Response:
     with ctx.service.db.read() as tx:
-        chain = chain_views.show_chain(tx, chain_id)
+        chain = backfill_chains.show(tx, chain_id)
     # Plugins put what they like in here.
     shared = ctx.service.redact(json.dumps(chain.shared, indent=2, ensure_ascii=False), limit=20_000)
     return ctx.render("chain", now=tx.now, chain=chain, shared=shared)
 
 
 @router.post("/chains/{chain_id}/retry")
-def retry(ctx: CurrentPage, chain_id: Id) -> Response:
+def retry(ctx: CurrentPage, chain_id: Id, shown: WasShown) -> Response:
     with ctx.service.db.write() as tx:
-        chains.retry(tx, chain_id, ctx.actor)
+        chains.retry(tx, chain_id, ctx.actor, shown=shown)
     return ctx.redirect(f"/chains/{chain_id}", "The chain has resumed where it failed.")
 
 
 @router.post("/chains/{chain_id}/cancel")
-def cancel(ctx: CurrentPage, chain_id: Id) -> Response:
-    with ctx.service.db.write() as tx:
-        chains.cancel(tx, chain_id, ctx.actor)
-    return ctx.redirect(f"/chains/{chain_id}", "The chain was cancelled.")
+def cancel(ctx: CurrentPage, chain_id: Id, shown: WasShown) -> Response:
+    unsent = backfill_chains.cancel(ctx.service.db, chain_id, ctx.actor, shown=shown)
+    with_it = f", with {counted(unsent, 'unsent callout')}" if unsent else ""
+    return ctx.redirect(f"/chains/{chain_id}", f"The chain was cancelled{with_it}.")

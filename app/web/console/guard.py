@@ -16,6 +16,7 @@ from app.auth import access
 from app.auth.access import Person
 from app.core.errors import RelayError
 from app.db import DatabaseUnavailable
+from app.db.shown import AlreadyDone
 from app.logs import log
 from app.web.console.page_context import PageContext, csrf_token
 from app.web.console.rendering import url, words
@@ -38,7 +39,7 @@ _TITLES = {
     409: "That cannot be done now",
     503: "The database is unavailable",
 }
-# Finds the callout's or chain's page in an action's path, for the "Go back" link of an error page.
+# Finds the callout's or chain's page in an action's path.
 _PARENT_PAGE = re.compile(r"(/(?:callouts|chains)/[0-9]+)/")
 _NO_PAGE = "there is no page at this address"
 _DATABASE_UNAVAILABLE = (
@@ -57,6 +58,10 @@ class OpenRoute(APIRoute):
             ctx = request.state.page_context = PageContext(request, request.app.state.service)
             try:
                 response = await self.admit(ctx) or await handle(request)
+            except AlreadyDone as repeat:
+                response = ctx.redirect(
+                    _parent_page(ctx) or "/", f"{str(repeat)[0].upper()}{str(repeat)[1:]}."
+                )
             except (RelayError, HTTPException, RequestValidationError) as error:
                 response = _error_page(ctx, error)
             return _secured(response)
@@ -140,9 +145,13 @@ def _error_page(ctx: PageContext, error: RelayError | HTTPException | RequestVal
     else:
         status, message = _invalid_request(error)
     title = _TITLES.get(status, "That was not understood")
-    parent = _PARENT_PAGE.match(ctx.request.scope["path"])
-    back = parent[1] if parent and status != 404 else None
+    back = _parent_page(ctx) if status != 404 else None
     return ctx.render("error", status, title=title, message=message, back=back)
+
+
+def _parent_page(ctx: PageContext) -> str | None:
+    parent = _PARENT_PAGE.match(ctx.request.scope["path"])
+    return parent[1] if parent else None
 
 
 def _invalid_request(error: RequestValidationError) -> tuple[int, str]:

@@ -6,10 +6,11 @@ from fastapi import APIRouter, Query, Response
 
 from app.callouts import actions
 from app.core.words import counted
+from app.db.shown import Shown
 from app.monitoring import causes, health
 from app.web.console.charts import RANGES, charts
 from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage
+from app.web.console.page_context import CurrentPage, WasShown
 
 router = APIRouter(route_class=ConsoleRoute)
 
@@ -19,6 +20,8 @@ def overview(
     ctx: CurrentPage, shown: Annotated[Literal["15m", "1h", "6h", "24h"], Query(alias="range")] = "1h"
 ) -> Response:
     settings = ctx.service.settings
+    with ctx.service.db.read() as tx:
+        keys = actions.keys_to_dismiss(tx)
     stats = health.check(ctx.service.db, settings)
     with ctx.service.db.read() as tx:
         found = causes.causes(tx)
@@ -33,25 +36,27 @@ def overview(
         charts=traffic,
         ranges=RANGES,
         shown=shown,
+        shown_keys=keys,
+        shown_pause=Shown(keys.position),
     )
 
 
 @router.post("/dismiss-keys")
-def dismiss_keys(ctx: CurrentPage) -> Response:
+def dismiss_keys(ctx: CurrentPage, shown: WasShown) -> Response:
     with ctx.service.db.write() as tx:
-        count = actions.dismiss_keys(tx, ctx.actor)
+        count = actions.dismiss_keys(tx, ctx.actor, shown=shown)
     return ctx.redirect("/", f"Dismissed {counted(count, 'key')}.")
 
 
 @router.post("/pause")
-def pause(ctx: CurrentPage) -> Response:
+def pause(ctx: CurrentPage, shown: WasShown) -> Response:
     with ctx.service.db.write() as tx:
-        actions.set_paused(tx, True, ctx.actor)
-    return ctx.redirect("/")
+        actions.set_paused(tx, True, ctx.actor, shown=shown)
+    return ctx.redirect("/", "Sending was paused.")
 
 
 @router.post("/resume")
-def resume(ctx: CurrentPage) -> Response:
+def resume(ctx: CurrentPage, shown: WasShown) -> Response:
     with ctx.service.db.write() as tx:
-        actions.set_paused(tx, False, ctx.actor)
-    return ctx.redirect("/")
+        actions.set_paused(tx, False, ctx.actor, shown=shown)
+    return ctx.redirect("/", "Sending has resumed.")

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import quote, unquote
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from app.auth.access import Person, Role
+from app.db.shown import Outdated, Shown
 from app.service import Service
 from app.web.api import MAX_ID
 from app.web.console.rendering import templates
@@ -75,5 +76,13 @@ async def _page_context(request: Request) -> PageContext:
     return ctx
 
 
+def _shown(shown: Annotated[str, Form()] = "") -> Shown:
+    if not shown:
+        raise Outdated("nothing was done, because the form is out of date; reload its page and try again")
+    return Shown.parse(shown)
+
+
+# Every action's route takes this: what the page showed when its form was sent.
+WasShown = Annotated[Shown, Depends(_shown)]
 CurrentPage = Annotated[PageContext, Depends(_page_context)]
 Cursor = Annotated[int | None, Query(ge=0, le=MAX_ID)]

@@ -24,6 +24,7 @@ _ACTIONS = {
     "resend_refused": "A resend was refused; it was asked for",
     "cancel": "Cancelled",
     "change_agent": "Agent changed",
+    "retry_writeback": "Write-back retried",
 }
 _WRITEBACKS = {
     Writeback.PENDING: ("ahead", "The secret key waits to be written to the Case"),
@@ -44,10 +45,7 @@ class Step:
 
 
 def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry]) -> list[Step]:
-    actions = [
-        Step(entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", entry.detail)
-        for entry in reversed(audit_entries)
-    ]
+    actions = map(_action, reversed(audit_entries))
     steps = [
         Step(callout.closed_at, "quiet", "Closed in Salesforce"),
         Step(callout.created_at, "quiet", "Recorded", f"route: {words(callout.source)}"),
@@ -63,6 +61,11 @@ def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry]) -> list[St
     return steps
 
 
+def _action(entry: AuditEntry) -> Step:
+    note = entry.detail if entry.callout_id else f"in bulk, in a batch of {entry.detail}"
+    return Step(entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", note)
+
+
 def _attempts(callout: CalloutDetail) -> Iterator[Step]:
     idle_since = callout.created_at
     for attempt in callout.attempts:
@@ -70,6 +73,9 @@ def _attempts(callout: CalloutDetail) -> Iterator[Step]:
         note = f"waited {span(attempt.started_at - idle_since)}"
         if attempt.duration_ms is not None:
             note += f", took {duration(attempt.duration_ms)}"
+        if attempt.agent_id:
+            agent = f"{attempt.agent_name} ({attempt.agent_id})" if attempt.agent_name else attempt.agent_id
+            note = f"for {agent}; {note}"
         title = f"Attempt {attempt.number} {outcome}"
         yield Step(attempt.started_at, tone, title, note, attempt.error, attempt.response)
         idle_since = attempt.started_at + timedelta(milliseconds=attempt.duration_ms or 0)

@@ -103,7 +103,7 @@ def test_a_refresh_keeps_what_is_being_typed(relay, page):
     relay.push(closed(1, by=None))
     log_in(page)
     page.goto("/callouts/1")
-    (field := page.get_by_label("user id")).fill(AGENT_B)
+    (field := page.get_by_label("The agent")).fill(AGENT_B)
     relay.push(closed(1, by=None))
     expect(page.locator("tbody tr")).to_have_count(2)
     expect(field).to_be_focused()

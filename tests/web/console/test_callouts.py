@@ -78,7 +78,7 @@ def test_a_held_callout_asks_for_its_agent(relay, sim, console):
     relay.push(closed(1, by=None))
     assert "Who closed this Case?" in console.read("/callouts/1")
     assert "has no agent" in text_of(console.press("/callouts/1", "Send with this agent"))
-    assert "not a user id" in text_of(console.press("/callouts/1", "Send with this agent", agent_id=QUEUE))
+    assert "No known user" in text_of(console.press("/callouts/1", "Send with this agent", agent_id=QUEUE))
     console.press("/callouts/1", "Send with this agent", agent_id=f" {AGENT_B[:15]} ")
     relay.wait_for("delivered")
     assert sim.workforce.accepted[0].agent_id == AGENT_B
@@ -90,7 +90,7 @@ def test_a_delivered_callout_is_only_resent_by_force(relay, sim, console):
     relay.push(closed(1))
     relay.wait_for("delivered")
     assert "will count this closure again" in console.read("/callouts/1")
-    refused = console.post("/callouts/1/resend", data={"csrf": console.csrf()})
+    refused = console.press("/callouts/1", "Force a resend", force="false")
     assert (refused.status_code, "Callout 1 is delivered" in text_of(refused)) == (409, True)
     console.press("/callouts/1", "Force a resend")
     until(lambda: len(sim.workforce.accepted) == 2)
@@ -107,7 +107,7 @@ def test_bulk_actions_show_their_count_first(relay, console):
     assert "Cancelled 2 callouts" not in console.read("/callouts")
 
     assert "No callout matches" in console.read("/bulk/resend", q="no such Case")
-    assert "at least one filter" in text_of(console.post("/bulk/resend", data={"csrf": console.csrf()}))
+    assert "at least one filter" in text_of(console.get("/bulk/resend"))
     console.press("/bulk/resend?state=cancelled", "Resend 3 callouts")
     assert relay.count("pending") == 4
 

@@ -1,4 +1,5 @@
-// Every page works without this script. It adds the "/" shortcut, and refreshes pages that have data-refresh.
+// Every page works without this script. It adds the "/" shortcut, refreshes pages that have data-refresh,
+// and keeps a second click off a button that has taken the place of the first.
 "use strict";
 
 addEventListener("keydown", (event) => {
@@ -9,6 +10,21 @@ addEventListener("keydown", (event) => {
     search.select();
   }
 });
+
+// The server recognises a repeated form, but a form that has only just appeared is a new one.
+function disableBriefly(root) {
+  for (const button of root.querySelectorAll?.("button") ?? []) {
+    button.disabled = true;
+    setTimeout(() => (button.disabled = false), 800);
+  }
+}
+
+// While an action is under way the page stays as it is, so that a second click repeats the same form.
+let frozenUntil = 0;
+addEventListener("submit", (event) => {
+  if (event.target.method === "post") frozenUntil = Date.now() + 30000;
+});
+const isFrozen = () => Date.now() < frozenUntil;
 
 const identity = (node) =>
   node.nodeName + (["id", "action", "href", "class"].map((name) => node.getAttribute?.(name)).find(Boolean) ?? "");
@@ -29,6 +45,7 @@ function patch(old, fresh) {
     const match = candidates.findIndex((node) => identity(node) === identity(child));
     if (match < 0) {
       old.insertBefore(child, left[0] ?? null);
+      disableBriefly(child);
     } else {
       left.splice(0, match).forEach((node) => node.remove());
       patch(left.shift(), child);
@@ -48,12 +65,14 @@ function withdrawVerdict() {
 async function keepFresh(main, stale) {
   while (main.dataset.refresh) {
     await new Promise((resolve) => setTimeout(resolve, main.dataset.refresh * 1000));
-    if (document.hidden) continue;
+    if (document.hidden || isFrozen()) continue;
     try {
       const reply = await fetch(location.href, { signal: AbortSignal.timeout(15000) });
+      const text = await reply.text();
+      if (isFrozen()) continue;
       if (reply.redirected) return location.assign(reply.url);
       stale.hidden = reply.status < 500;
-      if (stale.hidden) patch(main, new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main"));
+      if (stale.hidden) patch(main, new DOMParser().parseFromString(text, "text/html").querySelector("main"));
     } catch {
       stale.hidden = false;
     }
@@ -61,4 +80,5 @@ async function keepFresh(main, stale) {
   }
 }
 
+if (document.getElementById("notice")) disableBriefly(document.querySelector("main"));
 keepFresh(document.querySelector("main"), document.getElementById("stale"));
