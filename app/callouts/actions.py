@@ -145,7 +145,7 @@ def cancel_unsent(db: Database, conditions: Sequence[Any], actor: str, detail: s
 
 def keys_to_dismiss(tx: Tx) -> Shown:
     position = audit.position(tx)
-    return Shown(position, ids=sorted({key for unmended in _UNMENDED_KEYS for key in _ids(tx, unmended)}))
+    return Shown(position, ids=sorted({key for unmended in _UNMENDED_KEYS for key in _ids(tx, *unmended)}))
 
 
 def dismiss_keys(tx: Tx, actor: str, *, shown: Shown | None = None) -> int:

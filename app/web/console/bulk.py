@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from app.callouts import actions
 from app.callouts.actions import Changed
 from app.callouts.views import Filter
+from app.core.errors import RelayError
 from app.core.words import counted
 from app.db import Database
 from app.db.shown import Shown
@@ -15,6 +16,7 @@ from app.web.console.guard import ConsoleRoute, require_operator
 from app.web.console.page_context import CurrentPage, PageContext, WasShown
 from app.web.console.rendering import url
 from app.web.console.selection import LABELS, CurrentSelection, Selection
+from app.web.middleware import SMALL_BODY
 
 Name = Literal["resend", "force-resend", "cancel", "retry-writeback"]
 
@@ -78,6 +80,11 @@ router = APIRouter(route_class=ConsoleRoute)
 def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Response:
     require_operator(ctx)
     count = _run(ctx, name, selection, shown=None)
+    # The form carries the counted ids. Only hundreds of thousands of scattered ones are too many for it.
+    if len(count.shown or "") > SMALL_BODY - 1000:
+        raise RelayError(
+            "these are too many callouts for one form; narrow the filter, or use the command line"
+        )
     return ctx.render(
         "bulk", name=name, action=ACTIONS[name], count=count, given=selection.given, labels=LABELS
     )

@@ -36,9 +36,13 @@ class Console(httpx.Client):
     def log_in(self, token=OPERATOR_TOKEN, **fields):
         return self.post("/login", data={"csrf": self.csrf("/login"), "token": token, **fields})
 
-    def press(self, path, label, **fields):
+    def form(self, path, label, **fields):
+        """Load a page, and return a function that submits one of its forms."""
         (form,) = self.page(path).xpath("//form[.//button[normalize-space() = $label]]", label=label)
-        return self.post(form.action, data=dict(form.form_values()) | fields)
+        return lambda: self.post(form.action, data=dict(form.form_values()) | fields)
+
+    def press(self, path, label, **fields):
+        return self.form(path, label, **fields)()
 
     def cases(self, **params):
         return self.page("/callouts", **params).xpath("//*[@aria-label='Results']//td[1]/a/text()")

@@ -4,8 +4,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from app.simulator import Reply
 from tests.support.events import AGENT_B, closed
+from tests.support.plugin import Stumble
 from tests.support.relay import OPERATOR_TOKEN
+from tests.support.waiting import until
 from tests.web.console.conftest import ON_SQLITE, fail
 
 pytestmark = ON_SQLITE
@@ -73,6 +76,73 @@ def test_an_operator_finds_a_failed_case_and_resends_it(relay, sim, page):
     expect(page.get_by_role("heading", level=1)).to_have_text("Case 00001042 delivered")
     expect(page.locator("#timeline")).to_contain_text("Attempt 2 was accepted")
     expect(page.locator("#reason")).to_have_count(0)
+
+
+def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(start_relay, sim, browser):
+    relay = start_relay(org=True, plugins="tests.support.plugin")
+    sim.outbox.url = relay.outbound_url
+    sim.org.read_only_fields.add("Secret_Key__c")
+    sim.workforce.script(Reply(422))
+    sim.org.close(sim.org.create_cases(1))
+    relay.wait_for("failed")
+    with relay.service.transaction() as tx:
+        Stumble().execute(tx)
+    (chain,) = until(lambda: relay.api("chains", state="failed")["items"])
+
+    def keys_are_refused():
+        until(lambda: relay.callouts(state="delivered", writeback="failed"))
+
+    with browser.new_context(base_url=relay.url) as context:
+        page = context.new_page()
+        log_in(page)
+        slow = {"offline": False, "latency": 100, "downloadThroughput": -1, "uploadThroughput": -1}
+        network = context.new_cdp_session(page)
+        network.send("Network.enable")
+        network.send("Network.emulateNetworkConditions", slow)
+
+        def act(path, label, action, settle=lambda: None):
+            before = len(relay.api("audit")["items"])
+            page.goto(path)
+            for summary in page.locator("details:has(form) > summary").all():
+                summary.click()
+            button = page.get_by_role("button", name=label, exact=True)
+            target, form = button.evaluate("b => [b.form.action, Object.fromEntries(new FormData(b.form))]")
+            button.dblclick(delay=30)
+            expect(page.locator("#notice")).to_be_visible()
+            expect(page.locator("#notice")).not_to_contain_text("Nothing was done")
+            settle()
+            # What a reload sends, and a second operator who had the page open.
+            assert "already done" in page.request.post(target, form=form).text()
+            assert [entry["action"] for entry in relay.api("audit")["items"]][::-1][before:] == [action]
+
+        span = "since=2020-01-01&until=2100-01-01"
+        act("/callouts/1", "Cancel this callout", "cancel")
+        act("/", "Pause sending", "pause")
+        act("/bulk/resend?state=cancelled", "Resend 1 callout", "resend")
+        act("/bulk/cancel?state=pending", "Cancel 1 callout", "cancel")
+        act("/", "Resume sending", "resume")
+        act("/callouts/1", "Resend", "resend", keys_are_refused)
+        act("/callouts/1", "Force a resend", "force_resend", keys_are_refused)
+        force, retry = f"/bulk/force-resend?state=delivered&{span}", f"/bulk/retry-writeback?{span}"
+        act(force, "Force a resend of 1 callout", "force_resend", keys_are_refused)
+        act(retry, "Retry the write-back of 1 callout", "retry_writeback", keys_are_refused)
+        act("/", "Dismiss", "dismiss_keys")
+        act(f"/chains/{chain['id']}", "Retry from the failed link", "chain.retry")
+        act(f"/chains/{chain['id']}", "Cancel for good", "chain.cancel")
+    assert len(sim.workforce.accepted) == 3
+
+
+def test_on_a_phone_resume_is_not_where_pause_was_and_causes_can_be_tapped(relay, sim, page):
+    fail(relay, sim, 1)
+    page.set_viewport_size({"width": 360, "height": 640})
+    log_in(page)
+    link = page.locator("#causes a").bounding_box()
+    assert min(link["width"], link["height"]) >= 44
+    pause = page.get_by_role("button", name="Pause sending")
+    paused_at = pause.bounding_box()
+    pause.click()
+    resume = page.get_by_role("button", name="Resume sending").bounding_box()
+    assert resume["x"] + resume["width"] < paused_at["x"] + paused_at["width"] / 2
 
 
 def test_a_viewer_reads_why_but_cannot_resend(relay, sim, page, viewer_token):
