@@ -71,7 +71,7 @@ def since(tx: Tx, earlier: int, actions: Collection[str]) -> list[AuditEntry]:
 
 def last_actions(tx: Tx, earlier: int) -> dict[int, str]:
     """For each callout that was acted on after a position, the last action."""
-    query = select(audit.c["action", "callout_id", "batch"]).where(audit.c.id > still_valid(tx, earlier))
+    query = select(*audit.c["action", "callout_id", "batch"]).where(audit.c.id > still_valid(tx, earlier))
     found: dict[int, str] = {}
     for action, callout_id, batch in tx.execute(query.order_by(audit.c.id)):
         found |= dict.fromkeys([callout_id] if callout_id else batch or (), action)

@@ -66,7 +66,7 @@ class BackfillWalk:
         for inquiry in backfill.inquire(self.db, self.cases, chunk):
             with self.db.write() as tx:
                 # Cancelling a backfill cancels its callouts, so none may be added afterwards.
-                if chains.current(tx, step.chain_id).state != ChainState.RUNNING:
+                if step.chain_id and chains.current(tx, step.chain_id).state != ChainState.RUNNING:
                     return at
                 inquiry.save(tx, self.cases.org.settings)
         # A Case comes again if it changes during the walk, as it does when its key is written.

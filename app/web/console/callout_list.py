@@ -33,7 +33,8 @@ router = APIRouter(route_class=ConsoleRoute)
 def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor = None) -> Response:
     given, settings = selection.given, ctx.service.settings
     with ctx.service.db.read() as tx:
-        form = {"given": given, "states": State, "writebacks": Writeback, "agents": agents.suggestions(tx)}
+        suggested = agents.suggestions(tx)
+        form: dict[str, Any] = {"given": given, "states": State, "writebacks": Writeback, "agents": suggested}
         try:
             matching = selection.filter(tx)
         except BadFilter as error:

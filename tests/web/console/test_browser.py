@@ -4,6 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from app.chains import chains
+from app.jobs.chain import ChainData, Link
 from app.simulator import Reply
 from tests.support.events import AGENT_B, closed
 from tests.support.plugin import Stumble
@@ -182,6 +184,8 @@ def test_a_refresh_keeps_what_is_being_typed(relay, page):
 
 def test_every_page_fits_a_phone_and_starts_with_a_skip_link(relay, sim, page):
     callout = fail(relay, sim, 1, "unbroken" * 30)
+    with relay.service.db.write() as tx:
+        chains.start(tx, ChainData([Link("a.long.job.name" * 10, "queueable", "{}")]))
     page.set_viewport_size({"width": 320, "height": 640})
     log_in(page)
     for path in (
