@@ -20,12 +20,13 @@ def test_pause_and_resume(relay, console):
 
 
 @ON_SQLITE
-def test_an_outage_and_its_causes(relay, sim, console):
+def test_an_outage_and_its_causes(relay, sim, console, clock):
     fail(relay, sim, 1, "no roster for 005000000000001")
     fail(relay, sim, 2, "no roster for 005000000000002")
     sim.workforce.outage = "503"
     relay.push(*map(closed, range(3, 30)))
     until(lambda: relay.api("stats")["breaker"] == "open")
+    clock.advance(minutes=3)
     shown = console.read("/")
     assert "The workforce API has been down for" in shown
     assert "open, only probing" in shown
@@ -82,7 +83,7 @@ def test_a_backfill_shows_its_progress_and_that_no_worker_knows_it(relay, consol
         yesterday = backfill.Backfill(since=tx.now - timedelta(days=1), until=tx.now)
         backfill.start(tx, yesterday, 1200, "test")
     assert "0 of 1,200" in console.read("/chains")
-    assert "caserelay.backfill 1 job that no living worker knows" in console.read("/")
+    assert "no living worker has the plugin or the org for caserelay.backfill" in console.read("/")
 
 
 def test_a_failed_chain_is_retried_or_cancelled(start_relay, open_console):
