@@ -20,14 +20,15 @@ def test_pause_and_resume(relay, console):
 
 
 @ON_SQLITE
-def test_an_outage_and_its_causes(relay, sim, console):
+def test_an_outage_and_its_causes(relay, sim, console, clock):
     fail(relay, sim, 1, "no roster for 005000000000001")
     fail(relay, sim, 2, "no roster for 005000000000002")
     sim.workforce.outage = "503"
     relay.push(*map(closed, range(3, 30)))
     until(lambda: relay.api("stats")["breaker"] == "open")
+    clock.advance(minutes=3)
     shown = console.read("/")
-    assert "The workforce API is failing" in shown
+    assert "the workforce API has been down for" in shown
     assert "open, only probing" in shown
     assert "failed HTTP 422: no roster for … 2" in shown
 
