@@ -48,6 +48,7 @@ from app.salesforce.sync.users import RefreshUsers
 from app.salesforce.sync.writeback import WriteKeys
 from app.settings import Settings
 from app.trigger.hook_kind import HookKind
+from app.trigger.second_look import SecondLook
 from app.workforce.client import Workforce
 
 
@@ -158,6 +159,7 @@ class Service:
             PruneCases(db, kept, hourly, settings),
             KeepTotals(db, settings, settings.reconcile_interval),
             PruneLogs(db, kept, hourly),
+            SecondLook(db, settings),
             RecoverKeys(db, settings.workforce_key_field, settings.sealer, settings.reconcile_interval),
             sealed.Reseal(db, settings.sealer, settings.reconcile_interval),
         ]

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from app.callouts.records import State
 from app.core.times import iso, span
 from app.core.words import counted
-from app.db import Database, DatabaseUnavailable, Tx, checkpoints
+from app.db import Database, DatabaseUnavailable, Tx, checkpoints, clock
 from app.monitoring import stages, stalls, status
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
@@ -33,6 +33,7 @@ NO_WORKER = "no_worker"
 ALL_CLEAR = {
     DATABASE: "The database is taking writes again.",
     NO_WORKER: "A worker is running again.",
+    "clock_wrong": "Our clock agrees with the org's again.",
     "start_at_ahead": "START_AT is no longer far ahead.",
     "intake_refusing": "Intake is no longer refusing Salesforce's messages.",
     "api_down": "Delivery is no longer stuck: the workforce API is answering again, or nothing is due.",
@@ -136,6 +137,11 @@ def _for_an_operator(tx: Tx, settings: Settings, stats: Stats) -> Iterator[Probl
     if not stats.workers:
         summary = "No worker is alive, so nothing is being sent."
         yield problem(NO_WORKER, None, summary, "Start `caserelay serve` or `worker`.")
+    if skew := clock.skew(tx):
+        whose = "This host's" if tx.dialect == "sqlite" else "The database server's"
+        way = "ahead of" if skew > timedelta(0) else "behind"
+        advice = "Correct that clock. Sending goes on, and until then nothing is pruned or given up."
+        yield problem("clock_wrong", None, f"{whose} clock is {span(abs(skew))} {way} the org's.", advice)
     if tx.gate.start_at not in (None, SWITCHED_OFF) and tx.gate.start_at > tx.now + FAR_AHEAD:
         yield problem(
             "start_at_ahead",

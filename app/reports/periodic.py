@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from app.core.times import parse_time
-from app.db import Database, Tx, checkpoints
+from app.db import Database, Tx, checkpoints, clock
 from app.db.schema import proven_days
 from app.queue import periodic
 from app.queue.periodic import PeriodicJob, Rest
@@ -108,7 +108,7 @@ def _is_as_it_began(tx: Tx, at: _Cursor) -> bool:
 
 def _lay_out(db: Database, settings: Settings) -> None:
     with db.read() as tx:
-        is_needed = bool(days.out_of_date(tx, settings.timezone))
+        is_needed = clock.is_trusted(tx) and bool(days.out_of_date(tx, settings.timezone))
     if is_needed:
         with db.write() as tx:
             days.lay_out(tx, settings.timezone)

@@ -25,10 +25,10 @@ def start_up(values, **changes):
         service.start()
 
 
-@pytest.mark.parametrize("first", [{}, {"storage_key": OLD}], ids=["none", "old"])
+@pytest.mark.parametrize("first", ["", OLD], ids=["none", "old"])
 def test_waiting_keys_move_to_the_newest_storage_key_and_reach_their_cases(start_relay, sim, first):
     sim.org.close(cases := sim.org.create_cases(2))
-    relay = start_relay(**first)
+    relay = start_relay(storage_key=first)
     sim.workforce.script(Reply(200, {"success": True, "code": KEY}, accepts=True))
     relay.push(
         *(closed(0, sim.org.closures[-1].closed_at, sim.org.closures[-1].agent_id, Id=case) for case in cases)

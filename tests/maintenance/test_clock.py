@@ -60,7 +60,7 @@ def second_look(relay):
 
 
 def prune(relay):
-    run(PruneCases(relay.service.db, 3 * MONTH, 0, expects_keys=True))
+    run(PruneCases(relay.service.db, 3 * MONTH, 0, relay.service.settings))
     run(PruneLogs(relay.service.db, 3 * MONTH, 0))
 
 

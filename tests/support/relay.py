@@ -18,6 +18,7 @@ from app.web import server
 from tests.support.waiting import free_port, until
 
 INGEST_TOKEN, OPERATOR_TOKEN = "ingest-token-for-tests", "operator-token-for-tests"
+STORAGE_KEY = "storage-key-for-tests"
 ROOT = Path(__file__).parents[2]
 
 
@@ -26,7 +27,7 @@ def environment(sim, database_url, org=False, **overrides):
     values = {name.lower(): value for name, value in sim.settings().items()}
     if not org:
         del values["salesforce_url"]
-    tokens = {"ingest_token": INGEST_TOKEN, "operator_token": OPERATOR_TOKEN}
+    tokens = {"ingest_token": INGEST_TOKEN, "operator_token": OPERATOR_TOKEN, "storage_key": STORAGE_KEY}
     return values | tokens | {"database_url": database_url} | overrides
 
 

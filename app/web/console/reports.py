@@ -13,15 +13,16 @@ from app.core.errors import RelayError
 from app.core.redaction import storable
 from app.core.typed_times import parse_day
 from app.core.words import counted
-from app.db import Tx
+from app.db import Tx, audit
 from app.db.schema import callouts
+from app.db.shown import Shown
 from app.reports import unrecorded
 from app.reports.days import ONE_DAY, Day
 from app.reports.span_report import AgentRow, DayRow, SpanReport, count_changed, days_of, span_report
 from app.settings import Settings
 from app.web.console.charts import round_up
 from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage
+from app.web.console.page_context import CurrentPage, WasShown
 
 # A span within both limits is counted for the request. A larger one is as the periodic job last counted it.
 FRESH_DAYS, FRESH_CALLOUTS = 31, 10_000
@@ -56,7 +57,9 @@ def reports(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
             found = _report(tx, settings, asked)
         except RelayError as error:
             return ctx.render("reports", 422, error=str(error), **form)
+        position = audit.position(tx)
         missing = unrecorded.missing(tx)
+        form["shown"] = Shown(position, f"{missing} missing")
     top = round_up(max(row.total or 0 for row in found.days))
     return ctx.render("reports", error="", report=found, top=top, missing=missing, **form)
 
@@ -76,8 +79,10 @@ def export(ctx: CurrentPage, asked: CurrentQuestion, extension: Literal["csv", "
 
 
 @router.post("/dismiss-missing")
-def dismiss_missing(ctx: CurrentPage) -> Response:
+def dismiss_missing(ctx: CurrentPage, shown: WasShown) -> Response:
     with ctx.service.db.write() as tx:
+        earlier = audit.since(tx, shown.position, ["dismiss_missing"])
+        shown.check(tx, "dismiss_missing", earlier, f"{unrecorded.missing(tx)} missing")
         count = unrecorded.dismiss(tx, ctx.actor)
     return ctx.redirect("/reports", f"Dismissed {counted(count, 'missing closure')}.")
 
