@@ -11,7 +11,6 @@ from app.db import checkpoints, schema
 from app.db import clock as guard
 from app.db.checkpoints import Name
 from app.maintenance.retention import PruneCases, PruneLogs
-from app.monitoring import clock_problem
 from app.queue import periodic, store
 from app.queue.store import NewJob
 from app.simulator import Reply, Simulator
@@ -36,6 +35,10 @@ def org_clock():
 def sim(org_clock):
     with Simulator(clock=org_clock) as simulator:
         yield simulator
+
+
+def clock_problems(relay):
+    return [each["summary"] for each in relay.api("stats")["problems"] if each["name"] == "clock_wrong"]
 
 
 def read(owner, question):
@@ -166,7 +169,7 @@ def test_with_an_org_its_time_counts(start_relay, sim, clock, wrong_by, at_first
     run_soon(relay, "reconcile")
     until(lambda: relay.callouts(writeback="written"))
     side = "ahead of" if wrong_by == YEAR else "behind"
-    assert read(relay, clock_problem.summary).endswith(f" days {side} the org's.")
+    assert clock_problems(relay)[0].endswith(f" days {side} the org's.")
     assert not read(relay, guard.is_trusted)
     assert (
         abs(parse_time(read(relay, lambda tx: checkpoints.get(tx, Name.RECONCILED)).value) - utcnow()) < NEAR
@@ -179,7 +182,7 @@ def test_with_an_org_its_time_counts(start_relay, sim, clock, wrong_by, at_first
     run_soon(relay, "reconcile")
     relay.wait_for("delivered", 2)
     assert [request.case_id for request in sim.workforce.accepted] == [during, after]
-    assert (read(relay, clock_problem.summary), read(relay, guard.is_trusted)) == (None, True)
+    assert (clock_problems(relay), read(relay, guard.is_trusted)) == ([], True)
     assert abs(read(relay, lambda tx: tx.gate.first_started_at) - utcnow()) < NEAR
 
 
