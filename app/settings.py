@@ -6,7 +6,6 @@ import re
 from base64 import b64encode
 from datetime import timedelta
 from difflib import get_close_matches
-from ipaddress import ip_address
 from itertools import accumulate
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -30,12 +29,14 @@ from pydantic import (
 )
 
 from app import environment
+from app.core import principals
 from app.core.errors import RelayError
 from app.core.fields import DEFAULT_FIELDS, needs_org, parse_source
 from app.core.ids import OrgId, UserId
 from app.core.org_names import OrgNames
 from app.core.sealing import Sealer
 from app.core.typed_times import Time, parse_zone
+from app.core.urls import parse_base_url, require_encrypted
 from app.environment import PREFIX as PREFIX
 
 T = TypeVar("T")
@@ -113,6 +114,8 @@ Tokens = Annotated[Listed[Annotated[SecretStr, AfterValidator(_token)]], Field(m
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86400)]
 FieldName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 FormName = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
+BaseUrl = Annotated[str, AfterValidator(parse_base_url)]
+Principals = Listed[Annotated[str, AfterValidator(principals.parse)]]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 
 
@@ -207,6 +210,13 @@ class Settings(StorageSettings):
     reconcile_only: bool = False
     callout_mirror: Annotated[Literal["failures", "all", "off"], AnyCase] = "failures"
 
+    public_url: BaseUrl | None = None
+    oidc_issuer: Annotated[BaseUrl, AfterValidator(require_encrypted)] | None = None
+    oidc_client_id: str | None = Field(None, repr=False)
+    oidc_client_secret: SecretStr | None = None
+    oidc_operators: Principals = ()
+    oidc_viewers: Principals = ()
+
     timezone: Annotated[ZoneInfo, BeforeValidator(parse_zone)] = ZoneInfo("UTC")
     storage_key: Listed[Annotated[SecretStr, AfterValidator(_token)]] = ()
     retention_days: float = Field(90, gt=0, le=36500)
@@ -260,8 +270,8 @@ class Settings(StorageSettings):
     @field_validator("salesforce_url", "workforce_token_url")
     @classmethod
     def _encrypted(cls, url: HttpUrl | None) -> HttpUrl | None:
-        if url and url.scheme == "http" and not _is_loopback(url.host or ""):
-            raise ValueError("must be https; plain http is allowed only on loopback")
+        if url:
+            require_encrypted(str(url))
         return url
 
     @model_validator(mode="after")
@@ -289,6 +299,25 @@ class Settings(StorageSettings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _whole_sign_on(self) -> Self:
+        client = (self.oidc_issuer, self.oidc_client_id, self.oidc_client_secret)
+        if any(client) and not all(client):
+            raise ValueError(
+                f"sign-on needs all of {PREFIX}OIDC_ISSUER, {PREFIX}OIDC_CLIENT_ID "
+                f"and {PREFIX}OIDC_CLIENT_SECRET"
+            )
+        if self.oidc_issuer and not (self.oidc_operators or self.oidc_viewers):
+            raise ValueError(
+                f"sign-on needs {PREFIX}OIDC_OPERATORS or {PREFIX}OIDC_VIEWERS, or nobody gets in"
+            )
+        return self
+
+    @property
+    def public_path(self) -> str:
+        """Empty, or like `/caserelay`."""
+        return urlsplit(self.public_url or "").path
+
     @property
     def uses_jwt(self) -> bool:
         return bool(self.salesforce_username and self.salesforce_private_key_file)
@@ -307,7 +336,11 @@ class Settings(StorageSettings):
 
     def secrets(self) -> set[str]:
         """Every configured value that must not appear in a log or a stored text."""
-        client_secrets = (self.salesforce_client_secret, self.workforce_client_secret)
+        client_secrets = (
+            self.salesforce_client_secret,
+            self.workforce_client_secret,
+            self.oidc_client_secret,
+        )
         hidden = (
             *self.ingest_token,
             *self.operator_token,
@@ -336,13 +369,6 @@ def create_private(path: Path, text: str = "") -> None:
     path.touch(mode=0o600, exist_ok=False)
     if text:
         path.write_text(text, encoding="utf-8")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _one_line(error: ValidationError) -> str:

@@ -7,15 +7,16 @@ import hashlib
 import hmac
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from pydantic import BaseModel, SecretStr
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 
 from app.core.errors import Conflict, NotFound, RelayError
+from app.core.times import iso
 from app.db import Database, Tx, audit
 from app.db.schema import sessions, tokens
 from app.settings import Settings
@@ -40,6 +41,16 @@ class Token(BaseModel):
     name: str
     role: Role
     created_at: datetime
+    expires_at: datetime | None
+    expired: bool
+
+
+class _SignedOn(BaseModel):
+    """What a person's session stores."""
+
+    name: str
+    issuer: str | None
+    principals: frozenset[str]
 
 
 # Whoever holds OPERATOR_TOKEN.
@@ -59,21 +70,32 @@ def identify(db: Database, settings: Settings, token: str) -> Person | None:
         return _named_token_holder(tx, _digest(token))
 
 
-def create_token(tx: Tx, name: str, role: Role, actor: str) -> str:
+def role_of(principals: Set[str], settings: Settings) -> Role | None:
+    if not principals.isdisjoint(settings.oidc_operators):
+        return Role.OPERATOR
+    return None if principals.isdisjoint(settings.oidc_viewers) else Role.VIEWER
+
+
+def create_token(tx: Tx, name: str, role: Role, actor: str, expires_at: datetime | None = None) -> str:
     """Return the new token. Only its hash is stored, so it cannot be read again."""
     if not re.fullmatch(r"\w[\w.@ -]{0,63}", name):
         raise RelayError("a token's name is up to 64 letters, digits, spaces and the characters . @ - _")
+    if expires_at and expires_at <= tx.now:
+        raise RelayError("the token would have expired already; a date alone means the start of that day")
     reserved = name in (OPERATOR.name, audit.SERVICE)
     if reserved or tx.scalar(select(tokens.c.name).where(tokens.c.name == name)):
         raise Conflict(f"the name {name} is taken")
     token = _NAMED_TOKEN_PREFIX + secrets.token_urlsafe(32)
-    tx.execute(insert(tokens).values(name=name, role=role, digest=_digest(token), created_at=tx.now))
-    audit.record(tx, actor, "token.create", f"{name}, {role}")
+    row = {"name": name, "role": role, "digest": _digest(token), "expires_at": expires_at}
+    tx.execute(insert(tokens).values(created_at=tx.now, **row))
+    until = f", until {iso(expires_at)}" if expires_at else ""
+    audit.record(tx, actor, "token.create", f"{name}, {role}{until}")
     return token
 
 
 def list_tokens(tx: Tx) -> list[Token]:
-    return list(map(Token.model_validate, tx.execute(select(tokens).order_by(tokens.c.name)).mappings()))
+    query = select(tokens, (~_unexpired(tx)).label("expired")).order_by(tokens.c.name)
+    return list(map(Token.model_validate, tx.execute(query).mappings()))
 
 
 def revoke_token(tx: Tx, name: str, actor: str) -> None:
@@ -85,23 +107,29 @@ def revoke_token(tx: Tx, name: str, actor: str) -> None:
 
 def open_session(tx: Tx, token: str) -> str:
     """Return the cookie's value, for a token that `identify` has accepted."""
-    session = secrets.token_urlsafe(32)
-    tx.execute(delete(sessions).where(sessions.c.expires_at < tx.now))
-    row = {
-        "digest": _digest(session),
-        "token_digest": _digest(token),
-        "expires_at": tx.now + SESSION_LIFETIME,
-    }
-    tx.execute(insert(sessions).values(row))
-    return session
+    return _open_session(tx, token_digest=_digest(token))
+
+
+def open_person_session(tx: Tx, settings: Settings, name: str, principals: frozenset[str]) -> str:
+    """Return the cookie's value. Of a person's groups, only those that the settings list are stored."""
+    listed = principals & {*settings.oidc_operators, *settings.oidc_viewers}
+    person = _SignedOn(name=name, issuer=settings.oidc_issuer, principals=listed)
+    return _open_session(tx, person=person.model_dump(mode="json"))
 
 
 def session_person(tx: Tx, settings: Settings, session: str) -> Person | None:
-    """The token is looked up each time, so that revoking or rotating it ends the session."""
+    """The role is looked up each time, so that a session ends with its token or its entry in the settings."""
     alive = sessions.c.digest == _digest(session), sessions.c.expires_at > tx.now
-    if (digest := tx.scalar(select(sessions.c.token_digest).where(*alive))) is None:
+    row = tx.execute(select(sessions.c.token_digest, sessions.c.person).where(*alive)).first()
+    if row is None:
         return None
-    return OPERATOR if _is_among(digest, settings.operator_token) else _named_token_holder(tx, digest)
+    if row.person:
+        person = _SignedOn.model_validate(row.person)
+        role = role_of(person.principals, settings)
+        return Person(person.name, role) if role and person.issuer == settings.oidc_issuer else None
+    if _is_among(row.token_digest, settings.operator_token):
+        return OPERATOR
+    return _named_token_holder(tx, row.token_digest)
 
 
 def redeem(tx: Tx, ticket: str) -> str | None:
@@ -115,8 +143,22 @@ def close_session(tx: Tx, session: str) -> None:
     tx.execute(delete(sessions).where(sessions.c.digest == _digest(session)))
 
 
+def _open_session(tx: Tx, **holder: object) -> str:
+    session = secrets.token_urlsafe(32)
+    tx.execute(delete(sessions).where(sessions.c.expires_at < tx.now))
+    tx.execute(
+        insert(sessions).values(digest=_digest(session), expires_at=tx.now + SESSION_LIFETIME, **holder)
+    )
+    return session
+
+
+def _unexpired(tx: Tx) -> ColumnElement[bool]:
+    return or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > tx.now)
+
+
 def _named_token_holder(tx: Tx, digest: str) -> Person | None:
-    row = tx.execute(select(tokens.c.name, tokens.c.role).where(tokens.c.digest == digest)).first()
+    query = select(tokens.c.name, tokens.c.role).where(tokens.c.digest == digest, _unexpired(tx))
+    row = tx.execute(query).first()
     return Person(row.name, Role(row.role)) if row else None
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import typer
 
 from app.cli.common import Json, Yes, actor, cell, opened, print_json, print_table
+from app.cli.tokens import print_tokens
 
 commands = typer.Typer()
 
@@ -99,5 +100,7 @@ def restore() -> None:
     print("Sending is paused. Start the service, then run `caserelay resume`.")
     print(_WAITS if waits else "No org is connected, so what was waiting in the backup will be sent again.")
     if tokens:
-        print("\nThese tokens are valid. Run `caserelay tokens revoke` for any revoked since the backup.")
-        print_table(("name", "role", "created"), [(t.name, t.role, t.created_at) for t in tokens])
+        print(
+            "\nThe backup has these tokens. Run `caserelay tokens revoke` for any revoked since the backup."
+        )
+        print_tokens(tokens)

@@ -1,11 +1,14 @@
 """Named tokens for the console and the operator API."""
 
 import sys
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import Json, actor, opened, print_json, print_table
+from app.cli.common import Json, actor, cell, opened, parsed, print_json, print_table
+
+if TYPE_CHECKING:
+    from app.auth.access import Token
 
 commands = typer.Typer(help="Named tokens for the console and the operator API.", no_args_is_help=True)
 
@@ -14,23 +17,32 @@ commands = typer.Typer(help="Named tokens for the console and the operator API."
 def create(
     name: str,
     role: Annotated[Literal["viewer", "operator"], typer.Option(case_sensitive=False)] = "viewer",
+    expires: Annotated[
+        str | None, typer.Option(metavar="DATE", help="When it stops working, in TIMEZONE.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
     from app.auth import access
+    from app.core.typed_times import parse_typed
 
     with opened() as service, service.db.write() as tx:
-        token = access.create_token(tx, name.strip(), access.Role(role), actor())
+        expires_at = None
+        if expires is not None:
+            zone = service.settings.timezone
+            expires_at = parsed("--expires", lambda text: parse_typed(text, zone, tx.now), expires)
+        token = access.create_token(tx, name.strip(), access.Role(role), actor(), expires_at)
     if json:
-        print_json({"name": name.strip(), "role": role, "token": token})
+        print_json({"name": name.strip(), "role": role, "token": token, "expires_at": expires_at})
     else:
-        print(f"The {role} token for {name}; it is shown only this once:", file=sys.stderr)
+        until = f", until {cell(expires_at)}" if expires_at else ""
+        print(f"The {role} token for {name}{until}; it is shown only this once:", file=sys.stderr)
         print(token)
 
 
 @commands.command("list")
 def list_tokens(json: Json = False) -> None:
-    """List the names and roles."""
+    """List the names, the roles and when each expires."""
     from app.auth import access
 
     with opened() as service, service.db.read() as tx:
@@ -38,7 +50,15 @@ def list_tokens(json: Json = False) -> None:
     if json:
         print_json(tokens)
     else:
-        print_table(("name", "role", "created"), [(t.name, t.role, t.created_at) for t in tokens])
+        print_tokens(tokens)
+
+
+def print_tokens(tokens: list["Token"]) -> None:
+    rows = [
+        (token.name, token.role, token.created_at, token.expires_at, "expired" if token.expired else "valid")
+        for token in tokens
+    ]
+    print_table(("name", "role", "created", "expires", "state"), rows)
 
 
 @commands.command()

@@ -405,14 +405,16 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("created_at", Instant, nullable=False),
+    Column("expires_at", Instant),
     Index("tokens_digest", "digest", unique=True),
 )
 
-# Console logins.
+# Console logins: with a token, or as a person who signed on.
 sessions = Table(
     "sessions",
     metadata,
     Column("digest", Text, primary_key=True),
-    Column("token_digest", Text, nullable=False),
+    Column("token_digest", Text),
     Column("expires_at", Instant, nullable=False),
+    Column("person", JSON(none_as_null=True)),
 )

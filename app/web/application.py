@@ -9,29 +9,38 @@ from app.service import Service
 from app.web import api, console, inbound, probes, problems
 from app.web.console.guard import no_such_route
 from app.web.inbox import Inbox
+from app.web.logins import Logins
 from app.web.middleware import AccessLog, BodyLimits
+from app.web.public_path import StripPublicPath
 
 
 def create_app(service: Service) -> FastAPI:
+    public_path = service.settings.public_path
     app = FastAPI(
         title="caserelay",
         summary="Relays Salesforce Case closures to a workforce-planning API.",
         version=version("caserelay"),
+        servers=[{"url": public_path}] if public_path else None,
+        # FastAPI's own pages load scripts from a CDN. The console serves /docs.
+        docs_url=None,
         redoc_url=None,
         # A redirect would carry the token into a Location header, and Salesforce follows none.
         redirect_slashes=False,
     )
     app.state.service = service
     app.state.inbox = Inbox(service)
+    app.state.logins = Logins(service)
     app.state.large_bodies = asyncio.Semaphore(2)
     for router in (inbound.router, api.router, probes.router, probes.metrics_router):
         app.include_router(router)
-    console.install(app)
+    console.install(app, service.settings)
     for error in problems.ERRORS:
         app.add_exception_handler(error, _refuse)
     app.add_exception_handler(405, _wrong_method)
     app.add_middleware(BodyLimits)
     app.add_middleware(AccessLog)
+    if public_path:
+        app.add_middleware(StripPublicPath, public_path)
     # Declared by hand: the inbound routes check the token themselves, because a FastAPI dependency takes
     # longer than parsing an event.
     schemes = app.openapi()["components"]["securitySchemes"]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from app.auth import access
@@ -32,10 +31,9 @@ class OperatorRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            service, token = await _service(request), _bearer(request)
-            person = await run_in_threadpool(access.identify, service.db, service.settings, token)
+            person = await request.app.state.logins.identify(_bearer(request))
             if not person:
-                raise _unauthorized("an operator token is needed, as a bearer token")
+                raise _unauthorized("an operator token is needed, as a bearer token that has not expired")
             if request.method != "GET" and person.role is not Role.OPERATOR:
                 raise HTTPException(403, f"the token {person.name} is a viewer's, and may only look")
             if request.method != "GET" and request.query_params:

@@ -37,6 +37,7 @@ _TITLES = {
     403: "That is not allowed",
     404: "Not found",
     409: "That cannot be done now",
+    429: "Too many failed logins",
     503: "The database is unavailable",
 }
 # Finds the callout's or chain's page in an action's path.
@@ -101,7 +102,7 @@ class ConsoleRoute(SessionRoute):
 
 def require_operator(ctx: PageContext) -> None:
     if not ctx.may_act:
-        raise HTTPException(403, f"the token {ctx.actor} is a viewer's, and may only look")
+        raise HTTPException(403, f"{ctx.actor} is a viewer, and may only look")
 
 
 def logged_in(ctx: PageContext) -> Person | None:

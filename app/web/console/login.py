@@ -5,6 +5,7 @@ import secrets
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Response
+from fastapi.concurrency import run_in_threadpool
 
 from app.auth import access
 from app.logs import log
@@ -13,14 +14,15 @@ from app.web.console.page_context import SESSION_COOKIE, CurrentPage, PageContex
 
 # There is no session before login, so the login form's CSRF token is derived from this cookie.
 LOGIN_COOKIE = "caserelay_login"
-# A path on this site. With a second slash, a backslash or a control character, a redirect could leave it.
-_LOCAL_PATH = re.compile(r"/(?!/)[\w/.?=&%+~-]*", re.ASCII)
+# A path on this site. With a second slash, a backslash or a control character, a redirect could leave it,
+# and with a dot segment it could leave PUBLIC_URL's path.
+_LOCAL_PATH = re.compile(r"(?![^?]*/(?:\.|%2[eE]))/(?!/)[\w/.?=&%+~-]*", re.ASCII)
 
 router = APIRouter(route_class=OpenRoute)
 
 
 async def _is_own_form(ctx: CurrentPage) -> bool:
-    return await is_own_form(ctx.request, ctx.request.cookies.get(LOGIN_COOKIE, ""))
+    return await is_own_form(ctx.request, ctx.cookie(LOGIN_COOKIE))
 
 
 @router.get("/login")
@@ -29,59 +31,68 @@ def login_page(
 ) -> Response:
     # Check this before the ticket, or someone else's login link could replace the user's session.
     if logged_in(ctx):
-        return ctx.redirect(_local_path(target))
+        return ctx.redirect(local_path(target))
     if not ticket:
-        return _form(ctx, target)
+        return login_form(ctx, target)
     with ctx.service.db.write() as tx:
         session = access.redeem(tx, ticket)
     if not session:
-        return _form(ctx, target, 403, "That link has been used or has expired.")
-    return _redirect_with_session(ctx, session, target)
+        return login_form(ctx, target, 403, "That link has been used or has expired.")
+    return redirect_with_session(ctx, session, target)
 
 
 @router.post("/login")
-def log_in(
+async def log_in(
     ctx: CurrentPage,
     own_form: Annotated[bool, Depends(_is_own_form)],
     token: Annotated[str, Form()] = "",
     target: Annotated[str, Form(alias="next")] = "/",
 ) -> Response:
-    service = ctx.service
     if not own_form:
-        return _form(ctx, target, 403, "The form was out of date, or cookies are blocked. Try again.")
-    if not (person := access.identify(service.db, service.settings, token)):
+        return login_form(ctx, target, 403, "The form was out of date, or cookies are blocked. Try again.")
+    person = await ctx.request.app.state.logins.identify(token)
+    if not person:
         log.warning("console.login_refused")
-        return _form(ctx, target, 403, "That is not an operator or viewer token.")
-    with service.db.write() as tx:
-        session = access.open_session(tx, token)
+        return login_form(ctx, target, 403, "That is not an operator or viewer token, or it has expired.")
+    session = await run_in_threadpool(_open_session, ctx, token)
     log.info("console.login", person=person.name)
-    return _redirect_with_session(ctx, session, target)
+    return redirect_with_session(ctx, session, target)
+
+
+def _open_session(ctx: PageContext, token: str) -> str:
+    with ctx.service.db.write() as tx:
+        return access.open_session(tx, token)
 
 
 def log_out(ctx: CurrentPage) -> Response:
     with ctx.service.db.write() as tx:
         access.close_session(tx, ctx.session)
     response = ctx.redirect("/login", "You are logged out.")
-    response.delete_cookie(SESSION_COOKIE)
+    ctx.delete_cookie(response, SESSION_COOKIE)
     return response
 
 
 router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=SessionRoute)
 
 
-def _form(ctx: PageContext, target: str, status: int = 200, error: str = "") -> Response:
-    nonce = ctx.request.cookies.get(LOGIN_COOKIE) or secrets.token_urlsafe(32)
-    response = ctx.render("login", status, csrf=csrf_token(nonce), target=_local_path(target), error=error)
-    if nonce != ctx.request.cookies.get(LOGIN_COOKIE):
+def login_form(ctx: PageContext, target: str, status: int = 200, error: str = "") -> Response:
+    nonce = ctx.cookie(LOGIN_COOKIE) or secrets.token_urlsafe(32)
+    settings = ctx.service.settings
+    # At PUBLIC_URL, so that the sign-on's cookie is on the host that the provider returns to.
+    sign_on = f"{settings.public_url or ''}/login/sso" if settings.oidc_issuer else None
+    response = ctx.render(
+        "login", status, csrf=csrf_token(nonce), target=local_path(target), error=error, sign_on=sign_on
+    )
+    if nonce != ctx.cookie(LOGIN_COOKIE):
         ctx.set_cookie(response, LOGIN_COOKIE, nonce)
     return response
 
 
-def _redirect_with_session(ctx: PageContext, session: str, target: str) -> Response:
-    response = ctx.redirect(_local_path(target))
+def redirect_with_session(ctx: PageContext, session: str, target: str) -> Response:
+    response = ctx.redirect(local_path(target))
     ctx.set_cookie(response, SESSION_COOKIE, session, int(access.SESSION_LIFETIME.total_seconds()))
     return response
 
 
-def _local_path(target: str) -> str:
+def local_path(target: str) -> str:
     return target if _LOCAL_PATH.fullmatch(target) else "/"

@@ -8,12 +8,14 @@ from urllib.parse import quote, unquote
 
 from fastapi import Depends, Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.requests import cookie_parser
 
 from app.auth.access import Person, Role
 from app.db.shown import Outdated, Shown
 from app.service import Service
 from app.web.api import MAX_ID
 from app.web.console.rendering import templates
+from app.web.public_path import add_to_addresses
 
 SESSION_COOKIE, NOTICE_COOKIE = "caserelay_session", "caserelay_notice"
 
@@ -31,7 +33,7 @@ class PageContext:
 
     @property
     def session(self) -> str:
-        return self.request.cookies.get(SESSION_COOKIE, "")
+        return self.cookie(SESSION_COOKIE)
 
     @property
     def may_act(self) -> bool:
@@ -42,8 +44,14 @@ class PageContext:
         assert self.person, "only a route that needs a session has an actor"
         return self.person.name
 
+    @property
+    def public_url(self) -> str:
+        """PUBLIC_URL, or else the address that the browser used."""
+        scheme = "https" if self._is_https else "http"
+        return self.service.settings.public_url or f"{scheme}://{self.request.url.netloc}"
+
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
-        notice = unquote(self.request.cookies.get(NOTICE_COOKIE, ""))
+        notice = unquote(self.cookie(NOTICE_COOKIE))
         org = self.service.settings.salesforce_url
         common = {
             "person": self.person,
@@ -53,22 +61,38 @@ class PageContext:
             "zone": self.service.settings.timezone,
             "org_url": org and str(org).rstrip("/"),
         }
-        response = HTMLResponse(templates.get_template(f"{template}.html").render(common | values), status)
+        page = templates.get_template(f"{template}.html").render(common | values)
+        response = HTMLResponse(add_to_addresses(page, self.service.settings.public_path), status)
         if notice:
-            response.delete_cookie(NOTICE_COOKIE)
+            self.delete_cookie(response, NOTICE_COOKIE)
         return response
 
     def redirect(self, path: str, notice: str = "") -> Response:
         """Redirect, so that a reload repeats no action. The next page shows `notice` once."""
-        response = RedirectResponse(path, 303)
+        response = RedirectResponse(self.service.settings.public_path + path, 303)
         if notice:
             self.set_cookie(response, NOTICE_COOKIE, quote(notice), max_age=60)
         return response
 
+    def cookie(self, name: str) -> str:
+        """Of two with one name, the first: it has the longer path. Starlette would keep the last."""
+        pairs = ";".join(self.request.headers.getlist("Cookie")).split(";")
+        return cookie_parser(";".join(reversed(pairs))).get(name, "")
+
     def set_cookie(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
+        path = self.service.settings.public_path or "/"
+        response.set_cookie(
+            name, value, max_age, path=path, secure=self._is_https, httponly=True, samesite="lax"
+        )
+
+    def delete_cookie(self, response: Response, name: str) -> None:
+        self.set_cookie(response, name, "", max_age=0)
+
+    @property
+    def _is_https(self) -> bool:
+        configured = (self.service.settings.public_url or "").partition(":")[0]
         forwarded = self.request.headers.get("X-Forwarded-Proto", "").partition(",")[0].strip().lower()
-        secure = "https" in (self.request.scope["scheme"], forwarded)
-        response.set_cookie(name, value, max_age, secure=secure, httponly=True, samesite="lax")
+        return "https" in (self.request.scope["scheme"], forwarded, configured)
 
 
 async def _page_context(request: Request) -> PageContext:

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
-from app.salesforce.setup.doctor import closers, deployed, local, rights, rules
+from app.salesforce.setup.doctor import closers, deployed, local, rights, rules, sign_on
 from app.salesforce.setup.doctor.context import Context, OrgContext
 from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import fix_for
@@ -20,6 +20,7 @@ LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
     local.storage_key,
     local.start_at,
     local.workforce,
+    sign_on.issuer,
 ]
 # These run after a login. An error from the org becomes a fault under the name given here.
 ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
