@@ -5,8 +5,8 @@ a guesser with many connections is slowed less; a token's length is what stops t
 counted for the whole process, because behind a proxy every client may have the same address.
 """
 
-import asyncio
 import time
+from asyncio import Semaphore, sleep
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException
@@ -44,7 +44,7 @@ class Logins:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._failures = Failures()
-        self._waiting = asyncio.Semaphore(MAX_WAITING)
+        self._waiting = Semaphore(MAX_WAITING)
         self._lookups = CapacityLimiter(MAX_LOOKUPS)
 
     async def identify(self, token: str) -> Person | None:
@@ -62,4 +62,4 @@ class Logins:
             headers = {"Retry-After": f"{LONGEST_WAIT:.0f}"}
             raise HTTPException(429, "that token is wrong, and too many wrong ones are arriving", headers)
         async with self._waiting:
-            await asyncio.sleep(seconds)
+            await sleep(seconds)

@@ -6,7 +6,6 @@ here, and `PageContext` puts it on each page's addresses, each redirect and each
 
 import re
 
-from starlette.routing import Match
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 # Users' text cannot match, since its quotes are escaped.
@@ -27,10 +26,11 @@ class StripPublicPath:
         if scope["type"] == "http" and f"{scope['path']}/".startswith(f"{self._public_path}/"):
             inner = scope["path"].removeprefix(self._public_path) or "/"
             # Under the path /salesforce, /salesforce/outbound has been stripped already.
-            if _has_route({**scope, "path": inner}) or not _has_route(scope):
+            if _best_match({**scope, "path": inner}) >= _best_match(scope):
                 scope["path"] = inner
         await self._app(scope, receive, send)
 
 
-def _has_route(scope: Scope) -> bool:
-    return any(route.matches(scope)[0] is not Match.NONE for route in scope["app"].routes)
+def _best_match(scope: Scope) -> int:
+    """0 for no route, 1 for a route with another method, and 2 for a route that fits."""
+    return int(max(route.matches(scope)[0].value for route in scope["app"].routes))

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from app.callouts import actions
 from app.core.words import counted
 from app.db.shown import Shown
-from app.monitoring import causes, health
+from app.monitoring import causes, health, pages
 from app.web.console.charts import RANGES, charts
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, WasShown
@@ -30,6 +30,7 @@ def overview(
         "overview",
         now=stats.as_of,
         stats=stats,
+        page_of=pages.page_of,
         deadline=settings.deadline,
         causes=found,
         sample=causes.SAMPLE,

@@ -8,6 +8,7 @@ from app.auth import access
 from app.auth.access import Role
 from app.simulator import Reply
 from tests.support.events import closed
+from tests.support.provider import oidc, provider, running_provider  # noqa: F401
 from tests.support.relay import OPERATOR_TOKEN
 from tests.support.waiting import until
 
@@ -53,9 +54,9 @@ def text_of(response):
     return " ".join(" ".join(html.fromstring(response.text).body.itertext()).split())
 
 
-def create_token(relay, name, role):
+def create_token(relay, name, role, expires_at=None):
     with relay.service.db.write() as tx:
-        return access.create_token(tx, name, role, "test")
+        return access.create_token(tx, name, role, "test", expires_at)
 
 
 def fail(relay, sim, number, error="This agent is not on any roster"):

@@ -1,6 +1,8 @@
 import os
+import re
 import shutil
 
+import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -8,9 +10,11 @@ from app.chains import chains
 from app.jobs.chain import ChainData, Link
 from app.simulator import Reply
 from tests.support.events import AGENT_B, closed
+from tests.support.nginx import nginx
 from tests.support.plugin import Stumble
+from tests.support.provider import ANN
 from tests.support.relay import OPERATOR_TOKEN
-from tests.support.waiting import until
+from tests.support.waiting import free_port, until
 from tests.web.console.conftest import ON_SQLITE, fail
 
 pytestmark = ON_SQLITE
@@ -213,3 +217,27 @@ def test_the_main_links_stay_on_a_phones_screen_in_a_wide_font(page):
     boxes = [link.bounding_box() for link in navigation.get_by_role("link").all()]
     assert max(box["x"] + box["width"] for box in boxes) <= 320
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_person_signs_on_behind_nginx(start_relay, oidc, provider, browser, folder):
+    port = free_port()
+    base = f"https://127.0.0.1:{port}/caserelay"
+    relay = start_relay(public_url=base, **oidc)
+    httpx.put(f"{provider.url}/users/ann", json=ANN).raise_for_status()
+    with nginx(folder, port, relay.base_url.port), browser.new_context(ignore_https_errors=True) as context:
+        # The provider's page asks for a style sheet from a CDN.
+        context.route(re.compile(r"^https://(?!127\.0\.0\.1:)"), lambda route: route.abort())
+        page, faults = context.new_page(), []
+        page.on(
+            "response", lambda reply: reply.status >= 400 and base in reply.url and faults.append(reply.url)
+        )
+        page.goto(f"{base}/?range=6h")
+        page.get_by_role("link", name="single sign-on").click()
+        page.get_by_placeholder("sub").fill("ann")
+        page.get_by_role("button", name="Authorize").click()
+        page.wait_for_url(f"{base}/?range=6h")
+        page.get_by_role("button", name="Pause sending").click()
+        page.get_by_role("link", name="Audit").click()
+        expect(page.locator("tbody")).to_contain_text("ann@example.com")
+        assert {(each["path"], each["secure"]) for each in context.cookies(base)} == {("/caserelay", True)}
+    assert faults == []
