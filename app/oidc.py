@@ -83,11 +83,12 @@ def authorization_url(settings: Settings, attempt: Attempt) -> str:
 
 def identify(settings: Settings, attempt: Attempt, answer: Mapping[str, str]) -> Identity:
     """`answer` is the query that the browser brought back from the provider."""
+    # Before the state, which some providers leave out of a refusal.
+    if not answer.get("code"):
+        raise SignOnRefused(f"the provider did not sign you on ({_code(answer.get('error'))})")
     state = answer.get("state", "").encode(errors="replace")
     if not attempt.secret or not hmac.compare_digest(state, attempt.derive("state").encode()):
         raise SignOnRefused("the sign-on is out of date or began in another browser; try again")
-    if not answer.get("code"):
-        raise SignOnRefused(f"the provider did not sign you on ({_code(answer.get('error'))})")
     with _provider(settings) as client:
         token = client.fetch_access_token(
             attempt.redirect_uri, code=answer["code"], code_verifier=attempt.derive("verifier")

@@ -17,7 +17,7 @@ from app.core.times import iso
 from app.core.tracing import untraced
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.logs import log
-from app.monitoring import health
+from app.monitoring import health, pages
 from app.monitoring.health import ALL_CLEAR, DATABASE, NO_WORKER, Health, Problem
 from app.settings import PREFIX, Settings
 
@@ -116,6 +116,9 @@ class Alerts:
     def _send(self, open_alerts: OpenAlerts, receiver: str, name: str, problem: Problem | None) -> bool:
         if problem:
             title, body, kind = f"caserelay: {problem.summary}", problem.advice, apprise.NotifyType.FAILURE
+            if self._settings.public_url:
+                page = pages.page_of(problem)
+                body += f"\n{self._settings.public_url}{page.path if page else '/'}"
         else:
             title, body, kind = "caserelay: all clear", ALL_CLEAR[name], apprise.NotifyType.SUCCESS
         with untraced():

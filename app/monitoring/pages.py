@@ -20,6 +20,8 @@ _PAGES = {
     "writeback_stuck": Page("/callouts?writeback=pending", "See the callouts"),
     "reconcile_stale": _PERIODIC_JOBS,
     "history_stuck": _PERIODIC_JOBS,
+    "missing": Page("/reports", "See the reports"),
+    "proof_stuck": _PERIODIC_JOBS,
     "mirror_stuck": _PERIODIC_JOBS,
     "housekeeping_stuck": _PERIODIC_JOBS,
     "chain_stuck": Page("/chains?state=running", "See the chains"),

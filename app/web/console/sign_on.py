@@ -51,7 +51,7 @@ async def finish(ctx: CurrentPage) -> Response:
     secret, _, quoted_target = ctx.cookie(ATTEMPT_COOKIE).partition(".")
     attempt, target = _attempt(ctx, secret), unquote(quoted_target)
     # The Back button, or a second tab.
-    if not secret and await run_in_threadpool(logged_in, ctx):
+    if not secret and await run_in_threadpool(logged_in, ctx) is not None:
         return ctx.redirect("/")
     try:
         answer = ctx.request.query_params

@@ -3,8 +3,10 @@ import re
 import pytest
 from lxml import html
 
+from app.monitoring.alerts import Alerts
+from tests.support.alerts import alert_receiver
 from tests.support.events import closed
-from tests.support.relay import OPERATOR_TOKEN
+from tests.support.relay import OPERATOR_TOKEN, as_settings
 from tests.web.console.conftest import ON_SQLITE, fail, text_of
 
 pytestmark = ON_SQLITE
@@ -51,7 +53,12 @@ def test_no_page_has_an_address_outside_the_path(relay, sim, console):
             waiting += addresses(response)
         elif "/static/" in address:
             assert not re.search(r"""(url|fetch|assign)\(["'`]?/""", response.text), address
-    assert {f"{PATH}/callouts/1", f"{PATH}/bulk/resend?", f"{PATH}/static/console.js?"} < seen
+    assert {
+        f"{PATH}/reports",
+        f"{PATH}/callouts/1",
+        f"{PATH}/bulk/resend?",
+        f"{PATH}/static/console.js?",
+    } < seen
     assert 'see <a href="/elsewhere">' in console.read(f"{PATH}/callouts/1")
 
 
@@ -84,6 +91,18 @@ def test_routes_answer_with_and_without_a_path_that_begins_like_them(start_relay
     for route in ("/healthz", "/api/v1/stats", "/login", "/openapi.json"):
         assert relay.get(route).status_code == relay.get(path + route).status_code == 200
     assert "Secure" in relay.get("/login").headers["Set-Cookie"]
+
+
+def test_an_alert_links_to_the_page_that_the_overview_does(relay, sim, console, clock):
+    fail(relay, sim, 1)
+    with alert_receiver() as receiver:
+        alerts = Alerts(relay.service.db, as_settings(relay.values | {"alert_urls": receiver.url}))
+        for _ in range(2):
+            alerts.check()
+            clock.advance(seconds=1)
+    (link,) = console.page(f"{PATH}/").xpath("//*[@id='problem-failed']/a/@href")
+    assert link == f"{PATH}/callouts?state=failed"
+    assert [alert.split()[-1] for alert in receiver.alerts] == [f"http://127.0.0.1{link}"]
 
 
 def test_the_reference_lists_every_route(stranger):

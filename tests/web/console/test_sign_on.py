@@ -88,13 +88,7 @@ def test_an_answer_counts_once_and_only_in_its_own_browser(provider, relay, open
         assert "another browser" in text_of(console.get(back))
     assert who(stranger.get(back)) == "ann@example.com"
     assert "invalid_grant" in text_of(other.get(back, headers=cookie))
-    assert "access_denied" in text_of(
-        other.get(
-            back.copy_with(query=None).copy_merge_params(
-                {"state": way_back(provider, other, ANN).params["state"], "error": "access_denied"}
-            )
-        )
-    )
+    assert "access_denied" in text_of(other.get(way_back(provider, other, ANN, action="deny")))
     assert back.params["code"] not in str(logged)
 
 
