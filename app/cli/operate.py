@@ -9,7 +9,11 @@ from app.cli.tokens import print_tokens
 
 commands = typer.Typer()
 
-_WAITS = "The database was restored, so sending waits until a reconcile has completed."
+_WAITS = (
+    "Sending also waits for a reconcile, which leaves out the closures whose Cases have a receipt.\n"
+    "If the API gives no key, or `caserelay doctor` finds no receipt field, no Case has one: "
+    "before you resume, cancel the callouts that the API already has."
+)
 
 
 @commands.command()

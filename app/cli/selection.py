@@ -20,7 +20,10 @@ Until = Annotated[str | None, typer.Option(help="Closed before this date or time
 Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An agent's id, name or e-mail.")]
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
 File = Annotated[Path | None, typer.Option(help="A CSV file, text file or workbook of Case ids or numbers.")]
-One = Annotated[str | None, typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id or number.")]
+One = Annotated[
+    str | None,
+    typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id, URL or number with its zeros."),
+]
 
 _LABELS = {
     name: f"--{name.partition('_')[0]}" for name in ("state", "day", "since", "until", "agent_id", "case_ids")
