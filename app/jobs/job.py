@@ -119,10 +119,10 @@ class Schedulable(Job):
     """Runs once, at its next time after the chain reaches it."""
 
     kind = "schedulable"
-    cron: ClassVar[str] = ""  # in UTC
+    cron: ClassVar[str] = ""  # in TIMEZONE
 
     def next_run(self, now: datetime) -> Any:
-        """An aware datetime."""
+        """An aware datetime. `now` is in TIMEZONE."""
         return next(CronSim(self.cron, now))
 
     @abstractmethod

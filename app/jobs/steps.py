@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from math import isfinite
 from typing import Any
 
@@ -65,7 +65,8 @@ def run_step(job: Job, step: Step, environment: Environment, store_chunks: Store
     at = replace(step.progress, not_before=None)
     match job:
         case Schedulable() if at.cursor is None:
-            progress = _wait(job, step.now)
+            zone = environment.settings.timezone if environment.settings else UTC
+            progress = _wait(job, step.now.astimezone(zone))
         case Queueable() | Schedulable():
             call(job.execute, ctx)
             progress = replace(at, done=True)
@@ -84,7 +85,7 @@ def _wait(job: Schedulable, now: datetime) -> Progress:
     due = call(job.next_run, now)
     if not isinstance(due, datetime) or due.tzinfo is None:
         raise TypeError("next_run must return a datetime with a time zone")
-    return Progress(cursor=due.isoformat(), not_before=due)
+    return Progress(cursor=due.isoformat(), not_before=due.astimezone(UTC))
 
 
 def _start_batch(job: Batch, ctx: Context, store_chunks: StoreChunks) -> Progress:

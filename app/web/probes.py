@@ -19,21 +19,21 @@ metrics_router = APIRouter(
 )
 
 
-class Health(BaseModel):
+class Ok(BaseModel):
     status: Literal["ok"] = "ok"
 
 
 @router.get("/healthz")
-async def liveness() -> Health:
+async def liveness() -> Ok:
     """The process answers. The database is not checked, because a restart would not fix it."""
-    return Health()
+    return Ok()
 
 
 @router.get("/readyz", responses=documented(503))
-def readiness(service: CurrentService) -> Health:
+def readiness(service: CurrentService) -> Ok:
     """The database takes writes. An outage of the workforce API or of Salesforce does not stop intake."""
     service.db.check_writable()
-    return Health()
+    return Ok()
 
 
 @metrics_router.get("/metrics", response_class=PlainTextResponse, responses={401: {}, 503: {}})

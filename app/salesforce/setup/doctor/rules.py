@@ -37,7 +37,7 @@ def ignored_statuses(context: OrgContext) -> Iterator[Finding]:
     default = Settings.model_fields["ignored_statuses"].default
     unknown = [status for status in typed if status.casefold() not in api_names and status not in default]
     for status in unknown:
-        near = get_close_matches(status.casefold(), labels, n=1)
+        near = get_close_matches(status.casefold(), labels, n=1, cutoff=0.8)
         fix = f"Did you mean {labels[near[0]]}?" if near else "Correct it, or take it out."
         detail = f"no status has the API name {status}, so it leaves nothing out"
         yield fault("IGNORED_STATUSES", detail, fix)
