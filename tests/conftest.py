@@ -1,10 +1,15 @@
+import gc
 import os
-from contextlib import ExitStack
+import shutil
+from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 from structlog.testing import capture_logs
 
+from app.db import Database
+from app.db.migrate import migrate
 from app.service import Service
 from app.settings import PREFIX
 from app.simulator import Simulator
@@ -26,6 +31,13 @@ QUICK = {"sweep_interval": 0.05, "retry_delays": "0.05", "writeback_interval": 0
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "malformed_soql: sends, on purpose, SOQL that the simulator refuses")
+    config.addinivalue_line("markers", "empty_database: needs a database that was never migrated")
+
+
+def pytest_collection_finish():
+    # As the service does. Imported code lives for ever, and searching it for garbage is slow.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_report_header():
@@ -63,11 +75,32 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    return Path(migrated(f"sqlite:///{tmp_path_factory.mktemp('template') / 'caserelay.db'}").database)
+
+
+@pytest.fixture(scope="session")
+def migrated_postgresql(postgres):
+    return migrated(postgres.new_database()).database
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path / 'caserelay.db'}"
-    return request.getfixturevalue("postgres").new_database()
+    """A copy of a migrated database, which is quicker than migrating. See the mark `empty_database`."""
+    is_empty = request.node.get_closest_marker("empty_database")
+    if request.param == "postgresql":
+        template = "template1" if is_empty else request.getfixturevalue("migrated_postgresql")
+        return request.getfixturevalue("postgres").new_database(template)
+    if not is_empty:
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path / "caserelay.db")
+    return f"sqlite:///{tmp_path / 'caserelay.db'}"
+
+
+def migrated(url):
+    with closing(Database(url)) as db:
+        migrate(db)
+    return db.url
 
 
 @pytest.fixture

@@ -4,10 +4,14 @@ import os
 import signal
 from collections import Counter
 
+import pytest
+
 from app.simulator import Reply, outbound_message
 from tests.support.events import ORG, closed
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 from tests.support.waiting import until
+
+pytestmark = pytest.mark.empty_database
 
 
 def close(client, count):

@@ -2,6 +2,7 @@
 
 import asyncio
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
@@ -13,10 +14,21 @@ from app.web.logins import Logins
 from app.web.middleware import AccessLog, BodyLimits
 from app.web.public_path import StripPublicPath
 
+_INGEST_TOKEN = {"type": "apiKey", "in": "query", "name": "token"}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        # Declared by hand: the inbound routes check the token themselves, because a FastAPI dependency
+        # takes longer than parsing an event.
+        document["components"]["securitySchemes"]["ingestToken"] = _INGEST_TOKEN
+        return document
+
 
 def create_app(service: Service) -> FastAPI:
     public_path = service.settings.public_path
-    app = FastAPI(
+    app = _App(
         title="caserelay",
         summary="Relays Salesforce Case closures to a workforce-planning API.",
         version=version("caserelay"),
@@ -41,10 +53,6 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(AccessLog)
     if public_path:
         app.add_middleware(StripPublicPath, public_path)
-    # Declared by hand: the inbound routes check the token themselves, because a FastAPI dependency takes
-    # longer than parsing an event.
-    schemes = app.openapi()["components"]["securitySchemes"]
-    schemes["ingestToken"] = {"type": "apiKey", "in": "query", "name": "token"}
     return app
 
 

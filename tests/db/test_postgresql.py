@@ -22,6 +22,8 @@ SESSION_STATE = """
     + (SELECT count(*) FROM pg_prepared_statements)
     + (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')"""
 
+pytestmark = pytest.mark.empty_database
+
 
 @pytest.fixture
 def stack():

@@ -14,6 +14,8 @@ from app.settings import StorageSettings
 from tests.support.relay import environment
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.empty_database
+
 
 @pytest.fixture
 def database_url():

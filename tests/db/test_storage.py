@@ -19,6 +19,8 @@ INDEXES = {
     "postgresql": "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
 }
 
+pytestmark = pytest.mark.empty_database
+
 
 def test_the_migrated_schema_is_the_declared_one(service):
     engine = create_engine(service.db.url)

@@ -21,6 +21,8 @@ from tests.support.waiting import until
 RELEASE = Path(__file__).parent / "release_0_1_0"
 PLUGIN = "tests.db.release_0_1_0.plugin"
 
+pytestmark = pytest.mark.empty_database
+
 
 @pytest.fixture
 def old(database_url, clock, tmp_path, monkeypatch):

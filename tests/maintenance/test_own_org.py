@@ -17,6 +17,8 @@ from tests.support.relay import as_settings, environment
 
 OTHER_ORG = "00Dxx0000001gPFEAY"
 
+pytestmark = pytest.mark.empty_database
+
 
 def start(values, **overrides):
     with Service(as_settings(values | overrides)) as service:

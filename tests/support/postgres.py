@@ -79,9 +79,9 @@ class Postgres:
             cursor = connection.execute(statement)
             return cursor.fetchone()[0] if cursor.description else None
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"relay{next(self._numbers)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
     def url(self, name):
