@@ -8,7 +8,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -70,9 +70,15 @@ class Session(psycopg.Connection[Any]):
             yield
 
     def commit(self) -> None:
-        if self.waiting:
-            with self.after_waiting():
-                self.execute("COMMIT", prepare=False)
+        try:
+            if self.waiting:
+                with self.after_waiting():
+                    self.execute("COMMIT", prepare=False)
+        except Exception:
+            # SQLAlchemy takes a failed commit for the end of the transaction, and would pool it still open.
+            with suppress(psycopg.Error):
+                self.rollback()
+            raise
         super().commit()
 
     def rollback(self) -> None:
