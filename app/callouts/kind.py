@@ -3,7 +3,7 @@
 import random
 from datetime import timedelta
 
-from app.callouts import progress, results
+from app.callouts import probes, results
 from app.callouts.fields import fix_or_put_aside, mapping_in_force
 from app.callouts.records import SEND_JOB
 from app.callouts.retries import RetryPolicy
@@ -24,7 +24,7 @@ from app.workforce.client import Workforce
 from app.workforce.rate_limit import RateLimit
 from app.workforce.replies import Outcome, Reply
 
-# When a reply takes longer than this, the wait for a commit is too small a share to be worth saving.
+# Claiming ahead saves the wait for a commit, which matters only if replies are quicker than this.
 QUICK_MS = 150
 
 _RECONCILE_JOB = "caserelay.reconcile"
@@ -50,9 +50,9 @@ class CalloutKind(QuickKind[Send, Reply]):
         breaker, rate_limit = Breaker.load(tx), RateLimit.load(tx)
         least_tried = min(lanes, key=slots.ready.__getitem__)
         untried = slots.ready[least_tried] == 0
-        probes = breaker.probe_pace(tx.now, untried)
+        pace = breaker.probe_pace(tx.now, untried)
         free = breaker.room(slots.running(self.lanes))
-        room = int(min(free, probes.allowance(tx.now), rate_limit.allowance(tx.now)))
+        room = int(min(free, pace.allowance(tx.now), rate_limit.allowance(tx.now)))
         claims: list[Claim] = []
         for lane in [least_tried] if breaker.is_open else lanes:
             claims += _claim_from(slots, lane, room - len(claims), as_probe=breaker.is_open)
@@ -87,10 +87,10 @@ class CalloutKind(QuickKind[Send, Reply]):
         results.record_lost(tx, [claim.ref for claim in claims])
 
     def sweep(self, tx: Tx) -> None:
-        progress.probe(tx, timedelta(seconds=self._settings.alert_after))
+        probes.probe(tx, self._settings)
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        # Those claims do not pass through `claim`, so nothing may depend on it.
+        # Jobs that are claimed ahead bypass `claim`, which applies the limits and fixes the fields.
         is_restricted = self._is_stopped(tx) or tx.gate.rate_limit or not self._has_default_fields(tx)
         return not is_restricted and Breaker.load(tx).is_unrestricted
 

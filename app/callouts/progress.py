@@ -5,16 +5,10 @@ if the API says that it is at fault, or if nothing has succeeded since that call
 """
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import select
-
-from app.callouts.records import SEND_JOB, WITH_JOB
 from app.db import Tx
-from app.db.schema import TO_WAKE, callouts, jobs
-from app.lanes import Lane
-from app.queue import store
 from app.workforce.replies import Reply, Sign
 
 
@@ -31,6 +25,7 @@ def note_success(tx: Tx) -> None:
 
 
 def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
+    tx.set_gate(tried_at=tx.now)
     last_success = tx.gate.delivered_at
     counted = [
         each
@@ -41,25 +36,6 @@ def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
         reply = counted[-1].reply
         tx.set_gate(
             failing_since=tx.gate.failing_since or min(each.started_at for each in counted),
-            tried_at=tx.now,
             delivery_error=reply.error,
             delivery_status=reply.status_code,
         )
-
-
-def probe(tx: Tx, alert_after: timedelta) -> None:
-    """While delivery is a problem, bring one retry forward now and then, so that its end is noticed.
-
-    An open breaker has probes of its own. A request that the API may count is not spent on this.
-    """
-    gate = tx.gate
-    if not gate.failing_since or gate.opened_at or gate.unknown_since or gate.paused:
-        return
-    if tx.now - gate.failing_since < alert_after or tx.now - gate.tried_at < alert_after / 2:
-        return
-    may_be_woken = TO_WAKE, callouts.c.wake_at <= tx.now, jobs.c.due_at > tx.now, jobs.c.lane != Lane.UNSURE
-    least_tried = (
-        select(callouts.c.id).select_from(WITH_JOB).where(*may_be_woken).order_by(callouts.c.failures)
-    )
-    store.bring_forward(tx, SEND_JOB, tx.execute(least_tried.limit(1)).scalars().all())
-    tx.set_gate(tried_at=tx.now)

@@ -123,7 +123,7 @@ def _completed(send: Send, reply: Reply) -> dict[str, Any]:
 
 def _complete_late(tx: Tx, send: Send, reply: Reply) -> None:
     own = select(attempts.c.outcome).where(attempts.c.callout_id == send.callout_id)
-    # Otherwise this very result is already stored, by a commit whose confirmation never reached us.
+    # A lost attempt is `unknown`. Any other outcome was stored by a commit that we took for failed.
     if tx.scalar(own.where(attempts.c.number == send.number)) != Outcome.UNKNOWN:
         return
     row = _completed(send, reply)
@@ -168,7 +168,10 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
             agent_id=sent.c.agent_id,
             agent_source=sent.c.agent_source,
             secret_key=func.coalesce(sent.c.secret_key, callouts.c.secret_key),
-            unread_reply=sent.c.unread_reply,
+            # A kept reply may hold the only key, so it stays until a key or another such reply comes.
+            unread_reply=case(
+                (sent.c.secret_key.is_(None), func.coalesce(sent.c.unread_reply, callouts.c.unread_reply))
+            ),
             key_dismissed=False,
             writeback=case(
                 (sent.c.secret_key.is_(None), callouts.c.writeback), else_=Writeback.PENDING.value

@@ -2,7 +2,7 @@
 
 The API may count every request that it reads, so a callout has a budget of five unknown attempts (G10). An
 outage must not spend it. After two, a callout waits in a lane of its own until another request succeeds.
-While none does, one callout of that lane at a time tries again, after a longer rest each time.
+While none does, `app.callouts.probes` tries one of them at a time.
 """
 
 import random
@@ -19,8 +19,9 @@ BUDGET_SPENT = (
     "ask its owners before you resend"
 )
 JITTER = 0.2
-# Seconds before the budget's last attempt, if nothing succeeds. So an outage this long fails no callout.
-LAST_REST = 6 * 3600
+# Seconds for which a callout waits for a success. Nothing else brings on the last attempt of its budget, so
+# an outage this long fails no callout.
+LONGEST_WAIT = 6 * 3600
 # For up to this long after an outage or a pause, no callout gives up, because the time that it
 # spent waiting counts towards `give_up_after`.
 GRACE_PERIOD = timedelta(hours=1)
@@ -47,7 +48,7 @@ class RetryPolicy:
         asked_for = max(0, reply.wait(now))
         usual = max(delay * random.uniform(1 - JITTER, 1 + JITTER), asked_for)
         waits = reply.outcome is Outcome.UNKNOWN and unknowns >= WAITS_AFTER
-        due = max(usual, self._rest(unknowns)) if waits else usual
+        due = max(usual, LONGEST_WAIT) if waits else usual
         # One that failed again just after it was woken keeps its delay, or a bad Case would loop.
         soonest = usual if was_woken and not breaker.is_open else asked_for
         return Retry(now + timedelta(seconds=due), now + timedelta(seconds=soonest), waits)
@@ -56,8 +57,3 @@ class RetryPolicy:
         if breaker.is_open or now - trying_since <= self.give_up_after:
             return False
         return breaker.resumed_at is None or now - breaker.resumed_at > min(self.give_up_after, GRACE_PERIOD)
-
-    def _rest(self, unknowns: int) -> float:
-        """With the default delays: five minutes, an hour, and six hours."""
-        longest = self.delays[-1]
-        return (max(10, longest / 6), max(60, 2 * longest), LAST_REST)[unknowns - WAITS_AFTER]

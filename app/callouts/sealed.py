@@ -42,11 +42,8 @@ class Reseal(PeriodicJob):
             return None
         with self.db.read() as tx:
             stale = or_(*(_has_mark(column, older) for column in _SEALED))
-            ids = (
-                tx.execute(select(callouts.c.id).where(_MAY_HOLD_A_SECRET, stale).limit(BATCH))
-                .scalars()
-                .all()
-            )
+            batch = select(callouts.c.id).where(_MAY_HOLD_A_SECRET, stale).limit(BATCH)
+            ids = tx.execute(batch).scalars().all()
         if not ids:
             return None
         with self.db.write() as tx:
@@ -61,8 +58,9 @@ class Reseal(PeriodicJob):
         return True
 
     def _resealed(self, sealed: str | None) -> str | None:
-        is_older = sealed is not None and sealed.startswith(self.sealer.marks[1:])
-        return self.sealer.seal(self.sealer.open(sealed)) if sealed and is_older else sealed
+        if sealed and sealed.startswith(self.sealer.marks[1:]):
+            return self.sealer.seal(self.sealer.open(sealed))
+        return sealed
 
 
 def count_without(tx: Tx, marks: Sequence[str]) -> int:
@@ -92,5 +90,5 @@ def give_up_unreadable(tx: Tx, sealer: Sealer, actor: str) -> int:
 
 
 def _has_mark(column: Column[Any], marks: Sequence[str]) -> ColumnElement[bool]:
-    """Null where the column is, so that neither this nor its opposite matches there."""
+    """For a null column this is null, so neither it nor its negation matches."""
     return or_(*(column.startswith(mark) for mark in marks))
