@@ -24,7 +24,7 @@ from app.trigger.explain import hold_words
 FAR_AHEAD = timedelta(days=30)
 # Except this one, which docs/cut-over.md gives for a rollback.
 SWITCHED_OFF = datetime(2100, 1, 1, tzinfo=UTC)
-# For this long after history last showed it.
+# A status that the org does not list stays a problem for this long after history last showed it.
 UNLISTED_STATUS_SHOWN = timedelta(days=1)
 
 DATABASE = "database_down"
@@ -117,7 +117,7 @@ def _sentence(tx: Tx, stats: Stats, found: list[Problem]) -> str:
 def _stuck(tx: Tx, settings: Settings, progress: list[Stage]) -> Iterator[Problem]:
     for stage in progress:
         since = stage.stalled_since
-        if since is None or (tx.now - since).total_seconds() < settings.alert_after:
+        if since is None or not stage.is_stuck(tx.now, settings.alert_after):
             continue
         words = stalls.of(stage, tx.gate.delivery_status)
         waiting = f", with {stage.waiting:,} waiting" if stage.waiting else ""

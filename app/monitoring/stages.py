@@ -65,10 +65,16 @@ class Stage(BaseModel):
     def stalled_since(self) -> datetime | None:
         return _earliest([self.due_since, self.failing_since])
 
+    def is_stuck(self, now: datetime, alert_after: float) -> bool:
+        return (now - (self.stalled_since or now)).total_seconds() >= alert_after
+
 
 def read(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
-    jobs, known = periodic.statuses(tx), registry.known_names(tx)
-    found = [_intake(tx), _delivery(tx, stats), _chains(tx, settings, known)]
+    jobs, known, delivery = periodic.statuses(tx), registry.known_names(tx), _delivery(tx, stats)
+    if stats.running >= stats.limit and delivery.is_stuck(tx.now, settings.alert_after):
+        # Requests that hang hold every slot. The jobs that wait for one are not at fault.
+        jobs = [job.model_copy(update={"due_since": None}) if job.state == "queued" else job for job in jobs]
+    found = [_intake(tx), delivery, _chains(tx, settings, known)]
     of_org = {name for names in _ORG_JOBS.values() for name in names}
     found.append(_periodic(StageName.HOUSEKEEPING, [job for job in jobs if job.name not in of_org]))
     if periodic.JOB_PREFIX + "reconcile" in known:
@@ -120,18 +126,18 @@ def _delivery(tx: Tx, stats: Stats) -> Stage:
 
 
 def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:
-    failing = sorted((job for job in jobs if job.failing_since), key=lambda job: job.failing_since or 0)
+    failing_since = _earliest(job.failing_since for job in jobs)
     return Stage(
         name=name,
         due_since=_earliest(job.due_since for job in jobs),
         succeeded_at=_latest(job.succeeded_at for job in jobs),
-        failing_since=failing[0].failing_since if failing else None,
-        error=failing[0].error if failing else None,
+        failing_since=failing_since,
+        error=next((job.error for job in jobs if job.failing_since == failing_since), None),
     )
 
 
 def _add_keys(tx: Tx, stage: Stage, stats: Stats) -> None:
-    """A run ends well even if the org puts single keys off, as it does for a locked Case."""
+    """The job succeeds even while the org refuses one key, as for a locked Case, so look at the keys."""
     stage.waiting = stats.keys_pending
     pending = select(callouts.c.delivered_at, callouts.c.writeback_error).where(
         KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, ~callouts.c.key_dismissed
@@ -143,9 +149,10 @@ def _add_keys(tx: Tx, stage: Stage, stats: Stats) -> None:
 
 
 def _without_org_worker(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
-    """The org is connected if this process has its login, or if a shared setting cannot do without it."""
+    """A missing org is a problem if this process has its login, or if closures cannot go without it."""
     shared = shared_settings.current(tx, settings)
-    if not (settings.salesforce_url or shared.case_filter or needs_org(shared.workforce_fields)):
+    is_needed = shared.case_filter or needs_org(shared.workforce_fields) or store.depth(tx, Lane.UNREAD, 1)
+    if not (settings.salesforce_url or is_needed):
         return []
     since = registry.alive_since(tx)
     waiting = {StageName.LOOKUP: _awaiting_org(tx, stats), StageName.WRITEBACK: stats.keys_pending}

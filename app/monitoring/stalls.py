@@ -1,8 +1,10 @@
 """The words for a stage that makes no progress. A cause that we know only sharpens the advice."""
 
+import re
 from typing import NamedTuple
 
 from app.monitoring.stages import NO_ORG, Stage, StageName
+from app.workforce.tls import CHECK_CERTIFICATE
 
 
 class Words(NamedTuple):
@@ -12,6 +14,7 @@ class Words(NamedTuple):
 
 
 _DOCTOR = "Run `caserelay doctor`."
+_LOGIN_REFUSED = re.compile(r"HTTP 40[013]")
 _KEPT = "Nothing is lost, and the backlog drains by itself afterwards."
 
 _BY_STAGE = {
@@ -73,10 +76,25 @@ def of(stage: Stage, delivery_status: int | None) -> Words:
 
 
 def _of_delivery(error: str, status: int | None) -> tuple[str, str]:
-    if status in (401, 403, 407) or error.startswith("login failed"):
+    if error.startswith("login failed") and not _LOGIN_REFUSED.search(error):
+        return (
+            "Delivery: the workforce API's token endpoint has been down",
+            "Check CASERELAY_WORKFORCE_TOKEN_URL, then tell its owners.",
+        )
+    if status in (401, 403, 407) or error.startswith("login failed") or CHECK_CERTIFICATE in error:
         return (
             "Delivery: the workforce API has refused our credentials",
             "Correct CASERELAY_WORKFORCE_HEADERS, the OAuth settings or the certificate, and restart.",
+        )
+    if "CERTIFICATE_VERIFY_FAILED" in error:
+        return (
+            "Delivery: the workforce API's certificate has not been trusted",
+            "If it has expired, tell the API's owners. If your company issued it, set SSL_CERT_FILE.",
+        )
+    if status == 429:
+        return (
+            "Delivery: the workforce API has refused our requests as too many",
+            "Ask its owners for the quota, and set CASERELAY_WORKFORCE_RATE_LIMIT below it.",
         )
     if status and (300 <= status < 400 or status in (404, 405)):
         return (

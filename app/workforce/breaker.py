@@ -76,7 +76,7 @@ class Breaker:
         if reply.outcome is Outcome.REJECTED:
             return
         if reply.sign is Sign.NONE:
-            # It says nothing against the API, but its retry should not outwait a success either.
+            # A 409. It must not open the breaker, but a success should wake its retry.
             self.outage_score = min(OUTAGE, self.outage_score + 1)
             return
         is_unknown = reply.outcome is Outcome.UNKNOWN

@@ -9,6 +9,7 @@ from enum import Enum, StrEnum, auto
 from typing import Any, NamedTuple
 
 from app.core.redaction import MASK, Redactor, labelled_keys, mask_after_label
+from app.workforce.tls import CHECK_CERTIFICATE
 
 MAX_RETRY_AFTER = 3600
 NOT_UNDERSTOOD = (
@@ -16,11 +17,9 @@ NOT_UNDERSTOOD = (
     "set CASERELAY_WORKFORCE_SUCCESS=status"
 )
 
-# nginx's own code, for which it answers 400 with a page.
-_CERTIFICATE_REFUSED = 495
-_MISCONFIGURED = (401, 403, 404, 405, 407, _CERTIFICATE_REFUSED)
+_MISCONFIGURED = (401, 403, 404, 405, 407)
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
-# Any other name in a reply may be a secret itself.
+# A member's name is shown only if it looks like this, since a name may itself be a secret.
 _FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_.:$@ -]{0,39}\d?")
 _SHAPE_DEPTH, _SHAPE_LENGTH = 6, 1000
 
@@ -109,15 +108,13 @@ def _failure(
     secrets = (secret_key or "", *labelled_keys(text))
     # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
     response = redact(text if is_object else mask_after_label(text), *secrets)
-    outcome, sign, cause = _meaning(
-        _CERTIFICATE_REFUSED if status == 400 and "SSL certificate" in text else status
-    )
+    outcome, sign, cause = _meaning(status, text)
     if api_error := _member(answer, "error"):
         cause = redact(str(api_error), *secrets, limit=300)
     return Reply(outcome, sign, f"HTTP {status}: {cause}", status, response, retry_after=retry_after)
 
 
-def _meaning(status: int) -> tuple[Outcome, Sign, str]:
+def _meaning(status: int, text: str) -> tuple[Outcome, Sign, str]:
     if status in (429, 503):
         return Outcome.ERROR, Sign.BUSY, "the API is overloaded"
     if status == 408:
@@ -131,6 +128,9 @@ def _meaning(status: int) -> tuple[Outcome, Sign, str]:
         return Outcome.UNKNOWN, Sign.DOWN, "the API redirects, as it may after accepting a request"
     if 300 <= status < 400 or status in _MISCONFIGURED:
         return Outcome.ERROR, Sign.DOWN, "check CASERELAY_WORKFORCE_URL and the credentials"
+    # nginx refuses a client certificate with 400 and a page, or with codes of its own.
+    if status in (495, 496) or (status == 400 and "SSL certificate" in text):
+        return Outcome.ERROR, Sign.DOWN, f"a gateway refused our certificate; {CHECK_CERTIFICATE}"
     if status == 409:
         return Outcome.ERROR, Sign.NONE, "the API is still working on an earlier request"
     if 400 <= status < 500 and status != 425:
@@ -162,7 +162,7 @@ def _plain(name: str) -> str:
 
 
 def _secret_key(answer: Any, key_field: str | None) -> str | None:
-    """One that is not a string is kept as JSON text."""
+    """A key that is not a string is kept as JSON text."""
     value = answer if key_field else None
     for name in (key_field or "").split("."):
         value = _member(value, name)

@@ -120,5 +120,5 @@ def _text(value: Any) -> str:
     if value is None:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    # A lone surrogate cannot be sent.
+    # A lone surrogate can be neither sent nor printed by `preview`.
     return text.encode(errors="replace").decode()
