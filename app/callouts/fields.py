@@ -25,7 +25,7 @@ Values = dict[str, str]
 
 _COLUMNS = ("id", "case_id", "case_number", "closed_at", "agent_id", "by_operator", "unknowns", "fields_for")
 _CALLOUTS = (
-    select(*(callouts.c[name] for name in _COLUMNS), users.c.name, users.c.email)
+    select(*callouts.c[_COLUMNS], users.c.name, users.c.email)
     .outerjoin_from(callouts, users, users.c.id == callouts.c.agent_id)
     .where(among(callouts.c.id, "ids"))
 )
@@ -37,7 +37,7 @@ def mapping_in_force(tx: Tx, settings: Settings) -> dict[str, str]:
 
 
 def digest(*values: object) -> int:
-    """It fits an integer column."""
+    """A checksum of 31 bits, so that it fits an integer column."""
     return crc32(ascii(values).encode()) >> 1
 
 

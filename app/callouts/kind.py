@@ -26,6 +26,8 @@ from app.workforce.replies import Outcome, Reply
 
 # Claiming ahead saves the wait for a commit, which matters only if replies are quicker than this.
 QUICK_MS = 150
+# Seconds until the next poll cycle, when this one has left work for it.
+AT_ONCE = 0.001
 
 _RECONCILE_JOB = "caserelay.reconcile"
 
@@ -43,7 +45,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         if tx.gate.waking:
             # The woken jobs are claimed in the next poll cycle.
             tx.set_gate(waking=wake_some(tx))
-            slots.ask_again_in = 0.001
+            slots.ask_again_in = AT_ONCE
         lanes = [lane for lane in self.lanes if lane in slots.ready]
         if self._is_stopped(tx) or not lanes:
             return []
@@ -58,12 +60,12 @@ class CalloutKind(QuickKind[Send, Reply]):
             claims += _claim_from(slots, lane, room - len(claims), as_probe=breaker.is_open)
         if put_aside := fix_or_put_aside(tx, self._settings, [claim.ref for claim in claims]):
             claims = [claim for claim in claims if claim.ref not in put_aside]
-            slots.ask_again_in = 0.001
+            slots.ask_again_in = AT_ONCE
 
         breaker.spend(tx.now, len(claims), untried)
         rate_limit.spend(tx.now, len(claims))
         wait = max(breaker.probe_pace(tx.now, untried).wait(tx.now), rate_limit.wait(tx.now))
-        slots.ask_again_in = slots.ask_again_in or (max(wait, 0.001) if wait else None)
+        slots.ask_again_in = slots.ask_again_in or (max(wait, AT_ONCE) if wait else None)
         breaker.save(tx)
         rate_limit.save(tx)
         return claims

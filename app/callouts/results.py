@@ -1,5 +1,6 @@
 """Records what came of attempts: on the attempt, on the callout, in the breaker and in the counters."""
 
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
@@ -26,10 +27,7 @@ WORKER_LOST = "the worker was lost before it recorded a reply"
 Attempt = Finished[Send, Reply]
 
 _STATES = select(
-    *(
-        callouts.c[name]
-        for name in ("id", "case_id", "state", "source", "failures", "trying_since", "unknowns", "woken")
-    )
+    *callouts.c["id", "case_id", "state", "source", "failures", "trying_since", "unknowns", "woken"]
 ).where(among(callouts.c.id, "ids"))
 
 
@@ -77,11 +75,16 @@ def record_lost(tx: Tx, callout_ids: list[int]) -> None:
         ),
     )
     _keep_agents(tx, callout_ids)
-    for callout in tx.execute(_STATES, ids=queued).all():
+    fail_if_spent(tx, queued)
+    counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
+
+
+def fail_if_spent(tx: Tx, callout_ids: Collection[int]) -> None:
+    """Take queued callouts, and fail those that have no unknown attempt left (G10)."""
+    for callout in tx.execute(_STATES, ids=callout_ids).all() if callout_ids else ():
         if callout.unknowns >= MAX_UNKNOWN:
             withdraw(tx, [callout.id], State.FAILED, BUDGET_SPENT)
             log.error("callout.failed", callout=callout.id, case_id=callout.case_id, error=BUDGET_SPENT)
-    counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
 
 
 def record_unused(tx: Tx, callout_ids: list[int]) -> None:

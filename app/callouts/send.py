@@ -43,7 +43,7 @@ _EARLIER = attempts.alias()
 _LAST_NUMBER = select(func.max(_EARLIER.c.number)).where(_EARLIER.c.callout_id == callouts.c.id)
 _TO_SEND = (
     select(
-        *(callouts.c[name] for name in ("id", "case_id", "agent_id", "agent_source", "fact", "forced")),
+        *callouts.c["id", "case_id", "agent_id", "agent_source", "fact", "forced"],
         *callouts.c["idempotency_key", "key_version", "fields", "unknowns"],
         attempts.c.number.label("last_number"),
         attempts.c.key_version.label("last_key_version"),
@@ -61,7 +61,7 @@ _TO_SEND = (
 def begin_attempts(tx: Tx, callout_ids: Sequence[int], has_default_fields: bool) -> list[Send]:
     """Insert an attempt for each callout. The result is in the order of `callout_ids`."""
     rows = tx.execute(_TO_SEND, ids=callout_ids).all()
-    # Fixed under a WORKFORCE_FIELDS that has since been cleared.
+    # Drop fields that were fixed before WORKFORCE_FIELDS was cleared, unless the API may have counted them.
     outdated = {row.id for row in rows if has_default_fields and row.fields and not row.unknowns}
     set_all(tx, outdated, fields=None, fields_for=None)
     sends = {row.id: _send(row, None if row.id in outdated else row.fields, tx.now) for row in rows}
