@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import delete, exists, select
 
-from app.callouts import records
+from app.callouts import records, results
 from app.callouts.records import State
 from app.core.cases import Source
 from app.db import Tx, among
@@ -130,5 +130,8 @@ def _revise(tx: Tx, revised: list[tuple[Timeline, CalloutRow, CalloutRow]]) -> N
     changed = [(after.id, before, after) for _, before, after in revised if after.id]
     records.mirror_again(tx, [ref for ref, before, after in changed if before.agent_id != after.agent_id])
     moved = {ref: after for ref, before, after in changed if before.state != after.state}
-    records.enqueue(tx, {ref: after.source for ref, after in moved.items() if after.state == State.PENDING})
+    released = {ref: after.source for ref, after in moved.items() if after.state == State.PENDING}
+    records.enqueue(tx, released)
+    # Only an operator gives a callout a new budget.
+    results.fail_if_spent(tx, released)
     records.dequeue(tx, [ref for ref, after in moved.items() if after.state != State.PENDING])

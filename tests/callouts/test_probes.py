@@ -4,8 +4,9 @@ from collections import Counter
 
 import pytest
 
+from app.callouts import records
 from app.simulator import Reply
-from tests.support.events import closed
+from tests.support.events import case_id, change_event, closed
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -37,3 +38,13 @@ def test_a_forced_resend_that_brings_no_key_keeps_the_kept_reply(relay, sim):
     relay.act("callouts/1/resend", force=True).raise_for_status()
     relay.wait_for("delivered")
     assert relay.api("stats")["keys_not_found"] == 1
+
+
+def test_a_rule_that_releases_a_callout_gives_it_no_sixth_attempt(relay, clock):
+    relay.act("pause")
+    at = clock()
+    relay.push(closed(1, at))
+    with relay.service.db.write() as tx:
+        records.withdraw(tx, [1], records.State.HELD, "held while its fifth request was out", unknowns=5)
+    relay.push(change_event([case_id(1)], at))
+    assert relay.api("callouts/1")["state"] == "failed"
