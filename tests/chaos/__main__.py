@@ -1,12 +1,18 @@
-"""Closes Cases while faults strike real processes, then checks G1 to G8. Needs Linux."""
+"""Checks the guarantees on real processes. Needs Linux.
+
+The storm closes Cases while faults overlap, and checks all but G9. The alarms check G9, a fault at a time.
+"""
 
 import argparse
 import shutil
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from tests.chaos.alarms import ALERT_AFTER, CLOSURES_A_SECOND, Drill, outages_for
+from tests.chaos.clock import find_libfaketime
 from tests.chaos.run import FULL, QUICK, Run
 from tests.support.postgres import find_programs
 
@@ -20,11 +26,16 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--database", choices=["sqlite", "postgresql", "both"], default="both")
     parser.add_argument("--quick", action="store_true", help="shorten leases, timeouts and intervals")
+    parser.add_argument("--phase", choices=["storm", "alarms", "both"], default="both")
     options = parser.parse_args()
     if options.database != "sqlite" and not find_programs():
         parser.error("PostgreSQL's initdb was not found; install it, or pass --database sqlite")
     dialects = ["sqlite", "postgresql"] if options.database == "both" else [options.database]
-    passed = [run_on(dialect, options) for dialect in dialects]
+    passed = []
+    if options.phase != "alarms":
+        passed += [run_on(dialect, options) for dialect in dialects]
+    if options.phase != "storm":
+        passed += [drill_on(dialect) for dialect in dialects]
     return 0 if all(passed) else 1
 
 
@@ -43,9 +54,38 @@ def run_on(dialect, options):
         f" seed {options.seed}, {pace.settings or 'default settings'}; logs in {folder}",
         flush=True,
     )
+    if dialect == "postgresql" and not find_libfaketime():
+        print("The clock will not jump, since libfaketime is not installed.")
     checks = run.execute()
     report(run, checks)
-    if passed := not any(check.violations for check in checks):
+    return conclude(folder, passed=not any(check.violations for check in checks))
+
+
+def drill_on(dialect):
+    """Two deployments side by side, a busy one and a quiet one."""
+    folder, outages = Path(tempfile.mkdtemp(prefix="caserelay-alarms-")), outages_for(dialect)
+    print(
+        f"{dialect}: seconds to alarm and to clear, with ALERT_AFTER={ALERT_AFTER}; logs in {folder}",
+        flush=True,
+    )
+    drills = [Drill(folder / name, dialect, name == "busy", outages) for name in ("busy", "quiet")]
+    for drill in drills:
+        drill.folder.mkdir()
+    with ThreadPoolExecutor() as pool:
+        rows = list(zip(*pool.map(Drill.execute, drills), strict=True))
+    print(f"{'':6}{'Fault':24}{f'{CLOSURES_A_SECOND} a second':>14}{'3 closures':>14}")
+    for busy, quiet in rows:
+        times = (busy.to_alarm, busy.to_clear, quiet.to_alarm, quiet.to_clear)
+        cells = "".join(f"{'-':>7}" if seconds is None else f"{seconds:7.1f}" for seconds in times)
+        print(f"{'FAIL' if busy.violations or quiet.violations else 'ok':6}{busy.name:24}{cells}")
+        for traffic, result in (("busy", busy), ("quiet", quiet)):
+            for violation in result.violations:
+                print(f"        {traffic}: {violation}")
+    return conclude(folder, passed=not any(result.violations for row in rows for result in row))
+
+
+def conclude(folder, passed):
+    if passed:
         shutil.rmtree(folder)
     print("PASSED\n" if passed else f"FAILED; {folder} is kept\n", flush=True)
     return passed

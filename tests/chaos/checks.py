@@ -1,4 +1,4 @@
-"""G1 to G8. The truth is what the simulator saw; the service's own records are held against it."""
+"""G1 to G8, and G10. The truth is what the simulator saw; the service's own records are held against it."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -6,9 +6,10 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from app.core.cases import PUSHED
+from app.core.times import parse_time
 from app.db.schema import attempts, callouts, events
 
-LIMIT = 50
+LIMIT, BUDGET = 50, 5
 KEY_PREFIX = "simkey-"
 
 
@@ -32,6 +33,19 @@ class Evidence:
             self.pushed = set(map(tuple, tx.execute(pushed)))
         closure_of = {callout.id: (callout.case_id, callout.agent_id) for callout in self.callouts}
         self.attempts_of = _grouped(self.attempts, lambda attempt: closure_of[attempt.callout_id])
+        self.reported = {(line["case_id"], parse_time(line["closed_at"])): line for line in run.reported}
+
+    def line(self, closure):
+        """What `report` says of it."""
+        return self.reported.get((closure.case_id, closure.closed_at), {})
+
+    def spent_its_budget(self, closure):
+        """It is not lost, if `report` shows it to an operator as failed."""
+        own = self.attempts_of.get((closure.case_id, closure.agent_id), [])
+        return self.line(closure).get("fate") == "failed" and _unknown(own) >= BUDGET
+
+    def counted(self, closure):
+        return [request for request in self.sent(closure) if request.accepted]
 
     def sent(self, closure):
         return self.requests.get((closure.case_id, closure.agent_id), [])
@@ -39,12 +53,12 @@ class Evidence:
 
 def check_all(run):
     evidence = Evidence(run)
-    checks = (none_lost, one_callout, right_agent, limit, attempt_rows, repeats, keys, secrets, recovery)
-    return [check(evidence) for check in checks]
+    checks = (none_lost, one_callout, right_agent, limit, attempt_rows, repeats, keys, secrets)
+    return [check(evidence) for check in (*checks, budget, recovery)]
 
 
 def none_lost(seen):
-    unsent = [c for c in seen.closures if not any(request.accepted for request in seen.sent(c))]
+    unsent = [c for c in seen.closures if not seen.counted(c)]
     # Reconcile would find a closure whose event was lost, and so hide the loss.
     unlogged = [c for c in seen.closures if (c.case_id, c.closed_at) not in seen.pushed]
     total, unacknowledged = len(seen.closures), seen.run.sim.outbox.pending
@@ -52,7 +66,13 @@ def none_lost(seen):
         "G1 no closure is lost",
         f"of {total:,} closures, {total - len(unsent):,} accepted by the API and {total - len(unlogged):,}"
         f" with a pushed event row; {unacknowledged:,} notifications unacknowledged",
-        [f"never accepted: {c}" for c in unsent] + [f"no pushed event: {c}" for c in unlogged],
+        [f"never accepted: {c}" for c in unsent if not seen.spent_its_budget(c)]
+        + [f"no pushed event: {c}" for c in unlogged]
+        + [
+            f"neither delivered nor failed by its budget: {seen.line(c) or c}"
+            for c in seen.closures
+            if seen.line(c).get("fate") != "delivered" and not seen.spent_its_budget(c)
+        ],
     )
 
 
@@ -132,13 +152,12 @@ def repeats(seen):
 
 
 def keys(seen):
-    latest = {closure.case_id: closure for closure in seen.closures}
+    latest = {closure.case_id: closure for closure in seen.closures if not seen.spent_its_budget(closure)}
     wrong, changed = [], []
     for case in seen.org.records("Case"):
         closure = latest.get(case["Id"])
-        if not closure or case["Secret_Key__c"] not in {
-            r.secret_key for r in seen.sent(closure) if r.accepted
-        }:
+        due = {request.secret_key for request in seen.counted(closure)} if closure else {None}
+        if case["Secret_Key__c"] not in due:
             wrong.append(f"{case['Id']} holds {'another' if case['Secret_Key__c'] else 'no'} key")
         elif (case["OwnerId"], case["Status"]) != (seen.org.queue_id, "Closed"):
             changed.append(f"{case['Id']} is {case['Status']}, and owned by {case['OwnerId']}")
@@ -167,6 +186,22 @@ def secrets(seen):
             for secret in hidden
             if secret in text
         ],
+    )
+
+
+def budget(seen):
+    unasked = {
+        c: sum(r.arrived_monotonic < seen.run.resent_at for r in seen.counted(c)) for c in seen.closures
+    }
+    doubled = [closure for closure in seen.closures if len(seen.counted(closure)) > 1]
+    flagged = sum(line["possibly_doubled"] for line in seen.reported.values())
+    return Check(
+        f"G10 at most {BUDGET} counted requests",
+        f"the most for one closure is {max(unasked.values())}; {len(doubled):,} were counted twice or more,"
+        f" and `report` has {flagged:,} as possibly doubled;"
+        f" {sum(map(seen.spent_its_budget, seen.closures)):,} failed by their budget",
+        [f"counted {count} times: {closure}" for closure, count in unasked.items() if count > BUDGET]
+        + [f"doubled, and not reported: {c}" for c in doubled if not seen.line(c).get("possibly_doubled")],
     )
 
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from sqlalchemy import text
 
-from app.core.times import utcnow
-from app.simulator import outbound_message
+from app.simulator import Reply, outbound_message
 from app.simulator.soap import is_ack
+from app.simulator.workforce import KEY
+from tests.chaos.clock import find_libfaketime
 from tests.chaos.fleet import PATIENCE
 from tests.support.waiting import until
 
@@ -23,6 +24,9 @@ WAL_WRITE_LOCK = 120
 HOLDS_GATE = text(
     "SELECT 1 FROM gate JOIN pg_stat_activity ON backend_xid = gate.xmax WHERE application_name = :name"
 )
+HOUR, YEAR = timedelta(hours=1), timedelta(days=365)
+JUMPS = {"an hour ahead": HOUR, "an hour back": -HOUR, "a year ahead": YEAR, "a year back": -YEAR}
+MISANSWERS = ("too late", "504", "nonsense")
 
 
 class Fault(NamedTuple):
@@ -46,7 +50,11 @@ def plan(count, seconds, dialect, seed):
 
 def kinds_for(dialect):
     """Name: (weight, strike). Those that stop all deliveries for long are the rarest."""
-    database = {"full disk": (2, fill_disk)} if dialect == "sqlite" else {"PostgreSQL crash": (2, crash)}
+    if dialect == "sqlite":
+        database = {"full disk": (2, fill_disk)}
+    else:
+        database = {"PostgreSQL crash": (2, crash), "link to PostgreSQL cut": (1, cut_link)}
+    jumps = JUMPS if dialect == "sqlite" or find_libfaketime() else {}
     return database | {
         "kill -9 of a worker": (4, partial(restart_worker, signal.SIGKILL)),
         "SIGTERM of a worker": (2, partial(restart_worker, signal.SIGTERM)),
@@ -58,6 +66,8 @@ def kinds_for(dialect):
         "API answers 503": (1, overload_api),
         "API accepts and hangs": (1, partial(upset_api, "hang_rate")),
         "API accepts and drops": (1, partial(upset_api, "drop_rate")),
+        **{f"API accepts and answers {how}": (1, partial(misanswer, how)) for how in MISANSWERS},
+        **{f"clock {name}": (0.5, partial(jump_clock, offset)) for name, offset in jumps.items()},
         "org answers 503": (1, partial(upset_org, "503")),
         "org hangs": (1, partial(upset_org, "hang")),
         "org drops": (1, partial(upset_org, "drop")),
@@ -104,7 +114,7 @@ def freeze_at_gate(run, dice):
         until(caught, PATIENCE, every=0.002)
         with _past_lease(run, worker):
             if run.db.dialect == "sqlite":
-                _knock(run, _new_closure(run))
+                _knock(run, _new_closure(run), run.fleet.webs)
             else:
                 until(lambda: not _holds_gate(run, worker), run.settings.lease_seconds + 10, every=0.2)
         _await_recovery(run)
@@ -119,19 +129,74 @@ def crash(run, dice):
     _take_database_away(run, dice, run.postgres.crash, run.postgres.start)
 
 
+def cut_link(run, dice):
+    """One web process and one worker lose the database, with no error to tell them. The others go on."""
+    web, worker = run.fleet.webs[0], run.fleet.workers[0]
+    with run.alone_with("database", worker.name, *(each.name for each in run.fleet.webs)):
+        _catch_sending(run, worker)
+        mend_at = time.monotonic() + run.settings.lease_seconds + run.settings.sweep_interval + 1
+        run.link.cut()
+        try:
+            _knock(run, _new_closure(run), [web])
+            time.sleep(max(0, mend_at - time.monotonic()))
+        finally:
+            run.link.mend()
+        _await_recovery(run)
+
+
+def jump_clock(offset, run, dice):
+    """The clock is wrong for a while, and is then set right, which is a jump the other way."""
+    with run.alone_with("database"):
+        run.offset.set(offset)
+        try:
+            with run.db.read() as tx:
+                assert abs(tx.now - run.sim.org.clock() - offset) < timedelta(minutes=1), (
+                    "the clock did not move"
+                )
+            time.sleep(run.settings.sweep_interval + dice.uniform(*run.pace.outage))
+        finally:
+            run.offset.set(timedelta())
+
+
+def misanswer(how, run, dice):
+    workforce = run.sim.workforce
+    with run.alone_with("reply"), setting(workforce, "success", _misanswer(how, run)):
+        _last(run, dice, workforce.accepted)
+
+
+@contextmanager
+def misanswering_some(run):
+    """For a few Cases, the API accepts every request and never says so. Only the budget ends that."""
+    org, workforce = run.sim.org, run.sim.workforce
+    cases = org.create_cases(len(MISANSWERS))
+    replies = {case_id: _misanswer(how, run) for case_id, how in zip(cases, MISANSWERS, strict=True)}
+    accept = workforce._accept
+    with setting(workforce, "_accept", lambda sent, reply: accept(sent, replies.get(sent.case_id, reply))):
+        org.close(cases)
+        yield
+
+
+def _misanswer(how, run):
+    return {
+        "too late": Reply(delay_seconds=run.settings.workforce_timeout + 1),
+        "504": Reply(504, "<html>Gateway Time-out</html>"),
+        "nonsense": Reply(200, f"<html>Thank you. Your reference is {KEY}</html>"),
+    }[how]
+
+
 def upset_api(rate, run, dice):
     workforce = run.sim.workforce
-    with run.alone_with(rate), _setting(workforce, rate, dice.choice([0.1, 0.5, 1])):
+    with run.alone_with(rate), setting(workforce, rate, dice.choice([0.1, 0.5, 1])):
         _last(run, dice, workforce.requests)
 
 
 def overload_api(run, dice):
-    with run.alone_with("api"), _setting(run.sim.workforce, "outage", "503"):
+    with run.alone_with("api"), setting(run.sim.workforce, "outage", "503"):
         _last(run, dice, run.sim.workforce.requests)
 
 
 def upset_org(outage, run, dice):
-    with run.alone_with("org"), _setting(run.sim.org, "outage", outage):
+    with run.alone_with("org"), setting(run.sim.org, "outage", outage):
         _last(run, dice, run.sim.org.calls)
 
 
@@ -155,7 +220,7 @@ def _wait_briefly(condition, seconds):
 
 
 @contextmanager
-def _setting(target, name, value):
+def setting(target, name, value):
     before = getattr(target, name)
     setattr(target, name, value)
     try:
@@ -194,7 +259,7 @@ def _take_database_away(run, dice, take, give_back):
     with run.alone_with("database", *(web.name for web in run.fleet.webs)):
         take()
         try:
-            _knock(run, _new_closure(run))
+            _knock(run, _new_closure(run), run.fleet.webs)
             time.sleep(dice.uniform(*run.pace.outage))
         finally:
             give_back()
@@ -207,16 +272,16 @@ def _new_closure(run):
     return outbound_message(org.id, [org.case(case_id)])
 
 
-def _knock(run, message):
-    """Offer every web process a closure while the database is away."""
-    for reply in run.pool.map(lambda web: web.client.ingest("outbound", content=message), run.fleet.webs):
+def _knock(run, message, webs):
+    """Offer these web processes a closure while their database is away."""
+    for reply in run.pool.map(lambda web: web.client.ingest("outbound", content=message), webs):
         run.replies_while_away.append("Ack" if is_ack(reply.content) else reply.status_code)
 
 
 def _await_recovery(run):
     """Every web process acknowledges again, and every worker beats, unless another fault has ended it."""
     fleet, message = run.fleet, _new_closure(run)
-    fresh = utcnow() + timedelta(seconds=run.settings.lease_seconds)
+    fresh = run.sim.org.clock() + timedelta(seconds=run.settings.lease_seconds)
     workers = [worker.process for worker in fleet.workers]
 
     def acknowledges(web):

@@ -9,7 +9,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
@@ -31,16 +31,19 @@ class Member:
     name: str
     client: Client | None = None
     process: subprocess.Popen | None = None
+    settings: dict = field(default_factory=dict)
 
 
 class Fleet(Processes):
-    def __init__(self, folder, values, db, worker_count):
+    def __init__(self, folder, values, db, web_count, worker_count, offset=None):
+        """`offset` moves the clock of every process."""
         super().__init__(folder, values)
-        self.webs = [Member(f"web{n}", Client(free_port())) for n in (1, 2)]
+        self.webs = [Member(f"web{n}", Client(free_port())) for n in range(1, web_count + 1)]
         self.workers = [Member(f"worker{n}") for n in range(1, worker_count + 1)]
         self.members = self.webs + self.workers
         self.bad_exits, self.failed_starts = [], []
         self._db, self._launching, self._disk_full = db, threading.Lock(), False
+        self._offset = offset
         for web in self.webs:
             self.callback(web.client.close)
         # Logs go through a pipe, so that they outlive the disk being full.
@@ -48,7 +51,7 @@ class Fleet(Processes):
             self._scribe = self.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=log))
 
     def bring_up(self, member):
-        """A process that starts while the database is away exits, and is started again."""
+        """A process that exits as it starts is started again."""
 
         def comes_up():
             process = self._launch(member)
@@ -82,6 +85,16 @@ class Fleet(Processes):
             for member in self.members:
                 self._limit_files(member.process)
 
+    def ask(self, *arguments):
+        """Run a command on the first web process's host, with its disk and its link to the database."""
+        command = self._command(arguments, self.webs[0].settings)
+        with subprocess.Popen(
+            **command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        ) as process:
+            self._limit_files(process)
+            output, error = process.communicate(timeout=PATIENCE)
+        return process.returncode, output, error
+
     def alive_until(self, process):
         """The end of a worker's last heartbeat, or None."""
         try:
@@ -90,6 +103,12 @@ class Fleet(Processes):
         except DatabaseUnavailable:
             return None
 
+    def _command(self, arguments, overrides):
+        command = super()._command(arguments, overrides)
+        if self._offset:
+            command["args"][2:3] = ["tests.chaos.clock", str(self._offset.file)]
+        return command
+
     def _is_up(self, member):
         return member.client.is_ready() if member.client else self.alive_until(member.process)
 
@@ -97,7 +116,7 @@ class Fleet(Processes):
         web = member.client
         arguments = ["serve", "--no-worker", "--port", web.base_url.port] if web else ["worker"]
         own = {"workforce_headers": json.dumps({SENDER: member.name})}
-        command = self._command(arguments, own)
+        command = self._command(arguments, own | member.settings)
         command["env"]["PGAPPNAME"] = member.name
         with self._launching:
             process = subprocess.Popen(**command, stdout=self._scribe.stdin, stderr=self._scribe.stdin)

@@ -3,28 +3,26 @@
 The seed fixes the Cases, their closers and the plan of faults. How they interleave is up to the machine.
 """
 
+import json
+import math
 import signal
 import threading
 import time
 import traceback
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 import httpx
 
-from app.db import Database
-from app.simulator import Simulator
 from tests.chaos import faults
 from tests.chaos.checks import check_all
-from tests.chaos.fleet import PATIENCE, Census, Fleet
+from tests.chaos.deployment import Deployment
+from tests.chaos.fleet import PATIENCE, Census
 from tests.chaos.traffic import close_cases
-from tests.support.postgres import Postgres
-from tests.support.relay import as_settings, environment
 
 CLOSURES_A_SECOND = 280
-API_LATENCY = 0.05
 
 
 class Pace(NamedTuple):
@@ -49,14 +47,16 @@ QUICK = Pace(
 )
 
 
-class Run:
+class Run(Deployment):
     def __init__(self, folder, dialect, closures, fault_count, seed, pace):
-        self.folder, self.dialect, self.closures, self.seed, self.pace = folder, dialect, closures, seed, pace
+        super().__init__(folder, dialect, seed)
+        self.closures, self.pace = closures, pace
         self.seconds = max(closures / CLOSURES_A_SECOND, fault_count * pace.seconds_a_fault)
         self.plan = faults.plan(fault_count, self.seconds, dialect, seed)
         self.struck, self.mishaps, self.replies_while_away = [], [], []
         self.notes, self.shown = defaultdict(list), defaultdict(list)
         self.recoveries = self.resent = 0
+        self.resent_at = math.inf
         self._locks, self._stopping = defaultdict(threading.Lock), threading.Event()
 
     def execute(self):
@@ -64,11 +64,13 @@ class Run:
         with ExitStack() as stack:
             self._set_up(stack)
             began = time.monotonic()
-            self._storm()
+            with faults.misanswering_some(self):
+                self._storm()
             calm = time.monotonic()
             self._drain()
             self.storm_seconds, self.drain_seconds = calm - began, time.monotonic() - calm
             self._look()
+            self._report()
             list(self.pool.map(lambda member: self.fleet.end(member, signal.SIGTERM), self.fleet.members))
             return check_all(self)
 
@@ -84,21 +86,11 @@ class Run:
         self.notes[what].append(happened)
 
     def _set_up(self, stack):
-        self.sim = sim = stack.enter_context(Simulator(self.seed))
-        self.postgres = stack.enter_context(Postgres()) if self.dialect == "postgresql" else None
-        url = self.postgres.new_database() if self.postgres else f"sqlite:///{self.folder / 'caserelay.db'}"
-        values = environment(sim, url, org=True, **self.pace.settings)
-        self.settings, self.census = as_settings(values), Census(sim.workforce)
-        self.db = stack.enter_context(closing(Database(url)))
-        self.fleet = stack.enter_context(Fleet(self.folder, values, self.db, self.pace.workers))
+        self.set_up(stack, 2, self.pace.workers, **self.pace.settings)
+        self.census, outbox = Census(self.sim.workforce), self.sim.outbox
+        outbox.repeat, outbox.delay, outbox.max_delay = 0.1, 0.1, 3
         self.pool = stack.enter_context(ThreadPoolExecutor(len(self.plan) + 8))
         stack.callback(self._stopping.set)
-
-        self.fleet.run("migrate").check_returncode()
-        list(self.pool.map(self.fleet.bring_up, self.fleet.members))
-        sim.workforce.latency = API_LATENCY
-        sim.outbox.repeat, sim.outbox.delay, sim.outbox.max_delay = 0.1, 0.1, 3
-        sim.outbox.url = [web.client.outbound_url for web in self.fleet.webs]
 
     def _storm(self):
         end = time.monotonic() + self.seconds
@@ -141,7 +133,7 @@ class Run:
             states = stats["callouts"]
             left = (
                 self.sim.outbox.pending,
-                len(self.sim.org.closures) - states["delivered"],
+                len(self.sim.org.closures) - states["delivered"] - states["failed"],
                 stats["keys_pending"],
             )
             if not any(left):
@@ -149,6 +141,7 @@ class Run:
             if left != last:
                 last, moved_at = left, time.monotonic()
             if states["retrying"] and not states["pending"] and self.pace is FULL:
+                self.resent_at = min(self.resent_at, time.monotonic())
                 resend = client.act("callouts/resend", state="retrying")
                 self.resent += resend.raise_for_status().json()["changed"]
             time.sleep(0.5)
@@ -156,12 +149,20 @@ class Run:
 
     def _look(self):
         """Keep what an operator is shown."""
-        client = self.fleet.webs[0].client
+        client = self.fleet.webs[-1].client
         waiting = client.callouts(writeback="pending", limit=20)
         paths = ["stats", "callouts", "events", "audit", "chains"]
         paths += [f"callouts/{callout['id']}" for callout in waiting[:3]]
         self.shown["API replies"] += [str(waiting), *(client.get(f"/api/v1/{path}").text for path in paths)]
         self.shown["metrics"].append(client.get("/metrics").raise_for_status().text)
+
+    def _report(self):
+        self.reported = []
+        for day in sorted({closure.closed_at.date() for closure in self.sim.org.closures}):
+            report = self.fleet.run("report", "--day", day, "--json")
+            assert report.stdout, report.stderr
+            self.shown["report"].append(report.stdout)
+            self.reported += json.loads(report.stdout)["closures"]
 
     def _export(self):
         export = self.fleet.run("callouts", "export")
