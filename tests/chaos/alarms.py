@@ -98,8 +98,8 @@ class Drill(Deployment):
         self.busy, self.outages = busy, outages
         self._api_port, self._stopping = free_port(), threading.Event()
 
-    def execute(self):
-        """Return a result for the healthy start and for each fault."""
+    def execute(self, healthy_first=True):
+        """Return a result for the healthy start, and one for each fault."""
         with ExitStack() as stack:
             self.webhook = stack.enter_context(alert_receiver())
             # The API has a server of its own, so that it can stop while the org goes on.
@@ -111,7 +111,8 @@ class Drill(Deployment):
                 traffic.start()
                 stack.callback(traffic.join)
                 stack.callback(self._stopping.set)
-            return [self._healthy(), *map(self._suffer, self.outages)]
+            healthy = [self._healthy()] if healthy_first else []
+            return [*healthy, *map(self._suffer, self.outages)]
 
     def start_api(self):
         self.api = self.api_server.enter_context(Simulator(workforce_port=self._api_port)).workforce

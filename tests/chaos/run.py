@@ -35,7 +35,7 @@ class Pace(NamedTuple):
 FULL = Pace(3, 3.5, (2, 8), {})
 QUICK = Pace(
     2,
-    1.5,
+    1,
     (0.5, 1.5),
     {
         "lease_seconds": 6,
@@ -128,6 +128,8 @@ class Run(Deployment):
     def _drain(self):
         """Ends early if nothing moves. The checks then say what is missing."""
         client, last, moved_at = self.fleet.webs[0].client, None, time.monotonic()
+        # After two unknown outcomes a callout waits for another's success, so a few more Cases may close.
+        spare = 5
         while time.monotonic() - moved_at < PATIENCE:
             stats = client.api("stats")
             states = stats["callouts"]
@@ -144,6 +146,9 @@ class Run(Deployment):
                 self.resent_at = min(self.resent_at, time.monotonic())
                 resend = client.act("callouts/resend", state="retrying")
                 self.resent += resend.raise_for_status().json()["changed"]
+            elif states["retrying"] and spare and time.monotonic() - moved_at > 2:
+                spare -= 1
+                self.sim.org.create_cases(1, status="Closed")
             time.sleep(0.5)
         self.mishaps.append("the drain stalled with {} messages, {} closures and {} keys left".format(*last))
 

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from tests.chaos.alarms import Drill, outages_for
 from tests.chaos.faults import kinds_for
 from tests.chaos.run import QUICK, Run
 
@@ -22,3 +23,13 @@ def test_the_guarantees_hold_through_every_kind_of_fault(dialect, tmp_path, requ
     assert sorted(run.struck) == sorted(kinds)
     assert len(run.sim.org.closures) >= 2000
     assert set(run.replies_while_away) == {503}
+    assert any(line["possibly_doubled"] for line in run.reported)
+
+
+def test_three_closures_that_cannot_be_delivered_raise_an_alert_that_clears(tmp_path):
+    """`make chaos` does this for every fault, busy and quiet, on both databases."""
+    drill = Drill(tmp_path, "sqlite", busy=False, outages=outages_for("sqlite")[:1])
+
+    [result] = drill.execute(healthy_first=False)
+
+    assert (result.name, result.violations) == ("API answers 500", [])
