@@ -152,7 +152,7 @@ class Drill(Deployment):
             to_alarm = _seconds_until(is_told, began, ALARM_WITHIN)
             if outage.condition not in (shown := self._conditions()):
                 violations.append(f"`status --check` showed {shown or 'no problem'}")
-            ended = time.monotonic()
+        ended = time.monotonic()
         if outage.ends_with_a_closure:
             self._close(1)
         to_clear = _seconds_until(is_all_clear, ended, CLEAR_WITHIN)
