@@ -35,7 +35,7 @@ def main():
     if options.phase != "alarms":
         passed += [run_on(dialect, options) for dialect in dialects]
     if options.phase != "storm":
-        passed += [drill_on(dialect) for dialect in dialects]
+        passed.append(drill_on(dialects))
     return 0 if all(passed) else 1
 
 
@@ -61,27 +61,32 @@ def run_on(dialect, options):
     return conclude(folder, passed=not any(check.violations for check in checks))
 
 
-def drill_on(dialect):
-    """Two deployments side by side, a busy one and a quiet one."""
-    folder, outages = Path(tempfile.mkdtemp(prefix="caserelay-alarms-")), outages_for(dialect)
-    print(
-        f"{dialect}: seconds to alarm and to clear, with ALERT_AFTER={ALERT_AFTER}; logs in {folder}",
-        flush=True,
-    )
-    drills = [Drill(folder / name, dialect, name == "busy", outages) for name in ("busy", "quiet")]
-    for drill in drills:
-        drill.folder.mkdir()
-    with ThreadPoolExecutor() as pool:
-        rows = list(zip(*pool.map(Drill.execute, drills), strict=True))
-    print(f"{'':6}{'Fault':24}{f'{CLOSURES_A_SECOND} a second':>14}{'3 closures':>14}")
-    for busy, quiet in rows:
+def drill_on(dialects):
+    """A busy and a quiet deployment for each database, all side by side, since most of a drill is waiting."""
+    folder = Path(tempfile.mkdtemp(prefix="caserelay-alarms-"))
+    print(f"Seconds to alarm and to clear, with ALERT_AFTER={ALERT_AFTER}; logs in {folder}", flush=True)
+
+    def drill(dialect, busy):
+        own = folder / f"{dialect}-{'busy' if busy else 'quiet'}"
+        own.mkdir()
+        return Drill(own, dialect, busy, outages_for(dialect)).execute()
+
+    with ThreadPoolExecutor(2 * len(dialects)) as pool:
+        drills = {name: [pool.submit(drill, name, busy) for busy in (True, False)] for name in dialects}
+    passed = [report_alarms(name, *(each.result() for each in pair)) for name, pair in drills.items()]
+    return conclude(folder, all(passed))
+
+
+def report_alarms(dialect, when_busy, when_quiet):
+    print(f"{'':6}{dialect:24}{f'{CLOSURES_A_SECOND} a second':>14}{'3 closures':>14}")
+    for busy, quiet in zip(when_busy, when_quiet, strict=True):
         times = (busy.to_alarm, busy.to_clear, quiet.to_alarm, quiet.to_clear)
         cells = "".join(f"{'-':>7}" if seconds is None else f"{seconds:7.1f}" for seconds in times)
         print(f"{'FAIL' if busy.violations or quiet.violations else 'ok':6}{busy.name:24}{cells}")
         for traffic, result in (("busy", busy), ("quiet", quiet)):
             for violation in result.violations:
                 print(f"        {traffic}: {violation}")
-    return conclude(folder, passed=not any(result.violations for row in rows for result in row))
+    return not any(result.violations for result in when_busy + when_quiet)
 
 
 def conclude(folder, passed):

@@ -28,7 +28,7 @@ SETTINGS = {
     "workforce_timeout": 2,
     "salesforce_timeout": 2,
     "writeback_interval": 1,
-    "reconcile_interval": 5,
+    "reconcile_interval": 10,
 }
 # The longest that an alert may take. A fault is first noticed after an interval, a lease or a timeout.
 ALARM_WITHIN, CLEAR_WITHIN = ALERT_AFTER + 25, 60
