@@ -128,5 +128,8 @@ def _move(tx: Tx, column: Column[Any], by: timedelta, *where: ColumnElement[bool
         vars(tx.gate)[column.name] = tx.scalar(moved.returning(column)) or getattr(tx.gate, column.name)
     elif column.table is callouts and column is not callouts.c.delivered_at:
         tx.execute(moved.where(schema.UNDELIVERED))
+    elif column.table is schema.checkpoints:
+        # Any write to the origin's row would be taken for a restore at the next start.
+        tx.execute(moved.where(schema.checkpoints.c.name != Name.ORIGIN))
     else:
         tx.execute(moved)

@@ -31,6 +31,8 @@ class Evidence:
             self.attempts = tx.execute(select(attempts).order_by(attempts.c.number)).all()
             pushed = select(events.c.case_id, events.c.closed_at).where(events.c.source.in_(PUSHED))
             self.pushed = set(map(tuple, tx.execute(pushed)))
+            # While our clock is behind, a closure's time is not believed, and its row says `lookup`.
+            self.looked_up = {case_id for case_id, _ in tx.execute(pushed.where(events.c.verdict == "lookup"))}
         closure_of = {callout.id: (callout.case_id, callout.agent_id) for callout in self.callouts}
         self.attempts_of = _grouped(self.attempts, lambda attempt: closure_of[attempt.callout_id])
         self.reported = {(line["case_id"], parse_time(line["closed_at"])): line for line in run.reported}
@@ -60,7 +62,8 @@ def check_all(run):
 def none_lost(seen):
     unsent = [c for c in seen.closures if not seen.counted(c)]
     # Reconcile would find a closure whose event was lost, and so hide the loss.
-    unlogged = [c for c in seen.closures if (c.case_id, c.closed_at) not in seen.pushed]
+    undated = [c for c in seen.closures if (c.case_id, c.closed_at) not in seen.pushed]
+    unlogged = [c for c in undated if c.case_id not in seen.looked_up]
     total, unacknowledged = len(seen.closures), seen.run.sim.outbox.pending
     return Check(
         "G1 no closure is lost",

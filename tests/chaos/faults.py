@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sqlalchemy import text
 
+from app.db import DatabaseUnavailable
 from app.simulator import Reply, outbound_message
 from app.simulator.soap import is_ack
 from app.simulator.workforce import KEY
@@ -146,10 +147,10 @@ def cut_link(run, dice):
 
 def jump_clock(offset, run, dice):
     """The clock is wrong for a while, and is then set right, which is a jump the other way."""
-    with run.alone_with("database"):
+    with run.alone_with("clock"):
         run.offset.set(offset)
         try:
-            with run.db.read() as tx:
+            with suppress(DatabaseUnavailable), run.db.read() as tx:
                 assert abs(tx.now - run.sim.org.clock() - offset) < timedelta(minutes=1), (
                     "the clock did not move"
                 )

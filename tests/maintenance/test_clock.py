@@ -241,3 +241,13 @@ def test_pruning_does_not_pass_what_has_been_read(start_relay, sim, clock, org_c
     prune(relay)
     assert rows(relay, schema.callouts) == 0
     relay.service.db.close()
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_repair_is_not_taken_for_a_restore(service, clock):
+    jump(service, clock, timedelta())
+    jump(service, clock, -HOUR)
+
+    service.start()
+
+    assert not read(service, lambda tx: tx.gate.paused or tx.gate.restored)
