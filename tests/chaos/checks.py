@@ -32,7 +32,9 @@ class Evidence:
             pushed = select(events.c.case_id, events.c.closed_at).where(events.c.source.in_(PUSHED))
             self.pushed = set(map(tuple, tx.execute(pushed)))
             # While our clock is behind, a closure's time is not believed, and its row says `lookup`.
-            self.looked_up = {case_id for case_id, _ in tx.execute(pushed.where(events.c.verdict == "lookup"))}
+            self.looked_up = {
+                case_id for case_id, _ in tx.execute(pushed.where(events.c.verdict == "lookup"))
+            }
         closure_of = {callout.id: (callout.case_id, callout.agent_id) for callout in self.callouts}
         self.attempts_of = _grouped(self.attempts, lambda attempt: closure_of[attempt.callout_id])
         self.reported = {(line["case_id"], parse_time(line["closed_at"])): line for line in run.reported}
@@ -69,7 +71,7 @@ def none_lost(seen):
         "G1 no closure is lost",
         f"of {total:,} closures, {total - len(unsent):,} accepted by the API and {total - len(unlogged):,}"
         f" with a pushed event row; {unacknowledged:,} notifications unacknowledged",
-        [f"never accepted: {c}" for c in unsent if not seen.spent_its_budget(c)]
+        [f"never accepted: {seen.line(c) or c}" for c in unsent if not seen.spent_its_budget(c)]
         + [f"no pushed event: {c}" for c in unlogged]
         + [
             f"neither delivered nor failed by its budget: {seen.line(c) or c}"

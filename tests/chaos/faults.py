@@ -111,7 +111,8 @@ def freeze_at_gate(run, dice):
             fleet.thaw(worker)
         return held
 
-    with run.alone_with("database", worker.name, *(web.name for web in fleet.webs)):
+    # PostgreSQL's timeouts go by its wall clock, so a jump back would put off the end of the holder's session.
+    with run.alone_with("database", "clock", worker.name, *(web.name for web in fleet.webs)):
         until(caught, PATIENCE, every=0.002)
         with _past_lease(run, worker):
             if run.db.dialect == "sqlite":
@@ -133,7 +134,7 @@ def crash(run, dice):
 def cut_link(run, dice):
     """One web process and one worker lose the database, with no error to tell them. The others go on."""
     web, worker = run.fleet.webs[0], run.fleet.workers[0]
-    with run.alone_with("database", worker.name, *(each.name for each in run.fleet.webs)):
+    with run.alone_with("database", "clock", worker.name, *(each.name for each in run.fleet.webs)):
         _catch_sending(run, worker)
         mend_at = time.monotonic() + run.settings.lease_seconds + run.settings.sweep_interval + 1
         run.link.cut()

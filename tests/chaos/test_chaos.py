@@ -19,7 +19,8 @@ def test_the_guarantees_hold_through_every_kind_of_fault(dialect, tmp_path, requ
 
     checks = run.execute()
 
-    assert {check.name: check.violations[:5] for check in checks if check.violations} == {}
+    violations = [f"{check.name}: {each}" for check in checks for each in check.violations[:5]]
+    assert not violations, "\n".join(violations)
     assert sorted(run.struck) == sorted(kinds)
     assert len(run.sim.org.closures) >= 2000
     assert set(run.replies_while_away) == {503}
