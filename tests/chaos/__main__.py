@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tests.chaos.alarms import ALERT_AFTER, CLOSURES_A_SECOND, Drill, outages_for
 from tests.chaos.clock import find_libfaketime
+from tests.chaos.faults import kinds_for
 from tests.chaos.run import FULL, QUICK, Run
 from tests.support.postgres import find_programs
 
@@ -48,7 +49,7 @@ def positive(text):
 def run_on(dialect, options):
     folder = Path(tempfile.mkdtemp(prefix="caserelay-chaos-"))
     pace = QUICK if options.quick else FULL
-    run = Run(folder, dialect, options.closures, options.faults, options.seed, pace)
+    run = Run(folder, dialect, options.closures, options.faults, options.seed, pace, kinds_for(dialect))
     print(
         f"{dialect}: {options.closures:,} closures and {options.faults} faults over {run.seconds:.0f} s,"
         f" seed {options.seed}, {pace.settings or 'default settings'}; logs in {folder}",

@@ -37,9 +37,9 @@ class Fault(NamedTuple):
     dice: Random
 
 
-def plan(count, seconds, dialect, seed):
+def plan(count, seconds, kinds, seed):
     """Each kind comes once before any comes twice."""
-    dice, kinds = Random(f"faults {seed}"), kinds_for(dialect)
+    dice = Random(f"faults {seed}")
     weights = [weight for weight, _ in kinds.values()]
     names = [*kinds, *dice.choices(list(kinds), weights, k=count)][:count]
     dice.shuffle(names)
@@ -49,13 +49,13 @@ def plan(count, seconds, dialect, seed):
     ]
 
 
-def kinds_for(dialect):
+def kinds_for(dialect, clock_jumps=True):
     """Name: (weight, strike). Those that stop all deliveries for long are the rarest."""
     if dialect == "sqlite":
         database = {"full disk": (2, fill_disk)}
     else:
         database = {"PostgreSQL crash": (2, crash), "link to PostgreSQL cut": (1, cut_link)}
-    jumps = JUMPS if dialect == "sqlite" or find_libfaketime() else {}
+    jumps = JUMPS if clock_jumps and (dialect == "sqlite" or find_libfaketime()) else {}
     return database | {
         "kill -9 of a worker": (4, partial(restart_worker, signal.SIGKILL)),
         "SIGTERM of a worker": (2, partial(restart_worker, signal.SIGTERM)),
@@ -111,7 +111,7 @@ def freeze_at_gate(run, dice):
             fleet.thaw(worker)
         return held
 
-    # PostgreSQL's timeouts go by its wall clock, so a jump back would put off the end of the holder's session.
+    # PostgreSQL's timeouts go by its wall clock, so a jump back may keep the holder's session alive.
     with run.alone_with("database", "clock", worker.name, *(web.name for web in fleet.webs)):
         until(caught, PATIENCE, every=0.002)
         with _past_lease(run, worker):

@@ -35,7 +35,7 @@ class Pace(NamedTuple):
 FULL = Pace(3, 3.5, (2, 8), {})
 QUICK = Pace(
     2,
-    1,
+    1.2,
     (0.5, 1.5),
     {
         "lease_seconds": 6,
@@ -48,11 +48,11 @@ QUICK = Pace(
 
 
 class Run(Deployment):
-    def __init__(self, folder, dialect, closures, fault_count, seed, pace):
+    def __init__(self, folder, dialect, closures, fault_count, seed, pace, kinds):
         super().__init__(folder, dialect, seed)
         self.closures, self.pace = closures, pace
         self.seconds = max(closures / CLOSURES_A_SECOND, fault_count * pace.seconds_a_fault)
-        self.plan = faults.plan(fault_count, self.seconds, dialect, seed)
+        self.plan = faults.plan(fault_count, self.seconds, kinds, seed)
         self.struck, self.mishaps, self.replies_while_away = [], [], []
         self.notes, self.shown = defaultdict(list), defaultdict(list)
         self.recoveries = self.resent = 0

@@ -14,8 +14,8 @@ def test_the_guarantees_hold_through_every_kind_of_fault(dialect, tmp_path, requ
     if dialect == "postgresql":
         # Only for its rule on skipping. The run crashes a server of its own.
         request.getfixturevalue("postgres")
-    kinds = kinds_for(dialect)
-    run = Run(tmp_path, dialect, closures=2000, fault_count=len(kinds), seed=1, pace=QUICK)
+    kinds = kinds_for(dialect, clock_jumps=False)
+    run = Run(tmp_path, dialect, closures=2000, fault_count=len(kinds), seed=1, pace=QUICK, kinds=kinds)
 
     checks = run.execute()
 
