@@ -148,4 +148,5 @@ def _keyed(tx: Tx, case_ids: set[str]) -> dict[str, list[Row]]:
 
 def _age(row: Row, now: datetime) -> tuple[datetime, datetime, int]:
     # A closure that is dated in the future happened no later than we heard of it.
-    return receipts.receipt_for(row, now) or row.created_at, row.closed_at, row.id
+    # `now` alone would put every closure in the future just after our clock is set back.
+    return receipts.receipt_for(row, max(now, row.created_at)) or row.created_at, row.closed_at, row.id
