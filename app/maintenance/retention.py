@@ -26,10 +26,10 @@ from app.db.schema import (
     jobs,
     links,
     lookups,
-    periodic_jobs,
 )
 from app.logs import log
-from app.queue.periodic import PeriodicJob
+from app.queue import registry
+from app.queue.periodic import JOB_PREFIX, PeriodicJob
 from app.reports.pruning import count_pruned, prunable_before
 from app.salesforce.client.walk import OVERLAP
 from app.salesforce.sync.reconcile import OVERFLOW_OVERLAP
@@ -42,7 +42,8 @@ BATCH = 300
 COUNTERS_KEPT = timedelta(hours=25)
 # However short RETENTION_DAYS is.
 AUDIT_KEPT = timedelta(days=366)
-
+# The boundary moves this far past a pruned closure, since a repeat may give it a slightly later time.
+_MARGIN = SAME_SAVE + timedelta(seconds=1)
 
 _ENDED = chains.c.state.in_([ChainState.DONE, ChainState.CANCELLED])
 
@@ -76,12 +77,13 @@ class PruneCases(PeriodicJob):
 
     def _cutoff(self, tx: Tx) -> datetime:
         """Only a Case whose facts are all from before this time may go."""
-        cutoff = tx.now - self.kept
+        # Less the margin, or a very short retention would move the boundary past closures still to come.
+        cutoff = tx.now - self.kept - _MARGIN
         # In a younger database, only closures that were left out are that old, perhaps by a wrong clock.
         if not clock.is_trusted(tx) or cutoff < (tx.gate.first_started_at or cutoff):
             return EPOCH
-        has_org = tx.scalar(select(exists().where(periodic_jobs.c.name == RECONCILE)))
-        return min(cutoff, prunable_before(tx), _read_until(tx) if has_org else cutoff)
+        has_org = self.settings.salesforce_url or JOB_PREFIX + RECONCILE in registry.known_names(tx)
+        return min(cutoff, prunable_before(tx, self.settings), _read_until(tx) if has_org else cutoff)
 
 
 @dataclass
@@ -116,7 +118,7 @@ def _read_until(tx: Tx) -> datetime:
     times = [parse_time(mark.value) - OVERLAP if mark else EPOCH for mark in marks]
     if overflow := checkpoints.get(tx, checkpoints.Name.OVERFLOW):
         times.append(parse_time(overflow.value) - OVERFLOW_OVERLAP)
-    # History passes over what is this near to a pruned closure.
+    # A closure that only history shows counts as too old if it is this soon after a pruned one.
     return min(times) - LONGEST_SAVE - 2 * SAME_SAVE
 
 
@@ -145,14 +147,14 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, kept: timedelta, 
     if gone:
         tx.execute(delete(attempts).where(among(attempts.c.callout_id, [row.id for row in gone])))
         counters.add(tx, {counters.UNDELIVERED: sum(row.state == State.DELIVERED for row in gone)})
-        # In the same commit, so that a pruned closure never looks new, even with a slightly later time.
-        boundary = max(row.closed_at for row in gone) + SAME_SAVE + timedelta(seconds=1)
+        # In the same commit, so that a pruned closure never looks new.
+        boundary = max(row.closed_at for row in gone) + _MARGIN
         tx.set_gate(pruned_before=max(boundary, tx.gate.pruned_before or boundary))
     return len(gone)
 
 
 def _oldest(tx: Tx, table: Table, column: str, cutoff: datetime) -> int:
-    """Ids rise with time. So a row that a wrong clock dated neither goes early nor holds up the rest."""
+    """Deletes in the order of ids, so that a row which a wrong clock dated too early is not pruned early."""
     dated = select(table.c.id, table.c[column]).where(table.c[column] <= tx.now)
     first = tx.execute(dated.order_by(table.c.id).limit(3 * BATCH)).all()
     old = [row.id for row in takewhile(lambda row: row[1] < cutoff, first)]

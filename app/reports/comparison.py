@@ -17,14 +17,13 @@ from app.reports.fates import Fate, Line
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.history import StatusChange
-from app.salesforce.client.org import BATCH
+from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Walk
 from app.salesforce.sync.history import is_known
 from app.salesforce.sync.inquiry import inquire
-from app.trigger import handler, store
+from app.trigger import handler, lookups, store
 from app.trigger.decisions import LeftOut
-from app.trigger.diff import Plan, diff
-from app.trigger.explain import pending_lookups
+from app.trigger.diff import Plan
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
@@ -98,18 +97,20 @@ def _without_callout(
 
     unrecorded: list[str] = []
     wants_history: set[str] = set()
-    for batch in _batches(sorted({*records, *moves_of})):
+    for batch in in_batches(sorted({*records, *moves_of})):
         with db.read() as tx:
-            policy, waiting = Policy.load(tx, cases.org.settings), pending_lookups(tx, batch)
+            policy, waiting = Policy.load(tx, cases.org.settings), lookups.pending(tx, batch)
             timelines = store.load(tx, batch)
             for case_id, timeline in timelines.items():
                 if record := records.get(case_id):
                     record.source = waiting.get(case_id, Source.RECONCILE)
                     handler.add_change(timeline, record, policy)
-            users = store.user_types(tx, timelines.values(), policy)
-        for case_id, timeline in timelines.items():
-            plans = diff(timeline, policy, users)
-            found, known = lines(timeline, plans, case_id in waiting), [plan.closure for plan in plans]
+            planned = store.plans(tx, timelines, policy)
+        for case_id, plans in planned.items():
+            found, known = (
+                lines(timelines[case_id], plans, case_id in waiting),
+                [plan.closure for plan in plans],
+            )
             if not all(is_known(move, known) for move in moves_of[case_id]):
                 wants_history.add(case_id)
             if case_id in wants_history or any(line.fate is Fate.MISSING for line in found):
@@ -117,19 +118,15 @@ def _without_callout(
             else:
                 yield from found
 
-    for batch in _batches(unrecorded):
+    for batch in in_batches(unrecorded):
         if unread := [case_id for case_id in batch if case_id not in records]:
             records |= cases.by_id(unread, Source.RECONCILE)
         asked = {case_id: records[case_id] for case_id in batch}
         inquiry = inquire(db, cases, asked, wants_history.intersection(batch))
         with db.read() as tx:
-            waiting = pending_lookups(tx, batch)
+            waiting = lookups.pending(tx, batch)
         for case_id, plans in inquiry.plans.items():
             yield from lines(inquiry.timelines[case_id], plans, case_id in waiting)
-
-
-def _batches(case_ids: list[str]) -> Iterator[list[str]]:
-    return (case_ids[start : start + BATCH] for start in range(0, len(case_ids), BATCH))
 
 
 def _line_without_callout(timeline: Timeline, plan: Plan, is_waiting: bool) -> Line:

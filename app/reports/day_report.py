@@ -1,4 +1,4 @@
-"""Did they get all of that day's? Lists each closure with its fate."""
+"""Lists each closure of one day, with its fate."""
 
 from collections import Counter
 from datetime import date
@@ -16,7 +16,7 @@ from app.reports.fates import Fate, Line, Totals
 from app.reports.span_report import Proof, by_name, is_in_pruned_time, proof_of
 from app.salesforce.client.cases import Cases
 from app.settings import Settings
-from app.trigger.explain import rule_of
+from app.trigger.diff import rule_of
 
 
 class DayReport(BaseModel):

@@ -33,6 +33,11 @@ class Day:
     counted_at: datetime | None = None
     fingerprint: str | None = None  # of what was counted then
 
+    @property
+    def is_to_compare(self) -> bool:
+        """A pruned day cannot be compared: the org would show its closures as never recorded."""
+        return self.compared_at is None and not self.is_pruned
+
     def holds(self, closed_at: ColumnElement[Any]) -> ColumnElement[bool]:
         return (closed_at >= self.since) & (closed_at < self.until)
 
@@ -66,7 +71,7 @@ def in_zone(tx: Tx, day: date, zone: ZoneInfo, known: Mapping[date, Day]) -> Day
     if after and after.is_pruned:
         until = after.since
     if old is None:
-        is_whole = since >= (tx.gate.pruned_before or since)
+        is_whole = since >= _uncounted_before(tx, known)
         return Day(day, zone.key, since, until, is_known=is_whole, is_pruned=not is_whole)
     if (old.since, old.until) == (since, until):
         return replace(old, zone=zone.key)
@@ -81,6 +86,9 @@ def out_of_date(tx: Tx, zone: ZoneInfo) -> list[Day]:
     known = stored(tx)
     first, today = (moment.astimezone(zone).date() for moment in (tx.gate.first_started_at or tx.now, tx.now))
     wanted = {*known, *between(first, today + ONE_DAY), *_with_callouts(tx, zone, before=first)}
+    if tx.gate.pruned_before and not known:
+        # Stored as not known, this day marks the end of the time that was pruned uncounted.
+        wanted.add((tx.gate.pruned_before - timedelta(microseconds=1)).astimezone(zone).date())
     # After a change of TIMEZONE, some hours beside a pruned day belong to its neighbour.
     for day in known.values():
         if day.is_known and day.is_pruned and day.zone != zone.key:
@@ -94,6 +102,13 @@ def lay_out(tx: Tx, zone: ZoneInfo) -> None:
     known = set(tx.execute(select(proven_days.c.day)).scalars())
     tx.update(proven_days, [row for row in rows if row["day"] in known])
     tx.insert(proven_days, [row for row in rows if row["day"] not in known])
+
+
+def _uncounted_before(tx: Tx, known: Mapping[date, Day]) -> datetime:
+    """Days are stored before anything is pruned from them, so only earlier pruning went uncounted."""
+    if not known:
+        return tx.gate.pruned_before or EPOCH
+    return max((day.until for day in known.values() if not day.is_known), default=EPOCH)
 
 
 def _with_callouts(tx: Tx, zone: ZoneInfo, before: date) -> Iterator[date]:

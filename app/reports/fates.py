@@ -12,8 +12,7 @@ from app.callouts.records import QUEUED, State
 from app.core.cases import Source
 from app.db import Tx
 from app.db.schema import attempts, callouts
-from app.trigger.diff import ASKING, LEFT_OUT, SAME_CLOSURE
-from app.trigger.explain import rule_of
+from app.trigger.diff import ASKING, LEFT_OUT, SAME_CLOSURE, rule_of
 from app.trigger.facts import Why
 from app.workforce.replies import Outcome
 
@@ -34,7 +33,7 @@ OWED = (Fate.MISSING, Fate.FAILED, Fate.HELD)
 # Each closure has one fate. These are counted beside the fates.
 POSSIBLY_DOUBLED, FORCED = "possibly_doubled", "forced"
 COUNTS = (*(fate.value for fate in Fate), POSSIBLY_DOUBLED, FORCED)
-# Before a rule's name, in the name of the count of closures that it left out.
+# The prefix of the counts for each rule, as in "ignored:merged".
 IGNORED_FOR = "ignored:"
 NO_AGENT = ""
 

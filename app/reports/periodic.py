@@ -14,6 +14,7 @@ from app.queue.periodic import PeriodicJob, Rest
 from app.reports import comparison, days, pruning, totals, unrecorded
 from app.reports.comparison import Place
 from app.salesforce.client.cases import Cases
+from app.salesforce.client.org import in_batches
 from app.settings import Settings
 
 # Days that one step checks for changes.
@@ -39,7 +40,7 @@ class KeepTotals(PeriodicJob):
             if last:
                 return "settle", last
             with self.db.write() as tx:
-                if pruning.prune_ignored(tx):
+                if pruning.prune_ignored(tx, self.settings):
                     return "settle", after
             _lay_out(self.db, self.settings)
             after = ""
@@ -76,11 +77,11 @@ class Prove(PeriodicJob):
         if at is None:
             return None
         lines, following = comparison.step(self.db, self.cases, at.place)
-        for start in range(0, len(lines), unrecorded.BATCH):
+        for batch in in_batches(lines):
             with self.db.write() as tx:
                 if not _is_as_it_began(tx, at):
                     return Rest(0)
-                unrecorded.save(tx, lines[start : start + unrecorded.BATCH])
+                unrecorded.save(tx, batch)
         if following:
             return _Cursor(day=at.day, place=following).model_dump(mode="json")
         with self.db.write() as tx:
@@ -92,12 +93,12 @@ class Prove(PeriodicJob):
     def _begin(self) -> _Cursor | None:
         _lay_out(self.db, self.cases.org.settings)
         with self.db.read() as tx:
-            # History reads only as far as reconcile has.
+            # Once history has been read past a day's end, reconcile has passed it too.
             read = checkpoints.get(tx, checkpoints.Name.HISTORY_READ)
             if read is None:
                 return None
-            due = days.stored(tx, *pruning.TO_COMPARE, proven_days.c.until <= parse_time(read.value))
-        day = next(iter(due.values()), None)
+            finished = days.stored(tx, proven_days.c.until <= parse_time(read.value))
+        day = next((day for day in finished.values() if day.is_to_compare), None)
         return _Cursor(day=day.day, place=Place.first(day, tx.now)) if day else None
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, exists, func, select, tuple_
+from sqlalchemy import delete, exists, select, tuple_
 
 from app.core.times import EPOCH
 from app.db import Row, Tx, among
@@ -18,19 +18,18 @@ from app.settings import Settings
 
 PROOF = "proof"
 BATCH = 500
-# A pruned day cannot be compared: the org would show its closures as never recorded.
-TO_COMPARE = proven_days.c.compared_at.is_(None), ~proven_days.c.is_pruned
 
 _others = unrecorded_closures.c
 
 
-def prunable_before(tx: Tx) -> datetime:
+def prunable_before(tx: Tx, settings: Settings) -> datetime:
     """The start of the first finished day that is still to be compared with the org, or else now."""
     if JOB_PREFIX + PROOF not in registry.known_names(tx):
         return tx.now
-    stored_until = tx.scalar(select(func.max(proven_days.c.until))) or EPOCH
-    waiting = select(func.min(proven_days.c.since)).where(*TO_COMPARE, proven_days.c.until <= tx.now)
-    return min(tx.scalar(waiting) or tx.now, stored_until)
+    # A day that is not stored yet waits too.
+    every = days.stored(tx) | {day.day: day for day in days.out_of_date(tx, settings.timezone)}
+    waiting = [day.since for day in every.values() if day.is_to_compare and day.until <= tx.now]
+    return min(waiting, default=tx.now)
 
 
 def count_pruned(tx: Tx, settings: Settings, case_ids: Collection[str]) -> None:
@@ -47,9 +46,9 @@ def count_pruned(tx: Tx, settings: Settings, case_ids: Collection[str]) -> None:
     _count(tx, rows, covering)
 
 
-def prune_ignored(tx: Tx) -> bool:
+def prune_ignored(tx: Tx, settings: Settings) -> bool:
     """Keep only the count of a batch of ignored closures in pruned time. Returns whether there were any."""
-    is_old = _others.closed_at < min(tx.gate.pruned_before or EPOCH, prunable_before(tx))
+    is_old = _others.closed_at < min(tx.gate.pruned_before or EPOCH, prunable_before(tx, settings))
     batch = unrecorded.closures(_others.fate == Fate.IGNORED, is_old).order_by(_others.closed_at)
     rows = tx.execute(batch.limit(BATCH)).all()
     if rows:

@@ -14,6 +14,7 @@ from app.db.schema import FORCED, UNDELIVERED, callouts, day_totals, pruned_tota
 from app.reports import days, fates, unrecorded
 from app.reports.days import Day
 from app.reports.fates import Totals
+from app.salesforce.client.org import in_batches
 
 # In place of an agent's id, for the sum over all agents.
 EVERYONE = "*"
@@ -66,10 +67,10 @@ def refresh(db: Database, day: Day, deadline: timedelta) -> bool:
             totals[EVERYONE, name] += value
         before = read(tx, day_totals, day.day)
     changed = [key for key in {*totals, *before} if totals[key] != before[key]]
-    for start in range(0, len(changed), BATCH):
+    for batch in in_batches(changed, BATCH):
         with db.write() as tx:
             before = read(tx, day_totals, day.day)
-            differences = Counter({key: totals[key] - before[key] for key in changed[start : start + BATCH]})
+            differences = Counter({key: totals[key] - before[key] for key in batch})
             add(tx, day_totals, str(day.day), differences)
             add(tx, day_totals, month_of(day.day), differences)
             days.change(tx, day, fingerprint=None)

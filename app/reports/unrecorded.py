@@ -16,8 +16,7 @@ from app.reports.fates import Fate, Line, Totals
 from app.settings import Settings
 from app.trigger import lookups, store
 from app.trigger.decisions import LeftOut
-from app.trigger.diff import Plan, diff
-from app.trigger.explain import pending_lookups
+from app.trigger.diff import Plan
 from app.trigger.facts import SAME_SAVE, Why
 from app.trigger.lookups import Lookup
 from app.trigger.policy import Policy
@@ -37,7 +36,7 @@ def save(tx: Tx, lines: Sequence[Line]) -> None:
     rows = [line.model_dump(include=set(_COLUMNS)) for line in lines]
     tx.execute(bulk_insert(unrecorded_closures, _COLUMNS, tx.dialect).on_conflict_do_nothing(), rows=rows)
     missing = {line.case_id for line in lines if line.fate is Fate.MISSING}
-    unasked = sorted(missing - set(pending_lookups(tx, missing)))
+    unasked = sorted(missing - set(lookups.pending(tx, missing)))
     lookups.ask_for(tx, [Lookup(case_id, Source.RECONCILE, wants_history=True) for case_id in unasked])
 
 
@@ -61,7 +60,7 @@ def count(tx: Tx, *conditions: Any) -> Totals:
 
 
 def missing(tx: Tx) -> int:
-    """How many are a problem still."""
+    """How many missing closures have not been dismissed."""
     return int(tx.scalar(select(func.count()).select_from(unrecorded_closures).where(*_MISSING)))
 
 
@@ -77,7 +76,7 @@ def dismiss(tx: Tx, actor: str) -> int:
 
 
 def settle(db: Database, settings: Settings, after: str) -> str | None:
-    """Note what lookups have made of the next Cases' open closures. Returns the last Case, if any."""
+    """Update a batch of missing and waiting closures from their lookups. Returns the last Case, if any."""
     is_open = _rows.fate.in_([Fate.MISSING, Fate.WAITING])
     with db.read() as tx:
         following = select(_rows.case_id).where(is_open, _rows.case_id > after).order_by(_rows.case_id)
@@ -85,12 +84,11 @@ def settle(db: Database, settings: Settings, after: str) -> str | None:
     if not case_ids:
         return None
     with db.write() as tx:
-        timelines = store.load(tx, set(case_ids) - set(pending_lookups(tx, case_ids)))
-        policy = Policy.load(tx, settings)
-        users = store.user_types(tx, timelines.values(), policy)
+        timelines = store.load(tx, set(case_ids) - set(lookups.pending(tx, case_ids)))
+        plans = store.plans(tx, timelines, Policy.load(tx, settings))
         rows = select(unrecorded_closures).where(is_open, among(_rows.case_id, timelines))
         for row in tx.execute(rows).all():
-            _settle(tx, row, diff(timelines[row.case_id], policy, users))
+            _settle(tx, row, plans[row.case_id])
     return case_ids[-1]
 
 

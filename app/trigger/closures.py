@@ -103,7 +103,7 @@ def closures(facts: Iterable[Fact]) -> list[KnownClosure]:
     for closure, following in zip_longest(found.closures, found.closures[1:]):
         _choose_facts(closure, following, found)
         if following:
-            following.may_be_the_previous = not found.was_open(closure.at, following.at, True)
+            following.may_be_the_previous = not found.was_open(closure.at, following.at, or_at_the_end=True)
     return found.closures
 
 
@@ -112,7 +112,7 @@ class _Grouping:
         self._open_times = open_times
         self.closures: list[KnownClosure] = []
 
-    def was_open(self, after: datetime, before: datetime, or_at_the_end: bool = False) -> bool:
+    def was_open(self, after: datetime, before: datetime, *, or_at_the_end: bool = False) -> bool:
         end = (bisect_right if or_at_the_end else bisect_left)(self._open_times, before)
         return bisect_right(self._open_times, after) < end
 
@@ -136,15 +136,15 @@ class _Grouping:
         if last - first <= SAME_SAVE:
             return not self.was_open(first, last)
         closers = {fact.user_id for fact in (move, *closure.facts) if fact.closes and fact.user_id}
-        return len(closers) < 2 and not self.was_open(first, last, True)
+        return len(closers) < 2 and not self.was_open(first, last, or_at_the_end=True)
 
     def fits_sighting(self, closure: KnownClosure, seen: Fact) -> bool:
         if closure.at <= seen.at:
             # An edit that trips a reopen rule is seen closed and open in one second, and closes nothing.
             changed_status = seen.basis == AgentSource.CHANGE and seen.at - closure.at > SAME_SAVE
-            return not self.was_open(closure.at, seen.at, changed_status)
+            return not self.was_open(closure.at, seen.at, or_at_the_end=changed_status)
         earliest = closure.facts[0].earliest or closure.at - SAME_SAVE
-        return earliest <= seen.at and not self.was_open(seen.at, closure.at, True)
+        return earliest <= seen.at and not self.was_open(seen.at, closure.at, or_at_the_end=True)
 
     def add_receipt(self, at: datetime) -> None:
         for closure in self.around(at)[:1]:
@@ -155,7 +155,7 @@ class _Grouping:
             closure.has_receipt |= closure.at == at or is_estimate
 
     def add_notes(self, notes: list[Fact]) -> None:
-        """A closure's time is always that of one of its facts, so a note follows it when the time changes."""
+        """A note belongs to the closure with a fact at its time, even if the closure's time has changed."""
         if not notes:
             return
         owners = {fact.at: closure for closure in self.closures for fact in closure.facts}
@@ -179,7 +179,7 @@ def _gap(facts: Sequence[Fact], at: datetime) -> timedelta:
 
 def _choose_facts(closure: KnownClosure, following: KnownClosure | None, found: _Grouping) -> None:
     def is_of_a_later_closure(fact: Fact) -> bool:
-        """In an org where ClosedDate stays when a Case is closed again, the rest of the record does not."""
+        """Some orgs keep the first ClosedDate, so a record may show it beside a later closure's values."""
         if fact.seen_at is None:
             return False
         if fact.status:
@@ -208,7 +208,8 @@ def _choose_facts(closure: KnownClosure, following: KnownClosure | None, found: 
     facts.sort(key=by_nearness)
     closure.credited = next((fact for fact in facts if fact.credited), None)
     closure.with_status = next((fact for fact in facts if fact.status), None)
-    # A record in another status was merged later. And no merge is ever undone, so the org's "no" is final.
+    # A merge counts only in the closure's own status, since a record in another was merged afterwards.
+    # A merge cannot be undone, so if the org shows the Case unmerged, it never was merged.
     of_merge = [fact for fact in facts if fact.merged is not None and fact.status in (None, closure.status)]
     org_says_no = any(fact.merged is False and fact.source in FROM_ORG for fact in facts)
     closure.merged = bool(of_merge and of_merge[0].merged) and not org_says_no

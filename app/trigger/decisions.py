@@ -102,7 +102,7 @@ def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
 
 
 def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitted: bool) -> Decision:
-    """`is_admitted`: it has a callout, which the boundary does not take back when it moves."""
+    """`is_admitted`: it has a callout already, so it is not too old even if the boundary has moved."""
     policy = given.policy
     if given.is_selftest:
         return LeftOut(Why.SELFTEST)
@@ -138,7 +138,7 @@ def _too_old(closure: KnownClosure, policy: Policy) -> LeftOut | None:
     # History outlives our callouts, and its row for a pruned closure may be dated a little after it.
     may_be_pruned = not closure.is_dated and closure.at < policy.pruned_before + LONGEST_SAVE
     if source is Source.RECONCILE and (may_be_pruned or closure.at < policy.reconciled_from):
-        # With a subject, so that the verdict does not hold against a message that is still on its way.
+        # The subject limits this verdict to reconcile, so a pushed event can still send the closure.
         return LeftOut(Why.TOO_OLD, Source.RECONCILE)
     return None
 

@@ -34,6 +34,11 @@ SAME_CLOSURE = "it turned out to be the same closure as another callout's"
 LEFT_OUT = "left out: "
 
 
+def rule_of(reason: str | None) -> str | None:
+    """The rule that cancelled a callout, if its reason names one."""
+    return reason.removeprefix(LEFT_OUT) if reason and reason.startswith(LEFT_OUT) else None
+
+
 @dataclass(slots=True, eq=False)
 class Plan:
     """What is to become of one closure."""

@@ -127,7 +127,7 @@ def _note_verdicts(timeline: Timeline, plans: list[Plan]) -> Iterable[Plan]:
 
 
 def _drop_late_copies(timeline: Timeline, plans: list[Plan]) -> None:
-    """An event with no time may be a late copy. If it was kept, a reopen could later make it a closure."""
+    """Forget an undated event that joined a known closure. If stored, a late reopen could split it off."""
     for plan in plans:
         for fact in plan.closure.facts[1:]:
             is_timeless = fact.kind in (Kind.MOVED, Kind.SEEN_CLOSED) and fact.seen_at is None

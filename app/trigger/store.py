@@ -11,7 +11,8 @@ from app.core.cases import Source
 from app.db import Tx, among
 from app.db.schema import attempts, callouts, facts, users
 from app.settings import Settings
-from app.trigger.diff import SAME_CLOSURE, Plan
+from app.trigger.closures import KnownClosure
+from app.trigger.diff import SAME_CLOSURE, Plan, diff
 from app.trigger.facts import Fact
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow, Timeline
@@ -68,6 +69,20 @@ def user_types(tx: Tx, timelines: Iterable[Timeline], policy: Policy) -> dict[st
     return {row.id: row.type for row in tx.execute(_USERS, user_ids=named)} if named else {}
 
 
+def plans(tx: Tx, timelines: Mapping[str, Timeline], policy: Policy) -> dict[str, list[Plan]]:
+    """What is to become of each Case's closures, by the users that are stored."""
+    types = user_types(tx, timelines.values(), policy)
+    return {case_id: diff(timeline, policy, types) for case_id, timeline in timelines.items()}
+
+
+def idempotency_key(settings: Settings, timeline: Timeline, closure: KnownClosure) -> str:
+    """For a closure that has no callout yet."""
+    closed_at, taken = closure.at.replace(microsecond=0), timeline.idempotency_keys
+    return records.idempotency_key(
+        settings.salesforce_org_id, timeline.case_id, closed_at, closure.is_dated, taken
+    )
+
+
 def save(
     tx: Tx, settings: Settings, timelines: Mapping[str, Timeline], plans: Mapping[str, list[Plan]]
 ) -> None:
@@ -110,13 +125,7 @@ def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
 
 
 def _new_row(settings: Settings, timeline: Timeline, plan: Plan, callout: CalloutRow) -> dict[str, Any]:
-    key = records.idempotency_key(
-        settings.salesforce_org_id,
-        timeline.case_id,
-        callout.closed_at,
-        plan.closure.is_dated,
-        timeline.idempotency_keys,
-    )
+    key = idempotency_key(settings, timeline, plan.closure)
     timeline.idempotency_keys.add(key)
     return _values(timeline, callout) | {
         "case_id": timeline.case_id,

@@ -11,6 +11,7 @@ from app.core.cases import CaseChange, Source
 from app.core.ids import CASE, parse_id
 from app.core.times import iso
 from app.intake import read_record
+from app.salesforce.client.described import Described
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
 from app.salesforce.client.walk import Rows, Walk
@@ -38,7 +39,7 @@ STANDARD_FIELDS = (
 class Layout:
     """What the org has, and shows to the integration user."""
 
-    described: frozenset[str]  # the Case's fields, in lower case
+    case: Described
     statuses: dict[str, bool]  # whether each is closed, by API name and by label, in lower case
     labels: dict[str, str]  # API names, by each lower-case text that history may hold for them
     read_at: float
@@ -61,7 +62,7 @@ class Cases:
         return self._layout_within(REMEMBER if is_complete else REMEMBER_UNKNOWN)
 
     def has_field(self, name: str) -> bool:
-        return name.lower() in self.layout.described
+        return self.layout.case.field(name) is not None
 
     def read(self, source: Source, where: str, *values: object) -> Iterator[CaseChange]:
         return (
@@ -121,16 +122,15 @@ class Cases:
         return known
 
     def _read_layout(self) -> Layout:
-        statuses = list(self.org.query("SELECT ApiName, MasterLabel, IsClosed FROM CaseStatus"))
-        fields = {field["name"].lower(): field for field in self.org.describe("Case")["fields"]}
+        statuses = self.org.query_or_less("SELECT ApiName, MasterLabel, IsClosed FROM CaseStatus")
+        case = self.org.describe("Case")
         is_closed = {row["ApiName"]: row["IsClosed"] for row in statuses}
         # History holds a label, which may be translated. Only describe has the translation.
-        choices = fields.get("status", {}).get("picklistValues") or ()
-        translated = [
-            (choice["label"], choice["value"]) for choice in choices if choice["value"] in is_closed
-        ]
+        status = case.field("Status")
+        choices = (status.choices if status else None) or ()
+        translated = [(choice.label, choice.value) for choice in choices if choice.value in is_closed]
         texts = [(row[name], row["ApiName"]) for name in ("ApiName", "MasterLabel") for row in statuses]
         labels = {text.casefold(): name for text, name in [*texts, *translated] if text}
         by_label = {label: is_closed[name] for label, name in labels.items()}
         by_name = {name.casefold(): closed for name, closed in is_closed.items()}
-        return Layout(frozenset(fields), by_label | by_name, labels, time.monotonic())
+        return Layout(case, by_label | by_name, labels, time.monotonic())

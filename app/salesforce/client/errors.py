@@ -28,7 +28,12 @@ class OrgError(RelayError):
 
     @property
     def is_lack_of_access(self) -> bool:
-        return self.code in ("INVALID_TYPE", "INVALID_FIELD", "INSUFFICIENT_ACCESS")
+        return self.code in ("INVALID_TYPE", "INVALID_FIELD", "INSUFFICIENT_ACCESS", "NOT_FOUND")
+
+    @property
+    def is_refusal(self) -> bool:
+        """Whether the org is up, and will not do what was asked."""
+        return self.permanent or self.is_lack_of_access
 
 
 def of_record(result: dict[str, Any]) -> OrgError | None:

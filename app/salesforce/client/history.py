@@ -10,7 +10,7 @@ from app.core.ids import CASE, USER, as_id, parse_id
 from app.core.times import parse_time
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import BATCH
+from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Rows, Walk
 
 _SELECT = "SELECT Id, CaseId, CreatedDate, CreatedById, OldValue, NewValue FROM CaseHistory"
@@ -74,19 +74,14 @@ def step(
 
 def _rows_of_cases(cases: Cases, case_ids: list[str], condition: str | None = None) -> Rows:
     rows: Rows = []
-    for start in range(0, len(case_ids), BATCH):
-        among = format_soql("CaseId IN {}", case_ids[start : start + BATCH])
+    for batch in in_batches(case_ids):
+        among = format_soql("CaseId IN {}", batch)
         rows += _rows(cases, f"{among} AND {condition}" if condition else among)
     return rows
 
 
 def _rows(cases: Cases, condition: str) -> Rows:
-    try:
-        return list(cases.org.query(f"{_SELECT} WHERE Field = 'Status' AND {condition}"))
-    except OrgError as error:
-        if error.is_lack_of_access:
-            return []
-        raise
+    return cases.org.query_or_less(f"{_SELECT} WHERE Field = 'Status' AND {condition}")
 
 
 def _changes(cases: Cases, rows: Rows) -> list[StatusChange]:

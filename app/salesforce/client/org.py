@@ -13,6 +13,7 @@ from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.core.times import utcnow
 from app.db import Database, checkpoints, clock, shared_settings
+from app.salesforce.client.described import Described
 from app.salesforce.client.errors import OrgError, of_call, of_record
 from app.salesforce.client.session import OrgSession, log_in
 from app.settings import PREFIX, Settings
@@ -76,9 +77,20 @@ class Org:
             page = self._page(page["nextRecordsUrl"])
             yield from page["records"]
 
-    def describe(self, sobject: str) -> Record:
-        described: Any = self.call(lambda client: client.restful(f"sobjects/{sobject}/describe"))
-        return dict(described)
+    def query_or_less(self, *queries: str) -> list[Record]:
+        """The rows of the first query that the org accepts, or none if it hides what the last one names."""
+        for soql in queries:
+            try:
+                return list(self.query(soql))
+            except OrgError as error:
+                has_another = soql != queries[-1]
+                if not (error.is_refusal if has_another else error.is_lack_of_access):
+                    raise
+        return []
+
+    def describe(self, sobject: str) -> Described:
+        path = f"sobjects/{sobject}/describe"
+        return self.call(lambda client: Described.model_validate(client.restful(path)))
 
     def update(
         self, sobject: str, records: Sequence[Record], secrets: Sequence[str] = ()
@@ -168,6 +180,10 @@ class Org:
                 clock.note_org_time(tx, org_time)
             if usage:
                 checkpoints.put(tx, checkpoints.Name.ALLOWANCE, usage)
+
+
+def in_batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _one_each(results: object, count: int) -> list[Record]:

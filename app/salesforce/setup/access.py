@@ -1,10 +1,10 @@
 """What the org says of the integration user's rights, and of the Flow.
 
-Each raises an `OrgError` that `is_lack_of_access` where the answer needs View Setup and Configuration.
+The service needs none of these queries. An org may refuse them, as without View Setup and Configuration.
 """
 
-from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
+from app.salesforce.sync import users
 
 FLOW = "Caserelay_Case_Closed"
 
@@ -25,12 +25,7 @@ def views_all_users(org: Org) -> bool:
 
 
 def sees_other_users(org: Org) -> bool:
-    try:
-        return len(list(org.query("SELECT Id, UserType, Name, Email FROM User LIMIT 2"))) == 2
-    except OrgError as error:
-        if error.is_lack_of_access:
-            return False
-        raise
+    return len(users.query(org, "LIMIT 2")) == 2
 
 
 def flow_is_active(org: Org) -> bool | None:

@@ -30,6 +30,6 @@ _BY_CODE = {
 def fix_for(error: OrgError, otherwise: str = "Show this error to the org's admin.") -> str:
     if error.code in _BY_CODE:
         return _BY_CODE[error.code]
-    if error.is_lack_of_access or error.code == "NOT_FOUND":
+    if error.is_lack_of_access:
         return "Check that the org has this object or field, and that the integration user may read it."
     return _UNAVAILABLE if error.hiccup else otherwise

@@ -26,7 +26,7 @@ from app.lanes import Lane
 from app.queue import store
 from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import BATCH
+from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Walk, to_the_end
 from app.salesforce.sync.inquiry import Inquiry, inquire
 from app.trigger.diff import Plan
@@ -110,10 +110,8 @@ class Backfill(BaseModel):
             # The query also finds a Case by an old stamp when its present closure is outside the span.
             if record.new.closed_date is None or self.since <= record.new.closed_date < self.until
         ]
-        for start in range(0, len(wanted), BATCH):
-            yield inquire(
-                db, cases, {str(record.case_id): record for record in wanted[start : start + BATCH]}
-            )
+        for batch in in_batches(wanted):
+            yield inquire(db, cases, {str(record.case_id): record for record in batch})
 
 
 def _is_sent_by_backfill(plan: Plan) -> bool:

@@ -16,10 +16,11 @@ from app.queue.periodic import PeriodicJob
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.history import StatusChange
+from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import OVERLAP, Walk
 from app.salesforce.sync.inquiry import history_fact
 from app.salesforce.sync.reconcile import HISTORY
-from app.trigger import handler, lookups, store
+from app.trigger import lookups, store
 from app.trigger.closures import KnownClosure, closures
 from app.trigger.facts import SAME_SAVE
 from app.trigger.lookups import Lookup
@@ -56,9 +57,8 @@ class ReadHistory(PeriodicJob):
             timelines = store.load(tx, {move.case_id for move in moves})
         known = {case_id: closures(timeline.facts) for case_id, timeline in timelines.items()}
         unknown = sorted({move.case_id for move in moves if not is_known(move, known[move.case_id])})
-        for start in range(0, len(unknown), handler.BATCH):
+        for batch in in_batches(unknown):
             with self.db.write() as tx:
-                batch = unknown[start : start + handler.BATCH]
                 lookups.ask_for(
                     tx, [Lookup(case_id, Source.RECONCILE, wants_history=True) for case_id in batch]
                 )

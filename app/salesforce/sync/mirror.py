@@ -70,7 +70,7 @@ class Mirror(PeriodicJob):
         try:
             refusals = self._upsert(rows) if rows else []
         except OrgError as error:
-            if not is_setup_fault(error):
+            if not error.is_refusal:
                 raise
             log.warning("mirror.refused", count=len(rows), error=str(error))
             return Rest(REST * self.interval, str(error))
@@ -78,7 +78,8 @@ class Mirror(PeriodicJob):
             return int(rows[-1].id)
         if not refusals:
             return None
-        return Rest((REST if any(map(is_setup_fault, refusals)) else 1) * self.interval, str(refusals[0]))
+        intervals = REST if any(error.is_refusal for error in refusals) else 1
+        return Rest(intervals * self.interval, str(refusals[0]))
 
     def _upsert(self, rows: Sequence[Row]) -> list[OrgError]:
         """Returns the errors of the records that are to be tried again."""
@@ -111,10 +112,6 @@ def _take_in(tx: Tx, limit: int) -> None:
         unmirrored = among(callouts.c.id, ids), callouts.c.mirrored_state.is_(None)
         tx.execute(update(callouts).where(*unmirrored).values(mirrored_state=""))
         checkpoints.put(tx, checkpoints.Name.MIRRORED, ids[-1])
-
-
-def is_setup_fault(error: OrgError) -> bool:
-    return error.permanent or error.code == "NOT_FOUND"
 
 
 def _record(row: Row) -> Record:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import httpx
 from pydantic import BaseModel, Field
 
-from app.callouts import records
 from app.callouts.fields import mapping_in_force, own_values, request
 from app.callouts.records import State
 from app.callouts.search import find_cases, spellings
@@ -20,9 +19,9 @@ from app.salesforce.sync import users
 from app.salesforce.sync.fields import Wanted, read_values, why_held
 from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
-from app.trigger import explain, handler, store
+from app.trigger import explain, handler, lookups, store
 from app.trigger.decisions import LeftOut
-from app.trigger.diff import Plan, diff
+from app.trigger.diff import Plan
 from app.trigger.explain import Explained, Explainer, Outcome, Person, hold_words
 from app.trigger.facts import Why
 from app.trigger.policy import Policy
@@ -108,7 +107,7 @@ def _case_id(db: Database, cases: Cases | None, reference: str) -> str:
 
 def _read(db: Database, cases: Cases, found: Preview) -> CaseChange | None:
     with db.read() as tx:
-        source = explain.pending_lookups(tx, [found.case_id]).get(found.case_id, Source.RECONCILE)
+        source = lookups.pending(tx, [found.case_id]).get(found.case_id, Source.RECONCILE)
     record = cases.by_id([found.case_id], source)[found.case_id]
     if record is None:
         found.notes.append(
@@ -173,7 +172,7 @@ def _explain_without_org(db: Database, settings: Settings, found: Preview, recor
         timeline = store.load(tx, [found.case_id])[found.case_id]
         if record:
             handler.add_change(timeline, record, policy)
-        plans = diff(timeline, policy, store.user_types(tx, [timeline], policy))
+        plans = store.plans(tx, {found.case_id: timeline}, policy)[found.case_id]
         explainer = Explainer.load(tx, policy, timeline, plans, settings.timezone)
         _add_closures(tx, settings, None, found, explainer, timeline, plans)
 
@@ -215,13 +214,7 @@ def _request(
     if callout.id:
         fields, key = next_request(tx, callout.id, fields)
     else:
-        key = records.idempotency_key(
-            settings.salesforce_org_id,
-            timeline.case_id,
-            callout.closed_at,
-            plan.closure.is_dated,
-            timeline.idempotency_keys,
-        )
+        key = store.idempotency_key(settings, timeline, plan.closure)
     described = describe_request(settings, fields, key)
     if cases and callout.id is None:
         described.held_because = why_held(mapping, values, by_operator=False)

@@ -12,8 +12,7 @@ from app.db import Database, Tx, audit, checkpoints, clock
 from app.db.schema import callouts
 from app.queue.periodic import PeriodicJob, statuses
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import BATCH, Org, Record
-from app.salesforce.sync.mirror import is_setup_fault
+from app.salesforce.client.org import Org, Record, in_batches
 
 # A checkbox has no index, so only records that changed since this long before the last run are read.
 LOOK_BACK = timedelta(days=1)
@@ -39,7 +38,7 @@ class ResendRequests(PeriodicJob):
             requested = list(org.query(soql, self._last_run() - LOOK_BACK))
         except OrgError as error:
             # An org without the object has no requests.
-            if is_setup_fault(error):
+            if error.is_refusal:
                 return
             raise
 
@@ -48,8 +47,8 @@ class ResendRequests(PeriodicJob):
             obeyed = {record["Id"] for record in requested}.intersection(saved.value if saved else ())
             checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
         refusals: list[OrgError] = []
-        for start in range(0, len(requested), BATCH):
-            batch = {record["Id"]: record for record in requested[start : start + BATCH]}
+        for records in in_batches(requested):
+            batch = {record["Id"]: record for record in records}
             with db.write() as tx:
                 for record in batch.values():
                     if record["Id"] not in obeyed:

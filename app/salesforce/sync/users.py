@@ -19,8 +19,7 @@ from app.core.times import EPOCH, iso, parse_time
 from app.db import Database, Tx, among, checkpoints, clock, shared_settings
 from app.db.schema import UNDELIVERED, callouts, users
 from app.queue.periodic import PeriodicJob
-from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import BATCH, Org, Record
+from app.salesforce.client.org import BATCH, Org, Record, in_batches
 from app.salesforce.client.walk import OVERLAP, Walk
 from app.trigger import lookups
 from app.trigger.decisions import PASSING_HOLDS
@@ -28,8 +27,6 @@ from app.trigger.lookups import Lookup
 
 # The most held callouts that are looked up again in one run.
 RECHECKED = 1000
-
-_SELECT = "SELECT Id, UserType, Name, Email, SystemModstamp FROM User"
 
 
 class User(NamedTuple):
@@ -57,11 +54,13 @@ class RefreshUsers(PeriodicJob):
         place = Walk.model_validate(cursor) if cursor else Walk(since=since, until=now)
         agents = format_soql("UserType IN {}", types)
         rows, following = place.step(
-            "SystemModstamp", lambda rest: _query(self.org, f"{agents} AND {rest}"), now
+            "SystemModstamp",
+            lambda rest: query(self.org, f"WHERE {agents} AND {rest}", "SystemModstamp"),
+            now,
         )
-        for start in range(0, len(rows), 5 * BATCH):
+        for batch in in_batches(rows, 5 * BATCH):
             with self.db.write() as tx:
-                save(tx, list(map(_user, rows[start : start + 5 * BATCH])))
+                save(tx, list(map(_user, batch)))
         if following:
             return following.no_later_than(self.org.now()).as_cursor()
         with self.db.write() as tx:
@@ -75,8 +74,8 @@ def fetch(org: Org, user_ids: Collection[str]) -> list[User]:
     """One for each id, also where the org does not show it."""
     ids = sorted(user_ids)
     shown: dict[str, User] = {}
-    for start in range(0, len(ids), BATCH):
-        rows = _query(org, format_soql("Id IN {}", ids[start : start + BATCH]))
+    for batch in in_batches(ids):
+        rows = query(org, format_soql("WHERE Id IN {}", batch))
         shown |= {user.id: user for user in map(_user, rows)}
     return [shown.get(user_id, User(user_id)) for user_id in ids]
 
@@ -98,16 +97,16 @@ def _ask_again(tx: Tx) -> None:
     lookups.ask_for(tx, [Lookup(row.case_id, Source(row.source)) for row in rows])
 
 
-def _query(org: Org, condition: str) -> list[Record]:
-    """Finds nothing where the integration user may not read users at all."""
-    try:
-        return list(org.query(f"{_SELECT} WHERE {condition}"))
-    except OrgError as error:
-        if error.is_lack_of_access:
-            return []
-        raise
+def query(org: Org, rest: str, *extra_fields: str) -> list[Record]:
+    """Only the type decides anything, so a hidden name or e-mail address is left out."""
+    selections = ("Id, UserType, Name, Email", "Id, UserType, Name", "Id, UserType")
+    return org.query_or_less(
+        *(f"SELECT {', '.join((fields, *extra_fields))} FROM User {rest}" for fields in selections)
+    )
 
 
 def _user(row: Record) -> User:
-    user_type, name, email = (row[key] and storable(row[key], 255) for key in ("UserType", "Name", "Email"))
+    user_type, name, email = (
+        row.get(key) and storable(row[key], 255) for key in ("UserType", "Name", "Email")
+    )
     return User(parse_id(row["Id"], USER), user_type, name, email)

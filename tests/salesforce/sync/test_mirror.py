@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from app.core.redaction import Redactor
 from app.db.schema import MIRROR_BEHIND, callouts
+from app.salesforce.client import walk
 from app.salesforce.client.org import Org
 from app.salesforce.sync import prune_mirror
 from app.simulator import Reply, Simulator
@@ -203,7 +204,7 @@ def test_only_our_old_finished_records_are_pruned(connect, sim, clock):
 
 
 def test_a_large_object_is_pruned_in_slices_and_past_records_that_are_refused(prune, sim, clock, monkeypatch):
-    monkeypatch.setattr(prune_mirror, "CHUNK", 3)
+    monkeypatch.setattr(walk, "CHUNK", 3)
     sim.org.large_objects, sim.org.index_limit = {sim.org.schema.callout.name}, 10
     sim.org.locked_ids.update(add_records(sim, "delivered", 4))
     for _ in range(5):

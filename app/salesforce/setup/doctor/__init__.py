@@ -10,8 +10,8 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
 from app.salesforce.setup.doctor import closers, deployed, local, rights, rules, sign_on
 from app.salesforce.setup.doctor.context import Context, OrgContext
-from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
-from app.salesforce.setup.fixes import fix_for
+from app.salesforce.setup.doctor.findings import Finding, fault, not_checked, ok, warning
+from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
 from app.settings import PREFIX
 
 # These run with or without an org.
@@ -22,7 +22,7 @@ LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
     local.workforce,
     sign_on.issuer,
 ]
-# These run after a login. An error from the org becomes a fault under the name given here.
+# These run after a login. An error from the org is reported under the name given here.
 ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
     ("Case fields", deployed.case_fields),
     ("key field", deployed.key_field),
@@ -30,6 +30,7 @@ ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
     ("Flow", deployed.flow),
     ("View All on Case", rights.view_all),
     ("users", rights.users),
+    ("View All Users", rights.view_all_users),
     ("closed statuses", rules.closed_statuses),
     ("IGNORED_STATUSES", rules.ignored_statuses),
     ("unlisted statuses", rules.unlisted_statuses),
@@ -40,6 +41,17 @@ ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
     ("API allowance", rights.allowance),
     ("test write", rights.write),
 ]
+_OR_GRANT = "or give the integration user View Setup and Configuration."
+# The service does not need the queries of these checks, so an error is only a warning, with this advice.
+_IF_NOT_CHECKED = {
+    "Flow": f"Look in Setup, Flows, whether Caserelay Case Closed is active, {_OR_GRANT}",
+    "View All on Case": f"Look in Setup whether the integration user has Caserelay_Integration, {_OR_GRANT}",
+    "View All Users": f"Look in Setup whether the integration user has Caserelay_Integration, {_OR_GRANT}",
+    "history tracking": TRACK_STATUS,
+    "closers": "Look in a report of closed Cases for robots and record types that should not be sent.",
+}
+# After one of these, each further check would wait as long and fail in the same way.
+_OUTAGES = ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED")
 
 
 def examine(context: Context, case_id: str | None = None) -> Iterator[Finding]:
@@ -66,7 +78,9 @@ def _examine_org(context: OrgContext) -> Iterator[Finding]:
         try:
             yield from check(context)
         except OrgError as error:
-            yield fault(name, str(error), fix_for(error))
-            # Each further check would wait as long, to say the same.
-            if error.code in ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED"):
+            if name in _IF_NOT_CHECKED and error.code not in _OUTAGES:
+                yield not_checked(name, error, _IF_NOT_CHECKED[name] if error.is_refusal else fix_for(error))
+            else:
+                yield fault(name, str(error), fix_for(error))
+            if error.code in _OUTAGES:
                 return

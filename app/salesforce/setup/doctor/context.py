@@ -7,7 +7,9 @@ from app.core.redaction import Redactor
 from app.db import Database, DatabaseUnavailable
 from app.db.migrate import is_current
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import Org, Record
+from app.salesforce.client.described import Described
+from app.salesforce.client.org import Org
+from app.salesforce.setup import access
 from app.salesforce.setup.doctor.recent import Recent, read_recent
 from app.settings import Settings
 
@@ -33,13 +35,13 @@ class OrgContext:
         self.case_id = case_id  # a Case that may be saved
 
     @cached_property
-    def case(self) -> Record:
-        return self.org.describe("Case")
+    def case(self) -> Described:
+        return self.cases.layout.case
+
+    @cached_property
+    def sees_other_users(self) -> bool:
+        return access.sees_other_users(self.org)
 
     @cached_property
     def recent(self) -> Recent:
         return read_recent(self.cases)
-
-
-def fields_of(described: Record) -> dict[str, Record]:
-    return {field["name"].lower(): field for field in described["fields"]}

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from app.core.org_names import OrgNames
 from app.salesforce.client.cases import STANDARD_FIELDS
+from app.salesforce.client.described import Described
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import Org, Record
+from app.salesforce.client.org import Org
 from app.salesforce.setup import access
-from app.salesforce.setup.doctor.context import OrgContext, fields_of
-from app.salesforce.setup.doctor.findings import Finding, fault, needs_view_setup, ok, warning
+from app.salesforce.setup.doctor.context import OrgContext
+from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import DEPLOY
 from app.settings import PREFIX
 
@@ -28,7 +29,7 @@ _UNPREFIXED = OrgNames("")
 
 def case_fields(context: OrgContext) -> Iterator[Finding]:
     needed = [*STANDARD_FIELDS, *filter(None, [context.settings.agent_field])]
-    if hidden := [name for name in needed if name.lower() not in fields_of(context.case)]:
+    if hidden := [name for name in needed if not context.case.field(name)]:
         fix = f"Give the integration user read access, and check the spelling of {PREFIX}AGENT_FIELD."
         yield fault("Case fields", f"missing, or hidden from the integration user: {', '.join(hidden)}", fix)
     else:
@@ -37,13 +38,13 @@ def case_fields(context: OrgContext) -> Iterator[Finding]:
 
 def key_field(context: OrgContext) -> Iterator[Finding]:
     name = context.settings.salesforce_key_field
-    key = fields_of(context.case).get(name.lower())
+    key = context.case.field(name)
     if key is None:
         yield fault("key field", f"Case.{name} is missing, or hidden from the integration user", DEPLOY)
-    elif not (key["updateable"] and context.case["updateable"]):
+    elif not (key.updateable and context.case.updateable):
         fix = "Assign Caserelay_Integration, or grant Edit on Case and on this field."
         yield fault("key field", f"the integration user may not edit Case.{name}", fix)
-    elif not key.get("encrypted"):
+    elif not key.encrypted:
         yield warning(
             "key field", f"Case.{name} is not encrypted", "Limit who may read it, or use a new field."
         )
@@ -60,9 +61,10 @@ def prefixed_names(context: OrgContext) -> Iterator[Finding]:
         fix = f"Set {PREFIX}SALESFORCE_PREFIX={theirs[0] or 'none'}, and restart the service."
         yield fault("SALESFORCE_PREFIX", detail, fix)
         return
-    callout = _describe(context.org, context.settings.org_names.callout_object)
+    sobject = context.settings.org_names.callout_object
+    callout = _describe(context.org, sobject)
     if callout and _is_the_orgs_own(callout):
-        detail = f"it is {ours or 'none'}, but {callout['name']} is not the package's object"
+        detail = f"it is {ours or 'none'}, but {sobject} is not the package's object"
         fix = (
             f"Set another {PREFIX}SALESFORCE_PREFIX. A deployment with this one would merge into that object."
         )
@@ -75,13 +77,7 @@ def prefixed_names(context: OrgContext) -> Iterator[Finding]:
 
 
 def flow(context: OrgContext) -> Iterator[Finding]:
-    try:
-        is_active = access.flow_is_active(context.org)
-    except OrgError as error:
-        if not error.is_lack_of_access:
-            raise
-        yield needs_view_setup("Flow", "in Setup, Flows, whether Caserelay Case Closed is active")
-        return
+    is_active = access.flow_is_active(context.org)
     loss = "so closures get no stamps and no outbound message"
     if is_active:
         yield ok("Flow", "Caserelay Case Closed is active")
@@ -93,52 +89,51 @@ def flow(context: OrgContext) -> Iterator[Finding]:
 
 def _deployed_prefixes(context: OrgContext) -> list[str]:
     """An org may have a Closed_At__c of its own, so the receipt or our callout object must be there too."""
-    fields, stamp = fields_of(context.case), _UNPREFIXED.closed_at.lower()
+    fields, stamp = context.case.by_name, _UNPREFIXED.closed_at.lower()
     prefixes = []
     for name in [name for name in fields if name.endswith(stamp)]:
-        names = OrgNames(fields[name]["name"][: -len(stamp)])
+        names = OrgNames(fields[name].name[: -len(stamp)])
         callout = _describe(context.org, names.callout_object)
-        if names.receipt.lower() in fields or (callout and "resend__c" in fields_of(callout)):
+        if names.receipt.lower() in fields or (callout and callout.field("Resend__c")):
             prefixes.append(names.prefix)
     return prefixes
 
 
-def _is_the_orgs_own(callout: Record) -> bool:
-    custom = {name for name in fields_of(callout) if name.endswith("__c")}
+def _is_the_orgs_own(callout: Described) -> bool:
+    custom = {name for name in callout.by_name if name.endswith("__c")}
     return "resend__c" not in custom and not custom <= {name.lower() for name in MIRROR_FIELDS}
 
 
-def _describe(org: Org, sobject: str) -> Record | None:
+def _describe(org: Org, sobject: str) -> Described | None:
     try:
         return org.describe(sobject)
     except OrgError as error:
-        if error.code in ("NOT_FOUND", "INVALID_TYPE"):
+        if error.is_lack_of_access:
             return None
         raise
 
 
 def _stamps(context: OrgContext) -> Finding:
     stamps = context.settings.org_names.closed_at, context.settings.org_names.closed_by
-    if absent := [stamp for stamp in stamps if stamp.lower() not in fields_of(context.case)]:
+    if absent := [stamp for stamp in stamps if not context.case.field(stamp)]:
         return warning("stamps", f"no {' or '.join(absent)}: closers must be found in CaseHistory", DEPLOY)
     return ok("stamps", f"{' and '.join(stamps)} are readable")
 
 
 def _receipt(context: OrgContext) -> Finding:
     name = context.settings.org_names.receipt
-    field = fields_of(context.case).get(name.lower())
-    if field and field["updateable"]:
+    field = context.case.field(name)
+    if field and field.updateable:
         return ok("receipt", f"{name} is writable")
     problem = f"{name} is read-only" if field else f"no {name}"
     return warning("receipt", f"{problem}: a lost or restored database may send closures again", DEPLOY)
 
 
-def _mirror(context: OrgContext, callout: Record | None) -> Finding:
+def _mirror(context: OrgContext, callout: Described | None) -> Finding:
     sobject = context.settings.org_names.callout_object
     fix = f"{DEPLOY} Or set {PREFIX}CALLOUT_MIRROR=off."
     if callout is None:
         return fault(sobject, "the object is missing, or hidden from the integration user", fix)
-    fields = fields_of(callout)
-    if closed := [name for name in MIRROR_FIELDS if not fields.get(name.lower(), {}).get("updateable")]:
+    if closed := [name for name in MIRROR_FIELDS if not callout.may_edit(name)]:
         return fault(sobject, f"missing or read-only: {', '.join(closed)}", fix)
     return ok(sobject, "writable")

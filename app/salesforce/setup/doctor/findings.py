@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from app.salesforce.client.errors import OrgError
+
 
 class Finding(BaseModel):
     check: str
@@ -24,6 +26,5 @@ def fault(check: str, detail: str, fix: str) -> Finding:
     return Finding(check=check, result="fault", detail=detail, fix=fix)
 
 
-def needs_view_setup(check: str, where: str) -> Finding:
-    fix = f"Look {where}, or give the integration user View Setup and Configuration."
-    return warning(check, "not checked: the integration user may not read the org's setup", fix)
+def not_checked(check: str, error: OrgError, fix: str) -> Finding:
+    return warning(check, f"not checked: {error}", fix)

@@ -33,15 +33,18 @@ def read_recent(cases: Cases) -> Recent:
         return Recent([], is_complete=False)
     fields = ["Id", "SystemModstamp", "ClosedDate", "LastModifiedById"]
     fields += filter(cases.has_field, (names.closed_at, names.closed_by))
+    selections = [", ".join(fields)]
     if cases.has_field("RecordTypeId"):
-        fields.append("RecordType.DeveloperName")
-    select = f"SELECT {', '.join(fields)} FROM Case WHERE IsClosed = true AND ClosedDate >= {iso(since)}"
+        selections.insert(0, ", ".join([*fields, "RecordType.DeveloperName"]))
+    closed = f"FROM Case WHERE IsClosed = true AND ClosedDate >= {iso(since)}"
 
-    def step(place: Walk) -> tuple[Rows, Walk | None]:
-        return place.step("SystemModstamp", lambda rest: list(org.query(f"{select} AND {rest}")), now)
+    def query(rest: str) -> Rows:
+        return org.query_or_less(*(f"SELECT {each} {closed} AND {rest}" for each in selections))
 
     found: dict[str, ClosedCase] = {}
-    for rows in to_the_end(step, Walk(since=since, until=now)):
+    for rows in to_the_end(
+        lambda place: place.step("SystemModstamp", query, now), Walk(since=since, until=now)
+    ):
         found |= {row["Id"]: _closed_case(row, names.closed_at, names.closed_by) for row in rows}
         if len(found) >= MOST:
             return Recent(list(found.values()), is_complete=False)

@@ -2,25 +2,19 @@
 
 from collections.abc import Iterator
 
-from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import SPENT
 from app.salesforce.setup import access
 from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.doctor.findings import Finding, fault, needs_view_setup, ok, warning
+from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import fix_for
 from app.settings import PREFIX
+
+_SHOW_USERS = f"Give the integration user View All Users, or set {PREFIX}AGENT_USER_TYPES=any."
 
 
 def view_all(context: OrgContext) -> Iterator[Finding]:
     check = "View All on Case"
-    try:
-        is_granted = access.views_all_cases(context.org)
-    except OrgError as error:
-        if not error.is_lack_of_access:
-            raise
-        yield needs_view_setup(check, "in Setup whether the integration user has Caserelay_Integration")
-        return
-    if is_granted:
+    if access.views_all_cases(context.org):
         yield ok(check, "granted")
     else:
         detail = "not granted: reconcile and `report` miss, with no error, the Cases that are not shared"
@@ -31,13 +25,20 @@ def users(context: OrgContext) -> Iterator[Finding]:
     if "any" in context.settings.agent_user_types:
         yield ok("users", "not needed, since AGENT_USER_TYPES is any")
         return
-    fix = f"Give the integration user View All Users, or set {PREFIX}AGENT_USER_TYPES=any."
-    if not access.sees_other_users(context.org):
-        yield fault("users", "the integration user can read no other user, so closures are held", fix)
-    elif access.views_all_users(context.org):
-        yield ok("users", "all are readable")
+    if context.sees_other_users:
+        yield ok("users", "readable")
     else:
-        yield warning("users", "no View All Users: closures by a user that sharing hides are held", fix)
+        yield fault("users", "the integration user can read no other user, so closures are held", _SHOW_USERS)
+
+
+def view_all_users(context: OrgContext) -> Iterator[Finding]:
+    check = "View All Users"
+    if "any" in context.settings.agent_user_types or not context.sees_other_users:
+        return
+    if access.views_all_users(context.org):
+        yield ok(check, "granted")
+    else:
+        yield warning(check, "not granted: closures by a user that sharing hides are held", _SHOW_USERS)
 
 
 def allowance(context: OrgContext) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Checks, against the org, the settings and the history that decide what is sent."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 
 from app.core.fields import needs_org
@@ -68,7 +69,10 @@ def case_filter(context: OrgContext) -> Iterator[Finding]:
     condition = context.settings.case_filter
     if condition is None:
         return
-    sample = _latest(context)
+    sample: list[str] = []
+    # The filter can be tried without a sample, and the check of closers reports that error.
+    with suppress(OrgError):
+        sample = _latest(context)
     try:
         matching = context.cases.matching(sample or [_NO_CASE], condition)
     except OrgError as error:
@@ -109,9 +113,4 @@ def _latest(context: OrgContext) -> list[str]:
 
 
 def _has_any_status_change(context: OrgContext) -> bool:
-    try:
-        return any(context.org.query("SELECT Id FROM CaseHistory WHERE Field = 'Status' LIMIT 1"))
-    except OrgError as error:
-        if error.is_lack_of_access:
-            return False
-        raise
+    return any(context.org.query_or_less("SELECT Id FROM CaseHistory WHERE Field = 'Status' LIMIT 1"))

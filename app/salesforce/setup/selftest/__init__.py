@@ -10,7 +10,6 @@ from importlib.metadata import version
 from app.core.errors import Conflict
 from app.db import Database
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org, Record
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Report, Results
@@ -45,12 +44,12 @@ def run(
 def _test_org(org: Org) -> Record:
     """A scratch org counts as a sandbox."""
     only = "selftest runs only in a sandbox, scratch or Developer org"
-    try:
-        (organization,) = org.query("SELECT IsSandbox, OrganizationType FROM Organization")
-    except OrgError as error:
-        if error.is_lack_of_access:
-            raise Conflict(f"{only}, and cannot tell what this one is; assign Caserelay_Selftest") from None
-        raise
+    rows = org.query_or_less(
+        "SELECT IsSandbox, OrganizationType FROM Organization", "SELECT IsSandbox FROM Organization"
+    )
+    if not rows:
+        raise Conflict(f"{only}, and cannot tell what this one is; assign Caserelay_Selftest")
+    organization: Record = {"OrganizationType": "unknown"} | rows[0]
     if not organization["IsSandbox"] and organization["OrganizationType"] != "Developer Edition":
         raise Conflict(f"{only}, and this one is production; use `caserelay doctor` here")
     return organization

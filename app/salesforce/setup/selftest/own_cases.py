@@ -15,7 +15,7 @@ from app.db import Database
 from app.db.schema import facts
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import BATCH, Record
+from app.salesforce.client.org import Record, in_batches
 from app.salesforce.setup.selftest.template import SUBJECT
 from app.salesforce.sync.halving import Halving, TooManyFailures
 from app.salesforce.sync.key_writer import Key, KeyWriter
@@ -67,7 +67,7 @@ class OwnCases:
         return records
 
     def owners(self, ids: Sequence[str]) -> dict[str, str]:
-        rows = self._org.query("SELECT Id, OwnerId FROM Case WHERE Id IN {}", list(ids))
+        rows = self._org.query_or_less(format_soql("SELECT Id, OwnerId FROM Case WHERE Id IN {}", list(ids)))
         return {row["Id"]: row["OwnerId"] for row in rows}
 
     def delete_all(self) -> int:
@@ -95,8 +95,7 @@ class OwnCases:
             query = select(facts.c.case_id).where(facts.c.kind == Kind.SELFTEST)
             registered = sorted(tx.execute(query).scalars())
         conditions = [format_soql("Subject = {}", SUBJECT)] if self.cases.has_field("Subject") else []
-        for start in range(0, len(registered), BATCH):
-            conditions.append(format_soql("Id IN {}", registered[start : start + BATCH]))
+        conditions += [format_soql("Id IN {}", batch) for batch in in_batches(registered)]
         ours = format_soql("SELECT Id FROM Case WHERE CreatedById = {}", self._org.session.user_id)
         return sorted({row["Id"] for each in conditions for row in self._org.query(f"{ours} AND {each}")})
 

@@ -84,8 +84,8 @@ class Trial:
 
     def _close_the_first(self) -> bool:
         """One Case goes first, so that an org that closes new Cases by itself does it to only one."""
-        case = self._org.describe("Case")
-        if not (case["createable"] and case["deletable"] and self._cases.has_field("Subject")):
+        case = self._cases.layout.case
+        if not (case.createable and case.deletable and self._cases.has_field("Subject")):
             self._results.fail("own_cases", f"No Case was created. {_ASSIGN}", "a right is missing")
             return False
         with _on_refusal(lambda error: self._results.refused("own_cases", error, _way_out(error))):
@@ -127,7 +127,8 @@ class Trial:
         if not changes:
             return
         self._check_history_labels(case_id)
-        self._check_history_by_date(closed_at)
+        with _on_refusal(partial(self._results.skip, "history_by_date", "The org refused the query.")):
+            self._check_history_by_date(closed_at)
         if closing is None:
             return
         gap = abs(closing.at - closed_at)
@@ -166,7 +167,10 @@ class Trial:
             fields = self._read(case_id).fields
             self._results.judge("key", self._settings.salesforce_key_field.lower() in fields)
             self._results.judge("receipt", time_field(fields, self._settings.org_names.receipt) == closed_at)
-            self._results.judge("owner", self._own.owners([case_id]) == owners)
+            if owners:
+                self._results.judge("owner", self._own.owners([case_id]) == owners)
+            else:
+                self._results.skip("owner", "The integration user may not read OwnerId.")
 
     def _move_between_closed_statuses(self, case_id: str, closed_at: datetime) -> None:
         status = self._template.other_closed_status
@@ -249,6 +253,6 @@ def _on_refusal(note: Callable[[OrgError], None]) -> Iterator[None]:
     try:
         yield
     except OrgError as error:
-        if not (error.permanent or error.is_lack_of_access):
+        if not error.is_refusal:
             raise
         note(error)

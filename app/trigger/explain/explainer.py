@@ -1,146 +1,37 @@
-"""Says in plain words what became of each closure of a Case, and what to do about it.
+"""Explains each closure of a Case from its plan: what became of it, and what to do."""
 
-`preview`, `callouts show` and the console all use these words. They come from the Case's facts and callouts,
-so they outlast the event log.
-"""
-
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
-from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import Self
 
-from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.callouts.records import QUEUED, State
-from app.core.cases import PUSHED, Source
 from app.core.times import iso
 from app.db import Tx, among
-from app.db.schema import lookups, users
+from app.db.schema import users
 from app.settings import Settings
 from app.trigger import decisions, store
 from app.trigger.decisions import Hold, LeftOut, Need, Wait
-from app.trigger.diff import ASKING, LEFT_OUT, Plan, diff
+from app.trigger.diff import Plan, rule_of
 from app.trigger.events import explanation_of
+from app.trigger.explain.reasons import BY_ITSELF, Words, hold_words, sentence
+from app.trigger.explain.results import Explained, Outcome, Person
 from app.trigger.facts import LONGEST_SAVE, Kind, Why
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow, Timeline
-
-
-class Outcome(StrEnum):
-    """What became of a closure that has no callout. Any other has its callout's state."""
-
-    WOULD_SEND = "would_send"
-    WOULD_HOLD = "would_hold"
-    WAITING = "waiting"
-    LEFT_OUT = "left_out"  # also where a rule cancelled its callout
-
-
-class Person(BaseModel):
-    id: str
-    name: str | None = None
-    type: str | None = None
-
-    def __str__(self) -> str:
-        known = ", ".join(filter(None, (self.id, self.type)))
-        return f"{self.name} ({known})" if self.name else known
-
-
-class Explained(BaseModel):
-    closed_at: datetime
-    is_dated: bool = Field(description="Otherwise `closed_at` is an estimate")
-    closer: Person | None
-    agent: Person | None
-    status: str | None
-    outcome: Outcome | State
-    reason: str | None = Field(description="The rule that left it out, or what it waits for")
-    callout_id: int | None
-    explanation: str
-    advice: str
-
-
-class Words(NamedTuple):
-    explanation: str
-    advice: str
-
 
 NOTHING = "There is nothing to do."
 IF_IT_IS_CLOSED = (
     "If it is closed in Salesforce, check the Flow, or connect an org so that reconcile finds it."
 )
-_BY_ITSELF = "It goes on by itself; if it does not, run `caserelay status`."
-_NAME_THE_AGENT = "Run `caserelay resend {id} --agent USER_ID` with the agent's id, or cancel it."
-_RESEND_IF_MISSING = "If the API does not have it, run `caserelay resend {id}`; otherwise cancel it."
-
-# For each reason to hold a callout: the cause, and how to end the hold.
-_HOLDS = {
-    decisions.NO_CLOSER: Words("nothing says who closed the Case", _NAME_THE_AGENT),
-    decisions.NOT_IN_HISTORY: Words("neither the Case nor its history says who closed it", _NAME_THE_AGENT),
-    decisions.UNDATED: Words(
-        "the Case was seen closed, but the org does not show when it was closed",
-        "If it counts, run `caserelay resend {id}`; otherwise cancel it.",
-    ),
-    decisions.IN_THE_FUTURE: Words(
-        "its closure time is in the future",
-        "Check this host's clock, then run `caserelay resend {id}` or cancel it.",
-    ),
-    decisions.HIDDEN_USER: Words(
-        "the org does not show its agent, whose user type is therefore unknown",
-        "Give the integration user View All Users, or set CASERELAY_AGENT_USER_TYPES=any, "
-        "or run `caserelay resend {id}`.",
-    ),
-    decisions.HIDDEN_CASE: Words(
-        "the org does not show the Case, so CASERELAY_CASE_FILTER cannot judge it",
-        "Give the integration user View All on Case, or run `caserelay resend {id}`. "
-        "If the Case is deleted and does not count, cancel it.",
-    ),
-    decisions.LATER_RECEIPT: Words(
-        "the Case has a receipt for a later closure that this database did not send, "
-        "so this one was probably sent too",
-        _RESEND_IF_MISSING,
-    ),
-    decisions.KEY_WITHOUT_RECEIPT: Words(
-        "it is from before this database's first start, and the Case already has a key", _RESEND_IF_MISSING
-    ),
-    ASKING: Words(ASKING, _BY_ITSELF),
-}
 _WAITS = {
     Need.CASE: "the Case to be read from the org",
     Need.FILTER: "the org to apply CASERELAY_CASE_FILTER",
     Need.HISTORY: "the Case's history, to be sure of its closer and its status",
     Need.USER: "the org to say whether {agent} is an agent",
 }
-
-
-def hold_words(reason: str, callout_id: int | None = None) -> Words:
-    # Any other reason has its advice after a semicolon, or else lacks an agent.
-    own_cause, _, own_advice = reason.partition("; ")
-    other = Words(
-        own_cause, _sentence(own_advice[:1].upper() + own_advice[1:]) if own_advice else _NAME_THE_AGENT
-    )
-    cause, advice = _HOLDS.get(reason, other)
-    return Words(cause, advice.format(id=callout_id or "ID"))
-
-
-def rule_of(reason: str | None) -> str | None:
-    """The rule that cancelled a callout, if its reason names one."""
-    return reason.removeprefix(LEFT_OUT) if reason and reason.startswith(LEFT_OUT) else None
-
-
-def in_words(reason: str | None) -> str | None:
-    """A callout's reason, with a sentence in place of a rule's name."""
-    rule = rule_of(reason)
-    return f"Left out. {explanation_of(rule)}" if rule else reason
-
-
-def pending_lookups(tx: Tx, case_ids: Collection[str]) -> dict[str, Source]:
-    """Those of the Cases that wait for a lookup, each with the source that its record will then have."""
-    rows = tx.execute(select(lookups.c.case_id, lookups.c.source).where(among(lookups.c.case_id, case_ids)))
-    found: dict[str, Source] = {}
-    for case_id, source in rows:
-        found[case_id] = Source.LOOKUP if source in PUSHED else found.get(case_id, Source.RECONCILE)
-    return found
 
 
 def user_ids(plans: Iterable[Plan]) -> set[str]:
@@ -151,7 +42,7 @@ def stored_closures(tx: Tx, settings: Settings, case_id: str) -> list[Explained]
     """Oldest first. The org is not asked."""
     policy = Policy.load(tx, settings, org_statuses=False)
     timeline = store.load(tx, [case_id])[case_id]
-    plans = diff(timeline, policy, store.user_types(tx, [timeline], policy))
+    plans = store.plans(tx, {case_id: timeline}, policy)[case_id]
     explainer = Explainer.load(tx, policy, timeline, plans, settings.timezone)
     return [explainer.explain(plan) for plan in plans]
 
@@ -219,7 +110,7 @@ class Explainer:
                 return Outcome.LEFT_OUT, why, self._left_out(plan, left_out)
             case Wait(need):
                 waits = f"It waits for {_WAITS[need].format(agent=agent)}."
-                return Outcome.WAITING, need, Words(waits, _BY_ITSELF)
+                return Outcome.WAITING, need, Words(waits, BY_ITSELF)
             case Hold(reason):
                 cause, advice = hold_words(reason)
                 return Outcome.WOULD_HOLD, None, Words(f"It would be held, because {cause}.", advice)
@@ -243,20 +134,20 @@ class Explainer:
                 f"It is queued, {credit}, but sending is paused.", "To send it, run `caserelay resume`."
             )
         elif state is State.PENDING:
-            words = Words(f"It is queued, {credit}.", _BY_ITSELF)
+            words = Words(f"It is queued, {credit}.", BY_ITSELF)
         elif state is State.RETRYING:
             advice = f"It is tried again by itself. To try now, run {resend}."
-            words = Words(f"Its last attempt failed: {_sentence(callout.reason)}", advice)
+            words = Words(f"Its last attempt failed: {sentence(callout.reason)}", advice)
         elif state is State.FAILED:
             words = Words(
-                f"It failed: {_sentence(callout.reason)}",
+                f"It failed: {sentence(callout.reason)}",
                 f"It is not tried again by itself. Fix the cause, then run {resend}.",
             )
         elif state is State.HELD:
             cause, advice = hold_words(callout.reason or decisions.NO_CLOSER, callout.id)
             words = Words(f"It is held, because {cause}.", advice)
         else:
-            words = Words(f"It is not sent: {_sentence(callout.reason)}", _resend_anyway(callout))
+            words = Words(f"It is not sent: {sentence(callout.reason)}", _resend_anyway(callout))
         return state, None, words
 
     def _left_out(self, plan: Plan, left_out: LeftOut) -> Words:
@@ -345,10 +236,6 @@ def _resend_anyway(callout: CalloutRow) -> str:
 
 def _is(still: bool) -> str:
     return "is" if still else "was then"
-
-
-def _sentence(reason: str | None) -> str:
-    return f"{(reason or 'no reason was recorded').rstrip('.')}."
 
 
 def _day_and_time(moment: datetime, zone: tzinfo) -> str:
