@@ -79,6 +79,8 @@ def check(db: Database, settings: Settings) -> Health:
     try:
         db.check_writable()
     except DatabaseUnavailable as error:
+        # Without writes no worker can check in and no stage can move, so those are not to blame.
+        found = [problem for problem in found if problem.name != NO_WORKER and problem.since is None]
         found.append(database_problem(error))
     found.sort(key=lambda problem: list(ALL_CLEAR).index(problem.name))
     return Health(**dict(stats), health=_sentence(tx, stats, found), problems=found, stages=progress)

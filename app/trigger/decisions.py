@@ -188,7 +188,8 @@ def _history_may_know_better(closure: KnownClosure, policy: Policy, is_left_out:
 def _need(closure: KnownClosure, agent: Agent, given: Circumstances, wants_history: bool) -> Need | None:
     policy = given.policy
     # A closure from before the first start may have been sent from a database that is lost.
-    wants_case = not closure.is_dated or agent.id is None or closure.at < policy.first_start
+    is_doubtful = closure.at < policy.first_start or policy.is_in_the_future(closure.at)
+    wants_case = is_doubtful or not closure.is_dated or agent.id is None
     was_read = any(fact.source in FROM_ORG for fact in closure.facts)
     if wants_case and not was_read and not closure.is_noted(Kind.CASE_READ, Kind.NOT_SHOWN):
         return Need.CASE

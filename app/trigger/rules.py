@@ -117,12 +117,10 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         fact = Fact(Kind.CLOSED, closed_at, seen_at=closed_at if in_same_save else change.saved_at)
 
     user_id, basis = _closer(change, policy, fact, stamps, is_move)
-    if policy.connected and change.source in PUSHED:
-        if policy.is_in_the_future(fact.at):
-            return Unclear("its time is in the future")
-        # A sighting adds nothing to what the org will say, unless it knows who saved and when.
-        if fact.kind is Kind.SEEN_CLOSED and not (basis is AgentSource.CHANGE and fact.seen_at):
-            return Unclear("ClosedDate is missing")
+    # A sighting adds nothing to what the org will say, unless it knows who saved and when.
+    is_bare = fact.kind is Kind.SEEN_CLOSED and not (basis is AgentSource.CHANGE and fact.seen_at)
+    if is_bare and policy.connected and change.source in PUSHED:
+        return Unclear("ClosedDate is missing")
     return Fact(
         fact.kind,
         fact.at,

@@ -41,7 +41,7 @@ class Timeline:
     callouts: list[CalloutRow] = field(default_factory=list)
     idempotency_keys: set[str] = field(default_factory=set)
     last_number: int = 0
-    # Stored notes that a backfill has taken back.
+    # Stored facts and notes that a lookup or a backfill has taken back.
     withdrawn: dict[Fact, int] = field(default_factory=dict)
 
     @property

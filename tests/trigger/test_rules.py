@@ -167,7 +167,3 @@ def test_a_message_without_its_modification_time_is_not_trusted_where_the_org_ca
 def test_with_an_org_only_the_prefixed_stamps_count():
     event = case(Closed_At__c=at(0), Closed_By__c=B)
     assert [rule(event, connected=connected)[1] for connected in (False, True)] == [B, A]
-
-
-def test_with_an_org_a_time_in_the_future_is_looked_up():
-    assert rule(closed(1, T.replace(year=2062)), connected=True) == "its time is in the future"

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from app.core.cases import AgentSource, CaseChange, Source
+from app.core.cases import PUSHED, AgentSource, CaseChange, Source
 from app.db import Database, Tx
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
@@ -117,6 +117,11 @@ def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
     ruling = handler.add_change(timeline, record, policy).ruling
     for note in [fact for fact in timeline.facts if fact.kind == Kind.NOT_SHOWN]:
         timeline.withdraw(note)
+    # Until now the fault could have been our clock's. But the org has just told us its time.
+    in_use = {fact for callout in timeline.callouts for fact in (callout.fact, callout.sent_fact)}
+    for fact in [fact for fact in timeline.facts if fact.source in PUSHED and fact not in in_use]:
+        if policy.is_in_the_future(fact.at):
+            timeline.withdraw(fact)
     if record.source is not Source.BACKFILL:
         return
     # A backfill judges its closure afresh, by today's settings. The same filter is not asked a second time.

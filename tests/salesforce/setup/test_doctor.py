@@ -28,8 +28,6 @@ def doctor(sim, caserelay):
         unwell = {each["check"]: each for each in run.findings if each["result"] != "ok"}
         assert ran.code == any(each["result"] == "fault" for each in unwell.values())
         assert all(each["fix"] for each in unwell.values())
-        # It depends on the machine's SQLite.
-        unwell.pop("SQLite", None)
         return unwell
 
     return run

@@ -147,6 +147,20 @@ def test_a_date_in_the_future_is_looked_up(start_relay, org, told):
     assert org.case(case)["Secret_Key__c"]
 
 
+def test_a_closure_that_only_our_clock_puts_in_the_future_is_kept(start_relay, org, clock, told):
+    org.clock = lambda: clock() + timedelta(hours=1)
+    web = start_relay(org=True, work=False)
+    (case,) = org.create_cases(1)
+    org.history_tracking = False
+    org.close(case, by=org.agents[0])
+    assert web.push(closed(1, org.case(case)["ClosedDate"], org.agents[0], Id=case)) == {"lookup": 1}
+    clock.advance(seconds=5)
+    org.reopen(case)
+    clock.advance(seconds=5)
+    org.close(case, by=org.agents[1])
+    assert sorted(told(start_relay(org=True))) == sorted((case, agent) for agent in org.agents[:2])
+
+
 def test_the_org_revives_a_closure_that_was_pushed_as_merged(start_relay, org, clock, told):
     start_relay(org=True, work=False)
     case, other = org.create_cases(2)
