@@ -44,6 +44,10 @@ def is_case_number(tx: Tx, text: str, except_of_callout: int) -> bool:
     return tx.execute(select(callouts.c.id).where(*other)).first() is not None
 
 
+def is_callout_id(tx: Tx, number: int) -> bool:
+    return tx.execute(select(callouts.c.id).where(callouts.c.id == number)).first() is not None
+
+
 def with_callouts(tx: Tx, case_ids: Iterable[str]) -> set[str]:
     return set(tx.execute(select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids))).scalars())
 

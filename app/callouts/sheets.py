@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -27,6 +28,8 @@ MAX_WORKBOOK_SECONDS = 60
 
 # .xlsx and .ods are zip files, and .xls is a compound file.
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# A filter with a condition, in .xlsx and in .ods.
+_FILTERED = re.compile(rb"<filterColumn [^>]*[^/]>|<table:filter[ >]")
 _DELIMITERS = ",;\t|"
 
 Rows = list[list[str]]
@@ -83,6 +86,9 @@ def _workbook(data: bytes) -> list[Sheet]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
+            # The reader cannot tell which rows are hidden, and the person means only those that they see.
+            if any(_FILTERED.search(archive.read(part)) for part in archive.namelist()):
+                raise ValueError("a filter hides some rows; copy the rows that you mean into a new file")
     command = [sys.executable, "-P", workbook_reader.__file__, str(MAX_ROWS)]
     try:
         reader = subprocess.run(command, input=data, capture_output=True, timeout=MAX_WORKBOOK_SECONDS)

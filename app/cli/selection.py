@@ -63,12 +63,16 @@ def chosen(
 def callout_id_of(service: "Service", reference: str) -> int:
     """A number without a leading zero is a callout's id. Anything else names a Case."""
     from app.callouts import views
-    from app.callouts.search import is_case_number
+    from app.callouts.search import find_cases, is_callout_id, is_case_number
 
     if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:
         with service.db.read() as tx:
             if is_case_number(tx, reference, except_of_callout=int(reference)):
                 raise RelayError(f"{reference} is also a Case number; give that Case's id, or use --case")
+            if not is_callout_id(tx, int(reference)) and find_cases(tx, [reference])[reference]:
+                raise NotFound(
+                    f"there is no callout {reference}; for that Case, give its number with the zeros"
+                )
         return int(reference)
     matching, _ = chosen(service, [reference], None)
     with service.db.read() as tx:

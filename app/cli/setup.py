@@ -22,16 +22,12 @@ commands = typer.Typer()
 @commands.command()
 def doctor(
     case: Annotated[
-        str | None, typer.Option(help="Also try a harmless save of the Case with this id.")
+        str | None, typer.Option(help="Also try a harmless save of this Case, by number or id.")
     ] = None,
     json: Json = False,
 ) -> None:
     """Check the settings, the database and the org. Sends nothing to the workforce API."""
-    from functools import partial
-
-    from app.core.ids import CASE, parse_id
-
-    findings = list(_examine(parsed("--case", partial(parse_id, prefix=CASE), case) if case else None))
+    findings = list(_examine(case))
     if json:
         print_json(findings)
     else:
@@ -73,7 +69,7 @@ def selftest(
     raise typer.Exit(int(bool(report.failed)))
 
 
-def _examine(case_id: str | None) -> Iterator["Finding"]:
+def _examine(own_case: str | None) -> Iterator["Finding"]:
     from app.db import DatabaseUnavailable
     from app.db.migrate import is_current
     from app.monitoring.alerts import Alerts
@@ -98,7 +94,7 @@ def _examine(case_id: str | None) -> Iterator["Finding"]:
                     service.require_own_org()
         except RelayError as error:
             yield fault("database's org", str(error), "Give each org a database of its own.")
-        yield from examine(Context(coming_settings(service), service.db, service.redact), case_id)
+        yield from examine(Context(coming_settings(service), service.db, service.redact), own_case)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:

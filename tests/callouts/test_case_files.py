@@ -194,3 +194,19 @@ def test_limits(read, monkeypatch, module, limit, content, cause):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(RelayError, match=cause):
         read(content)
+
+
+def test_a_workbook_whose_filter_hides_rows_is_refused(read):
+    def saved(condition):
+        with Workbook(file := io.BytesIO()) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["Case Number", "00001001", "00001002"])
+            sheet.autofilter(0, 0, 2, 0)
+            if condition:
+                sheet.filter_column(0, condition)
+                sheet.set_row(2, options={"hidden": True})
+        return file.getvalue()
+
+    assert read(saved(None))
+    with pytest.raises(RelayError, match="a filter hides some rows"):
+        read(saved("x == 00001001"))

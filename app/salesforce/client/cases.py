@@ -1,7 +1,7 @@
 """Reads Cases, in an org that may lack our stamps and our receipt."""
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -80,6 +80,12 @@ class Cases:
         """None for a Case that the org does not show."""
         shown = {record.case_id: record for record in self.read(source, "Id IN {}", sorted(case_ids))}
         return {case_id: shown.get(case_id) for case_id in case_ids}
+
+    def id_by_number(self, spellings: Sequence[str]) -> str | None:
+        """The Case whose number is the first of these that any has."""
+        found = self.read(Source.RECONCILE, "CaseNumber IN {}", spellings)
+        shown = {(record.new.number or "").upper(): record.case_id for record in found}
+        return next((shown[number] for number in spellings if number in shown), None)
 
     def matching(self, case_ids: Collection[str], condition: str) -> set[str]:
         among = format_soql("Id IN {}", sorted(case_ids))

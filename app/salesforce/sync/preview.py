@@ -91,12 +91,7 @@ def _case_id(db: Database, cases: Cases | None, reference: str) -> str:
     with db.read() as tx:
         case_ids = find_cases(tx, [reference])[reference]
     if not case_ids and cases:
-        numbers = spellings(reference)
-        shown = {
-            (record.new.number or "").upper(): str(record.case_id)
-            for record in cases.read(Source.RECONCILE, "CaseNumber IN {}", numbers)
-        }
-        case_ids = set([shown[number] for number in numbers if number in shown][:1])
+        case_ids = set(filter(None, [cases.id_by_number(spellings(reference))]))
     if len(case_ids) > 1:
         raise RelayError(f"several Cases have that number; give one of {', '.join(sorted(case_ids))}")
     if not case_ids:

@@ -40,6 +40,12 @@ def case(sim):
     return case_id
 
 
+def test_the_test_write_takes_a_case_number(doctor, sim, case):
+    assert not doctor("--case", sim.org.case(case)["CaseNumber"].lstrip("0"))
+    assert details(doctor, "test write") == [f"Case {case} can be saved"]
+    assert results(doctor("--case", "4040")) == {"test write": "fault"}
+
+
 def results(unwell):
     return {check: finding["result"] for check, finding in unwell.items()}
 

@@ -54,7 +54,7 @@ _IF_NOT_CHECKED = {
 _OUTAGES = ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED")
 
 
-def examine(context: Context, case_id: str | None = None) -> Iterator[Finding]:
+def examine(context: Context, own_case: str | None = None) -> Iterator[Finding]:
     for check in LOCAL_CHECKS:
         yield from check(context)
     if context.settings.salesforce_url is None:
@@ -62,7 +62,7 @@ def examine(context: Context, case_id: str | None = None) -> Iterator[Finding]:
         yield warning("login", "no org is connected: keys wait here, and nothing is reconciled", fix)
         return
     with closing(Org(context.settings, context.redact)) as org:
-        yield from _examine_org(OrgContext(context, org, case_id))
+        yield from _examine_org(OrgContext(context, org, own_case))
 
 
 def _examine_org(context: OrgContext) -> Iterator[Finding]:

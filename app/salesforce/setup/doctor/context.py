@@ -30,9 +30,9 @@ class Context:
 
 
 class OrgContext:
-    def __init__(self, local: Context, org: Org, case_id: str | None) -> None:
+    def __init__(self, local: Context, org: Org, own_case: str | None) -> None:
         self.local, self.settings, self.org, self.cases = local, local.settings, org, Cases(org)
-        self.case_id = case_id  # a Case that may be saved
+        self.own_case = own_case  # the number, id or URL of a Case that may be saved
 
     @cached_property
     def case(self) -> Described:

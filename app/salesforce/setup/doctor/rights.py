@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from app.callouts.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT
 from app.salesforce.setup import access
 from app.salesforce.setup.doctor.context import OrgContext
@@ -55,9 +56,14 @@ def allowance(context: OrgContext) -> Iterator[Finding]:
 
 def write(context: OrgContext) -> Iterator[Finding]:
     """A save with no fields: it changes no value, but meets the same sharing and validation rules."""
-    if context.case_id is None:
+    if context.own_case is None:
         return
-    if error := context.org.update("Case", [{"id": context.case_id}])[0]:
+    case_id = case_id_in(context.own_case) or context.cases.id_by_number(spellings(context.own_case))
+    if case_id is None:
+        yield fault(
+            "test write", f"the org shows no Case {context.own_case}", "Give a Case's number, id or URL."
+        )
+    elif error := context.org.update("Case", [{"id": case_id}])[0]:
         yield fault("test write", str(error), fix_for(error))
     else:
-        yield ok("test write", f"Case {context.case_id} can be saved")
+        yield ok("test write", f"Case {case_id} can be saved")
