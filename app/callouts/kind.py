@@ -35,19 +35,20 @@ _RECONCILE_JOB = "caserelay.reconcile"
 class CalloutKind(QuickKind[Send, Reply]):
     lanes = (Lane.LIVE, Lane.BACKFILL, Lane.UNSURE)
     names = (SEND_JOB,)
+    pauses = True
 
     def __init__(self, settings: Settings, workforce: Workforce) -> None:
         self._settings, self._workforce = settings, workforce
         self._policy = RetryPolicy(settings.retry_delays, timedelta(seconds=settings.give_up_after))
 
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
-        """Claim as many as the pause, the breaker and the rate limit allow."""
+        """Claim as many as the breaker and the rate limit allow."""
         if tx.gate.waking:
             # The woken jobs are claimed in the next poll cycle.
             tx.set_gate(waking=wake_some(tx))
             slots.ask_again_in = AT_ONCE
         lanes = [lane for lane in self.lanes if lane in slots.ready]
-        if self._is_stopped(tx) or not lanes:
+        if waits_for_reconcile(tx, self._settings) or not lanes:
             return []
         breaker, rate_limit = Breaker.load(tx), RateLimit.load(tx)
         least_tried = min(lanes, key=slots.ready.__getitem__)
@@ -93,7 +94,9 @@ class CalloutKind(QuickKind[Send, Reply]):
 
     def may_claim_ahead(self, tx: Tx) -> bool:
         # Jobs that are claimed ahead bypass `claim`, which applies the limits and fixes the fields.
-        is_restricted = self._is_stopped(tx) or tx.gate.rate_limit or not self._has_default_fields(tx)
+        is_restricted = (
+            waits_for_reconcile(tx, self._settings) or tx.gate.rate_limit or not self._has_default_fields(tx)
+        )
         return not is_restricted and Breaker.load(tx).is_unrestricted
 
     def passes_slot_on(self, result: Reply) -> bool:
@@ -104,9 +107,6 @@ class CalloutKind(QuickKind[Send, Reply]):
 
     def _has_default_fields(self, tx: Tx) -> bool:
         return mapping_in_force(tx, self._settings) == DEFAULT_FIELDS
-
-    def _is_stopped(self, tx: Tx) -> bool:
-        return tx.gate.paused or waits_for_reconcile(tx, self._settings)
 
 
 def waits_for_reconcile(tx: Tx, settings: Settings) -> bool:

@@ -1,7 +1,7 @@
 """The locking rule: a write takes the gate, then reads the clock, then does a little work.
 
 Writes therefore happen one at a time over all processes, and whatever a write reads stays true until it
-commits. In return a write touches at most about 1,000 rows and runs no network or plugin code.
+commits. In return a write touches at most about 2,000 rows and runs no network or plugin code.
 """
 
 import math

@@ -27,6 +27,8 @@ class Kind(ABC, Generic[Work, Result]):
     names: Collection[str]
     # Whether its results hold users' values, which the database may refuse.
     has_foreign_results = False
+    # Whether an operator's pause keeps its jobs from being claimed.
+    pauses = False
 
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
         return [claim for lane in self.lanes for claim in slots.claim(lane, names=self.names)]

@@ -78,7 +78,8 @@ class PollCycle:
         """An idle worker looks without taking the gate."""
         with db.read() as tx:
             self.paused, slots = tx.gate.paused, Slots(tx, self.lanes, self.lease)
-        return self.claims and bool(slots.ready) and slots.free > 0
+        lanes = {lane for kind in self.kinds if not (self.paused and kind.pauses) for lane in kind.lanes}
+        return self.claims and not lanes.isdisjoint(slots.ready) and slots.free > 0
 
     def _watch_clock(self, tx: Tx) -> None:
         """Before anything else, so that times from before and after a jump are not mixed."""
@@ -104,6 +105,8 @@ class PollCycle:
     def _claim(self, tx: Tx) -> None:
         slots = Slots(tx, self.lanes, self.lease)
         for kind in self.kinds:
+            if self.paused and kind.pauses:
+                continue
             claims = kind.claim(tx, slots) + self.ahead.claim(tx, kind, slots)
             if claims:
                 prepared = zip(claims, kind.prepare(tx, claims), strict=True)

@@ -53,8 +53,7 @@ class KnownClosure:
 
     @property
     def source(self) -> Source:
-        sources = {fact.source for fact in self.facts}
-        return next(source for source in _SOURCE_ORDER if source in sources)
+        return _SOURCE_ORDER[min([_SOURCE_RANK[fact.source] for fact in self.facts if fact.source])]
 
     def delay(self, fact: Fact) -> timedelta:
         """How long after the closure a fact's values were saved. Zero for the closing save itself."""
@@ -69,6 +68,7 @@ class KnownClosure:
 
 
 _SOURCE_ORDER = (Source.BACKFILL, *sorted(PUSHED), Source.LOOKUP, Source.RECONCILE)
+_SOURCE_RANK = {source: rank for rank, source in enumerate(_SOURCE_ORDER)}
 
 
 def closures(facts: Iterable[Fact]) -> list[KnownClosure]:
@@ -99,7 +99,7 @@ def closures(facts: Iterable[Fact]) -> list[KnownClosure]:
                 closure.facts.append(move)
     for receipt in of[Kind.RECEIPT]:
         found.add_receipt(receipt.at)
-    found.add_notes([note for kind in NOTES for note in of.get(kind, ())])
+    found.add_notes([note for kind, same in of.items() if kind in NOTES for note in same])
     for closure, following in zip_longest(found.closures, found.closures[1:]):
         _choose_facts(closure, following, found)
         if following:

@@ -5,7 +5,7 @@ half and the other gets a new one. When two are merged, only a callout that is u
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from app.callouts.records import State
 from app.core.cases import AgentSource
@@ -145,29 +145,29 @@ def _updated(callout: CalloutRow, closure: KnownClosure, timeline: Timeline) -> 
     closed_at, number = closure.at.replace(microsecond=0), callout.case_number or timeline.case_number
     if (closed_at, number) == (callout.closed_at, callout.case_number):
         return callout
-    return replace(callout, closed_at=closed_at, case_number=number)
+    return callout._replace(closed_at=closed_at, case_number=number)
 
 
 def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_receipt: bool) -> CalloutRow:
     agent_before = callout.agent_id
     is_other_agent = agent != (callout.agent_id, callout.agent_source, callout.fact)
     if is_other_agent and not callout.is_counted and callout.agent_source != AgentSource.OPERATOR:
-        callout = replace(callout, agent_id=agent.id, agent_source=agent.source, fact=agent.fact)
+        callout = callout._replace(agent_id=agent.id, agent_source=agent.source, fact=agent.fact)
 
     by_receipt = decision in (LeftOut(Why.ALREADY_SENT), Hold(LATER_RECEIPT))
     # An operator outranks every rule, except a receipt that was not known then, as after a restore.
     if callout.by_operator and not (by_receipt and has_new_receipt and not callout.forced):
         if callout.agent_id is None:
-            return replace(callout, state=State.HELD, reason=NO_CLOSER)
-        return callout if agent_before else replace(callout, state=State.PENDING, reason=None)
+            return callout._replace(state=State.HELD, reason=NO_CLOSER)
+        return callout if agent_before else callout._replace(state=State.PENDING, reason=None)
 
     match decision:
         case LeftOut(why):
-            return replace(callout, state=State.CANCELLED, reason=f"{LEFT_OUT}{why}")
+            return callout._replace(state=State.CANCELLED, reason=f"{LEFT_OUT}{why}")
         case Hold(reason) if by_receipt or not callout.is_counted:
-            return replace(callout, state=State.HELD, reason=reason)
+            return callout._replace(state=State.HELD, reason=reason)
         case Wait() if callout.agent_id != agent_before and callout.state != State.CANCELLED:
-            return replace(callout, state=State.HELD, reason=ASKING)
+            return callout._replace(state=State.HELD, reason=ASKING)
         case Send() if callout.state in (State.HELD, State.CANCELLED):
-            return replace(callout, state=State.PENDING, reason=None)
+            return callout._replace(state=State.PENDING, reason=None)
     return callout

@@ -26,7 +26,7 @@ from app.trigger.rules import Overflow, Unclear, judge, other_facts
 from app.trigger.timeline import Timeline
 
 # Changes in one transaction. Each makes up to four rows.
-BATCH = 300
+BATCH = 500
 # What the reply calls a closure that found a free slot, and one that did not.
 QUEUED_NOW, WAITING = "queued", "waiting"
 

@@ -22,7 +22,6 @@ from app.lanes import Lane
 from app.logs import log
 from app.queue import store
 from app.queue.kind import Finished, Kind
-from app.queue.slots import Slots
 from app.queue.store import SINGLETON, Claim, NewJob
 from app.trigger.hooks import HookCall, HookDone
 
@@ -45,6 +44,7 @@ class Called:
 class HookKind(Kind[dict[int, Closure], Called]):
     lanes = (Lane.HOOKS,)
     has_foreign_results = True
+    pauses = True
 
     def __init__(self, hook_names: Sequence[str] | None, call_hook: CallHook) -> None:
         """`hook_names` is None in a process without plugins, which leaves the job to others."""
@@ -54,9 +54,6 @@ class HookKind(Kind[dict[int, Closure], Called]):
     def sweep(self, tx: Tx) -> None:
         if self.names and not tx.gate.paused and tx.scalar(select(exists(_WAITING))):
             store.enqueue(tx, [NewJob(HOOKS_JOB, Lane.HOOKS, SINGLETON)])
-
-    def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
-        return [] if tx.gate.paused else super().claim(tx, slots)
 
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[dict[int, Closure]]:
         # A batch whose worker was lost goes first and alone, so that its losses count against it only.

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from app.callouts.records import State
 from app.core.cases import FROM_ORG
 from app.trigger.facts import Fact, Kind
 
 
-@dataclass(frozen=True, slots=True)
-class CalloutRow:
+class CalloutRow(NamedTuple):
     id: int | None  # None until it is stored
     state: str
     reason: str | None

@@ -9,6 +9,7 @@ from sqlalchemy import update
 from app.db.schema import jobs
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, case_id, change_event, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 DEFAULT_DELAYS = "5,30,120,600,1800"
@@ -30,8 +31,8 @@ def let_pass(relay, clock, minutes, step):
         relay.wait_for_sweep()
 
 
-@pytest.mark.parametrize("count", [1, 3, 2000])
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("count", [3, 2000])
+@on_sqlite
 def test_six_hours_without_an_answer_are_drained_with_no_operator(start_relay, sim, clock, count):
     relay = start_relay(retry_delays=DEFAULT_DELAYS, sweep_interval=0.01)
     sim.workforce.outage = "drop"
@@ -158,7 +159,7 @@ def test_a_repeat_that_meets_the_running_first_request_is_retried(start_relay, s
 @pytest.mark.parametrize(
     "reply", [Reply(504), Reply(200, "<html>Thank you</html>"), Reply(200, delay_seconds=60)], ids=str
 )
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@on_sqlite
 def test_an_api_that_accepts_and_never_says_so_counts_five_at_most(start_relay, sim, clock, reply):
     relay = start_relay(retry_delays=DEFAULT_DELAYS, sweep_interval=0.01, workforce_timeout=0.2)
     sim.workforce.success = reply

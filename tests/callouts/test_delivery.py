@@ -9,6 +9,7 @@ import pytest
 from app.simulator import Reply
 from tests.support.clock_jumps import trust_jumps
 from tests.support.events import AGENT_A, case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import free_port, until
 
 
@@ -73,6 +74,7 @@ def test_a_rejection_is_final(relay, sim):
 
 
 @pytest.mark.parametrize("fault", ["hang", "drop", "drip"])
+@on_sqlite
 def test_a_request_that_may_have_arrived_is_unknown(start_relay, sim, fault):
     relay = start_relay(workforce_timeout=3, retry_delays="600")
     if fault == "drip":

@@ -2,14 +2,13 @@
 
 from collections import Counter
 
-import pytest
-
 from app.callouts import records
 from app.simulator import Reply
 from tests.support.events import case_id, change_event, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 
 def test_one_callout_probes_and_the_others_keep_their_budget(start_relay, sim):

@@ -2,10 +2,9 @@ import csv
 import stat
 from importlib.metadata import version
 
-import pytest
-
 from app.simulator import Reply
 from tests.support.events import AGENT_B, case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.plugin import Misbehave
 from tests.support.relay import Processes
 from tests.support.waiting import until
@@ -111,7 +110,7 @@ def test_chains(start_relay, caserelay):
     ] == [0, 0, 1]
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@on_sqlite
 def test_a_backup_of_a_running_service_opens_paused(relay, caserelay, tmp_path):
     relay.push(closed(1))
     relay.wait_for("delivered")

@@ -14,7 +14,7 @@ from app.trigger.events import explanation_of
 from app.trigger.facts import Fact, Kind, Why
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
 from tests.support.relay import environment
-from tests.web.console.conftest import ON_SQLITE
+from tests.web.console.conftest import on_sqlite
 
 MARCH = datetime(2026, 3, 3, 12, tzinfo=UTC)
 
@@ -66,7 +66,7 @@ def test_it_shows_each_closure_and_the_request_that_then_goes_out(start_relay, s
     assert (delivered["outcome"], delivered["request"]) == ("delivered", request)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_the_command_that_it_advises_sends_an_old_closure(start_relay, sim, caserelay, preview):
     case, customers = closed_in_march(sim), closed_in_march(sim, by=sim.org.customer)
     has_key = closed_in_march(sim, Secret_Key__c="from Apex")
@@ -84,7 +84,7 @@ def test_the_command_that_it_advises_sends_an_old_closure(start_relay, sim, case
     ]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_with_no_org_it_uses_the_stored_facts(start_relay, sim, caserelay, preview):
     address = "http://user:hunter2@127.0.0.1:9/closures?code=abc&bare-token"
     relay = start_relay(work=False, ignored_agents=AGENT_B, workforce_url=address)
@@ -101,7 +101,7 @@ def test_with_no_org_it_uses_the_stored_facts(start_relay, sim, caserelay, previ
     assert f"IGNORED_AGENTS is {AGENT_B} until a service starts" in other["notes"][0]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_open_deleted_hidden_and_unknown_cases_get_a_plain_answer(start_relay, sim, caserelay):
     values = start_relay(org=True, work=False).values
     is_open, deleted, hidden = sim.org.create_cases(3)
@@ -136,7 +136,7 @@ def test_settings_can_be_tried_before_there_is_a_database(sim, caserelay, previe
     assert list(folder.iterdir()) == []
 
 
-@ON_SQLITE
+@on_sqlite
 def test_it_shows_the_key_that_a_resend_then_uses(start_relay, sim, preview):
     relay = start_relay()
     sim.workforce.script(Reply(400))
@@ -155,7 +155,7 @@ def test_it_shows_the_key_that_a_resend_then_uses(start_relay, sim, preview):
     assert len({request.idempotency_key for request in sim.workforce.requests}) == 3
 
 
-@ON_SQLITE
+@on_sqlite
 def test_closures_that_no_setting_would_send_need_nothing_done(start_relay, sim, preview):
     relay = start_relay(org=True, work=False, start_at="2026-03-01")
     sent = closed_in_march(sim, Secret_Key__c="key", Caserelay_Sent_For__c=MARCH)

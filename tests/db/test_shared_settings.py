@@ -3,10 +3,9 @@
 import socket
 from datetime import timedelta
 
-import pytest
-
 from app.core.times import iso
 from tests.support.events import AGENT_A, AGENT_B, closed
+from tests.support.marks import on_sqlite
 
 
 def changes(relay):
@@ -33,7 +32,7 @@ def test_leaving_one_out_changes_nothing_and_none_clears_it(start_relay, clock):
     ]
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@on_sqlite
 def test_only_a_process_that_names_one_and_starts_changes_it(start_relay, processes, folder):
     relay = start_relay(work=False, start_at="2026-01-01")
     before = ["START_AT: from none to 2026-01-01T00:00:00Z"]

@@ -16,6 +16,7 @@ from app.queue.store import NewJob
 from app.simulator import Reply, Simulator
 from app.trigger.second_look import SecondLook
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import Clock, until
 
 HOUR, MONTH, YEAR = timedelta(hours=1), timedelta(days=30), timedelta(days=365)
@@ -23,7 +24,7 @@ NEAR = timedelta(minutes=1)
 KEYLESS = Reply(200, {"success": True})
 JUMPS = pytest.mark.parametrize("wrong_by", [HOUR, -HOUR, YEAR, -YEAR], ids=["+1h", "-1h", "+1y", "-1y"])
 YEARS = pytest.mark.parametrize("wrong_by", [YEAR, -YEAR], ids=["+1y", "-1y"])
-SQLITE = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+SQLITE = on_sqlite
 
 
 @pytest.fixture

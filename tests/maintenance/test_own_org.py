@@ -13,6 +13,7 @@ from app.db.migrate import is_current
 from app.service import Service
 from tests.db.test_upgrade import old  # noqa: F401
 from tests.support.events import ORG, closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
 
 OTHER_ORG = "00Dxx0000001gPFEAY"
@@ -26,7 +27,7 @@ def start(values, **overrides):
         service.start()
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@on_sqlite
 def test_another_org_is_refused_before_anything_changes(start_relay, processes, caserelay):
     def dump():
         with closing(sqlite3.connect("caserelay.db")) as connection:

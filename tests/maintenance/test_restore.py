@@ -155,7 +155,7 @@ def test_a_restore_repeats_nothing_and_loses_nothing(connect, sim, clock, copy, 
         assert caserelay(values, command).code == 0
     second = connect(database_url=values["database_url"])
     assert second.api("stats")["paused"]
-    assert "waits until a reconcile" in caserelay(values, "resume").out
+    assert "waits for a reconcile" in caserelay(values, "resume").out
     assert "waits until a reconcile" in caserelay(values, "status").out
     sim.org.outage = None
     until(lambda: second.let_pass(seconds=61) or second.count("delivered") == 3, every=0.2)

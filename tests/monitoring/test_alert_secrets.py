@@ -10,9 +10,10 @@ from app import logs
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.monitoring.alerts import Alerts
+from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 
 @pytest.fixture

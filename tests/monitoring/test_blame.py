@@ -11,9 +11,9 @@ from app.queue import store
 from app.workforce.replies import ReplyRules, read_reply
 from app.workforce.tls import CHECK_CERTIFICATE
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 NGINX = read_reply(400, b"<title>400 The SSL certificate error</title>", None, Redactor(), ReplyRules())
 
 

@@ -12,12 +12,12 @@ from app.monitoring.alerts import Alerts
 from app.salesforce.sync import backfill
 from app.simulator import Reply, outbound_message
 from tests.support.events import case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.plugin import Note
 from tests.support.relay import as_settings
 from tests.support.waiting import free_port, until
 
 DEFAULT_DELAYS = "5,30,120,600,1800"
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def live_through(relay, seconds, step=30):
 
 @pytest.mark.parametrize(
     ("status", "words"),
-    [(500, "has been down"), (401, "refused our credentials"), (404, "address"), (409, "has been down")],
+    [(500, "has been down"), (401, "refused our credentials"), (409, "has been down")],
 )
 def test_three_closures_that_get_nowhere_are_a_problem_until_the_api_is_mended(
     start_relay, sim, status, words

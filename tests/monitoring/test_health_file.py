@@ -10,12 +10,12 @@ from app.db import DatabaseUnavailable
 from app.monitoring import health_file
 from app.queue.poll import PollCycle
 from app.web import server
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-sqlite_only = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
-
-@sqlite_only
+@on_sqlite
+@pytest.mark.empty_database
 def test_the_probe_passes_from_a_workers_start_to_its_stop(processes, caserelay, folder):
     path = folder / "health"
     path.touch()
@@ -30,6 +30,7 @@ def test_the_probe_passes_from_a_workers_start_to_its_stop(processes, caserelay,
 
 
 @pytest.mark.parametrize("fault", ["its poll cycles fail", "the database is away"])
+@on_sqlite
 def test_the_file_goes_during_a_fault_though_another_worker_lives(
     fault, start_relay, service, clock, folder, monkeypatch
 ):

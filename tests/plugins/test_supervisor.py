@@ -13,12 +13,13 @@ from app.plugins import supervisor
 from tests.plugins.harmful import Endless, Harm, Innocent, LikeAScript, OddValues, Overrun
 from tests.support.chains import chains, start, traced
 from tests.support.events import case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 PLUGIN = "tests.plugins.harmful"
 
 # The plugin process has no database, so one engine is enough.
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 
 @pytest.fixture
@@ -51,6 +52,7 @@ def alive(name="pids"):
     ],
     ids=lambda value: getattr(value, "how", ""),
 )
+@on_sqlite
 def test_a_harmful_step_fails_alone_and_leaves_no_process(relay, folder, job, cause):
     start(relay.service, Innocent())
     until(lambda: traced("innocent"))
@@ -81,6 +83,7 @@ def test_a_process_that_has_leaked_is_replaced_without_failing_anything(relay, h
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@on_sqlite
 def test_no_plugin_code_outlives_its_worker(processes, service, number):
     start(service, Harm(how="hold the global lock"))
     worker = processes.start("worker", plugins=PLUGIN, lease_seconds=2)
@@ -90,6 +93,7 @@ def test_no_plugin_code_outlives_its_worker(processes, service, number):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM to every process"])
+@on_sqlite
 def test_a_stop_lets_a_running_step_finish(processes, service, folder, how):
     start(service, Innocent())
     worker = processes.start("worker", plugins=PLUGIN)

@@ -20,7 +20,7 @@ from app.salesforce.client import walk
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.waiting import until
-from tests.web.console.conftest import ON_SQLITE, Console
+from tests.web.console.conftest import Console, on_sqlite
 
 SYDNEY = ZoneInfo("Australia/Sydney")
 
@@ -128,7 +128,7 @@ def test_a_missing_closure_is_found_and_mended(connect, sim, clock, monkeypatch)
     assert some(stored(idle, at.date()).counts) == {"delivered": 3, "ignored": 1}
 
 
-@ON_SQLITE
+@on_sqlite
 def test_pruning_waits_for_the_comparison(connect, sim, clock):
     relay, at = connect(start_at="2026-01-01", workforce_key_field="none"), clock() - timedelta(days=2)
     until(lambda: relay.periodic("history").completed_at and relay.periodic("proof").completed_at)
@@ -146,7 +146,7 @@ def test_pruning_waits_for_the_comparison(connect, sim, clock):
     assert (rows_in(relay, callouts), stored(relay, at.date()).total) == (0, 1)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_dismissed_closure_stays_missing(start_relay, clock, caserelay):
     relay = start_relay(work=False)
     line = unrecorded.Line(case_id="500", case_number=None, closed_at=clock(), agent_id=None, fate="missing")
@@ -161,7 +161,7 @@ def test_a_dismissed_closure_stays_missing(start_relay, clock, caserelay):
     assert caserelay(relay.values, "report", "--since", "yesterday").code == 1
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_day_that_was_pruned_uncounted_is_not_known(start_relay, caserelay):
     relay = start_relay(work=False)
     with relay.service.db.write() as tx:
@@ -174,7 +174,7 @@ def test_a_day_that_was_pruned_uncounted_is_not_known(start_relay, caserelay):
     assert [(row["proof"], row["delivered"]) for row in rows] == [("not_known", ""), ("not_compared", "0")]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_another_timezone_moves_only_the_days_that_are_whole(start_relay):
     relay, first = start_relay(work=False, start_at="2026-01-01"), date(2026, 3, 4)
     relay.push(*(closed(n, datetime(2026, 3, 4 + n, 20, tzinfo=UTC)) for n in range(3)))
@@ -186,7 +186,7 @@ def test_another_timezone_moves_only_the_days_that_are_whole(start_relay):
     assert found == [("UTC", 1), (SYDNEY.key, 0), (SYDNEY.key, 1), (SYDNEY.key, 1)]
 
 
-@ON_SQLITE
+@on_sqlite
 @pytest.mark.parametrize(("day", "hours"), [(date(2026, 4, 5), 25), (date(2026, 10, 4), 23)])
 def test_everything_agrees_on_an_agents_day_when_the_clocks_change(start_relay, caserelay, day, hours):
     relay = start_relay(work=False, timezone=SYDNEY.key, start_at="2026-01-01")
@@ -218,7 +218,7 @@ def test_everything_agrees_on_an_agents_day_when_the_clocks_change(start_relay, 
         assert console.get("/reports.xlsx", params=query).content.startswith(b"PK")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_bad_span_is_refused(start_relay, caserelay):
     relay = start_relay(work=False)
     for words, cause in {

@@ -12,8 +12,9 @@ from app.queue import registry
 from app.reports import days
 from tests.reports.test_proof import count, prune, rows_in, stored
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 
 @pytest.fixture

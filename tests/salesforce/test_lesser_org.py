@@ -5,10 +5,11 @@ import pytest
 from app.salesforce.setup.selftest import trial
 from app.simulator.faults import ApiError
 from app.simulator.reads import Reads
+from tests.support.marks import on_sqlite
 from tests.support.relay import environment
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 REFUSED = ("(SELECT", "RecordType.", "SortOrder", "OrganizationType", "FlowDefinitionView")
 

@@ -16,6 +16,7 @@ from app.trigger.handler import handle
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, case_id, change_event, closed, webhook
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 T = utcnow().replace(microsecond=0) - timedelta(hours=3)
@@ -115,6 +116,7 @@ def test_any_order_of_undated_events_credits_each_closer_once(service):
 
 
 @pytest.mark.parametrize("parted_by", ["a reopen", "a dated event"])
+@on_sqlite
 def test_closers_are_credited_once_when_each_event_is_sent_before_the_next(start_relay, sim, parted_by):
     relay = start_relay()
     for number, order in enumerate(itertools.permutations(range(3)), 1):

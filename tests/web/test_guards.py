@@ -12,10 +12,9 @@ from sqlalchemy import text
 from app.simulator import outbound_message
 from app.web import middleware
 from tests.support.events import ORG, case_id, change_event, closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 from tests.support.waiting import until
-
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 def fault(reply):

@@ -9,7 +9,7 @@ from app.web import logins
 from tests.support.events import closed
 from tests.support.relay import OPERATOR_TOKEN
 from tests.support.waiting import until
-from tests.web.console.conftest import ON_SQLITE, Console, create_token
+from tests.web.console.conftest import Console, create_token, on_sqlite
 
 
 def status_with(relay, token):
@@ -29,7 +29,7 @@ def test_an_expired_token_and_its_sessions_stop_working(start_relay, caserelay, 
         assert console.log_in(created["token"]).status_code == 403
 
 
-@ON_SQLITE
+@on_sqlite
 def test_commands_show_and_check_the_expiry(start_relay, caserelay, clock):
     clock.advance(days=-2)
     relay = start_relay(work=False)
@@ -52,7 +52,7 @@ def test_the_wait_doubles_to_a_limit_and_is_forgotten():
     assert failures.add(11 + logins.FORGET_AFTER) == 0
 
 
-@ON_SQLITE
+@on_sqlite
 @pytest.mark.parametrize("by_form", [False, True], ids=["bearer", "console"])
 def test_wrong_tokens_wait_and_hold_up_nobody_else(start_relay, monkeypatch, by_form):
     held, released = [], []

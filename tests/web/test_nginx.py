@@ -8,7 +8,7 @@ from tests.support.events import closed
 from tests.support.nginx import nginx
 from tests.support.relay import INGEST_TOKEN
 from tests.support.waiting import free_port
-from tests.web.console.conftest import ON_SQLITE
+from tests.web.console.conftest import on_sqlite
 
 CODE = "a-sign-on-code"
 WITH_SECRETS = [
@@ -32,7 +32,7 @@ def assert_no_secret_is_logged(folder):
     assert CODE not in logs
 
 
-@ON_SQLITE
+@on_sqlite
 def test_events_arrive_under_the_path(start_relay, folder):
     port = free_port()
     relay = start_relay(work=False, public_url=f"https://127.0.0.1:{port}/caserelay")

@@ -5,9 +5,10 @@ from fastapi import FastAPI
 
 from app.auth import access
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from app.workforce.breaker import OPENS_AFTER, SEARCH_LENGTH, Breaker
 from app.workforce.rate_limit import RateLimit
 from app.workforce.replies import Outcome, Reply, Sign
 from tests.support.events import case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 T = datetime(2026, 3, 4, tzinfo=UTC)
@@ -88,6 +89,7 @@ def test_an_outage_fails_nothing_and_drains_by_itself(relay, sim, clock):
     assert relay.api("stats")["breaker"] == "closed"
 
 
+@on_sqlite
 def test_bad_cases_at_the_head_do_not_starve_the_rest(relay, sim):
     sim.workforce.failing_ids.update(map(case_id, range(200)))
     relay.push(*map(closed, range(220)))

@@ -10,10 +10,8 @@ from app.salesforce.setup.doctor import recent
 from app.simulator import Simulator
 from app.simulator.faults import ApiError
 from app.simulator.reads import Reads
+from tests.support.marks import on_sqlite
 from tests.support.relay import environment
-
-# No check depends on the kind of database.
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture

@@ -11,10 +11,9 @@ import pytest
 from app.salesforce.setup.selftest import trial
 from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
 from app.salesforce.setup.selftest.template import SUBJECT
+from tests.support.marks import on_sqlite
 from tests.support.relay import environment
 from tests.support.waiting import until
-
-on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture(autouse=True)

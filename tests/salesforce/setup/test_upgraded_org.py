@@ -4,10 +4,12 @@ import pytest
 
 from app.simulator import Reply
 from tests.db.test_upgrade import old, sim, upgrade  # noqa: F401
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.empty_database
+@on_sqlite
 def test_the_stored_prefix_serves_when_the_settings_name_none(old, sim, upgrade, caserelay, monkeypatch):  # noqa: F811
     sim.org.receipts, sim.org.view_setup = False, False
     sim.org.undeletable_objects.add("Callout__c")

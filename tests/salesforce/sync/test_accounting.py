@@ -11,7 +11,7 @@ from app.db.schema import events
 from app.simulator import Reply
 from tests.support.events import closed
 from tests.support.waiting import until
-from tests.web.console.conftest import ON_SQLITE, Console
+from tests.web.console.conftest import Console, on_sqlite
 
 FILTER = "RecordType.DeveloperName IN ('Support', 'Billing')"
 WORDS = {
@@ -37,6 +37,7 @@ def fates(found):
 
 
 @pytest.mark.parametrize("route", ["push", "reconcile", "backfill"])
+@on_sqlite
 def test_only_agents_closures_that_pass_the_filter_are_sent(connect, sim, clock, caserelay, route):
     org, robot = sim.org, sim.org.add_user(Name="Nightly Robot")
     relay = connect(case_filter=FILTER, ignored_agents=robot)
@@ -87,7 +88,7 @@ def test_only_agents_closures_that_pass_the_filter_are_sent(connect, sim, clock,
     assert len(sim.workforce.requests) == 4
 
 
-@ON_SQLITE
+@on_sqlite
 def test_recorded_closures_cost_the_report_no_further_calls(connect, sim, clock, caserelay):
     org, at = sim.org, clock()
     relay = connect(case_filter=FILTER, start_at="2026-01-01")
@@ -106,7 +107,7 @@ def test_recorded_closures_cost_the_report_no_further_calls(connect, sim, clock,
     assert calls(at) == (15, of_an_empty_day)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_closure_that_waits_for_a_lookup_is_not_missing(connect, sim, clock, caserelay):
     relay, at = connect(case_filter=FILTER, start_at="2026-01-01", work=False), clock()
     sim.org.close(waiting := sim.org.create_cases(2), at=at)
@@ -120,7 +121,7 @@ def test_a_closure_that_waits_for_a_lookup_is_not_missing(connect, sim, clock, c
         assert "waits for the org to apply CASERELAY_CASE_FILTER" in console.read("/callouts", q=waiting[0])
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_callout_that_a_rule_cancelled_is_ignored(start_relay, sim, clock, caserelay):
     org, at = sim.org, clock()
     relay = start_relay(work=False, ignored_agents=org.agents[1], start_at="2026-01-01")
@@ -153,7 +154,7 @@ def test_a_callout_that_a_rule_cancelled_is_ignored(start_relay, sim, clock, cas
         ((504, 504), "waiting", True),
     ],
 )
-@ON_SQLITE
+@on_sqlite
 def test_two_requests_that_the_api_may_have_counted_are_possibly_doubled(
     start_relay, sim, clock, caserelay, statuses, fate, is_doubled
 ):

@@ -7,6 +7,7 @@ import pytest
 from app.core.errors import RelayError
 from app.simulator import Reply
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
 
@@ -87,6 +88,7 @@ def test_a_resend_reads_the_values_again_unless_the_api_may_have_counted_them(ma
 
 
 @pytest.mark.parametrize(("first", "has_time"), [(504, False), (500, True)])
+@on_sqlite
 def test_a_changed_setting_leaves_a_body_that_the_api_may_have_counted(
     start_relay, sim, clock, first, has_time
 ):

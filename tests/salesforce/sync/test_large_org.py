@@ -5,9 +5,10 @@ from datetime import timedelta
 import pytest
 
 from app.core.times import iso
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = on_sqlite
 
 
 def fill(org, start):

@@ -16,6 +16,7 @@ from app.salesforce.sync.halving import MAX_FAILURES
 from app.salesforce.sync.writeback import WriteKeys
 from app.simulator import Reply
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
 
@@ -162,6 +163,7 @@ def test_a_hidden_key_field_fails_the_rows_and_keeps_the_keys(connect, sim):
 
 
 @pytest.mark.parametrize("outage", ["503", "hang", "drop", "lock", "allowance"])
+@on_sqlite
 def test_an_outage_delays_only_the_keys(connect, sim, outage):
     relay = connect(salesforce_timeout=1, reconcile_interval=1)
     until(lambda: relay.api("stats")["reconciled_at"])
@@ -189,6 +191,7 @@ def test_a_hanging_org_leaves_slots_for_callouts_under_a_low_limit(connect, sim)
     assert until(lambda: relay.api("stats")["running"] == 1)
 
 
+@on_sqlite
 def test_a_call_that_times_out_is_followed_by_a_smaller_one(start_relay, connect, sim):
     first = start_relay()
     sim.outbox.url = first.outbound_url

@@ -12,9 +12,6 @@ from tests.support.provider import oidc, provider, running_provider  # noqa: F40
 from tests.support.relay import OPERATOR_TOKEN
 from tests.support.waiting import until
 
-# For tests of what does not depend on the database.
-ON_SQLITE = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-
 
 class Console(httpx.Client):
     """A browser without a script: it keeps cookies, follows redirects and submits forms."""

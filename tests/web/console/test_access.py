@@ -5,9 +5,9 @@ from app.auth.access import Role
 from app.web.console import bulk, callouts, chains, logs, overview
 from app.web.console.page_context import SESSION_COOKIE
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
-from tests.web.console.conftest import ON_SQLITE, create_token, fail, text_of
+from tests.web.console.conftest import create_token, fail, on_sqlite, text_of
 
-pytestmark = ON_SQLITE
+pytestmark = on_sqlite
 
 
 def paths(method):

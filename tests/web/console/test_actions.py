@@ -16,7 +16,7 @@ from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.waiting import until
-from tests.web.console.conftest import ON_SQLITE, fail, text_of
+from tests.web.console.conftest import fail, on_sqlite, text_of
 
 SPAN = {"since": "2020-01-01", "until": "2100-01-01"}
 FORCE = ("resend", "--state", "delivered", "--since", SPAN["since"], "--until", SPAN["until"], "--force")
@@ -79,7 +79,7 @@ def test_a_cancelled_forced_resend_stays_delivered(start_relay, sim, cancel):
     assert len({request.idempotency_key for request in sim.workforce.requests}) == 3
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_outdated_form_does_nothing_and_says_why(relay, sim, console):
     page = fail(relay, sim, 1)
     resend, pause = console.form(page, "Resend"), console.form("/", "Pause sending")
@@ -102,7 +102,7 @@ def test_an_outdated_form_does_nothing_and_says_why(relay, sim, console):
     assert ("already done" in text_of(one()), other().status_code) == (True, 409)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_the_api_checks_what_was_shown_when_it_is_given(relay, sim):
     relay.push(closed(1))
     relay.wait_for("delivered")
@@ -128,7 +128,7 @@ def test_the_api_checks_what_was_shown_when_it_is_given(relay, sim):
     assert len(sim.workforce.requests) == 3
 
 
-@ON_SQLITE
+@on_sqlite
 def test_the_command_confirms_a_count_and_keeps_to_it(relay, sim, caserelay, monkeypatch):
     relay.push(closed(1))
     relay.wait_for("delivered")
@@ -153,7 +153,7 @@ def test_the_command_confirms_a_count_and_keeps_to_it(relay, sim, caserelay, mon
     assert [relay.api(f"callouts/{each}")["forced"] for each in (1, 2)] == [1, 0]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_delivered_callouts_agent_is_corrected_to_a_user_of_the_org(start_relay, sim, open_console):
     relay = start_relay(org=True)
     sim.outbox.url = relay.outbound_url

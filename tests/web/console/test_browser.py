@@ -15,9 +15,9 @@ from tests.support.plugin import Stumble
 from tests.support.provider import ANN
 from tests.support.relay import OPERATOR_TOKEN
 from tests.support.waiting import free_port, until
-from tests.web.console.conftest import ON_SQLITE, fail
+from tests.web.console.conftest import fail, on_sqlite
 
-pytestmark = ON_SQLITE
+pytestmark = on_sqlite
 
 QUIET = [
     "--disable-background-networking",

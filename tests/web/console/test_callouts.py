@@ -8,7 +8,7 @@ from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, QUEUE, case_id, closed
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 from tests.support.waiting import until
-from tests.web.console.conftest import ON_SQLITE, create_token, fail, text_of
+from tests.web.console.conftest import create_token, fail, on_sqlite, text_of
 
 
 def test_search_and_filters(relay, console):
@@ -25,7 +25,7 @@ def test_search_and_filters(relay, console):
     assert "No such Case is known" in console.read("/callouts", q="7")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_case_with_no_callout_shows_why(relay, console):
     relay.push(closed(5, Status="Working", IsClosed=False, ClosedDate=None))
     assert "This Case has no callout" in (found := console.read("/callouts", q="5"))
@@ -43,7 +43,7 @@ def test_older_pages_keep_the_filter_and_the_export_has_all(relay, console):
     assert len(list(csv.DictReader(io.StringIO(export.text)))) == 60
 
 
-@ON_SQLITE
+@on_sqlite
 def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, open_console):
     relay = start_relay(org=True)
     sim.workforce.script(Reply(500), Reply(422))
@@ -73,7 +73,7 @@ def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, 
     assert "night shift resend 1 it was failed" in console.read("/audit")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_held_callout_asks_for_its_agent(relay, sim, console):
     relay.push(closed(1, by=None))
     assert "Who closed this Case?" in console.read("/callouts/1")
@@ -85,7 +85,7 @@ def test_a_held_callout_asks_for_its_agent(relay, sim, console):
     assert "Agent changed by operator" in console.read("/callouts/1")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_delivered_callout_is_only_resent_by_force(relay, sim, console):
     relay.push(closed(1))
     relay.wait_for("delivered")
@@ -112,7 +112,7 @@ def test_bulk_actions_show_their_count_first(relay, console):
     assert relay.count("pending") == 4
 
 
-@ON_SQLITE
+@on_sqlite
 def test_foreign_text_stays_text(relay, sim, console):
     markup = '<b id="foreign">bold</b> & "quoted"'
     page = fail(relay, sim, 1, markup)
@@ -123,7 +123,7 @@ def test_foreign_text_stays_text(relay, sim, console):
     assert next(csv.DictReader(io.StringIO(console.get("/callouts.csv").text)))["case_number"] == "'=1+1"
 
 
-@ON_SQLITE
+@on_sqlite
 def test_no_page_shows_a_secret_key_or_a_token(relay, sim, console, viewer_token):
     fail(relay, sim, 1, f"who is {OPERATOR_TOKEN} or {INGEST_TOKEN}?")
     sim.workforce.script(Reply(200, {"success": True, "secretKey": "the-key", "note": "it is the-key"}))

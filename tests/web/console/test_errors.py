@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.console.conftest import ON_SQLITE, text_of
+from tests.web.console.conftest import on_sqlite, text_of
 
 ODD = ("%00", "9" * 30, "-1", "%ff%fe", "%C2%B2", "9999-12-31T23:59:59-23:59", "x" * 5000)
 PARAMETERS = {
@@ -26,14 +26,14 @@ def test_odd_input_gets_a_page(console, stranger):
         assert "has been used or has expired" in text_of(stranger.get(f"/login?ticket={odd}&next={odd}"))
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_bad_filter_is_named_and_stays_in_the_form(console):
     reply = console.get("/callouts?since=last+week")
     assert "Closed from: not a date or time" in text_of(reply)
     assert 'value="nobody"' in console.get("/callouts?agent_id=nobody").text
 
 
-@ON_SQLITE
+@on_sqlite
 def test_what_is_missing_is_a_page_for_people_and_json_for_programs(console):
     assert "There is no callout 9." in text_of(console.get("/callouts/9"))
     for path, status in (("/nowhere", 404), ("/pause", 405)):

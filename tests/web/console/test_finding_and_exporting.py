@@ -12,7 +12,7 @@ from app.cli.selection import chosen
 from app.core.errors import RelayError
 from app.db.schema import users
 from tests.support.events import AGENT_A, AGENT_B, closed
-from tests.web.console.conftest import ON_SQLITE, text_of
+from tests.web.console.conftest import on_sqlite, text_of
 
 NOON = datetime(2026, 3, 3, 12, tzinfo=UTC)
 FORMULA = '=HYPERLINK("x","y")'
@@ -38,7 +38,7 @@ def numbers(ran):
     return [callout["case_number"] for callout in ran.json()["items"]]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_case_number_as_people_paste_it(console, run):
     for typed in ("Case 00001001", "'00001001", "case #1001", '="00001001"', "Case Number: 00001001"):
         assert console.cases(q=typed) == ["00001001"]
@@ -53,7 +53,7 @@ def test_an_agent_by_name_or_address(console, run):
     assert "--agent: no known user" in run("callouts", "list", "--agent", "Zoë").err
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_empty_or_reversed_span_is_refused(console, run):
     for until, cause in (("2026-03-03", "the span is empty"), ("2026-03-02", "ends before it begins")):
         for path in ("/callouts", "/callouts.csv", "/callouts.xlsx"):
@@ -63,7 +63,7 @@ def test_an_empty_or_reversed_span_is_refused(console, run):
         assert (ran.code, cause in ran.err) == (2, True)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_empty_filter_does_not_match_everything(relay, run):
     for option in ("--agent", "--case", "--day", "--state"):
         assert run("cancel", option, "", "--yes").code != 0
@@ -81,7 +81,7 @@ def test_the_total_counts_beyond_the_page(relay, console, run, monkeypatch):
     assert total(state="pending") == "more than 55"
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_workbook_keeps_zeros_text_and_local_time(console, run, tmp_path):
     assert run("callouts", "export", "--xlsx", "out.xlsx", "--day", "2026-03-03").code == 0
     for content in ((tmp_path / "out.xlsx").read_bytes(), console.get("/callouts.xlsx").content):
@@ -94,7 +94,7 @@ def test_a_workbook_keeps_zeros_text_and_local_time(console, run, tmp_path):
         assert list(map(str, cells["closed_at"])) == ["2026-03-03 23:00:00"] * 2
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_export_can_be_given_back_as_a_file(relay, run, tmp_path):
     relay.push(closed(1), closed(2))
     (tmp_path / "out.csv").write_text(run("callouts", "export", "--day", "2026-03-03").out)
@@ -104,7 +104,7 @@ def test_an_export_can_be_given_back_as_a_file(relay, run, tmp_path):
         assert (ran.code, ran.err) == (0, f"Read 2 Cases from column {place} ('case_id').\n")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_what_was_read_from_a_file_is_said(relay, tmp_path, capsys):
     (tmp_path / "cases.csv").write_text("Nr,Parent\n1001,1002\n4040,")
     matching, unknown = chosen(relay.service, None, tmp_path / "cases.csv", column="nr")
@@ -114,7 +114,7 @@ def test_what_was_read_from_a_file_is_said(relay, tmp_path, capsys):
         chosen(relay.service, ["1001"], None, column="nr")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_unknown_case_is_looked_up_in_the_org(start_relay, sim, open_console):
     console = open_console(start_relay(org=True, work=False))
     console.log_in()

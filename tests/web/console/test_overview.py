@@ -5,10 +5,10 @@ from app.salesforce.sync import backfill
 from tests.support.events import closed
 from tests.support.plugin import Stumble
 from tests.support.waiting import until
-from tests.web.console.conftest import ON_SQLITE, fail, text_of
+from tests.web.console.conftest import fail, on_sqlite, text_of
 
 
-@ON_SQLITE
+@on_sqlite
 def test_pause_and_resume(relay, console):
     until(lambda: "All is well: nothing is waiting." in console.read("/"))
     console.press("/", "Pause sending")
@@ -19,7 +19,7 @@ def test_pause_and_resume(relay, console):
     assert [entry["action"] for entry in relay.api("audit")["items"]] == ["resume", "pause"]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_outage_and_its_causes(relay, sim, console, clock):
     fail(relay, sim, 1, "no roster for 005000000000001")
     fail(relay, sim, 2, "no roster for 005000000000002")
@@ -50,7 +50,7 @@ def test_charts_sum_the_minutes_of_the_chosen_range(relay, console):
     assert "95% within 250 ms" in console.read("/")
 
 
-@ON_SQLITE
+@on_sqlite
 def test_refused_keys_are_retried_from_the_overview(start_relay, sim, open_console):
     relay = start_relay(org=True)
     sim.org.read_only_fields.add("Secret_Key__c")
@@ -67,7 +67,7 @@ def test_refused_keys_are_retried_from_the_overview(start_relay, sim, open_conso
     assert len(sim.workforce.requests) == 2
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_periodic_jobs_error_is_shown(start_relay, sim, open_console):
     relay = start_relay(org=True, salesforce_client_secret="not-the-secret")
     error = until(lambda: relay.api("stats")["routine_errors"].get("reconcile"))
@@ -77,7 +77,7 @@ def test_a_periodic_jobs_error_is_shown(start_relay, sim, open_console):
         assert error in console.read(path)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_backfill_shows_its_progress_and_that_no_worker_knows_it(relay, console):
     with relay.service.db.write() as tx:
         yesterday = backfill.Backfill(since=tx.now - timedelta(days=1), until=tx.now)

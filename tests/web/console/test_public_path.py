@@ -7,9 +7,9 @@ from app.monitoring.alerts import Alerts
 from tests.support.alerts import alert_receiver
 from tests.support.events import closed
 from tests.support.relay import OPERATOR_TOKEN, as_settings
-from tests.web.console.conftest import ON_SQLITE, fail, text_of
+from tests.web.console.conftest import fail, on_sqlite, text_of
 
-pytestmark = ON_SQLITE
+pytestmark = on_sqlite
 
 PATH = "/ops/relay"
 

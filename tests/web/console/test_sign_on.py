@@ -16,7 +16,7 @@ from app.core.errors import RelayError
 from tests.support.provider import ANN, SECRET
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import free_port
-from tests.web.console.conftest import ON_SQLITE, text_of
+from tests.web.console.conftest import on_sqlite, text_of
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def who(response):
     return found and found[1]
 
 
-@ON_SQLITE
+@on_sqlite
 def test_roles_come_from_verified_addresses_and_groups(provider, relay, open_console):
     for claims, expected in [
         (ANN, "ann@example.com"),
@@ -78,7 +78,7 @@ def test_a_session_follows_the_settings(start_relay, oidc, provider, stranger):
         assert who(stranger.get(f"{restarted.url}/audit")) == expected
 
 
-@ON_SQLITE
+@on_sqlite
 def test_an_answer_counts_once_and_only_in_its_own_browser(provider, relay, open_console, stranger, logged):
     other = open_console(relay)
     way_back(provider, other, ANN)
@@ -92,7 +92,7 @@ def test_an_answer_counts_once_and_only_in_its_own_browser(provider, relay, open
     assert back.params["code"] not in str(logged)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_the_verifier_matches_the_challenge(provider, stranger):
     """The provider ignores PKCE, so it is checked here."""
     sent = {}
@@ -105,7 +105,7 @@ def test_the_verifier_matches_the_challenge(provider, stranger):
     assert sent["code_verifier"] not in str(address)
 
 
-@ON_SQLITE
+@on_sqlite
 def test_the_id_token_is_checked(provider, relay, open_console):
     key, unknown_key = (rsa.generate_private_key(65537, 2048) for _ in range(2))
     published = jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)
@@ -132,7 +132,7 @@ def test_the_id_token_is_checked(provider, relay, open_console):
         assert "ID token is not valid" in sign_on(**wrong), wrong
 
 
-@ON_SQLITE
+@on_sqlite
 def test_claims_that_the_id_token_lacks_come_from_userinfo(provider, relay, open_console):
     for sub, expected in (("u1", "ann@example.com"), ("someone else", None)):
         provider.changes["/userinfo"] = lambda _, sub=sub: ANN | {"sub": sub}
@@ -140,7 +140,7 @@ def test_claims_that_the_id_token_lacks_come_from_userinfo(provider, relay, open
         assert who(console.get(way_back(provider, console, {}))) == expected
 
 
-@ON_SQLITE
+@on_sqlite
 def test_a_providers_fault_is_explained_without_its_text(provider, stranger, logged):
     def echo(_):
         return {
@@ -164,7 +164,7 @@ def test_a_providers_fault_is_explained_without_its_text(provider, stranger, log
         assert [text for text in (SECRET, back.params["code"]) if text in f"{refused.text}{logged}"] == []
 
 
-@ON_SQLITE
+@on_sqlite
 def test_tokens_work_while_the_provider_is_down_and_doctor_says_so(
     start_relay, oidc, open_console, caserelay
 ):
