@@ -13,8 +13,8 @@ from app.trigger import store
 from app.trigger.events import explanation_of
 from app.trigger.facts import Fact, Kind, Why
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import environment
-from tests.web.console.conftest import on_sqlite
 
 MARCH = datetime(2026, 3, 3, 12, tzinfo=UTC)
 

@@ -1,12 +1,14 @@
 """Whatever arrives is either refused with a cause, or recorded."""
 
 import json
-from contextlib import suppress
+from collections import Counter
 from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sqlalchemy import func, select
 
+from app.db.schema import events
 from app.intake import Refused, read_json, read_outbound
 from app.trigger.handler import handle
 from tests.support.events import ORG
@@ -52,12 +54,29 @@ def damaged_xml(draw):
 
 
 def test_no_body_breaks_intake(service):
+    outcomes = Counter()
+
     @settings(max_examples=400)
     @given(damaged_json() | damaged_xml())
     def check(case):
         read, body = case
-        with suppress(Refused):
+        try:
             changes = read(body, ORG)
-            assert len(handle(service.db, service.settings, changes)) == len(changes)
+        except Refused as refusal:
+            assert str(refusal)
+            outcomes[read, "refused"] += 1
+            return
+        before = count_events(service)
+        assert len(handle(service.db, service.settings, changes)) == len(changes)
+        assert count_events(service) - before >= len(changes)
+        outcomes[read, "recorded"] += bool(changes)
 
     check()
+    # Otherwise a reader that refused everything, or nothing, would pass.
+    assert min(outcomes[read, "recorded"] for read in (read_json, read_outbound)) > 20
+    assert min(outcomes[read, "refused"] for read in (read_json, read_outbound)) > 0
+
+
+def count_events(service):
+    with service.db.read() as tx:
+        return tx.scalar(select(func.count()).select_from(events))

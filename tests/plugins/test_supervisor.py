@@ -52,7 +52,6 @@ def alive(name="pids"):
     ],
     ids=lambda value: getattr(value, "how", ""),
 )
-@on_sqlite
 def test_a_harmful_step_fails_alone_and_leaves_no_process(relay, folder, job, cause):
     start(relay.service, Innocent())
     until(lambda: traced("innocent"))
@@ -83,7 +82,6 @@ def test_a_process_that_has_leaked_is_replaced_without_failing_anything(relay, h
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
-@on_sqlite
 def test_no_plugin_code_outlives_its_worker(processes, service, number):
     start(service, Harm(how="hold the global lock"))
     worker = processes.start("worker", plugins=PLUGIN, lease_seconds=2)
@@ -93,7 +91,6 @@ def test_no_plugin_code_outlives_its_worker(processes, service, number):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM to every process"])
-@on_sqlite
 def test_a_stop_lets_a_running_step_finish(processes, service, folder, how):
     start(service, Innocent())
     worker = processes.start("worker", plugins=PLUGIN)

@@ -19,8 +19,9 @@ from app.reports.span_report import days_of, span_report
 from app.salesforce.client import walk
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
-from tests.web.console.conftest import Console, on_sqlite
+from tests.web.console.conftest import Console
 
 SYDNEY = ZoneInfo("Australia/Sydney")
 

@@ -7,9 +7,10 @@ import pytest
 from app.auth.access import Role
 from app.web import logins
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import OPERATOR_TOKEN
 from tests.support.waiting import until
-from tests.web.console.conftest import Console, create_token, on_sqlite
+from tests.web.console.conftest import Console, create_token
 
 
 def status_with(relay, token):

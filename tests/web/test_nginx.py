@@ -5,10 +5,10 @@ import httpx
 import pytest
 
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.nginx import nginx
 from tests.support.relay import INGEST_TOKEN
 from tests.support.waiting import free_port
-from tests.web.console.conftest import on_sqlite
 
 CODE = "a-sign-on-code"
 WITH_SECRETS = [

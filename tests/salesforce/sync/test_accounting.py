@@ -10,8 +10,9 @@ from sqlalchemy import delete
 from app.db.schema import events
 from app.simulator import Reply
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
-from tests.web.console.conftest import Console, on_sqlite
+from tests.web.console.conftest import Console
 
 FILTER = "RecordType.DeveloperName IN ('Support', 'Billing')"
 WORDS = {

@@ -4,8 +4,9 @@ from app.auth import access
 from app.auth.access import Role
 from app.web.console import bulk, callouts, chains, logs, overview
 from app.web.console.page_context import SESSION_COOKIE
+from tests.support.marks import on_sqlite
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
-from tests.web.console.conftest import create_token, fail, on_sqlite, text_of
+from tests.web.console.conftest import create_token, fail, text_of
 
 pytestmark = on_sqlite
 

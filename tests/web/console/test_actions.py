@@ -15,8 +15,9 @@ from app.db import schema
 from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
-from tests.web.console.conftest import fail, on_sqlite, text_of
+from tests.web.console.conftest import fail, text_of
 
 SPAN = {"since": "2020-01-01", "until": "2100-01-01"}
 FORCE = ("resend", "--state", "delivered", "--since", SPAN["since"], "--until", SPAN["until"], "--force")

@@ -10,12 +10,13 @@ from app.chains import chains
 from app.jobs.chain import ChainData, Link
 from app.simulator import Reply
 from tests.support.events import AGENT_B, closed
+from tests.support.marks import on_sqlite
 from tests.support.nginx import nginx
 from tests.support.plugin import Stumble
 from tests.support.provider import ANN
 from tests.support.relay import OPERATOR_TOKEN
 from tests.support.waiting import free_port, until
-from tests.web.console.conftest import fail, on_sqlite
+from tests.web.console.conftest import fail
 
 pytestmark = on_sqlite
 

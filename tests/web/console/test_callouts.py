@@ -6,9 +6,10 @@ from app.auth.access import Role
 from app.core.times import iso, utcnow
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, QUEUE, case_id, closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 from tests.support.waiting import until
-from tests.web.console.conftest import create_token, fail, on_sqlite, text_of
+from tests.web.console.conftest import create_token, fail, text_of
 
 
 def test_search_and_filters(relay, console):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.web.console.conftest import on_sqlite, text_of
+from tests.support.marks import on_sqlite
+from tests.web.console.conftest import text_of
 
 ODD = ("%00", "9" * 30, "-1", "%ff%fe", "%C2%B2", "9999-12-31T23:59:59-23:59", "x" * 5000)
 PARAMETERS = {

@@ -12,7 +12,8 @@ from app.cli.selection import chosen
 from app.core.errors import RelayError
 from app.db.schema import users
 from tests.support.events import AGENT_A, AGENT_B, closed
-from tests.web.console.conftest import on_sqlite, text_of
+from tests.support.marks import on_sqlite
+from tests.web.console.conftest import text_of
 
 NOON = datetime(2026, 3, 3, 12, tzinfo=UTC)
 FORMULA = '=HYPERLINK("x","y")'

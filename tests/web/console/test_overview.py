@@ -3,9 +3,10 @@ from datetime import timedelta
 from app.callouts import counters
 from app.salesforce.sync import backfill
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.plugin import Stumble
 from tests.support.waiting import until
-from tests.web.console.conftest import fail, on_sqlite, text_of
+from tests.web.console.conftest import fail, text_of
 
 
 @on_sqlite

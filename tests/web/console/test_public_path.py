@@ -6,8 +6,9 @@ from lxml import html
 from app.monitoring.alerts import Alerts
 from tests.support.alerts import alert_receiver
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import OPERATOR_TOKEN, as_settings
-from tests.web.console.conftest import fail, on_sqlite, text_of
+from tests.web.console.conftest import fail, text_of
 
 pytestmark = on_sqlite
 

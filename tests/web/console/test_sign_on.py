@@ -13,10 +13,11 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from app.core.errors import RelayError
+from tests.support.marks import on_sqlite
 from tests.support.provider import ANN, SECRET
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import free_port
-from tests.web.console.conftest import on_sqlite, text_of
+from tests.web.console.conftest import text_of
 
 
 @pytest.fixture
