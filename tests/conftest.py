@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from sqlalchemy.engine.default import DefaultDialect
 from structlog.testing import capture_logs
 
-from app.db import Database
+from app.db import Database, engines
 from app.db.migrate import migrate
 from app.service import Service
 from app.settings import PREFIX
@@ -45,6 +46,22 @@ def pytest_report_header():
         f"databases: SQLite{' and PostgreSQL' if find_programs() else ' only; no initdb was found'}",
         f"outside checks: {'SOQL parser and Flow scanner' if checks.is_installed() else checks.MISSING}",
     ]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_statements():
+    """Compile each statement once for all tests, rather than once for each new engine."""
+    compiled, new_engine = {}, engines.new_engine
+
+    def sharing(url, **options):
+        return new_engine(url, execution_options={"compiled_cache": compiled}, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engines, "new_engine", sharing)
+        # The cache's keys hold the engine's dialect.
+        patch.setattr(DefaultDialect, "__eq__", lambda self, other: type(self) is type(other), raising=False)
+        patch.setattr(DefaultDialect, "__hash__", lambda self: hash(type(self)))
+        yield
 
 
 @pytest.fixture(autouse=True)

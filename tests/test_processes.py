@@ -8,6 +8,7 @@ import pytest
 
 from app.simulator import Reply, outbound_message
 from tests.support.events import ORG, closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 from tests.support.waiting import until
 
@@ -64,6 +65,7 @@ def test_a_kill_loses_nothing_and_hides_no_request(processes, sim):
             assert [attempt["outcome"] for attempt in attempts] == ["unknown", "success"]
 
 
+@on_sqlite
 def test_sigterm_finishes_what_is_out_and_repeats_nothing(processes, sim):
     client = processes.serve()
     sim.workforce.hold()
@@ -79,6 +81,7 @@ def test_sigterm_finishes_what_is_out_and_repeats_nothing(processes, sim):
     assert len(sim.workforce.requests) == 80
 
 
+@on_sqlite
 def test_a_log_that_cannot_be_written_stops_nothing(processes, sim):
     unread, log = os.pipe()
     os.close(unread)

@@ -6,6 +6,7 @@ from app.jobs import Chain
 from tests.support import plugin
 from tests.support.chains import chains, start
 from tests.support.events import ORG, closed
+from tests.support.marks import on_sqlite
 from tests.support.plugin import (
     AddBatch,
     AddWalk,
@@ -55,6 +56,7 @@ def test_a_failed_link_stops_its_chain_and_goes_on_from_its_chunk(relay, folder,
     assert relay.act(f"chains/{chain['id']}/retry").status_code == 409
 
 
+@on_sqlite
 def test_a_kill_repeats_one_chunk_and_counts_none_twice(processes, service, folder):
     (folder / "stall-30").touch()
     start(service, *(kind(count=60).set_shared("sum", 0) for kind in (AddBatch, AddWalk)))

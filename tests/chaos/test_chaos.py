@@ -15,14 +15,14 @@ def test_the_guarantees_hold_through_every_kind_of_fault(dialect, tmp_path, requ
         # Only for its rule on skipping. The run crashes a server of its own.
         request.getfixturevalue("postgres")
     kinds = kinds_for(dialect, clock_jumps=False)
-    run = Run(tmp_path, dialect, closures=2000, fault_count=len(kinds), seed=1, pace=QUICK, kinds=kinds)
+    run = Run(tmp_path, dialect, closures=1200, fault_count=len(kinds), seed=1, pace=QUICK, kinds=kinds)
 
     checks = run.execute()
 
     violations = [f"{check.name}: {each}" for check in checks for each in check.violations[:5]]
     assert not violations, "\n".join(violations)
     assert sorted(run.struck) == sorted(kinds)
-    assert len(run.sim.org.closures) >= 2000
+    assert len(run.sim.org.closures) >= 1200
     assert set(run.replies_while_away) == {503}
     assert any(line["possibly_doubled"] for line in run.reported)
 

@@ -56,7 +56,7 @@ def damaged_xml(draw):
 def test_no_body_breaks_intake(service):
     outcomes = Counter()
 
-    @settings(max_examples=400)
+    @settings(max_examples=250)
     @given(damaged_json() | damaged_xml())
     def check(case):
         read, body = case

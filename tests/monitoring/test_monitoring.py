@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from app.monitoring.alerts import Alerts
 from app.simulator import Reply
 from tests.support.events import closed
+from tests.support.marks import on_sqlite
 from tests.support.relay import ROOT, as_settings
 from tests.support.waiting import until
 from tests.web.console.conftest import Console
@@ -47,6 +48,7 @@ def test_the_example_rules_use_metrics_that_exist(start_relay):
     assert used <= {name for name, *_ in metrics(relay)}
 
 
+@on_sqlite
 def test_trouble_on_the_salesforce_side(start_relay, sim, clock):
     relay = start_relay(org=True, writeback_interval=30)
     until(lambda: relay.api("stats")["reconciled_at"])

@@ -10,7 +10,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 import httpx
+from sqlalchemy import func, select
 
+from app.db.schema import callouts
 from app.queue import periodic, poll
 from app.service import Service
 from app.settings import PREFIX, Settings
@@ -91,6 +93,11 @@ class Relay(Client):
     def _serve(self, work):
         with self.service, self._listener, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(server.run(self.service, self._stop, listener=self._listener, work=work))
+
+    def count(self, state):
+        """Straight from the table, since `stats` checks all of health."""
+        with self.service.db.read() as tx:
+            return tx.scalar(select(func.count()).where(callouts.c.state == state))
 
     def periodic(self, name):
         with self.service.db.read() as tx:

@@ -13,10 +13,12 @@ _offsets = count(os.getpid())
 
 def until(condition, timeout=30, every=0.02):
     """Return the first true value of `condition()`. The timeout only ends a test that has already failed."""
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"the condition did not come true within {timeout} s"
-        time.sleep(every)
+        waited = time.monotonic() - began
+        assert waited < timeout, f"the condition did not come true within {timeout} s"
+        # Asking costs processor time that the awaited work needs, so a long wait asks less often.
+        time.sleep(min(max(every, waited / 10), 10 * every))
     return value
 
 

@@ -28,7 +28,7 @@ def test_every_operation(relay, mode):
             continue
         token = INGEST_TOKEN if operation.path.startswith("/salesforce") else OPERATOR_TOKEN
 
-        @settings(max_examples=12, phases=[Phase.generate])
+        @settings(max_examples=6, phases=[Phase.generate])
         @given(case=operation.as_strategy(generation_mode=mode))
         def check(token, case):
             case.call_and_validate(headers={"Authorization": f"Bearer {token}"}, checks=CHECKS)

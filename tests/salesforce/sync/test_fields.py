@@ -32,6 +32,7 @@ def close_one(sim, by, **fields):
 
 
 @pytest.mark.parametrize("encoding", ["multipart", "urlencoded", "json"])
+@on_sqlite
 def test_each_value_arrives_as_text(mapped, sim, encoding):
     more = {"what": "subject", "when": "closedat", "done": "IsClosed", "type": "RecordType.DeveloperName"}
     more |= {"parent": "MasterRecordId"}

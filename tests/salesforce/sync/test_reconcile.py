@@ -14,6 +14,7 @@ from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync.reconcile import Reconcile
 from tests.support.events import change_event
+from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 
@@ -167,6 +168,7 @@ def test_without_history_an_unknown_closer_stays_held(connect, sim, clock):
     assert sim.workforce.requests == []
 
 
+@on_sqlite
 def test_an_ignored_user_who_edits_at_once_does_not_hide_the_closure(connect, sim, clock):
     org, (agent, bot) = sim.org, sim.org.agents[:2]
     org.stamps = sim.outbox.enabled = False

@@ -44,6 +44,7 @@ def holds_its_key(sim, case):
     )
 
 
+@on_sqlite
 def test_keys_wait_for_an_org_and_then_go_200_a_call(start_relay, connect, sim):
     first = start_relay()
     sim.outbox.url = first.outbound_url
@@ -278,6 +279,7 @@ def test_a_key_in_doubt_yields_to_the_receipt(service, start_relay, sim, databas
 
 
 @pytest.mark.parametrize("fault", ["missing", "read-only", "removed"])
+@on_sqlite
 def test_keys_are_written_without_a_receipt(connect, sim, fault):
     sim.org.receipts = fault != "missing"
     relay = connect()
@@ -318,6 +320,7 @@ def test_a_closure_dated_in_the_future_gets_no_receipt_and_blocks_no_key(connect
     assert holds_its_key(sim, case)
 
 
+@on_sqlite
 def test_every_key_passes_a_trigger_that_fails_above_10_rows(start_relay, connect, sim):
     cases = waiting_keys(start_relay, sim, 200)
     sim.org.trigger_max_rows = 10
