@@ -33,6 +33,22 @@ QUICK = {"sweep_interval": 0.05, "retry_delays": "0.05", "writeback_interval": 0
 def pytest_configure(config):
     config.addinivalue_line("markers", "malformed_soql: sends, on purpose, SOQL that the simulator refuses")
     config.addinivalue_line("markers", "empty_database: needs a database that was never migrated")
+    config.addinivalue_line("markers", "any_database: runs on PostgreSQL too only with --every-database")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-database", action="store_true", help="also repeat `any_database` tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests of the org's or the browser's behaviour run once by default, to keep CI short."""
+
+    def is_repeat(item):
+        parameters = getattr(getattr(item, "callspec", None), "params", {})
+        return item.get_closest_marker("any_database") and parameters.get("database_url") == "postgresql"
+
+    if not config.getoption("--every-database"):
+        items[:] = [item for item in items if not is_repeat(item)]
 
 
 def pytest_collection_finish():

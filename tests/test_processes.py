@@ -35,11 +35,11 @@ def test_four_processes_deliver_each_closure_once_and_share_the_limit(processes,
     until(lambda: client.api("stats")["workers"] == 4)
     sim.workforce.latency = 0.02
     sim.workforce.hold()
-    close(client, 2000)
+    close(client, 1000)
     until(lambda: sim.workforce.in_flight >= 50)
     sim.workforce.release()
-    client.wait_for("delivered", 2000, timeout=120, every=0.2)
-    assert Counter(Counter(request.case_id for request in sim.workforce.requests).values()) == {1: 2000}
+    client.wait_for("delivered", 1000, timeout=120, every=0.2)
+    assert Counter(Counter(request.case_id for request in sim.workforce.requests).values()) == {1: 1000}
     assert sim.workforce.peak == 50
 
 

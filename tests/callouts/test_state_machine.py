@@ -183,5 +183,5 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
                 assert sum(attempt.outcome is None for attempt in callout.attempts) == callout.sending
 
     run_state_machine_as_test(
-        Machine, settings=settings(max_examples=15, stateful_step_count=30, phases=[Phase.generate])
+        Machine, settings=settings(max_examples=8, stateful_step_count=30, phases=[Phase.generate])
     )

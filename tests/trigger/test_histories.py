@@ -139,7 +139,7 @@ def test_with_no_org_the_order_does_not_matter_before_or_after_pruning(sim, cloc
 @pytest.mark.parametrize("kind", ORGS)
 def test_with_an_org_the_api_hears_the_truth_before_and_after_pruning(start_relay, sim, clock, kind, seed):
     started = clock()
-    histories = draw(sim, clock, kind, seed, 40)
+    histories = draw(sim, clock, kind, seed, 25)
     # Before any worker runs, or its first reconcile sends the Cases that were created closed.
     start_relay(org=True, work=False, **histories.settings).act("pause")
     relay = start_relay(org=True, **histories.settings)

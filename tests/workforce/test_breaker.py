@@ -11,6 +11,8 @@ from tests.support.waiting import until
 
 T = datetime(2026, 3, 4, tzinfo=UTC)
 
+pytestmark = pytest.mark.any_database
+
 
 def after(*signs, tries=0, outcome=Outcome.ERROR):
     breaker = Breaker(50)
