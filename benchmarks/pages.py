@@ -55,6 +55,7 @@ def pages(callouts: int) -> dict[str, str]:
         "one callout": f"/callouts/{middle}",
         "count to resend the failed": "/bulk/resend?state=failed",
         "count to cancel the pending": "/bulk/cancel?state=pending",
+        "reports": "/reports",
         "events": "/events",
         "chains": "/chains",
         "one chain": "/chains/1",

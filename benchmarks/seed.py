@@ -73,8 +73,8 @@ _EVENTS = """
     SELECT created_at, source, case_id, case_number, 'Closed', closed_at, agent_id, 'closure', 'new_closure'
     FROM callouts"""
 _JOBS = f"""
-    INSERT INTO jobs (name, ref, lane)
-    SELECT '{SEND_JOB}', id, {Lane.LIVE} FROM callouts WHERE state = 'pending' ORDER BY id"""
+    INSERT INTO jobs (name, ref, lane, due_since)
+    SELECT '{SEND_JOB}', id, {Lane.LIVE}, created_at FROM callouts WHERE state = 'pending' ORDER BY id"""
 
 
 def _callouts(

@@ -92,6 +92,8 @@ def _wait_for(answer: Callable[[], T]) -> T:
 async def go_on(service: Service, sim: Simulator) -> None:
     """Gives the console something of each kind: failed, held and retrying callouts, and a backfill."""
     org, api = sim.org, sim.workforce
+    # Created well before they are closed, or their creator would count as their closer.
+    unnamed = org.create_cases(2)
     await asyncio.sleep(3)
     api.script(*[Reply(422, {"success": False, "error": "This agent is not on any roster"})] * 3)
     org.close(org.create_cases(3), by=org.agents[1])
@@ -101,7 +103,7 @@ async def go_on(service: Service, sim: Simulator) -> None:
 
     # Closed while the Flow and history tracking were off, then edited by someone else: no closer is known.
     sim.outbox.enabled = org.history_tracking = False
-    unnamed, old = org.create_cases(2), org.create_cases(300)
+    old = org.create_cases(300)
     org.close(unnamed)
     org.edit(
         unnamed, by=org.agents[2], at=utcnow() + timedelta(seconds=5), **dict.fromkeys(org.schema.stamps)
