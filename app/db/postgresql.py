@@ -53,11 +53,12 @@ _SELECT = (
 _READ_GATE = f"{_SELECT} FROM gate"
 # The clock is read outside the subquery, and so after the wait for the lock.
 _TAKE_GATE = f"{_BEGIN_WRITE}; {_SELECT} FROM (SELECT * FROM gate FOR UPDATE) AS gate"
-# PostgreSQL ends a session that idles in a transaction, but not one that stalls in the middle of a statement.
+# PostgreSQL ends a session that idles in a transaction. It does not end one that stalls in the middle of a
+# statement, nor one whose last message was a flush, as at the end of a pipeline.
 _END_STALLED_HOLDER = text(
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN gate ON backend_xid = gate.xmax"
-    " WHERE state = 'active' AND wait_event_type = 'Client'"
-    f" AND query_start < clock_timestamp() - interval '{STALL} s'"
+    " WHERE wait_event_type = 'Client'"
+    f" AND state_change < clock_timestamp() - interval '{STALL} s'"
 )
 # The filler is random, or PostgreSQL would compress it.
 _PROBE = text(

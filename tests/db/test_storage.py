@@ -164,11 +164,14 @@ def test_postgresql_drops_a_plan_that_was_made_for_a_small_table(postgres, monke
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_a_host_that_stalls_in_the_middle_of_a_statement_loses_the_gate(service, database_url):
+@pytest.mark.parametrize("synced", [False, True], ids=["in a statement", "after a pipeline"])
+def test_a_host_that_stalls_loses_the_gate(service, database_url, synced):
     with closing(psycopg.connect(database_url)) as stalled:
-        # A statement without the message that ends it.
+        stalled.execute("SELECT 'the transaction begins'")
         stalled.pgconn.enter_pipeline_mode()
         stalled.pgconn.send_query_params(b"SELECT 1 FROM gate FOR UPDATE", None)
+        if synced:
+            stalled.pgconn.pipeline_sync()
         stalled.pgconn.send_flush_request()
         stalled.pgconn.flush()
         assert stalled.pgconn.get_result().ntuples == 1
