@@ -28,7 +28,8 @@ _BY_STAGE = {
     StageName.DELIVERY: Words(
         "api_down",
         "Delivery to the workforce API has been stuck",
-        "See what holds the slots: `caserelay status` shows the running jobs, the window and the rate limit.",
+        "A worker may just have died. Otherwise see what holds the slots: `caserelay status` shows the "
+        "running jobs, the window and the rate limit.",
     ),
     StageName.WRITEBACK: Words("writeback_stuck", "The write-back of keys has been stuck", _DOCTOR),
     StageName.RECONCILE: Words("reconcile_stale", "Reconcile has been stuck", _DOCTOR),

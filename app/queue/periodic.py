@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import case, insert, select, update
 
 from app.core.redaction import Redactor
-from app.db import Tx
+from app.db import DatabaseUnavailable, Tx
 from app.db.schema import jobs, periodic_jobs
 from app.logs import log
 from app.queue import store
@@ -63,6 +63,8 @@ class Step(NamedTuple):
 class StepResult(NamedTuple):
     cursor: Any = None
     error: str | None = None
+    # Health names that outage itself, so it does not count against the job.
+    lacked_database: bool = False
 
 
 class PeriodicKind(Kind[Step, StepResult]):
@@ -96,6 +98,8 @@ class PeriodicKind(Kind[Step, StepResult]):
     async def run(self, work: Step) -> StepResult:
         try:
             return StepResult(await in_thread(partial(work.job.run, work.cursor)))
+        except DatabaseUnavailable:
+            return StepResult(lacked_database=True)
         except Exception as error:
             text, traceback = self._redact.describe(error)
             log.warning("step.failed", job=work.job.name, error=text, exception=traceback)
@@ -130,6 +134,8 @@ def statuses(tx: Tx) -> list[PeriodicStatus]:
 def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> float:
     """Store a step's result, and return the seconds until the next step."""
     job = step.job
+    if result.lacked_database:
+        return min(job.interval, retry_within)
     stored = tx.execute(select(periodic_jobs).where(periodic_jobs.c.name == job.name)).one()
     rest = Rest(job.interval) if result.cursor is None else result.cursor
     error = result.error or (rest.error if isinstance(rest, Rest) else None)

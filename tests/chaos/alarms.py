@@ -83,7 +83,8 @@ def outages_for(dialect):
         ),
         Outage("wrong org secret", _wrong_secret, "writeback_stuck", ORG_STAGES),
         Outage("stale ingest token", _stale_token, "intake_refusing", ("never_pushed",)),
-        Outage("no worker", _no_worker, "no_worker"),
+        # Until its lease ends, a killed worker counts as alive, and delivery is the first to show it.
+        Outage("no worker", _no_worker, "no_worker", ("api_down",)),
         *(Outage(name, strike, "database_down") for name, strike in database.items()),
         # Last, since history is read Case by Case afterwards, which is slow.
         Outage("history times out", _history_times_out, "history_stuck", ("lookup_stuck",)),

@@ -7,6 +7,7 @@ import pytest
 
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
+from app.db import DatabaseUnavailable
 from app.queue import periodic
 from app.queue.blocking import in_thread
 from app.queue.periodic import PeriodicJob, PeriodicKind
@@ -22,18 +23,23 @@ class Count(PeriodicJob):
 
     name, interval = "count", 3600
 
-    def __init__(self):
-        self.seen = []
+    def __init__(self, failure):
+        self.seen, self._failure = [], failure
 
     def run(self, cursor):
         self.seen.append(cursor)
         if self.seen == [None, 1, 2]:
-            raise RelayError("not now")
+            raise self._failure
         return None if cursor == 3 else (cursor or 0) + 1
 
 
-def test_a_failed_step_goes_on_from_its_cursor_and_a_run_follows_each_interval(service, clock):
-    job = Count()
+@pytest.mark.parametrize(
+    ("failure", "shown"), [(RelayError("not now"), "not now"), (DatabaseUnavailable("gone"), None)]
+)
+def test_a_failed_step_goes_on_from_its_cursor_and_a_run_follows_each_interval(
+    service, clock, failure, shown
+):
+    job = Count(failure)
     kind = PeriodicKind(0, [job], service.redact, 60)
 
     def status():
@@ -41,10 +47,10 @@ def test_a_failed_step_goes_on_from_its_cursor_and_a_run_follows_each_interval(s
             return periodic.statuses(tx)[0]
 
     def steer():
-        until(lambda: status().state == "retrying")
-        assert (status().error, status().completed_at) == ("not now", None)
+        until(lambda: len(job.seen) == 3 and status().due_at)
+        assert (status().error, status().completed_at) == (shown, None)
         clock.advance(seconds=60)
-        until(lambda: status().state == "scheduled")
+        until(lambda: status().completed_at)
         assert (job.seen, status().error) == ([None, 1, 2, 2, 3], None)
         clock.advance(hours=1)
         until(lambda: job.seen[5:] == [None, 1, 2, 3])
