@@ -20,8 +20,8 @@ from app.queue.store import Claim
 
 # Seconds for which a job may wait here. It then goes back to the queue, where operators can reach it.
 MAX_WAIT = 0.25
-# Enough jobs are claimed to last this many poll cycles at the present pace.
-CYCLES_COVERED = 4
+# As many jobs are kept waiting as there were slots for in this many seconds, and one for each slot at most.
+RECENT = 0.15
 
 
 class QuickKind(Kind[Work, Result]):
@@ -80,7 +80,8 @@ class ClaimAhead:
 
     def __init__(self) -> None:
         self._waiting: deque[Waiting] = deque()
-        self._demand = 0  # slots that were offered since the last poll cycle
+        self._offers: deque[float] = deque(maxlen=1000)  # when slots were offered
+        self._wanted = 0
         self.unrecorded = AheadCycle()
 
     def add(self, kind: AnyKind, claim: Claim, work: Any, claimed_at: float) -> None:
@@ -91,7 +92,7 @@ class ClaimAhead:
         """The job to start in the slot of one that has just finished with `result`."""
         if not (isinstance(kind, QuickKind) and kind.passes_slot_on(result)):
             return None
-        self._demand += 1
+        self._offers.append(time.monotonic())
         if not self._waiting or self._waiting[0].expires <= time.monotonic():
             return None
         job = self._waiting.popleft()
@@ -100,14 +101,16 @@ class ClaimAhead:
 
     @property
     def runs_low(self) -> bool:
-        return len(self._waiting) < CYCLES_COVERED / 2 * self._demand
+        return len(self._waiting) < self._wanted / 2
 
     def begin_cycle(self, running: int) -> AheadCycle:
         while self._waiting and self._waiting[0].expires <= time.monotonic():
             self.unrecorded.unused.append(self._waiting.popleft())
         cycle, self.unrecorded = self.unrecorded, AheadCycle()
-        cycle.wanted = max(0, min(running, CYCLES_COVERED * self._demand) - len(self._waiting))
-        self._demand = 0
+        while self._offers and self._offers[0] < time.monotonic() - RECENT:
+            self._offers.popleft()
+        self._wanted = min(running, len(self._offers))
+        cycle.wanted = max(0, self._wanted - len(self._waiting))
         return cycle
 
     def retry(self, failed: AheadCycle) -> None:
