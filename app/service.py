@@ -1,5 +1,6 @@
 """The wiring: the one place that knows every kind of job, and gives each what it needs."""
 
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import (
     AbstractContextManager,
@@ -19,7 +20,7 @@ from app.callouts.kind import CalloutKind
 from app.chains import chains, schedules
 from app.chains.kind import ChainKind
 from app.core.redaction import Redactor
-from app.core.times import Clock
+from app.core.times import Clock, Monotonic
 from app.db import Database, shared_settings
 from app.db.migrate import migrate
 from app.jobs import Transaction
@@ -53,9 +54,14 @@ from app.workforce.client import Workforce
 
 
 class Service:
-    def __init__(self, settings: Settings | None = None, clock: Clock | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        clock: Clock | None = None,
+        monotonic: Monotonic = time.monotonic,
+    ) -> None:
         self.settings = settings or Settings.load()
-        self.db = Database(self.settings.database_url, clock)
+        self.db = Database(self.settings.database_url, clock, monotonic)
         self.redact = Redactor(self.settings.secrets())
 
     def __enter__(self) -> Self:
@@ -116,7 +122,7 @@ class Service:
         settings, db = self.settings, self.db
         async with AsyncExitStack() as stack:
             plugins = await stack.enter_async_context(Supervisor(settings))
-            workforce = Workforce(settings, self.redact)
+            workforce = Workforce(settings, self.redact, db.monotonic)
             stack.push_async_callback(workforce.close)
             cases = None
             if settings.salesforce_url:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
 
 Clock = Callable[[], datetime]
+# Seconds that only ever grow, as from `time.monotonic`.
+Monotonic = Callable[[], float]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -30,7 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql, sqlite
 from tenacity import Retrying, retry_if_exception, stop_after_delay
 
-from app.core.times import Clock, utcnow
+from app.core.times import Clock, Monotonic, utcnow
 from app.db import engines
 from app.db.bulk import Rows, given
 from app.db.engines import Backend, DatabaseFull, DatabaseUnavailable
@@ -81,8 +81,9 @@ class Tx:
 
 
 class Database:
-    def __init__(self, url: str, clock: Clock | None = None) -> None:
-        """`clock` stands in for the database's own."""
+    def __init__(self, url: str, clock: Clock | None = None, monotonic: Monotonic = time.monotonic) -> None:
+        """`clock` stands in for the database's own, and `monotonic` for this process's."""
+        self.monotonic = monotonic
         self.url = engines.parse_url(url)
         self.dialect = self.url.get_backend_name()
         self.file = Path(self.url.database or "") if self.dialect == "sqlite" else None
@@ -111,7 +112,7 @@ class Database:
                 yield tx
                 connection.commit()
         except DatabaseFull as error:
-            self._full_until, self._full_cause = time.monotonic() + FULL_FOR, error.cause
+            self._full_until, self._full_cause = self.monotonic() + FULL_FOR, error.cause
             raise
         if tx.made_work:
             for wake in self.on_work:
@@ -119,7 +120,7 @@ class Database:
 
     def check_writable(self) -> None:
         """Raise `DatabaseUnavailable` unless a write can be committed now. A busy gate is no failure."""
-        if time.monotonic() < self._full_until:
+        if self.monotonic() < self._full_until:
             raise DatabaseFull(self._full_cause)
         # The read replaces a connection that is stale, or that leads to a demoted server.
         with self.read() as tx:

@@ -7,7 +7,6 @@ That cannot work for trouble with the database itself, so each process alerts to
 
 import asyncio
 import hashlib
-import time
 from datetime import datetime, timedelta
 
 import apprise
@@ -63,7 +62,7 @@ class Alerts:
         self._check_database(trouble)
 
     def _check_database(self, trouble: Problem | None) -> None:
-        now = time.monotonic()
+        now = self._db.monotonic()
         self._database_down_since = (self._database_down_since or now) if trouble else None
         if self._database_down_since and now - self._database_down_since < self._settings.alert_after:
             return

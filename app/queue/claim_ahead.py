@@ -6,12 +6,12 @@ finished. That job's row stays in the table until the next poll cycle swaps the 
 The weak point is a crash: jobs that were waiting here count as lost, although they never ran.
 """
 
-import time
 from abc import abstractmethod
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from app.core.times import Monotonic
 from app.db import Tx
 from app.queue import store
 from app.queue.kind import AnyKind, Kind, Result, Work
@@ -78,7 +78,8 @@ class AheadCycle:
 class ClaimAhead:
     """One worker's jobs that wait for one of its slots. It runs on the event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, monotonic: Monotonic) -> None:
+        self._monotonic = monotonic
         self._waiting: deque[Waiting] = deque()
         self._offers: deque[float] = deque(maxlen=1000)  # when slots were offered
         self._wanted = 0
@@ -92,8 +93,8 @@ class ClaimAhead:
         """The job to start in the slot of one that has just finished with `result`."""
         if not (isinstance(kind, QuickKind) and kind.passes_slot_on(result)):
             return None
-        self._offers.append(time.monotonic())
-        if not self._waiting or self._waiting[0].expires <= time.monotonic():
+        self._offers.append(self._monotonic())
+        if not self._waiting or self._waiting[0].expires <= self._monotonic():
             return None
         job = self._waiting.popleft()
         self.unrecorded.started.append(job.claim)
@@ -104,10 +105,10 @@ class ClaimAhead:
         return len(self._waiting) < self._wanted / 2
 
     def begin_cycle(self, running: int) -> AheadCycle:
-        while self._waiting and self._waiting[0].expires <= time.monotonic():
+        while self._waiting and self._waiting[0].expires <= self._monotonic():
             self.unrecorded.unused.append(self._waiting.popleft())
         cycle, self.unrecorded = self.unrecorded, AheadCycle()
-        while self._offers and self._offers[0] < time.monotonic() - RECENT:
+        while self._offers and self._offers[0] < self._monotonic() - RECENT:
             self._offers.popleft()
         self._wanted = min(running, len(self._offers))
         cycle.wanted = max(0, self._wanted - len(self._waiting))

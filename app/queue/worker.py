@@ -8,7 +8,6 @@ import math
 import os
 import secrets
 import socket
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -50,7 +49,7 @@ class Worker:
         self._db, self._kinds, self._lanes = db, kinds, lanes
         self._lease, self._sweep_interval, self._grace = lease, sweep_interval, grace
         self._running: dict[Claim, asyncio.Task[None]] = {}
-        self._results, self._ahead = PendingResults(), ClaimAhead()
+        self._results, self._ahead = PendingResults(), ClaimAhead(db.monotonic)
         self._wake = asyncio.Event()
         self._next_heartbeat = self._next_sweep = self._fence_at = 0.0
         self._fence: asyncio.TimerHandle | None = None
@@ -72,7 +71,7 @@ class Worker:
         with ThreadPoolExecutor(1, "worker") as thread:
             try:
                 while not self._done():
-                    self._wake_within(await self._poll(thread))
+                    self._wake_within(await self.poll(thread))
                     await self._wake.wait()
             finally:
                 self._db.on_work.remove(wake_from_thread)
@@ -83,31 +82,35 @@ class Worker:
     def stop(self) -> None:
         """Claim nothing more. `run` returns when the running jobs have finished and are recorded."""
         if self._stop_by is None:
-            self._stop_by = time.monotonic() + self._grace
+            self._stop_by = self._db.monotonic() + self._grace
             self._ahead.hand_back()
             log.info("worker.stopping", worker=self.id, running=len(self._running))
             self._wake.set()
 
+    @property
+    def running(self) -> list[Claim]:
+        return list(self._running)
+
     def _done(self) -> bool:
         if self._stop_by is None:
             return False
-        overtime = time.monotonic() - self._stop_by
+        overtime = self._db.monotonic() - self._stop_by
         if overtime > 0:
             self._stop_jobs()
         # Only a database that stays away keeps results unrecorded for this long.
         return overtime > self._lease or not (self._running or self._results or self._ahead.unrecorded)
 
     def _wake_within(self, seconds: float) -> None:
-        if (at := time.monotonic() + seconds) < self._alarm_at:
+        if (at := self._db.monotonic() + seconds) < self._alarm_at:
             if self._alarm:
                 self._alarm.cancel()
             self._alarm_at, self._alarm = at, asyncio.get_running_loop().call_later(seconds, self._wake.set)
 
-    async def _poll(self, thread: ThreadPoolExecutor) -> float:
+    async def poll(self, thread: ThreadPoolExecutor | None = None) -> float:
         """Run one cycle. Returns the seconds until the next, if nothing calls for one sooner."""
         self._wake.clear()
         self._alarm_at = math.inf
-        began = time.monotonic()
+        began = self._db.monotonic()
         cycle = PollCycle(
             self.id,
             self._kinds,
@@ -134,7 +137,7 @@ class Worker:
         self._start_claimed(cycle, began)
         if not cycle.claims and not self._running:
             return 0
-        due = min(self._next_heartbeat, self._next_sweep) - time.monotonic()
+        due = min(self._next_heartbeat, self._next_sweep) - self._db.monotonic()
         return max(0, min(POLL, due, cycle.ask_again_in or POLL))
 
     def _keep_for_retry(self, cycle: PollCycle, error: Exception) -> None:
@@ -158,7 +161,7 @@ class Worker:
         for claim in cycle.expired:
             self._stop_job(claim)
         # If this process has stalled since it claimed them, the jobs may be another worker's by now.
-        stalled = time.monotonic() > self._fence_at
+        stalled = self._db.monotonic() > self._fence_at
         for kind, claim, work in cycle.claimed:
             if claim.ahead:
                 self._ahead.add(kind, claim, work, began)
@@ -196,7 +199,7 @@ class Worker:
         if self._fence:
             self._fence.cancel()
         self._fence_at = at
-        self._fence = asyncio.get_running_loop().call_later(at - time.monotonic(), self._stop_jobs)
+        self._fence = asyncio.get_running_loop().call_later(at - self._db.monotonic(), self._stop_jobs)
 
     def _stop_jobs(self) -> None:
         for claim in list(self._running):

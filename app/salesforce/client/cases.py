@@ -1,6 +1,5 @@
 """Reads Cases, in an org that may lack our stamps and our receipt."""
 
-import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -123,7 +122,7 @@ class Cases:
 
     def _layout_within(self, seconds: float) -> Layout:
         known = self._layout
-        if known is None or time.monotonic() - known.read_at > seconds:
+        if known is None or self.org.monotonic() - known.read_at > seconds:
             known = self._layout = self._read_layout()
         return known
 
@@ -139,4 +138,4 @@ class Cases:
         labels = {text.casefold(): name for text, name in [*texts, *translated] if text}
         by_label = {label: is_closed[name] for label, name in labels.items()}
         by_name = {name.casefold(): closed for name, closed in is_closed.items()}
-        return Layout(case, by_label | by_name, labels, time.monotonic())
+        return Layout(case, by_label | by_name, labels, self.org.monotonic())

@@ -1,6 +1,7 @@
 """The org, as the service's own jobs call it: batched, retried briefly, and within the allowance."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -41,6 +42,7 @@ class Org:
         if settings.salesforce_url is None:
             raise RelayError(f"no org is connected: set {PREFIX}SALESFORCE_URL")
         self.settings, self._redact, self._db = settings, redact, db
+        self.monotonic = db.monotonic if db else time.monotonic
         self.session = OrgSession(settings, redact)
         # Cases to save in one call. It falls while the org's triggers cannot do that many in time.
         self.save_size = BATCH

@@ -1,6 +1,5 @@
 """The one call that puts keys and their receipts on Cases. Write-back and the self-test share it."""
 
-import time
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -28,7 +27,7 @@ class KeyWriter:
         """Each key's error, or None. Where the org refuses the receipt field, the keys go without it."""
         field = self._org.current_settings().org_names.receipt
         refused_at, remembered_for = self._receipt_refused_at, self._org.settings.reconcile_interval
-        was_refused = refused_at is not None and time.monotonic() - refused_at < remembered_for
+        was_refused = refused_at is not None and self._org.monotonic() - refused_at < remembered_for
         if was_refused or not self._cases.has_field(field):
             return self._update(keys, None)
         errors = self._update(keys, field)
@@ -36,7 +35,7 @@ class KeyWriter:
         if refusal is None:
             return errors
         log.warning("writeback.receipt_refused", error=str(refusal))
-        self._receipt_refused_at = time.monotonic()
+        self._receipt_refused_at = self._org.monotonic()
         return self._update(keys, None)
 
     def _update(self, keys: Sequence[Key], receipt_field: str | None) -> Sequence[OrgError | None]:
