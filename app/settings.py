@@ -97,6 +97,11 @@ def _user_type(typed: str) -> str:
     return typed
 
 
+def _scopes(typed: tuple[str, ...]) -> tuple[str, ...]:
+    """Providers write scopes with spaces between them. Without `openid` there is no ID token."""
+    return tuple(dict.fromkeys(["openid", *" ".join(typed).split()])) if typed else ()
+
+
 def _condition(soql: str) -> str:
     """It is put in parentheses beside our own conditions, so it must not reach outside them."""
     soql = re.sub(r"(?i)^where\s+", "", soql)
@@ -110,7 +115,7 @@ def _condition(soql: str) -> str:
 
 
 Listed = Annotated[tuple[T, ...], BeforeValidator(_split)]
-Tokens = Annotated[Listed[Annotated[SecretStr, AfterValidator(_token)]], Field(min_length=1)]
+Tokens = Listed[Annotated[SecretStr, AfterValidator(_token)]]
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86400)]
 FieldName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$")]
 FormName = Annotated[str, Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)]
@@ -156,8 +161,8 @@ class StorageSettings(BaseModel):
 
 
 class Settings(StorageSettings):
-    ingest_token: Tokens
-    operator_token: Tokens
+    ingest_token: Tokens = ()
+    operator_token: Tokens = Field(min_length=1)
     salesforce_org_id: OrgId
 
     workforce_url: HttpUrl = Field(repr=False)
@@ -172,6 +177,7 @@ class Settings(StorageSettings):
     workforce_client_id: str | None = Field(None, repr=False)
     workforce_client_secret: SecretStr | None = None
     workforce_scope: str | None = None
+    workforce_token_fields: dict[FormName, str] = Field({}, repr=False)
     workforce_cert_file: FilePath | None = None
     workforce_private_key_file: FilePath | None = None
     workforce_timeout: Seconds = 30
@@ -216,9 +222,11 @@ class Settings(StorageSettings):
     oidc_client_secret: SecretStr | None = None
     oidc_operators: Principals = ()
     oidc_viewers: Principals = ()
+    oidc_scopes: Annotated[Listed[str], AfterValidator(_scopes)] = ()
+    oidc_groups_claim: str = "groups"
 
     timezone: Annotated[ZoneInfo, BeforeValidator(parse_zone)] = ZoneInfo("UTC")
-    storage_key: Listed[Annotated[SecretStr, AfterValidator(_token)]] = ()
+    storage_key: Tokens = ()
     retention_days: float = Field(90, gt=0, le=36500)
     alert_after: Seconds = 120
     alert_urls: Listed[SecretStr] = ()
@@ -226,7 +234,7 @@ class Settings(StorageSettings):
     max_plugin_memory: int = Field(1024, ge=128, le=2**20)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
 
-    @field_validator("workforce_headers", "workforce_fields", mode="before")
+    @field_validator("workforce_headers", "workforce_fields", "workforce_token_fields", mode="before")
     @classmethod
     def _from_json(cls, value: object) -> object:
         try:
@@ -260,6 +268,14 @@ class Settings(StorageSettings):
                 raise ValueError(f"{name} is set by caserelay")
         return headers
 
+    @field_validator("workforce_token_fields")
+    @classmethod
+    def _not_our_fields(cls, fields: dict[str, str]) -> dict[str, str]:
+        for name in fields:
+            if name in ("grant_type", "client_id", "client_secret"):
+                raise ValueError(f"{name} is set by caserelay")
+        return fields
+
     @field_validator("salesforce_api_version")
     @classmethod
     def _version(cls, version: str) -> str:
@@ -276,10 +292,12 @@ class Settings(StorageSettings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not (self.ingest_token or self.reconcile_only):
+            raise ValueError(f"{PREFIX}INGEST_TOKEN is required, unless {PREFIX}RECONCILE_ONLY is true")
         if set(self.ingest_token) & set(self.operator_token):
             raise ValueError(f"{PREFIX}OPERATOR_TOKEN must differ from every {PREFIX}INGEST_TOKEN")
         login = (self.workforce_token_url, self.workforce_client_id, self.workforce_client_secret)
-        if (any(login) or self.workforce_scope) and not all(login):
+        if (any(login) or self.workforce_scope or self.workforce_token_fields) and not all(login):
             raise ValueError(
                 f"OAuth needs all of {PREFIX}WORKFORCE_TOKEN_URL, {PREFIX}WORKFORCE_CLIENT_ID "
                 f"and {PREFIX}WORKFORCE_CLIENT_SECRET"

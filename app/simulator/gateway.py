@@ -21,6 +21,7 @@ class Gateway:
         self.client_id, self.client_secret = "simulated-client", "simulated/workforce+secret"
         self.secret_in: Literal["basic", "unencoded basic", "form"] = "basic"
         self.scope: str | None = None
+        self.audience: str | None = None  # As with Auth0, the token request must then name it.
         self.token_reply: dict[str, Any] = {}  # Overrides fields of a token's reply. None removes one.
         self.token_requests = 0
         self.tokens: dict[str, datetime] = {}  # Every token that was issued, and when it expires.
@@ -53,6 +54,8 @@ class Gateway:
             return web.json_response({"error": "unsupported_grant_type"}, status=400)
         if form.get("scope") != self.scope:
             return web.json_response({"error": "invalid_scope"}, status=400)
+        if form.get("audience") != self.audience:
+            return web.json_response({"error": "access_denied"}, status=403)
         token = f"simtoken-{secrets.token_urlsafe()}"
         self.tokens[token] = self._clock() + timedelta(seconds=seconds)
         reply = {"access_token": token, "token_type": "Bearer", "expires_in": seconds} | self.token_reply

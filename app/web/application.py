@@ -43,7 +43,9 @@ def create_app(service: Service) -> FastAPI:
     app.state.inbox = Inbox(service)
     app.state.logins = Logins(service)
     app.state.large_bodies = asyncio.Semaphore(2)
-    for router in (inbound.router, api.router, probes.router, probes.metrics_router):
+    if service.settings.ingest_token:
+        app.include_router(inbound.router)
+    for router in (api.router, probes.router, probes.metrics_router):
         app.include_router(router)
     console.install(app, service.settings)
     for error in problems.ERRORS:

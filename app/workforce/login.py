@@ -23,7 +23,8 @@ ASSUMED_LIFETIME = 300
 _UNAVAILABLE = (429, 502, 503, 504)
 _CHECK_URL = f"{PREFIX}WORKFORCE_TOKEN_URL"
 _CHECK_ALL = (
-    f"{_CHECK_URL}, {PREFIX}WORKFORCE_CLIENT_ID, {PREFIX}WORKFORCE_CLIENT_SECRET and {PREFIX}WORKFORCE_SCOPE"
+    f"{_CHECK_URL}, {PREFIX}WORKFORCE_CLIENT_ID, {PREFIX}WORKFORCE_CLIENT_SECRET, {PREFIX}WORKFORCE_SCOPE "
+    f"and {PREFIX}WORKFORCE_TOKEN_FIELDS"
 )
 
 
@@ -100,7 +101,7 @@ def _token_requests(settings: Settings, url: httpx.URL, redact: Redactor) -> lis
     """The ways to present the client's secret, in the order to try them. Token endpoints differ."""
     assert settings.workforce_client_id and settings.workforce_client_secret
     client_id, secret = settings.workforce_client_id, settings.workforce_client_secret.get_secret_value()
-    form = {"grant_type": "client_credentials"}
+    form = {"grant_type": "client_credentials", **settings.workforce_token_fields}
     if settings.workforce_scope:
         form["scope"] = settings.workforce_scope
     # The RFC has both parts URL-encoded inside Basic authentication, but many servers do not decode them.

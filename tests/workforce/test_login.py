@@ -72,6 +72,12 @@ def test_the_way_to_send_the_secret_is_found_once(sim, gateway, secret_in, tries
     assert (gateway.token_requests, len(sim.workforce.accepted)) == (tries + 1, 20)
 
 
+def test_the_token_request_can_name_an_audience(sim, gateway):
+    gateway.audience = "https://workforce.example/api"
+    assert "WORKFORCE_TOKEN_FIELDS" in post(sim).error
+    assert post(sim, workforce_token_fields=f'{{"audience": "{gateway.audience}"}}').outcome == "success"
+
+
 def test_a_second_401_ends_the_attempt_and_shows_no_token(sim, gateway):
     gateway.token_seconds = 0
     reply = post(sim)
