@@ -10,10 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import ColumnElement, RowMapping, func, select, true
 
 from app.callouts import counters
-from app.callouts.exports import MAX_WORKBOOK_ROWS, TOO_MANY_ROWS
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import AgentSource, Source
-from app.core.errors import NotFound, RelayError
+from app.core.errors import NotFound
 from app.core.ids import CaseId, UserId
 from app.core.typed_times import Time, check_span
 from app.db import Database, Tx, among, audit
@@ -161,15 +160,6 @@ def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
         if found.next_cursor is None:
             return
         cursor = int(found.next_cursor)
-
-
-def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Callout]:
-    """Too many are refused before any is read."""
-    with db.read() as tx:
-        count = count_callouts(tx, matching)
-    if count is None or count > MAX_WORKBOOK_ROWS:
-        raise RelayError(TOO_MANY_ROWS)
-    return every_callout(db, matching)
 
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:

@@ -109,7 +109,8 @@ def export(
     """Write callouts to standard output as CSV."""
     import io
 
-    from app.callouts import exports, views
+    from app.callouts import views
+    from app.operations import exports
 
     with opened() as service:
         matching, _ = chosen(
@@ -118,7 +119,7 @@ def export(
         db, zone = service.db, service.settings.timezone
         if xlsx:
             file = io.BytesIO()
-            exports.write_workbook(file, views.Callout, views.callouts_for_workbook(db, matching), zone)
+            exports.write_workbook(file, views.Callout, exports.callouts_for_workbook(db, matching), zone)
             xlsx.write_bytes(file.getvalue())
         else:
             sys.stdout.writelines(exports.csv_lines(views.Callout, views.every_callout(db, matching), zone))

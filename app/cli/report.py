@@ -47,8 +47,8 @@ def report(
     """
     from datetime import date
 
-    from app.callouts.agents import find_agent
     from app.core.typed_times import parse_day, parse_zone
+    from app.operations.agents import find_agent
     from app.reports.day_report import day_report
     from app.reports.days import ONE_DAY
     from app.reports.fates import OWED
@@ -106,7 +106,7 @@ def dismiss_missing() -> None:
 
 
 def _print_day(found: "DayReport", zone: "ZoneInfo", json: bool, csv: bool) -> None:
-    from app.callouts.exports import csv_lines
+    from app.operations.exports import csv_lines
     from app.reports.fates import Line
     from app.reports.span_report import Proof
 
@@ -163,7 +163,7 @@ def _print_fates(found: "DayReport") -> None:
 
 
 def _print_span(found: "SpanReport", by: By, json: bool, csv: bool) -> None:
-    from app.callouts.exports import csv_lines
+    from app.operations.exports import csv_lines
     from app.reports.span_report import AgentRow, DayRow, Proof
 
     if json:

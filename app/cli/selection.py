@@ -38,9 +38,9 @@ def chosen(
     **fields: str | None,
 ) -> tuple["Filter", list[str]]:
     """Return the filter, and the Case references that have no callout. Say what was read from a file."""
-    from app.callouts.case_files import read_cases
-    from app.callouts.search import find_cases, with_callouts
-    from app.callouts.typed_filter import read_filter
+    from app.operations.case_files import read_cases
+    from app.operations.search import find_cases, with_callouts
+    from app.operations.typed_filter import read_filter
 
     def find(references: list[str]) -> dict[str, set[str]]:
         with service.db.read() as tx:
@@ -63,7 +63,7 @@ def chosen(
 def callout_id_of(service: "Service", reference: str) -> int:
     """A number without a leading zero is a callout's id. Anything else names a Case."""
     from app.callouts import views
-    from app.callouts.search import find_cases, is_callout_id, is_case_number
+    from app.operations.search import find_cases, is_callout_id, is_case_number
 
     if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:
         with service.db.read() as tx:

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
 
-from app.callouts.agents import names_of
 from app.core.typed_times import day_span
 from app.db import Database, Tx
 from app.db.schema import callouts
+from app.operations.agents import names_of
 from app.reports import comparison, days, fates, totals, unrecorded
 from app.reports.days import Day
 from app.reports.fates import Fate, Line, Totals

@@ -9,11 +9,11 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 from sqlalchemy import func, select
 
-from app.callouts.agents import names_of
 from app.core.errors import RelayError
 from app.core.typed_times import check_span
 from app.db import Database, Tx, among
 from app.db.schema import callouts, day_totals
+from app.operations.agents import names_of
 from app.reports import comparison, days, fates, totals
 from app.reports.days import ONE_DAY, Day
 from app.reports.fates import Fate, Totals

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from app.callouts import agents
 from app.core.errors import RelayError
 from app.db import Database
+from app.operations import agents
 from app.salesforce.client.cases import Cases
 from app.salesforce.sync import users
 from app.settings import Settings

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from app.callouts.fields import mapping_in_force, own_values, request
 from app.callouts.records import State
-from app.callouts.search import find_cases, spellings
 from app.callouts.send import next_request
 from app.core.cases import CaseChange, Source
 from app.core.errors import NotFound, RelayError
 from app.core.redaction import MASK
 from app.db import Database, Tx
+from app.operations.search import find_cases, spellings
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.sync import users

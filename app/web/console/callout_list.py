@@ -9,12 +9,13 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 
-from app.callouts import agents, exports, views
+from app.callouts import views
 from app.callouts.records import State, Writeback
-from app.callouts.search import with_callouts
-from app.callouts.typed_filter import BadFilter
 from app.callouts.views import Callout, Filter
 from app.core.errors import RelayError
+from app.operations import agents, exports
+from app.operations.search import with_callouts
+from app.operations.typed_filter import BadFilter
 from app.trigger.events import list_events
 from app.trigger.explain import IF_IT_IS_CLOSED, stored_closures
 from app.web.console.guard import ConsoleRoute
@@ -82,7 +83,7 @@ def export_workbook(ctx: CurrentPage, selection: CurrentSelection) -> Response:
         matching = selection.filter(tx)
     file = io.BytesIO()
     exports.write_workbook(
-        file, Callout, views.callouts_for_workbook(ctx.service.db, matching), selection.zone
+        file, Callout, exports.callouts_for_workbook(ctx.service.db, matching), selection.zone
     )
     return Response(file.getvalue(), 200, _download(tx.now, selection.zone, "xlsx"), exports.WORKBOOK_TYPE)
 

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from app.callouts import actions, agents, views
+from app.callouts import actions, views
 from app.db import audit
+from app.operations import agents
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.trigger.events import list_events
 from app.trigger.explain import stored_closures

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Response
 from sqlalchemy import func, select
 
-from app.callouts import agents, exports
 from app.core.errors import RelayError
 from app.core.redaction import storable
 from app.core.typed_times import parse_day
@@ -16,6 +15,7 @@ from app.core.words import counted
 from app.db import Tx, audit
 from app.db.schema import callouts
 from app.db.shown import Shown
+from app.operations import agents, exports
 from app.reports import unrecorded
 from app.reports.days import ONE_DAY, Day
 from app.reports.span_report import AgentRow, DayRow, SpanReport, count_changed, days_of, span_report

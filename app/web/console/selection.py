@@ -6,11 +6,11 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from app.callouts.search import find_cases
-from app.callouts.typed_filter import read_filter
 from app.callouts.views import Filter
 from app.core.redaction import storable
 from app.db import Tx
+from app.operations.search import find_cases
+from app.operations.typed_filter import read_filter
 
 LABELS = {
     "q": "Case",

@@ -13,10 +13,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
-from app.operations import access
 from app.times import iso, utcnow
 from structlog.testing import capture_logs
 
+from app.operations import access
 from app.salesforce import backfill
 from app.simulator import Simulator
 from tests.db.release_0_1_0 import plugin

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.callouts.search import case_id_in, spellings
+from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT
 from app.salesforce.setup import access
 from app.salesforce.setup.doctor.context import OrgContext

@@ -8,7 +8,9 @@ from typing import BinaryIO
 
 from pydantic import BaseModel
 
+from app.callouts.views import Callout, Filter, count_callouts, every_callout
 from app.core.errors import RelayError
+from app.db import Database
 
 # A larger workbook takes minutes to write and to open.
 MAX_WORKBOOK_ROWS = 100_000
@@ -45,6 +47,15 @@ def write_workbook(file: BinaryIO, model: type[BaseModel], items: Iterable[BaseM
                     sheet.write_string(row, column, str(value))
                 else:
                     sheet.write(row, column, value.astimezone(zone) if isinstance(value, datetime) else value)
+
+
+def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Callout]:
+    """Too many are refused before any is read."""
+    with db.read() as tx:
+        count = count_callouts(tx, matching)
+    if count is None or count > MAX_WORKBOOK_ROWS:
+        raise RelayError(TOO_MANY_ROWS)
+    return every_callout(db, matching)
 
 
 def _line(cells: Iterable[object]) -> str:

@@ -16,8 +16,8 @@ import charset_normalizer
 import lxml.html
 from lxml.etree import LxmlError
 
-from app.callouts import workbook_reader
 from app.core.errors import RelayError
+from app.operations import workbook_reader
 
 MAX_BYTES = 20 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 
-from app.callouts.case_columns import (
+from app.core.errors import RelayError
+from app.operations.case_columns import (
     CASE_HEADER,
     DAMAGED,
     TOTAL,
@@ -19,8 +20,7 @@ from app.callouts.case_columns import (
     reference,
     word,
 )
-from app.callouts.sheets import Rows, Sheet, read_sheets
-from app.core.errors import RelayError
+from app.operations.sheets import Rows, Sheet, read_sheets
 
 # A header is looked for among this many rows.
 _TOP_ROWS = 200

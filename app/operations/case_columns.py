@@ -7,10 +7,10 @@ from itertools import islice
 
 from xlsxwriter.utility import xl_col_to_name
 
-from app.callouts.search import bare_number, case_id_in
-from app.callouts.sheets import Sheet
 from app.callouts.views import MAX_CASES
 from app.core.errors import RelayError
+from app.operations.search import bare_number, case_id_in
+from app.operations.sheets import Sheet
 
 # These are matched against `word(cell)`.
 CASE_HEADER = re.compile(r"(case){1,2}(id|id18|number|no)?")

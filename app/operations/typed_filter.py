@@ -5,11 +5,11 @@ from datetime import tzinfo
 
 from pydantic import ValidationError
 
-from app.callouts.agents import find_agent
 from app.callouts.views import Filter
 from app.core.errors import RelayError
 from app.core.typed_times import day_span, parse_day
 from app.db import Tx
+from app.operations.agents import find_agent
 
 
 class BadFilter(RelayError):

@@ -5,9 +5,9 @@ import zipfile
 import pytest
 from xlsxwriter import Workbook
 
-from app.callouts import case_columns, sheets
-from app.callouts.case_files import read_cases
 from app.core.errors import RelayError
+from app.operations import case_columns, sheets
+from app.operations.case_files import read_cases
 from tests.support.events import case_id
 
 REPORT = """Closed Cases, März
