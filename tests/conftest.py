@@ -20,6 +20,7 @@ from tests.support.commands import caserelay  # noqa: F401
 from tests.support.postgres import Postgres, find_programs
 from tests.support.relay import Processes, Relay, as_settings, environment
 from tests.support.waiting import Clock
+from tests.support.world import World
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -175,6 +176,13 @@ def service(sim, database_url, clock):
         started.migrate()
         started.start()
         yield started
+
+
+@pytest.fixture
+def world(database_url):
+    """The service in simulated time. Nothing runs until `world.start()`."""
+    with World(database_url) as simulated:
+        yield simulated
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
 @asynccontextmanager
-async def _serving(handler: Handler, port: int, tls: ssl.SSLContext | None = None) -> AsyncIterator[str]:
+async def serving(handler: Handler, port: int, tls: ssl.SSLContext | None = None) -> AsyncIterator[str]:
     # Raise aiohttp's limit, so that RestApi can answer a long URI with 414 as Salesforce does.
     server = web.Server(handler, handler_cancellation=True, access_log=None, max_line_size=64 * MAX_URI)
     runner = web.ServerRunner(server, shutdown_timeout=0.05)
@@ -125,8 +125,8 @@ class Simulator:
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
         tls = self._certificates.server_context() if self._certificates else None
         async with (
-            _serving(_dated(RestApi(self.org).handle, self.org), self._org_port) as org_url,
-            _serving(self.gateway.handle, self._workforce_port, tls) as workforce_url,
+            serving(_dated(RestApi(self.org).handle, self.org), self._org_port) as org_url,
+            serving(self.gateway.handle, self._workforce_port, tls) as workforce_url,
             asyncio.TaskGroup() as tasks,
         ):
             self.org.url, self.workforce.url = org_url, f"{workforce_url}/closed-cases"

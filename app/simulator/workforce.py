@@ -7,11 +7,10 @@ accepted even if the client disconnects before the reply.
 import asyncio
 import json
 import re
-import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from random import Random
 from typing import Any, Literal
@@ -55,7 +54,7 @@ class Request:
     arrived_at: datetime
     fields: dict[str, str]
     body: bytes
-    arrived_monotonic: float = field(default_factory=time.monotonic)
+    arrived_monotonic: float  # By the clock of the event loop that serves it.
     status: int | None = None  # None until it is answered.
     accepted: bool = False
     secret_key: str | None = None
@@ -117,7 +116,7 @@ class Workforce:
         self.drop_rate = 0.0
         self.capacity: int | None = None
         self.failing_ids: set[str] = set()
-        self.outage: Literal["500", "503", "hang", "drop"] | None = None
+        self.outage: Literal["403", "404", "410", "429", "500", "502", "503"] | Silence | None = None
         self.requests: list[Request] = []
         self.accepted: list[Request] = []
         self.peak = 0
@@ -157,7 +156,8 @@ class Workforce:
         form = _form(http.headers.get("Content-Type", ""), body.decode(errors="replace"))
         key = http.headers.get("Idempotency-Key")
         case_id, agent_id = form.get(self.case_field), form.get(self.agent_field)
-        request = Request(case_id, agent_id, key, http.headers, self._clock(), form, body)
+        arrived = asyncio.get_running_loop().time()
+        request = Request(case_id, agent_id, key, http.headers, self._clock(), form, body, arrived)
         self.requests.append(request)
         if transport is None or (self.capacity is not None and self.in_flight >= self.capacity):
             return await self._answer(http, request, _failure(503, "Too busy"))
