@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import wraps
 from typing import Annotated, Any, ClassVar
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, TypeAdapter
 
 from app.jobs.chain import Chain, Chainable, Link, Transaction
 from app.jobs.context import Context
+from app.jobs.schedules import next_time
 
 # Every job class that this process has imported, by the name under which it is stored.
 JOBS: dict[str, type["Job"]] = {}
@@ -123,7 +124,7 @@ class Schedulable(Job):
 
     def next_run(self, now: datetime) -> Any:
         """An aware datetime. `now` is in TIMEZONE."""
-        return next(CronSim(self.cron, now))
+        return next_time(self.cron, now, now.tzinfo or UTC).astimezone(now.tzinfo)
 
     @abstractmethod
     def execute(self, ctx: Context) -> Any: ...

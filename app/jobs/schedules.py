@@ -38,4 +38,7 @@ def schedule(cron: str) -> Callable[[F], F]:
 
 
 def next_time(cron: str, after: datetime, zone: tzinfo) -> datetime:
-    return next(CronSim(cron, after.astimezone(zone))).astimezone(UTC)
+    """In UTC. A fixed time in an hour that the clocks repeat comes once, in its first pass."""
+    # During the second pass, cronsim gives times of the first, which are over.
+    times = (moment.astimezone(UTC) for moment in CronSim(cron, after.astimezone(zone)))
+    return next(moment for moment in times if moment > after)

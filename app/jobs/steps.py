@@ -122,12 +122,13 @@ def _ouroboros(job: Ouroboros, ctx: Context, at: Progress, now: datetime) -> Pro
     chunk = next(in_chunks(call(job.fetch, ctx, after, job.chunk_size), job.chunk_size), None)
     if not chunk:
         return replace(at, done=True)
-    first, last = (_as_key(call(job.key, record)) for record in (chunk[0], chunk[-1]))
+    keys = [_as_key(call(job.key, record)) for record in chunk]
+    first, last = keys[0], keys[-1]
     # Checked before the chunk runs, so that no record is processed twice.
-    if last is None or (after is not None and not (first > after and last > after)):
+    if None in keys or keys != sorted(keys) or (after is not None and first <= after):
         raise ValueError(
             f"the key did not advance: after {after!r}, fetch returned keys {first!r} to {last!r}. "
-            "It must return only records whose key is above `after`, in key order"
+            "It must return only records whose key is above `after`, in rising order of key"
         )
     moved = replace(at, cursor=last, chunks=at.chunks + 1, records=at.records + len(chunk))
     call(job.execute, ctx, chunk)

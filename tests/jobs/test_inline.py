@@ -118,6 +118,25 @@ def test_a_key_that_does_not_advance_fails_before_a_record_is_repeated(fetched):
     assert len(seen) == len(set(seen)) == 2
 
 
+@pytest.mark.parametrize("order", [[3, 2, 1], [1, 3, 2], [2, 1, 3]])
+def test_keys_out_of_order_fail_before_a_record_is_run(order):
+    seen = []
+
+    class Unsorted(Ouroboros):
+        def fetch(self, ctx, after, limit):
+            return [key for key in order if key > (after or 0)]
+
+        def key(self, record):
+            return record
+
+        def execute(self, ctx, chunk):
+            seen.extend(chunk)
+
+    with pytest.raises(ValueError, match="rising order"):
+        run_inline(Unsorted())
+    assert seen == []
+
+
 def test_mistakes_fail_at_the_call():
     class Anything(Queueable):
         value: Any
