@@ -24,6 +24,9 @@ _RETRY = 0.5
 @commands.command()
 def init(
     simulator: Annotated[bool, typer.Option("--simulator", help="Point it at `caserelay simulate`.")] = False,
+    reconcile_only: Annotated[
+        bool, typer.Option("--reconcile-only", help="Take no messages, and ask the org every minute.")
+    ] = False,
 ) -> None:
     """Write .env, with fresh tokens."""
     import secrets
@@ -32,13 +35,17 @@ def init(
     from app.cli.simulate import default_settings
     from app.settings import create_private, env_file_text
 
-    tokens = {name: secrets.token_hex(24) for name in ("INGEST_TOKEN", "OPERATOR_TOKEN", "STORAGE_KEY")}
-    text = "# Holds secrets: keep it out of version control.\n" + env_file_text(tokens)
+    values = {name: secrets.token_hex(24) for name in ("INGEST_TOKEN", "OPERATOR_TOKEN", "STORAGE_KEY")}
     # Absolute, so that it means the same file in any folder. Percent-encoded, it needs no quotes in .env.
     database = quote(Path("caserelay.db").absolute().as_posix(), safe="/:")
-    text += env_file_text({"DATABASE_URL": f"sqlite:///{database}"})
+    values["DATABASE_URL"] = f"sqlite:///{database}"
+    if reconcile_only:
+        del values["INGEST_TOKEN"]
+        values |= {"RECONCILE_ONLY": "true", "RECONCILE_INTERVAL": "60"}
     if simulator:
-        text += env_file_text(default_settings())
+        values |= default_settings()
+    text = "# Holds secrets: keep it out of version control.\n" + env_file_text(values)
+    if simulator:
         following = "Next, run `caserelay simulate`, and beside it `caserelay serve`."
     else:
         text += "\n# Required.\n" + env_file_text({"SALESFORCE_ORG_ID": "", "WORKFORCE_URL": ""})
