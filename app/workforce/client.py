@@ -52,20 +52,19 @@ class Workforce:
         reply.duration_ms = round((time.monotonic() - began) * 1000)
         return reply
 
-    async def probe(self) -> None:
-        """Log in and reach the API without a closure. Raises `RelayError`."""
-        if self._login:
-            await self._login.token()
+    async def probe(self) -> int:
+        """Log in and reach the API without a closure. Return the reply's status, or raise `RelayError`."""
         # A request, not only a connection: in TLS 1.3 a refused certificate shows on the first read.
         request = httpx.Request("OPTIONS", self._endpoint.url, headers=self._headers)
         try:
-            response = await self._endpoint.send(request)
+            response = await self._send(request)
         except NoResponse as error:
             # Some servers refuse a certificate by closing the connection without an alert.
             broke = error.sign is Sign.FAILING and request.url.scheme == "https"
             raise RelayError(self._redact(f"{error}; {CHECK_CERTIFICATE}" if broke else str(error))) from None
         if response.status in _NOT_REACHED:
             raise RelayError(f"HTTP {response.status}: check {PREFIX}WORKFORCE_URL and the proxy, if any")
+        return response.status
 
     async def close(self) -> None:
         if self._login:
@@ -103,11 +102,11 @@ class Workforce:
         return response
 
 
-async def check(settings: Settings, redact: Redactor) -> None:
-    """For `doctor`: fetch a token and reach the API, sending no closure. Raises `RelayError`."""
+async def check(settings: Settings, redact: Redactor) -> int:
+    """For `doctor`; see `Workforce.probe`."""
     workforce = Workforce(settings, redact)
     try:
-        await workforce.probe()
+        return await workforce.probe()
     finally:
         await workforce.close()
 

@@ -24,6 +24,8 @@ def tls_context(settings: Settings) -> ssl.SSLContext:
         raise RelayError(f"SSL_CERT_FILE cannot be read as PEM certificates: {error.strerror}") from None
     if not settings.workforce_cert_file:
         return context
+    # In TLS 1.3 a server may ask for the certificate after the handshake only if the client offers that.
+    context.post_handshake_auth = True
     try:
         context.load_cert_chain(
             settings.workforce_cert_file, settings.workforce_private_key_file, password=_refuse_encrypted_key

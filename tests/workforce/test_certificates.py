@@ -3,6 +3,7 @@ import socketserver
 import ssl
 import threading
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from select import select
 
 import pytest
@@ -12,6 +13,7 @@ from app.core.errors import RelayError
 from app.simulator import Simulator
 from app.simulator.certificates import Certificates
 from app.workforce.replies import Sign
+from tests.support.waiting import until
 from tests.workforce.calls import check, post
 
 
@@ -57,6 +59,37 @@ def test_a_refused_certificate_is_an_error_not_a_possible_double(certificates, t
 
         sim.workforce.drop_rate = 1
         assert post(sim).outcome == "unknown"
+
+
+def test_a_server_may_ask_for_the_certificate_after_the_handshake(sim, certificates):
+    """As Apache does in TLS 1.3, when only one location needs a certificate."""
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificates.authority)
+    context.load_cert_chain(*certificates.issue("gateway"))
+    context.verify_mode, context.post_handshake_auth = ssl.CERT_REQUIRED, True
+
+    class Location(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            with suppress(ssl.SSLError):
+                self.connection.verify_client_post_handshake()
+                self.connection.do_handshake()
+                self.connection.setblocking(False)
+                until(self.has_certificate)
+            self.send_response(204 if self.connection.getpeercert() else 403)
+            self.end_headers()
+
+        def has_certificate(self):
+            with suppress(ssl.SSLWantReadError):
+                self.connection.recv()
+            with suppress(ValueError):
+                return self.connection.getpeercert()
+
+    with HTTPServer(("127.0.0.1", 0), Location) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/closures"
+        reply = post(sim, workforce_url=url, **files(certificates.client, certificates.client_key))
+    assert (reply.outcome, reply.status_code) == ("success", 204)
 
 
 def test_unusable_files_are_refused_in_one_line(sim, certificates, tmp_path):

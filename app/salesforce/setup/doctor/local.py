@@ -82,10 +82,18 @@ def start_at(context: Context) -> Iterator[Finding]:
 
 def workforce(context: Context) -> Iterator[Finding]:
     try:
-        asyncio.run(client.check(context.settings, context.redact))
+        status = asyncio.run(client.check(context.settings, context.redact))
     except RelayError as error:
         fix = f"Check {PREFIX}WORKFORCE_URL, its login and certificate, and any proxy."
         yield fault("workforce API", str(error), fix)
+        return
+    if status in (401, 403):
+        detail = f"it answered HTTP {status} to an OPTIONS request, so the login is unproved"
+        fix = (
+            f"Some APIs refuse every OPTIONS request. Check {PREFIX}WORKFORCE_HEADERS, the certificate, and "
+            f"the token's scope or audience ({PREFIX}WORKFORCE_TOKEN_FIELDS). Then watch the first callout."
+        )
+        yield warning("workforce API", detail, fix)
         return
     login = "gave a token, and " if context.settings.workforce_token_url else ""
     yield ok("workforce API", f"it {login}takes connections; no closure was sent")
