@@ -27,6 +27,7 @@ _NAMED_TOKEN_PREFIX = "crt_"
 
 
 class Role(StrEnum):
+    METRICS = "metrics"  # reads /metrics and nothing else
     VIEWER = "viewer"
     OPERATOR = "operator"
 

@@ -16,7 +16,7 @@ commands = typer.Typer(help="Named tokens for the console and the operator API."
 @commands.command()
 def create(
     name: str,
-    role: Annotated[Literal["viewer", "operator"], typer.Option(case_sensitive=False)] = "viewer",
+    role: Annotated[Literal["metrics", "viewer", "operator"], typer.Option(case_sensitive=False)] = "viewer",
     expires: Annotated[
         str | None, typer.Option(metavar="DATE", help="When it stops working, in TIMEZONE.")
     ] = None,

@@ -10,7 +10,6 @@ from app.service import Service
 from app.web import api, console, inbound, probes, problems
 from app.web.console.guard import no_such_route
 from app.web.inbox import Inbox
-from app.web.logins import Logins
 from app.web.middleware import AccessLog, BodyLimits
 from app.web.public_path import StripPublicPath
 
@@ -41,7 +40,6 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.state.inbox = Inbox(service)
-    app.state.logins = Logins(service)
     app.state.large_bodies = asyncio.Semaphore(2)
     if service.settings.ingest_token:
         app.include_router(inbound.router)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from app.auth import access
@@ -27,13 +28,18 @@ Actor = Annotated[str, Depends(_actor)]
 class OperatorRoute(APIRoute):
     """GET needs a viewer or operator token. Every other method needs an operator token."""
 
+    readers: tuple[Role, ...] = (Role.VIEWER, Role.OPERATOR)
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            person = await request.app.state.logins.identify(_bearer(request))
+            service = request.app.state.service
+            person = await run_in_threadpool(access.identify, service.db, service.settings, _bearer(request))
             if not person:
                 raise _unauthorized("an operator token is needed, as a bearer token that has not expired")
+            if person.role not in self.readers:
+                raise HTTPException(403, f"the token {person.name} may only read /metrics")
             if request.method != "GET" and person.role is not Role.OPERATOR:
                 raise HTTPException(403, f"the token {person.name} is a viewer's, and may only look")
             if request.method != "GET" and request.query_params:
@@ -43,6 +49,10 @@ class OperatorRoute(APIRoute):
             return await handle(request)
 
         return guarded
+
+
+class MetricsRoute(OperatorRoute):
+    readers = tuple(Role)
 
 
 def require_ingest_token(request: Request, service: Service) -> None:

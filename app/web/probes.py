@@ -10,12 +10,12 @@ from pydantic import BaseModel
 
 from app.monitoring import health
 from app.monitoring.metrics import Metrics
-from app.web.auth import CurrentService, OperatorRoute
+from app.web.auth import CurrentService, MetricsRoute
 from app.web.problems import documented
 
 router = APIRouter(tags=["service"])
 metrics_router = APIRouter(
-    tags=["service"], route_class=OperatorRoute, dependencies=[Depends(HTTPBearer(auto_error=False))]
+    tags=["service"], route_class=MetricsRoute, dependencies=[Depends(HTTPBearer(auto_error=False))]
 )
 
 

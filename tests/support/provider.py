@@ -5,12 +5,15 @@ import warnings
 from operator import attrgetter
 
 import flask
-import oidc_provider_mock
 import pytest
 from authlib.deprecate import AuthlibDeprecationWarning
 from authlib.oauth2.rfc6749 import OAuth2Request
-from oidc_provider_mock._app import OpenIDCode
 from werkzeug.serving import make_server
+
+# The provider's last release for Python 3.11 imports parts of Authlib that are deprecated.
+with warnings.catch_warnings(action="ignore", category=AuthlibDeprecationWarning):
+    import oidc_provider_mock
+    from oidc_provider_mock._app import OpenIDCode
 
 SECRET = "client-secret-for-tests"
 ANN = {"email": "Ann@Example.com", "email_verified": True}

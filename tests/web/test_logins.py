@@ -1,15 +1,8 @@
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
+import re
 from datetime import datetime, timedelta
 
-import pytest
-
 from app.auth.access import Role
-from app.web import logins
-from tests.support.events import closed
 from tests.support.marks import on_sqlite
-from tests.support.relay import OPERATOR_TOKEN
-from tests.support.waiting import until
 from tests.web.console.conftest import Console, create_token
 
 
@@ -46,41 +39,19 @@ def test_commands_show_and_check_the_expiry(start_relay, caserelay, clock):
         assert cause in caserelay(relay.values, "tokens", "create", "new", "--expires", typed).err
 
 
-def test_the_wait_doubles_to_a_limit_and_is_forgotten():
-    failures = logins.Failures()
-    assert [failures.add(second) for second in range(11)] == [0] * 5 + [0.25, 0.5, 1, 2, 4, 4]
-    assert {failures.add(11) for _ in range(2000)} == {4}
-    assert failures.add(11 + logins.FORGET_AFTER) == 0
-
-
 @on_sqlite
-@pytest.mark.parametrize("by_form", [False, True], ids=["bearer", "console"])
-def test_wrong_tokens_wait_and_hold_up_nobody_else(start_relay, monkeypatch, by_form):
-    held, released = [], []
-
-    async def hold(seconds):
-        held.append(seconds)
-        while not released:
-            await asyncio.sleep(0.01)
-
-    monkeypatch.setattr(logins, "sleep", hold)
-    monkeypatch.setattr(logins, "FREE_FAILURES", 0)
-    monkeypatch.setattr(logins, "MAX_WAITING", 3)
+def test_a_metrics_token_reads_the_metrics_and_nothing_else(start_relay, caserelay):
     relay = start_relay(work=False)
-    named = create_token(relay, "ann", Role.OPERATOR)
-
-    def log_in(token):
-        with Console(relay.url) as console:
-            return console.log_in(token).status_code if by_form else status_with(relay, token)
-
-    with ThreadPoolExecutor() as pool:
-        try:
-            wrong = [pool.submit(log_in, "crt_wrong") for _ in range(3)]
-            until(lambda: len(held) == 3)
-            assert [log_in(token) for token in ("wrong", named, OPERATOR_TOKEN)] == [429, 200, 200]
-            assert relay.push(closed(1))
-            assert not any(each.done() for each in wrong)
-        finally:
-            released.append(True)
-    assert held == [0.25, 0.5, 1]
-    assert {each.result() for each in wrong} == {403 if by_form else 401}
+    token = caserelay(relay.values, "tokens", "create", "prometheus", "--role", "metrics").out.strip()
+    with Console(relay.url) as console:
+        assert console.log_in(token).status_code == 403
+        console.headers["Authorization"] = f"Bearer {token}"
+        assert "caserelay_workers" in console.get("/metrics").text
+        assert console.get("/").url.path == "/login"
+        answers = {
+            console.request(method, re.sub(r"{\w+}", "1", path)).status_code
+            for path, methods in console.get("/openapi.json").json()["paths"].items()
+            for method in methods
+            if path.startswith("/api/")
+        }
+    assert answers == {403}

@@ -15,6 +15,7 @@ from app.web.console import (
     logs,
     overview,
     reports,
+    sign_on,
 )
 
 
@@ -22,9 +23,6 @@ def install(app: FastAPI, settings: Settings) -> None:
     for part in (assets, login, overview, callout_list, callouts, bulk, chains, reports, logs, api_docs):
         app.include_router(part.router, include_in_schema=False)
     if settings.oidc_issuer:
-        # Authlib is slow to import.
-        from app.web.console import sign_on
-
         app.include_router(sign_on.router, include_in_schema=False)
     for status in (404, 405):
         app.add_exception_handler(status, guard.no_such_route)

@@ -37,7 +37,6 @@ _TITLES = {
     403: "That is not allowed",
     404: "Not found",
     409: "That cannot be done now",
-    429: "Too many failed logins",
     503: "The database is unavailable",
 }
 # Finds the callout's or chain's page in an action's path.

@@ -5,7 +5,6 @@ import secrets
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.auth import access
 from app.logs import log
@@ -42,7 +41,7 @@ def login_page(
 
 
 @router.post("/login")
-async def log_in(
+def log_in(
     ctx: CurrentPage,
     own_form: Annotated[bool, Depends(_is_own_form)],
     token: Annotated[str, Form()] = "",
@@ -50,18 +49,14 @@ async def log_in(
 ) -> Response:
     if not own_form:
         return login_form(ctx, target, 403, "The form was out of date, or cookies are blocked. Try again.")
-    person = await ctx.request.app.state.logins.identify(token)
-    if not person:
+    person = access.identify(ctx.service.db, ctx.service.settings, token)
+    if not person or person.role is access.Role.METRICS:
         log.warning("console.login_refused")
         return login_form(ctx, target, 403, "That is not an operator or viewer token, or it has expired.")
-    session = await run_in_threadpool(_open_session, ctx, token)
+    with ctx.service.db.write() as tx:
+        session = access.open_session(tx, token)
     log.info("console.login", person=person.name)
     return redirect_with_session(ctx, session, target)
-
-
-def _open_session(ctx: PageContext, token: str) -> str:
-    with ctx.service.db.write() as tx:
-        return access.open_session(tx, token)
 
 
 def log_out(ctx: CurrentPage) -> Response:
@@ -75,13 +70,21 @@ def log_out(ctx: CurrentPage) -> Response:
 router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=SessionRoute)
 
 
-def login_form(ctx: PageContext, target: str, status: int = 200, error: str = "") -> Response:
+def login_form(
+    ctx: PageContext, target: str, status: int = 200, error: str = "", another_account: bool = False
+) -> Response:
     nonce = ctx.cookie(LOGIN_COOKIE) or secrets.token_urlsafe(32)
     settings = ctx.service.settings
     # At PUBLIC_URL, so that the sign-on's cookie is on the host that the provider returns to.
     sign_on = f"{settings.public_url or ''}/login/sso" if settings.oidc_issuer else None
     response = ctx.render(
-        "login", status, csrf=csrf_token(nonce), target=local_path(target), error=error, sign_on=sign_on
+        "login",
+        status,
+        csrf=csrf_token(nonce),
+        target=local_path(target),
+        error=error,
+        sign_on=sign_on,
+        another_account=another_account,
     )
     if nonce != ctx.cookie(LOGIN_COOKIE):
         ctx.set_cookie(response, LOGIN_COOKIE, nonce)

@@ -9,13 +9,12 @@ import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, TypeVar
-from urllib.parse import quote, unquote
+from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app import oidc
-from app.auth import access
+from app.auth import access, oidc
 from app.logs import log
 from app.web.console.guard import OpenRoute, logged_in
 from app.web.console.login import local_path, login_form, redirect_with_session
@@ -23,9 +22,9 @@ from app.web.console.page_context import CurrentPage, PageContext
 
 T = TypeVar("T")
 
-# Holds the attempt's secret, and the page to return to.
+# Holds the secret of each sign-on under way, with the page to return to. Each tab may have one.
 ATTEMPT_COOKIE = "caserelay_sign_on"
-ATTEMPT_SECONDS = 15 * 60
+ATTEMPT_SECONDS, MAX_ATTEMPTS = 15 * 60, 8
 PROVIDER_SECONDS = 20
 
 router = APIRouter(route_class=OpenRoute)
@@ -34,39 +33,47 @@ _provider_threads = ThreadPoolExecutor(8, "sign-on")
 
 
 @router.get("/login/sso")
-async def begin(ctx: CurrentPage, target: Annotated[str, Query(alias="next")] = "/") -> Response:
-    attempt = _attempt(ctx, secrets.token_urlsafe(32))
+async def begin(
+    ctx: CurrentPage, target: Annotated[str, Query(alias="next")] = "/", another_account: bool = False
+) -> Response:
+    attempt, settings = _attempt(ctx, secrets.token_urlsafe(32)), ctx.service.settings
     try:
-        address = await _ask_provider(lambda: oidc.authorization_url(ctx.service.settings, attempt))
+        address = await _ask_provider(lambda: oidc.authorization_url(settings, attempt, another_account))
     except oidc.SignOnRefused as refusal:
         return _refuse(ctx, target, refusal)
     response = Response(status_code=303, headers={"Location": address})
-    cookie = f"{attempt.secret}.{quote(local_path(target), safe='')}"
-    ctx.set_cookie(response, ATTEMPT_COOKIE, cookie, ATTEMPT_SECONDS)
+    under_way = [(attempt.secret, local_path(target)), *parse_qsl(ctx.cookie(ATTEMPT_COOKIE))]
+    ctx.set_cookie(response, ATTEMPT_COOKIE, urlencode(under_way[:MAX_ATTEMPTS]), ATTEMPT_SECONDS)
     return response
 
 
 @router.get(oidc.CALLBACK_PATH)
 async def finish(ctx: CurrentPage) -> Response:
-    secret, _, quoted_target = ctx.cookie(ATTEMPT_COOKIE).partition(".")
-    attempt, target = _attempt(ctx, secret), unquote(quoted_target)
+    answer, settings = ctx.request.query_params, ctx.service.settings
+    attempt, target = _find_attempt(ctx, answer.get("state", ""))
     # The Back button, or a second tab.
-    if not secret and await run_in_threadpool(logged_in, ctx) is not None:
-        return ctx.redirect("/")
+    if await run_in_threadpool(logged_in, ctx):
+        return ctx.redirect(local_path(target))
     try:
-        answer = ctx.request.query_params
-        identity = await _ask_provider(lambda: oidc.identify(ctx.service.settings, attempt, answer))
-        session = await run_in_threadpool(_open_session, ctx, identity)
+        identity = await _ask_provider(lambda: oidc.identify(settings, attempt, answer))
     except oidc.SignOnRefused as refusal:
         return _refuse(ctx, target, refusal)
+    if access.role_of(identity.principals, settings) is None:
+        return _refuse_person(ctx, target, identity)
+    session = await run_in_threadpool(_open_session, ctx, identity)
     log.info("console.login", person=identity.name)
-    response = redirect_with_session(ctx, session, target)
-    ctx.delete_cookie(response, ATTEMPT_COOKIE)
-    return response
+    return redirect_with_session(ctx, session, target)
 
 
 def _attempt(ctx: PageContext, secret: str) -> oidc.Attempt:
     return oidc.Attempt(secret, f"{ctx.public_url}{oidc.CALLBACK_PATH}")
+
+
+def _find_attempt(ctx: PageContext, state: str) -> tuple[oidc.Attempt | None, str]:
+    for secret, target in parse_qsl(ctx.cookie(ATTEMPT_COOKIE)):
+        if (attempt := _attempt(ctx, secret)).has_state(state):
+            return attempt, target
+    return None, "/"
 
 
 async def _ask_provider(ask: Callable[[], T]) -> T:
@@ -78,14 +85,8 @@ async def _ask_provider(ask: Callable[[], T]) -> T:
 
 
 def _open_session(ctx: PageContext, identity: oidc.Identity) -> str:
-    settings = ctx.service.settings
-    if access.role_of(identity.principals, settings) is None:
-        why = "" if identity.has_verified_address else ", and the provider has not verified their address"
-        raise oidc.SignOnRefused(
-            f"{identity.name} is not listed as an operator or a viewer, nor is any group of theirs{why}"
-        )
     with ctx.service.db.write() as tx:
-        return access.open_person_session(tx, settings, identity.name, identity.principals)
+        return access.open_person_session(tx, ctx.service.settings, identity.name, identity.principals)
 
 
 def _refuse(ctx: PageContext, target: str, refusal: oidc.SignOnRefused) -> Response:
@@ -93,3 +94,18 @@ def _refuse(ctx: PageContext, target: str, refusal: oidc.SignOnRefused) -> Respo
     log.warning("console.login_refused", cause=cause)
     status = 503 if isinstance(refusal, oidc.ProviderUnavailable) else 403
     return login_form(ctx, target, status, f"Sign-on failed: {cause}.")
+
+
+def _refuse_person(ctx: PageContext, target: str, identity: oidc.Identity) -> Response:
+    cause = f"{identity.name} is not listed as an operator or a viewer"
+    if identity.has_group_overage:
+        cause += (
+            ". They are in too many groups for the provider to send any (a group overage); "
+            "have it send app roles, or only the groups that are assigned to this application"
+        )
+    else:
+        cause += ", nor is any group of theirs"
+    if identity.address is None:
+        cause += ". The provider does not vouch for their address"
+    log.warning("console.login_refused", cause=cause, groups=identity.groups)
+    return login_form(ctx, target, 403, f"Sign-on failed: {cause}.", another_account=True)

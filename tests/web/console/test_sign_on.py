@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import html
 import re
 import time
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from app.auth import oidc as client
 from app.core.errors import RelayError
 from tests.support.marks import on_sqlite
 from tests.support.provider import ANN, SECRET
@@ -25,10 +27,10 @@ def relay(start_relay, oidc):
     return start_relay(work=False, **oidc)
 
 
-def way_back(provider, console, claims, **form):
+def way_back(provider, console, claims, begin="/login/sso?next=/audit", **form):
     """Sign on at the provider, and return the address that it sends the browser to."""
     console.put(f"{provider.url}/users/u1", json=claims).raise_for_status()
-    address = console.get("/login/sso?next=/audit", follow_redirects=False).headers["Location"]
+    address = console.get(begin, follow_redirects=False).headers["Location"]
     return httpx.URL(
         console.post(address, data={"sub": "u1"} | form, follow_redirects=False).headers["Location"]
     )
@@ -66,6 +68,87 @@ def test_roles_come_from_verified_addresses_and_groups(provider, relay, open_con
             assert (landed.status_code, "is not listed" in text_of(landed)) == (403, True)
             assert "kim@" not in landed.text
             assert console.get("/").url.path == "/login"
+
+
+def asked(console, link="/login/sso"):
+    """What the provider is asked for."""
+    return httpx.URL(console.get(link, follow_redirects=False).headers["Location"]).params
+
+
+def link_on(page):
+    return html.unescape(re.search(r'href="([^"]*/login/sso[^"]*)"', page.text)[1])
+
+
+@on_sqlite
+def test_each_providers_form_of_a_group_gets_in_and_a_refusal_logs_what_came(
+    provider, start_relay, oidc, open_console, logged
+):
+    object_id = "0f3c2b9e-5d41-4a7c-9b1e-6c8d2e7f4a10"
+    by_group = start_relay(work=False, **oidc | {"oidc_operators": f"{object_id},/ops"})
+    by_role = start_relay(work=False, **oidc | {"oidc_groups_claim": "roles"})
+    for relay, claims, expected in [
+        (by_group, {"groups": [object_id]}, "sso:u1"),
+        (by_group, {"groups": ["/ops"]}, "sso:u1"),
+        (by_group, {"groups": ["/sales/ops"]}, None),
+        (by_role, {"roles": ["On call"]}, "sso:u1"),
+        (by_role, {"roles": ["Guest"], "groups": ["On call"]}, None),
+    ]:
+        console = open_console(relay)
+        assert who(console.get(way_back(provider, console, claims))) == expected, claims
+    refusals = [line["groups"] for line in logged if line["event"] == "console.login_refused"]
+    assert refusals == [["/sales/ops"], ["Guest"]]
+
+
+@on_sqlite
+def test_a_group_overage_is_named(provider, stranger):
+    overage = {"_claim_names": {"groups": "src1"}, "_claim_sources": {"src1": {"endpoint": "unused"}}}
+    assert "overage" in text_of(stranger.get(way_back(provider, stranger, overage)))
+
+
+@on_sqlite
+def test_scopes_can_be_set_and_a_refused_one_names_the_setting(provider, start_relay, oidc, open_console):
+    provider.changes["/.well-known/openid-configuration"] = lambda reply: (
+        reply | {"scopes_supported": ["openid", "groups"]}
+    )
+    console = open_console(start_relay(work=False, **oidc))
+    request = asked(console)
+    assert request["scope"] == "openid email profile groups"
+    refused = console.get("/login/callback", params={"error": "invalid_scope", "state": request["state"]})
+    assert "CASERELAY_OIDC_SCOPES" in text_of(refused)
+    for typed in ("openid email", "email,openid", "email"):
+        console = open_console(start_relay(work=False, oidc_scopes=typed, **oidc))
+        assert asked(console)["scope"] == "openid email"
+
+
+@on_sqlite
+def test_google_vouches_only_for_gmail_and_workspace_addresses(
+    provider, start_relay, oidc, open_console, monkeypatch
+):
+    monkeypatch.setattr(client, "GOOGLE", provider.url)
+    relay = start_relay(work=False, **oidc | {"oidc_operators": "ann@example.com,ann@gmail.com"})
+    for claims, expected in [
+        (ANN | {"hd": "example.com"}, "ann@example.com"),
+        (ANN | {"email": "ann@gmail.com"}, "ann@gmail.com"),
+        (ANN, None),
+    ]:
+        console = open_console(relay)
+        assert who(landed := console.get(way_back(provider, console, claims))) == expected
+    assert asked(console, link_on(landed))["prompt"] == "select_account"
+
+
+@on_sqlite
+def test_a_refused_person_can_choose_another_account(provider, stranger):
+    assert "prompt" not in asked(stranger, link_on(stranger.get("/login")))
+    refused = stranger.get(way_back(provider, stranger, ANN | {"email": "ann@example.org"}))
+    assert asked(stranger, link_on(refused))["prompt"] == "login"
+    assert stranger.get(way_back(provider, stranger, ANN, link_on(refused))).url.path == "/audit"
+
+
+@on_sqlite
+@pytest.mark.parametrize("order", [("/audit", "/chains"), ("/chains", "/audit")])
+def test_two_tabs_each_return_to_their_own_page(provider, stranger, order):
+    backs = {path: way_back(provider, stranger, ANN, f"/login/sso?next={path}") for path in sorted(order)}
+    assert tuple(stranger.get(backs[path]).url.path for path in order) == order
 
 
 def test_a_session_follows_the_settings(start_relay, oidc, provider, stranger):
@@ -126,7 +209,9 @@ def test_the_id_token_is_checked(provider, relay, open_console):
         {"key": unknown_key},
         {"key": None, "algorithm": "none"},
         {"iss": f"{provider.url}/other"},
+        {"key": "a secret that anyone could choose", "algorithm": "HS256"},
         {"aud": "another-client"},
+        {"aud": ["caserelay", "another-client"], "azp": "another-client"},
         {"exp": int(time.time()) - 600},
         {"nonce": "another"},
     ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from app.auth import oidc
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.doctor.findings import Finding, fault, ok
 from app.settings import PREFIX
@@ -11,8 +12,6 @@ def issuer(context: Context) -> Iterator[Finding]:
     settings = context.settings
     if not settings.oidc_issuer:
         return
-    from app import oidc
-
     try:
         oidc.check(settings)
     except oidc.SignOnRefused as error:
