@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: install demo test lint outside-checks chaos bench lock
+.PHONY: install demo test lint outside-checks soak chaos bench lock
 
 install: $(VENV)/.requirements
 
@@ -23,6 +23,9 @@ lint: $(VENV)/.requirements-dev
 # Needs Node. package.json pins every package, so there is no lock file with a registry's address.
 outside-checks:
 	cd tests/outside && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+
+soak: $(VENV)/.requirements-dev
+	$(BIN)/pytest tests/months/test_months.py --numprocesses auto --seeds 100 $(ARGS)
 
 chaos: $(VENV)/.requirements-dev
 	$(BIN)/python -m tests.chaos $(ARGS)

@@ -39,16 +39,24 @@ def pytest_configure(config):
 
 def pytest_addoption(parser):
     parser.addoption("--every-database", action="store_true", help="also repeat `any_database` tests")
+    parser.addoption("--database", choices=["sqlite", "postgresql"], help="run on this database alone")
+    parser.addoption("--seeds", type=int, default=8, help="how many seeds tests/months runs")
+    parser.addoption("--first-seed", type=int, default=0)
+    parser.addoption("--shrink", action="store_true", help="drop the steps that a failing seed does not need")
 
 
 def pytest_collection_modifyitems(config, items):
     """Tests of the org's or the browser's behaviour run once by default, to keep CI short."""
 
-    def is_repeat(item):
-        parameters = getattr(getattr(item, "callspec", None), "params", {})
-        return item.get_closest_marker("any_database") and parameters.get("database_url") == "postgresql"
+    def database(item):
+        return getattr(getattr(item, "callspec", None), "params", {}).get("database_url")
 
-    if not config.getoption("--every-database"):
+    def is_repeat(item):
+        return item.get_closest_marker("any_database") and database(item) == "postgresql"
+
+    if chosen := config.getoption("--database"):
+        items[:] = [item for item in items if database(item) in (chosen, None)]
+    elif not config.getoption("--every-database"):
         items[:] = [item for item in items if not is_repeat(item)]
 
 

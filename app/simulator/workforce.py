@@ -56,6 +56,8 @@ class Request:
     body: bytes
     arrived_monotonic: float  # By the clock of the event loop that serves it.
     status: int | None = None  # None until it is answered.
+    answered_at: datetime | None = None
+    reply: bytes = b""
     accepted: bool = False
     secret_key: str | None = None
 
@@ -235,7 +237,7 @@ class Workforce:
             await asyncio.sleep(reply.delay_seconds)
         content = _content(reply, request)
         headers = {"Content-Type": "application/json", **(reply.headers or {})}
-        request.status = reply.status
+        request.status, request.answered_at, request.reply = reply.status, self._clock(), content
         if not reply.drip_seconds:
             return web.Response(status=reply.status, body=content, headers=headers)
         response = web.StreamResponse(status=reply.status, headers=headers)

@@ -9,8 +9,8 @@
         assert world.callout(case)["attempts"][0]["outcome"] == "unknown"
 
 Nothing happens between the test's calls. The workers and the API share one event loop, so timeouts and the
-API's delays are in simulated time. The org has a thread of its own and answers at once: let it fail with "503"
-or "drop", since "hang" would take real time. Plugins and alerts do not run here.
+API's delays are in simulated time. The org has a thread of its own and answers at once: let it fail with
+"503" or "drop", since "hang" would take real time. Plugins and alerts do not run here.
 """
 
 import asyncio
@@ -93,6 +93,10 @@ class World(Client):
         for _ in range(workers):
             self.add_worker()
         self._work()
+
+    @property
+    def is_running(self):
+        return self._web is not None
 
     def add_worker(self, **differences):
         """It begins to work when time passes."""
