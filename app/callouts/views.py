@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import ColumnElement, RowMapping, func, select, true
@@ -35,6 +35,7 @@ class Filter(BaseModel):
     since: Time | None = Field(None, description="Closed at or after this time")
     until: Time | None = Field(None, description="Closed before this time")
     case_ids: list[CaseId] | None = Field(None, max_length=MAX_CASES)
+    callout_ids: list[Annotated[int, Field(ge=0, lt=2**63)]] | None = Field(None, max_length=MAX_CASES)
     agent_id: UserId | None = None
     writeback: Writeback | None = None
 
@@ -53,7 +54,7 @@ class Filter(BaseModel):
             found.append(callouts.c.state == self.state)
             # UNDELIVERED lets the query use the partial index on state. Leave it out when Cases are given,
             # or SQLite chooses that index over the far more selective one on the Case id.
-            if self.state is not State.DELIVERED and self.case_ids is None:
+            if self.state is not State.DELIVERED and self.case_ids is None and self.callout_ids is None:
                 found.append(UNDELIVERED)
         if self.writeback:
             found.append(callouts.c.writeback == self.writeback)
@@ -66,6 +67,8 @@ class Filter(BaseModel):
             found.append(callouts.c.closed_at < self.until)
         if self.case_ids is not None:
             found.append(among(callouts.c.case_id, self.case_ids))
+        if self.callout_ids is not None:
+            found.append(among(callouts.c.id, self.callout_ids))
         if self.agent_id:
             found.append(callouts.c.agent_id == self.agent_id)
         return found
@@ -74,6 +77,8 @@ class Filter(BaseModel):
         given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
         if self.case_ids and len(self.case_ids) > 5:
             given["case_ids"] = f"{len(self.case_ids):,} Cases"
+        if self.callout_ids and len(self.callout_ids) > 5:
+            given["callout_ids"] = f"{len(self.callout_ids):,} callouts"
         return ", ".join(f"{name}={value}" for name, value in given.items())
 
 

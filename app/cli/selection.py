@@ -1,6 +1,7 @@
 """The options that choose callouts, which listing, exporting and acting share."""
 
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,7 +20,9 @@ Since = Annotated[str | None, typer.Option(help="Closed at or after this date or
 Until = Annotated[str | None, typer.Option(help="Closed before this date or time, in TIMEZONE.")]
 Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An agent's id, name or e-mail.")]
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
-File = Annotated[Path | None, typer.Option(help="A CSV file, text file or workbook of Case ids or numbers.")]
+File = Annotated[
+    Path | None, typer.Option(help="CSV, text or a workbook of Cases, or with a callout_id column.")
+]
 One = Annotated[
     str | None,
     typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id, URL or number with its zeros."),
@@ -37,39 +40,41 @@ def chosen(
     column: str | None = None,
     **fields: str | None,
 ) -> tuple["Filter", list[str]]:
-    """Return the filter, and the Case references that have no callout. Say what was read from a file."""
-    from app.operations.case_files import read_cases
-    from app.operations.search import find_cases, with_callouts
+    """Return the filter, and the references that have no callout. Say what was read from a file."""
+    from app.operations.case_files import Listing, read_listing
+    from app.operations.search import existing_callouts, find_cases, with_callouts
     from app.operations.typed_filter import read_filter
 
-    def find(references: list[str]) -> dict[str, set[str]]:
+    def find(references: Collection[str]) -> dict[str, set[str]]:
         with service.db.read() as tx:
             return find_cases(tx, references)
 
     if column is not None and file is None:
         raise RelayError("--column names a column of a file; give --file too")
-    listed = read_cases(file, column, find) if file else None
-    found = find([*(cases or ()), *(listed.references if listed else ())])
+    listing = read_listing(file, column, find) if file else Listing("")
+    if file:
+        print(cell(listing.summary()), file=sys.stderr)
+    found, callout_ids = find(cases or ()) | listing.cases, listing.callout_ids
     case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
     with service.db.read() as tx:
-        matching = read_filter(tx, {**fields, "case_ids": case_ids}, service.settings.timezone, _LABELS)
+        typed = {**fields, "case_ids": case_ids, "callout_ids": callout_ids}
+        matching = read_filter(tx, typed, service.settings.timezone, _LABELS)
         known = with_callouts(tx, case_ids or ())
+        gone = set(callout_ids or ()) - existing_callouts(tx, callout_ids or ())
     unknown = [text for text, named in found.items() if not named & known]
-    if listed:
-        print(cell(listed.summary(unknown)), file=sys.stderr)
-    return matching, unknown
+    return matching, [*unknown, *map(str, sorted(gone))]
 
 
 def callout_id_of(service: "Service", reference: str) -> int:
     """A number without a leading zero is a callout's id. Anything else names a Case."""
     from app.callouts import views
-    from app.operations.search import find_cases, is_callout_id, is_case_number
+    from app.operations.search import existing_callouts, find_cases, is_case_number
 
     if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:
         with service.db.read() as tx:
             if is_case_number(tx, reference, except_of_callout=int(reference)):
                 raise RelayError(f"{reference} is also a Case number; give that Case's id, or use --case")
-            if not is_callout_id(tx, int(reference)) and find_cases(tx, [reference])[reference]:
+            if not existing_callouts(tx, [int(reference)]) and find_cases(tx, [reference])[reference]:
                 raise NotFound(
                     f"there is no callout {reference}; for that Case, give its number with the zeros"
                 )

@@ -1,29 +1,63 @@
-"""One column of a sheet: its header, and the Case ids or numbers in it. A count is never taken for a Case."""
+"""Finds the column that names Cases, by matching a sample of each sheet against the Cases that we have."""
 
 import re
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
+from functools import partial
+from pathlib import Path
 
 from xlsxwriter.utility import xl_col_to_name
 
-from app.callouts.views import MAX_CASES
 from app.core.errors import RelayError
-from app.operations.search import bare_number, case_id_in
-from app.operations.sheets import Sheet
+from app.core.words import listed
+from app.operations.search import case_id_in, plain_number
+from app.operations.sheets import Row, Sheet, read_sheets
 
-# These are matched against `word(cell)`.
-CASE_HEADER = re.compile(r"(case){1,2}(id|id18|number|no)?")
-TOTAL = re.compile(
+# The Case ids that each text names, as `search.find_cases` gives them.
+Find = Callable[[Collection[str]], dict[str, set[str]]]
+
+# Salesforce's own format, in which numbers start at 1000.
+USUAL_NUMBER, FIRST_NUMBER = re.compile(r"0\d{7}"), 1000
+# These three are matched against `word(cell)`.
+CALLOUT_HEADER = "calloutid"
+_CASE_HEADER = re.compile(r"(case){1,2}(id|id18|number|no)?")
+_TOTAL = re.compile(
     r"(grand|sub|sous|record)?(totals?|count|sum)(of\w+)?"
     r"|(zwischen|gesamt)?summe|gesamt(ergebnis)?|anzahl|recuento|totalgeneral|totale|totaal|合計|小計"
 )
+_TOP_ROWS, _SAMPLE_CELLS = 200, 100_000
+_COULD_BE_NUMBER, _ONE_WORD = re.compile(r"(?=\D*\d).{1,45}"), re.compile(r"[^\s,;|]+")
 
-_NUMBER = re.compile(r"\d{1,3}([,. '\xa0\u202f]\d{3})+|\d+([.,]0{1,2})?|[A-Za-z]{1,8}-?\d{3,}")
-# What a title or a footer is not: one word that starts with a digit, or text around a reference.
-DAMAGED = re.compile(r"^\d\S*$|\b500\w{12}|\b0\d{5}")
-# Salesforce starts its Case numbers here, so a smaller number without zeros is more likely a count or an age.
-_USUAL_FIRST_NUMBER = 1000
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    sheet: Sheet
+    index: int
+    header: str
+    header_row: int  # 0 if there is none
+    sample: dict[int, str]  # filled cells by row number, from all over the sheet
+    cases: dict[int, set[str]]  # what those cells name
+
+    def __str__(self) -> str:
+        return f"{self.place} ({self.header[:60]!r})" if self.header else self.place
+
+    @property
+    def place(self) -> str:
+        letters: str = xl_col_to_name(self.sheet.left + self.index)
+        return f"{self.sheet.name}!{letters}" if self.sheet.name else letters
+
+    @property
+    def references(self) -> list[str]:
+        """The sampled cells that name a Case, or have the format of a Case number that we lack."""
+        return [text for at, text in self.sample.items() if at in self.cases or USUAL_NUMBER.fullmatch(text)]
+
+    @property
+    def has_zeros(self) -> bool:
+        """It has Case numbers as Salesforce writes them, which no count or age resembles."""
+        return any(not plain_number(text) and not case_id_in(text) for text in self.references)
+
+    def cell(self, row: Row) -> str:
+        return clean(row[self.index]) if self.index < len(row) else ""
 
 
 def clean(cell: str) -> str:
@@ -32,110 +66,109 @@ def clean(cell: str) -> str:
 
 
 def word(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.lower())
+    return re.sub(r"[\W_]", "", cell.casefold())
 
 
-def reference(cell: str) -> str | None:
-    if len(cell) >= 15 and re.fullmatch(r"\w+|https?://\S+", cell):
-        return case_id_in(cell)
-    number = bare_number(cell) if len(cell) < 30 else ""
-    if len(number) < 15 and _NUMBER.fullmatch(number):
-        return re.sub(r"[.,]0{1,2}$|[,.'\s]", "", number)
-    return None
+def is_total(cell: str) -> bool:
+    return bool(_TOTAL.fullmatch(word(cell)))
 
 
-def is_id(found: str) -> bool:
-    return len(found) == 18
+def match(texts: Iterable[str], find: Find) -> dict[str, set[str]]:
+    """Those that name a Case. A sentence that mentions an id names nothing."""
+    asked = [
+        text
+        for text in set(texts)
+        if (_ONE_WORD if "500" in text and case_id_in(text) else _COULD_BE_NUMBER).fullmatch(text)
+    ]
+    return {text: case_ids for text, case_ids in find(asked).items() if case_ids}
 
 
-def is_padded(found: str) -> bool:
-    """Longer than a postal code, which can start with a zero too."""
-    return found.startswith("0") and len(found) >= 6
+def read_columns(path: Path, find: Find, max_rows: int) -> list[Column]:
+    """The filled columns of every sheet."""
+    sheets = read_sheets(path, partial(_fit, find), max_rows)
+    return [column for sheet in sheets for column in _columns(sheet, find)]
 
 
-def is_plain_number(found: str) -> bool:
-    return found.isdecimal() and (found == "0" or not found.startswith("0"))
+def choose(columns: list[Column], name: str | None) -> Column:
+    """The column of Cases. `name` is a header, or a place such as B or Sheet!B."""
+    headed = [each for each in columns if _CASE_HEADER.fullmatch(word(each.header))]
+    found = called(name, columns) if name is not None else headed or _by_contents(columns)
+    best = max(found, key=lambda each: len(each.cases))
+    if not all(each is best or _adds_nothing(each, best) for each in found):
+        raise RelayError(f"several columns could hold the Cases: {listed(found)}; {_how_to_choose(found)}")
+    return best
 
 
-def is_small(found: str) -> bool:
-    return is_plain_number(found) and int(found) < _USUAL_FIRST_NUMBER
+def called(name: str, columns: list[Column]) -> list[Column]:
+    found = [
+        each for each in columns if word(name) in (word(each.header), word(each.sheet.name + each.header))
+    ]
+    found = found or [each for each in columns if f"!{each.place}".lower().endswith(f"!{name.lower()}")]
+    if not found or not word(name):
+        raise RelayError(f"{name!r} is none of its columns: {listed(columns)}")
+    return found
 
 
-@dataclass(eq=False)
-class Column:
-    sheet: Sheet
-    index: int
-    header: str
-    first_row: int  # the one below the header
+def _by_contents(columns: list[Column]) -> list[Column]:
+    found = [each for each in columns if each.references]
+    if not found:
+        raise RelayError("no cell has a Case's id or URL, or the number of a Case that we have")
+    if any(each.has_zeros for each in found):
+        return [each for each in found if not all(map(plain_number, each.references))]
+    small = [each for each in found if all(0 < plain_number(text) < FIRST_NUMBER for text in each.references)]
+    sure = [each for each in found if each not in small and not is_total(each.header)]
+    if not sure and len(columns) > 1:
+        raise RelayError(f"the numbers in column {listed(found)} may be counts; {_how_to_choose(found)}")
+    return sure or found
 
-    @property
-    def place(self) -> str:
-        letters: str = xl_col_to_name(self.sheet.left + self.index)
-        return f"{self.sheet.name}!{letters}" if self.sheet.name else letters
 
-    def __str__(self) -> str:
-        return f"{self.place} ({self.header[:60]!r})" if self.header else self.place
+def _adds_nothing(other: Column, best: Column) -> bool:
+    """It names the same Cases, as ids do beside numbers, or only unknown ones, and no more of them."""
+    if not other.cases:
+        return len(other.references) <= len(best.cases)
+    return other.sheet is best.sheet and other.cases.items() <= best.cases.items()
 
-    @cached_property
-    def cells(self) -> dict[int, str]:
-        """Those that are not empty, by row."""
-        body = islice(enumerate(self.sheet.rows), self.first_row, None)
-        return {at: row[self.index] for at, row in body if self.index < len(row) and row[self.index].strip()}
 
-    @cached_property
-    def sample(self) -> list[str]:
-        """The references among the first cells, which tell what kind of column this is."""
-        return list(filter(None, (reference(clean(cell)) for cell in islice(self.cells.values(), 200))))
+def _how_to_choose(found: list[Column]) -> str:
+    return f'choose the column of Cases, as in --column "{found[0].place}"'
 
-    @property
-    def is_named(self) -> bool:
-        """The header says that it holds the Cases. "Id" says so only above Case ids."""
-        name = word(self.header)
-        return bool(CASE_HEADER.fullmatch(name)) or (name == "id" and any(map(is_id, self.sample)))
 
-    @cached_property
-    def cases(self) -> dict[int, str]:
-        """The references by row. Raises if a cell is damaged, or could be a count."""
-        found, others, distinct = {}, {}, set()
-        for at, cell in self.cells.items():
-            text = clean(cell)
-            named = reference(text)
-            if named:
-                found[at] = named
-                distinct.add(named)
-            elif text:
-                others[at] = text
-            if len(distinct) > MAX_CASES:
-                raise RelayError(f"column {self} has more than {MAX_CASES:,} Cases; split the file")
-        cases = self._without_counts(found)
-        first, last = min(cases, default=0), max(cases, default=0)
-        for at, text in others.items():
-            # A report has a title above its rows, a footer below them, and labels between its groups.
-            is_label = word(text) == word(self.header) != "" or TOTAL.fullmatch(word(text))
-            if not is_label and (first < at < last or DAMAGED.search(text)):
-                raise self._refusal(at, "is neither a Case id nor a Case number")
-        return cases
+def _columns(sheet: Sheet, find: Find) -> Iterator[Column]:
+    rows = _sample(sheet)
+    named = match((text for row in rows.values() for text in row.values()), find)
+    top = _header_row(rows, named)
+    for index in sorted({index for row in rows.values() for index in row}):
+        sample = {at: row[index] for at, row in rows.items() if index in row}
+        cases = {at: named[text] for at, text in sample.items() if text in named}
+        yield Column(sheet, index, sample.get(top, ""), top, sample, cases)
 
-    def _without_counts(self, found: dict[int, str]) -> dict[int, str]:
-        plain = {at: int(text) for at, text in found.items() if is_plain_number(text)}
-        totals = {at for at, count in plain.items() if count <= len(found) and self._is_labelled_total(at)}
-        cases = {at: text for at, text in found.items() if at not in totals}
-        mostly_plain = 2 * (len(plain) - len(totals)) > len(cases)
-        mostly_small = 2 * sum(map(is_small, cases.values())) > len(cases)
-        for above, (at, text) in enumerate(cases.items()):
-            if at not in plain:
-                continue
-            # Labels come in every language, so also doubt a number that could count the rows, and stands out.
-            is_alone = sum(map(bool, self.sheet.rows[at])) == 1
-            could_count = plain[at] <= (above if is_alone else len(cases))
-            is_last_and_exact = plain[at] == above == len(cases) - 1
-            stands_out = not mostly_plain or (is_small(text) and not mostly_small) or is_last_and_exact
-            if (could_count and stands_out) or self._is_labelled_total(at):
-                raise self._refusal(at, "may be a count; remove the row, or write the Case with its zeros")
-        return cases
 
-    def _is_labelled_total(self, at: int) -> bool:
-        return any(TOTAL.fullmatch(word(cell)) for cell in self.sheet.rows[at][: self.index] if cell)
+def _header_row(rows: dict[int, dict[int, str]], named: Collection[str]) -> int:
+    """The fullest row of words above the first Case. A year in a title gives way to a Case with zeros."""
+    cells = [(bool(plain_number(text)), at) for at in rows for text in rows[at].values() if text in named]
+    first = min(cells)[1] if cells else _TOP_ROWS
+    above = {at: row.values() for at, row in rows.items() if at < first}
+    words = [at for at in above if not any(text[-3:].isdecimal() for text in above[at])]
+    return max(words, key=lambda at: (_has_known_header(above[at]), len(above[at])), default=0)
 
-    def _refusal(self, at: int, cause: str) -> RelayError:
-        return RelayError(f"column {self}, row {self.sheet.top + at + 1}: {self.cells[at][:80]!r} {cause}")
+
+def _sample(sheet: Sheet) -> dict[int, dict[int, str]]:
+    """The filled cells of the top rows, and of as many evenly spaced rows as the limit allows."""
+    step = 1 + sum(len(row) for _, row in sheet.rows()) // _SAMPLE_CELLS
+    return {
+        at: {index: text for index, text in enumerate(map(clean, row)) if text}
+        for at, row in sheet.rows()
+        if at <= sheet.top + _TOP_ROWS or at % step == 0
+    }
+
+
+def _has_known_header(row: Iterable[str]) -> bool:
+    return any(_CASE_HEADER.fullmatch(text) or text == CALLOUT_HEADER for text in map(word, row))
+
+
+def _fit(find: Find, rows: list[Row]) -> tuple[int, ...]:
+    """The right delimiter sets a header apart, then the most Cases, then gives rows of one width."""
+    cleaned = [list(map(clean, row)) for row in rows if row]
+    named = match((text for row in cleaned for text in row), find)
+    with_case = sum(any(text in named or USUAL_NUMBER.fullmatch(text) for text in row) for row in cleaned)
+    return any(map(_has_known_header, cleaned)), with_case, -len(set(map(len, cleaned)))

@@ -1,7 +1,6 @@
-"""Reads CSV, text, HTML tables and workbooks as sheets of text, within limits on size."""
+"""Turns CSV, text, HTML tables and workbooks into rows of text. CSV and text are read a row at a time."""
 
 import csv
-import io
 import json
 import re
 import subprocess
@@ -9,7 +8,8 @@ import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -19,12 +19,12 @@ from lxml.etree import LxmlError
 from app.core.errors import RelayError
 from app.operations import workbook_reader
 
-MAX_BYTES = 20 * 2**20
+MAX_TEXT_BYTES = 512 * 2**20
+# A workbook or an HTML table is held in memory.
+MAX_WORKBOOK_BYTES = 20 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
-MAX_ROWS = 250_000
-MAX_COLUMNS = 2_000
-MAX_CELLS = 20_000_000
 MAX_WORKBOOK_SECONDS = 60
+MAX_COLUMNS = 2_000
 
 # .xlsx and .ods are zip files, and .xls is a compound file.
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -32,64 +32,92 @@ _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FILTERED = re.compile(rb"<filterColumn [^>]*[^/]>|<table:filter[ >]")
 _DELIMITERS = ",;\t|"
 
-Rows = list[list[str]]
+csv.field_size_limit(16 * 2**20)
+
+Row = list[str]
+# Rates the first rows of a text, as one delimiter splits them. The best rating chooses the delimiter.
+Fit = Callable[[list[Row]], tuple[int, ...]]
 
 
 @dataclass(frozen=True)
 class Sheet:
     name: str  # empty outside a workbook
-    top: int  # the empty rows above `rows`
-    left: int  # the empty columns before them
-    rows: Rows
+    top: int  # the empty rows above it
+    left: int  # the empty columns before it
+    read: Callable[[], Iterable[Row]]
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Each row with its number in a spreadsheet. Every call starts from the top."""
+        return enumerate(self.read(), self.top + 1)
 
 
-def read_sheets(path: Path, fit: Callable[[Rows], tuple[int, ...]]) -> list[Sheet]:
-    """`fit` rates the first rows of a text, as each delimiter splits them."""
+def read_sheets(path: Path, fit: Fit, max_rows: int) -> list[Sheet]:
+    """The whole file is checked here, so its rows can then be read without an error."""
     with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise RelayError(f"{path} is larger than {MAX_BYTES // 2**20} MiB")
+        start = file.read(2**20)
     try:
-        sheets = _workbook(data) if data.startswith((_ZIP, _COMPOUND)) else [_text(data, fit)]
+        is_workbook = start.startswith((_ZIP, _COMPOUND))
+        sheets = _workbook(path, max_rows) if is_workbook else [_text(path, start, fit)]
+        for sheet in sheets:
+            for count, row in enumerate(sheet.read(), 1):
+                if count > max_rows:
+                    raise RelayError(f"it has more than {max_rows:,} rows; split it")
+                if len(row) > MAX_COLUMNS:
+                    raise RelayError(f"it has more than {MAX_COLUMNS:,} columns; put one Case in each row")
     except (csv.Error, ValueError, zipfile.BadZipFile, LxmlError) as error:
-        raise RelayError(f"{path} cannot be read as CSV or as a workbook: {error}") from None
-    for sheet in sheets:
-        if len(sheet.rows) > MAX_ROWS:
-            raise RelayError(f"{path} has more than {MAX_ROWS:,} rows; split it")
-        width = max(map(len, sheet.rows), default=0)
-        if width * len(sheet.rows) > MAX_CELLS:
-            raise RelayError(f"{path} spans more than {MAX_CELLS:,} cells; keep only the column of Cases")
-        if width > MAX_COLUMNS:
-            raise RelayError(f"{path} has more than {MAX_COLUMNS:,} columns; put one Case in each row")
+        raise RelayError(f"it cannot be read as CSV or as a workbook: {error}") from None
     return sheets
 
 
-def _text(data: bytes, fit: Callable[[Rows], tuple[int, ...]]) -> Sheet:
-    text = str(charset_normalizer.from_bytes(data).best() or "")
-    rows: Iterable[list[str]]
+def _check_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise RelayError(f"it is larger than {limit // 2**20} MiB; save only the needed columns, as CSV")
+
+
+def _text(path: Path, start: bytes, fit: Fit) -> Sheet:
+    _check_size(path, MAX_TEXT_BYTES)
+    # Whole lines and an even length, so that no character is cut in two.
+    lines = start[: (start.rfind(b"\n") + 1) // 2 * 2] or start
+    if (guess := charset_normalizer.from_bytes(lines).best()) is None:
+        raise ValueError("it is not text")
     # What Salesforce calls an .xls export is an HTML table.
-    if text.lstrip().startswith("<"):
-        page = lxml.html.fromstring(text.encode(), parser=lxml.html.HTMLParser(encoding="utf-8"))
-        rows = (["".join(map(str, cell.itertext())) for cell in row] for row in page.iter("tr"))
-    else:
-        start = text[:50_000]
-        rows = _split(text, max(_DELIMITERS, key=lambda mark: fit(list(islice(_split(start, mark), 200)))))
-    return Sheet("", 0, 0, list(islice(rows, MAX_ROWS + 1)))
+    if str(guess).lstrip().startswith("<"):
+        _check_size(path, MAX_WORKBOOK_BYTES)
+        html = path.read_text(guess.encoding, "replace").encode()
+        page = lxml.html.fromstring(html, parser=lxml.html.HTMLParser(encoding="utf-8"))
+        rows = [["".join(map(str, cell.itertext())) for cell in row] for row in page.iter("tr")]
+        return Sheet("", 0, 0, rows.copy)
+    first = str(guess).splitlines()[:1000]
+    delimiter = max(_DELIMITERS, key=lambda each: fit(list(_split(first, each))))
+    encoding = guess.encoding.replace("ascii", "utf_8")  # accents may come further down
+    return Sheet("", 0, 0, partial(_text_rows, path, encoding, delimiter))
 
 
-def _split(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+def _text_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
+    with path.open(encoding=encoding, errors="replace") as file:
+        lines = chain((line.removeprefix("\ufeff") for line in islice(file, 1)), file, ["\n"])
+        for row in _split(lines, delimiter):
+            yield row
+    # The added line makes an empty row, unless a quote has swallowed it with the rest of the file.
+    if row:
+        raise ValueError(f"the quote before {row[-1][:40]!r} is never closed")
 
 
-def _workbook(data: bytes) -> list[Sheet]:
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _workbook(path: Path, max_rows: int) -> list[Sheet]:
+    _check_size(path, MAX_WORKBOOK_BYTES)
+    data = path.read_bytes()
     if data.startswith(_ZIP):
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
             # The reader cannot tell which rows are hidden, and the person means only those that they see.
             if any(_FILTERED.search(archive.read(part)) for part in archive.namelist()):
                 raise ValueError("a filter hides some rows; copy the rows that you mean into a new file")
-    command = [sys.executable, "-P", workbook_reader.__file__, str(MAX_ROWS)]
+    command = [sys.executable, "-P", workbook_reader.__file__, str(max_rows)]
     try:
         reader = subprocess.run(command, input=data, capture_output=True, timeout=MAX_WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired:
@@ -98,4 +126,5 @@ def _workbook(data: bytes) -> list[Sheet]:
         raise ValueError(" ".join(reader.stderr.decode(errors="replace").split()))
     if reader.returncode:
         raise ValueError("a sheet is damaged, or spans too many cells; save the Cases as CSV")
-    return [Sheet(*json.loads(line)) for line in reader.stdout.splitlines()]
+    printed = map(json.loads, reader.stdout.splitlines())
+    return [Sheet(name, top, left, rows.copy) for name, top, left, rows in printed]

@@ -65,7 +65,7 @@ def test_resending_the_cases_in_a_file(start_relay, caserelay, tmp_path):
     assert ran == (
         1,
         "2 matched, 2 changed.\n",
-        "Read 3 Cases from column A ('Case Number'); 1 unknown: 4040.\nNo callout for 4040\n",
+        "Read 3 Cases from column A ('Case Number').\nNo callout for 4040\n",
     )
     assert [callout["state"] for callout in relay.callouts()] == ["pending", "cancelled", "pending"]
 
