@@ -44,15 +44,18 @@ def salesforce_package(
     package.write(folder, files)
     print(f"Wrote {len(files)} files to {folder}, for the org {settings.salesforce_org_id}.")
     print(f"SALESFORCE_PREFIX is {settings.salesforce_prefix or 'none'}.")
-    print(f"{package.TOKEN_FILE} holds the ingest token.")
-    print("Only its owner can read it; keep it out of version control.")
+    if settings.reconcile_only:
+        print("RECONCILE_ONLY is set, so it has no outbound message, address or token.")
+    else:
+        print(f"{package.TOKEN_FILE} holds the ingest token.")
+        print("Only its owner can read it; keep it out of version control.")
     if settings.case_filter:
         print("Caserelay_Integration grants the Case fields in CASE_FILTER, but nothing of other objects.")
     missing = [option for option, given in (("--url", url), ("--integration-user", user)) if not given]
-    if missing:
+    if missing and not settings.reconcile_only:
         print(
             "It is not ready to deploy, as it has placeholders under .invalid. "
-            f"Write it to a new folder with {' and '.join(missing)}.",
+            f"Write it to a new folder with {' and '.join(missing)}, or set RECONCILE_ONLY.",
             file=sys.stderr,
         )
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.core.errors import Conflict
+from app.core.errors import Conflict, RelayError
 
 if TYPE_CHECKING:
     import socket
@@ -123,6 +123,8 @@ def _checked(work: bool) -> "Service":
     from app.workforce.client import Workforce
 
     service = Service()
+    if not (service.settings.ingest_token or service.settings.salesforce_url):
+        raise RelayError("with no CASERELAY_SALESFORCE_URL and no ingest token, no closure can arrive")
     logs.configure(service.settings.log_level, service.redact)
     if service.settings.alert_urls:
         from app.monitoring.alerts import Alerts

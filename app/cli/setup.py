@@ -13,7 +13,7 @@ from app.cli.package import coming_settings
 from app.core.errors import RelayError
 
 if TYPE_CHECKING:
-    from app.salesforce.setup.doctor.findings import Finding
+    from app.salesforce.setup.findings import Finding
     from app.salesforce.setup.selftest.results import Report
 
 commands = typer.Typer()
@@ -31,11 +31,7 @@ def doctor(
     if json:
         print_json(findings)
     else:
-        width = max(len(finding.check) for finding in findings) + 2
-        for finding in findings:
-            print(f"{finding.result:8}{finding.check:{width}}{cell(finding.detail)}")
-            if finding.fix:
-                print(f"{'':{8 + width}}Fix: {cell(finding.fix)}")
+        _print_findings(findings)
     raise typer.Exit(int(any(finding.result == "fault" for finding in findings)))
 
 
@@ -54,6 +50,7 @@ def selftest(
     """
     from app.salesforce.client.org import Org
     from app.salesforce.setup import selftest
+    from app.salesforce.setup.doctor.context import Context, OrgContext
 
     fields = dict(parsed("--field", _name_and_value, text) for text in field or ())
     with (
@@ -61,7 +58,8 @@ def selftest(
         closing(Org(coming_settings(service), service.redact)) as org,
         _progress_until_a_signal() as progress,
     ):
-        report = selftest.run(service.db, org, fields, wait, progress)
+        context = OrgContext(Context(org.settings, service.db, service.redact), org, own_case=None)
+        report = selftest.run(context, fields, wait, progress, quote_errors=not json)
     if json:
         print_json(report)
     else:
@@ -76,7 +74,7 @@ def _examine(own_case: str | None) -> Iterator["Finding"]:
     from app.plugins.supervisor import check_plugins
     from app.salesforce.setup.doctor import examine
     from app.salesforce.setup.doctor.context import Context
-    from app.salesforce.setup.doctor.findings import fault, ok
+    from app.salesforce.setup.findings import fault, ok
     from app.service import Service
 
     try:
@@ -128,16 +126,20 @@ def _progress_until_a_signal() -> Iterator[Callable[[str], None]]:
             signal.signal(number, handler)
 
 
+def _print_findings(findings: list["Finding"]) -> None:
+    width = max(len(finding.check) for finding in findings) + 2
+    for finding in findings:
+        print(f"{finding.result:8}{finding.check:{width}}{cell(finding.detail)}")
+        if finding.fix:
+            print(f"{'':{8 + width}}Fix: {cell(finding.fix)}")
+
+
 def _print_report(report: "Report") -> None:
-    for each in report.assumptions:
-        observed = f" ({each.observed})" if each.observed and not each.error else ""
-        print(f"{each.result.replace('_', ' '):14}{each.name:18}{each.assumption}{observed}")
-        for line in filter(None, (each.error, each.meaning)):
-            print(f"{'':32}{cell(line)}")
+    _print_findings(report.assumptions)
     earlier = f", and {report.leftovers_deleted} of an earlier run" if report.leftovers_deleted else ""
     print(f"\nDeleted its {report.cases_deleted} Cases{earlier}.")
     if report.failed:
         print(f"Failed. The service needs: {', '.join(report.failed)}.")
     else:
-        untried = sum(each.result == "not_tried" for each in report.assumptions)
-        print(f"Passed: nothing that the service needs was contradicted. Not tried: {untried}.")
+        warnings = sum(each.result == "warning" for each in report.assumptions)
+        print(f"Passed: nothing that the service needs was contradicted. Warnings: {warnings}.")

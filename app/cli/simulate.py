@@ -53,6 +53,8 @@ def simulate(
         print(env_file_text(sim.settings()), flush=True)
         try:
             settings = Settings.load(**{name.lower(): value for name, value in sim.settings().items()})
+            if settings.reconcile_only:
+                raise RelayError("RECONCILE_ONLY is set")
             query = urlencode({"token": settings.ingest_token[0].get_secret_value()})
             sim.outbox.url = f"{relay.rstrip('/')}/salesforce/outbound?{query}"
         except RelayError as error:

@@ -53,6 +53,8 @@ def check_session(org: Org, request: web.BaseRequest) -> None:
 
 
 def _check_secret(org: Org, form: dict[str, str], authorization: str | None) -> None:
+    if not org.is_my_domain:
+        raise _Refused("invalid_grant", "request not supported on this domain")
     basic = "Basic " + b64encode(f"{org.client_id}:{org.client_secret}".encode()).decode()
     posted = form.get("client_id"), form.get("client_secret")
     if authorization != basic and posted != (org.client_id, org.client_secret):

@@ -101,7 +101,7 @@ class Reads:
                     "filterable": field.filterable,
                     "externalId": field.external_id,
                     "unique": field.external_id,
-                    "encrypted": field.encrypted,
+                    "encrypted": False,  # It stands for Shield. Classic encryption shows in the type.
                     "custom": field.custom,
                     "relationshipName": field.relationship,
                     "referenceTo": _targets(field),

@@ -173,7 +173,13 @@ _USER_PERMISSIONS = _permissions(
 USER_PERMISSION_ACCESS = SObject("UserPermissionAccess", _ID, *_USER_PERMISSIONS)
 # These need View Setup and Configuration. For FlowDefinitionView that is an assumption.
 SETUP_OBJECTS = (
-    SObject("FlowDefinitionView", _ID, Field("ApiName", "string", 255), Field("IsActive", "boolean")),
+    SObject(
+        "FlowDefinitionView",
+        _ID,
+        Field("ApiName", "string", 255),
+        Field("IsActive", "boolean"),
+        Field("IsOutOfDate", "boolean"),
+    ),
     SObject("PermissionSet", _ID, Field("Name", "string", 80), *_USER_PERMISSIONS),
     SObject(
         "PermissionSetAssignment",

@@ -23,7 +23,14 @@ def _rows(org: Org, name: str) -> list[Record] | None:
             edition = {"IsSandbox": org.is_sandbox, "OrganizationType": org.organization_type}
             return [{"Id": org.id, "Name": "Simulated Org", **edition}]
         case "FlowDefinitionView":
-            return [{"Id": _NO_ID, "ApiName": FLOW, "IsActive": org.flow_active}]
+            return [
+                {
+                    "Id": _NO_ID,
+                    "ApiName": FLOW,
+                    "IsActive": org.flow_active,
+                    "IsOutOfDate": org.flow_out_of_date,
+                }
+            ]
         case "UserPermissionAccess":
             return [{"Id": _NO_ID, **_user_permissions(org)}]
         case "PermissionSet":

@@ -30,6 +30,7 @@ class Switches:
         self.client_id = "simulated-client-id"
         self.client_secret = "simulated-client-secret"
         self.username = "integration@example.com"
+        self.is_my_domain = True  # Any other host, such as login.salesforce.com, refuses client credentials.
         self.jwt_public_key: str | bytes | None = None
         self.session_lifetime = timedelta(hours=2)
 
@@ -38,6 +39,7 @@ class Switches:
         self.receipts = True
         self.legacy_names = False  # The org has a Closed_By__c and a Callout__c of its own. Needs a prefix.
         self.flow_active = True  # An inactive Flow writes no stamps and sends no message.
+        self.flow_out_of_date = False  # A later version has been deployed as a draft.
         self.users_without_outbound_messages: set[str] = set()  # Their closures get stamps but no message.
         self.status_translations: dict[str, str] = {}  # Labels by API name, for describe and new history.
 

@@ -62,9 +62,9 @@ def scan(sim, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("prefix", ["Caserelay_", "none"])
-def test_the_scanner_finds_nothing_new_in_the_flow(scan, prefix):
-    assert scan(salesforce_prefix=prefix) == ACCEPTED
+@pytest.mark.parametrize("settings", [{}, {"salesforce_prefix": "none"}, {"reconcile_only": True}], ids=str)
+def test_the_scanner_finds_nothing_new_in_the_flow(scan, settings):
+    assert scan(**settings) == ACCEPTED
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,8 @@ def test_records_of_a_collection_fail_alone(org, sf):
     assert write_keys(sf, {good: "k"}) == ["FIELD_CUSTOM_VALIDATION_EXCEPTION"]
     org.read_only_fields.add("Case.Secret_Key__c")
     assert write_keys(sf, {good: "k"}) == ["INVALID_FIELD_FOR_INSERT_UPDATE"]
-    [key] = [field for field in sf.Case.describe()["fields"] if field["encrypted"]]
+    [key] = [field for field in sf.Case.describe()["fields"] if field["type"] == "encryptedstring"]
+    assert not key["encrypted"]
     assert (key["length"], key["updateable"]) == (175, False)
 
 

@@ -28,6 +28,8 @@ _BY_CODE = {
 
 
 def fix_for(error: OrgError, otherwise: str = "Show this error to the org's admin.") -> str:
+    if "not supported on this domain" in str(error):
+        return f"Set {PREFIX}SALESFORCE_URL to the My Domain URL, such as https://acme.my.salesforce.com."
     if error.code in _BY_CODE:
         return _BY_CODE[error.code]
     if error.is_lack_of_access:

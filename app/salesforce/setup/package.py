@@ -20,7 +20,8 @@ from app.salesforce.client.cases import STANDARD_FIELDS
 from app.settings import PREFIX, Settings, create_private
 
 SOURCE = "force-app"
-TOKEN_FILE = f"{SOURCE}/main/default/workflows/Case.workflow-meta.xml"
+_MESSAGE_TEMPLATE = "main/default/workflows/Case.workflow-meta.xml"
+TOKEN_FILE = f"{SOURCE}/{_MESSAGE_TEMPLATE}"
 ROUTE = "/salesforce/outbound"
 LONGEST_ENDPOINT = 255
 
@@ -70,7 +71,7 @@ def render(
     existing_key_field: bool = False,
     case_merge: bool = False,
 ) -> dict[str, str]:
-    """The text of each file, by its path in the project."""
+    """The text of each file, by its path in the project. With RECONCILE_ONLY it has no outbound message."""
     if not (integration_user.isprintable() and re.fullmatch(r"[^@ ]+@[^@ ]+", integration_user)):
         raise RelayError("the integration user must be a Salesforce username, such as relay@example.com")
     names, key_field = settings.org_names, settings.salesforce_key_field
@@ -85,7 +86,9 @@ def render(
     values = {
         "api_version": settings.salesforce_api_version,
         "org_id": settings.salesforce_org_id,
-        "endpoint": _endpoint(url, settings.ingest_token[0].get_secret_value()),
+        "endpoint": None
+        if settings.reconcile_only
+        else _endpoint(url, settings.ingest_token[0].get_secret_value()),
         "integration_user": integration_user,
         "names": names,
         "label_prefix": names.prefix.replace("_", " ").strip() + " " if names.prefix else "",
@@ -101,10 +104,11 @@ def render(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    left_out = {_KEY_TEMPLATE: existing_key_field, _MESSAGE_TEMPLATE: settings.reconcile_only}
     files = {
         _path(name, names, key_field): templates.get_template(name).render(values)
         for name in templates.list_templates(["xml"])
-        if not (existing_key_field and name == _KEY_TEMPLATE)
+        if not left_out.get(name)
     }
     project = {
         "name": "caserelay",

@@ -64,6 +64,7 @@ def details(doctor, check):
         ("receipts", False, {"receipt": "warning"}),
         ("read_only_fields", {"Caserelay_Sent_For__c"}, {"receipt": "warning"}),
         ("flow_active", False, {"Flow": "warning"}),
+        ("flow_out_of_date", True, {"Flow": "warning"}),
         ("view_setup", False, {"Flow": "warning", "View All on Case": "warning"}),
         ("view_all_users", False, {"users": "fault"}),
         ("hidden_objects", {"User"}, {"users": "fault"}),
@@ -136,6 +137,16 @@ def test_a_login_that_the_api_refuses_is_called_unproved(doctor, sim):
     # The API takes none of the tokens that are issued, as when they are for another audience.
     sim.gateway.token_seconds = 0
     assert results(doctor()) == {"workforce API": "warning"}
+
+
+def test_the_key_field_counts_as_encrypted_by_its_type(doctor):
+    assert doctor() == {}
+    assert results(doctor(salesforce_key_field="Description")) == {"key field": "warning"}
+
+
+def test_a_login_on_the_wrong_domain_blames_the_url(doctor, sim):
+    sim.org.is_my_domain = False
+    assert doctor()["login"]["fix"].startswith("Set CASERELAY_SALESFORCE_URL to the My Domain URL")
 
 
 def test_no_deployment_into_the_orgs_own_object_is_advised(doctor, sim):

@@ -450,6 +450,19 @@ def test_without_options_it_has_placeholders_and_says_so(generate):
     assert "--url and --integration-user" in project.err
 
 
+@pytest.mark.parametrize("token", ["", TOKEN])
+def test_for_reconcile_only_it_is_ready_and_has_no_message(generate, schema, token):
+    project = generate(reconcile_only="true", ingest_token=token)
+    flow = project.read("Caserelay_Case_Closed.flow")
+
+    assert (project.code, project.err, "sf project deploy" in project.out) == (0, "", True)
+    for path in project.folder.rglob("*.xml"):
+        schema.assertValid(etree.fromstring(path.read_bytes()))
+        assert not re.search(r"outboundMessage|EnableNotifications|\.invalid|>Send", path.read_text()), path
+    assert walk(flow)[-1] == "Stamp"
+    assert walk(flow, failing={"Stamp", "Record_Stamp_Fault"})[-1] == "Leave_To_Reconcile"
+
+
 def test_the_token_is_in_one_private_file_and_is_never_printed(generate):
     token = "plain-ingest-token"
     project = generate(*GIVEN, ingest_token=token)

@@ -8,11 +8,12 @@ from datetime import timedelta
 
 import pytest
 
+from app.salesforce.setup import package
 from app.salesforce.setup.selftest import trial
 from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
 from app.salesforce.setup.selftest.template import SUBJECT
 from tests.support.marks import on_sqlite
-from tests.support.relay import environment
+from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
 
 
@@ -36,8 +37,13 @@ def selftest(sim, service, database_url, caserelay, few):
     return run
 
 
-def having(result, ran):
-    return {each["name"] for each in ran.json()["assumptions"] if each["result"] == result}
+def having(verdict, ran):
+    return {each["check"] for each in ran.json()["assumptions"] if each["detail"].startswith(verdict)}
+
+
+def contradicted_in(ran):
+    unwell = {each["check"] for each in ran.json()["assumptions"] if each["result"] != "ok"}
+    return unwell - having("not tried", ran)
 
 
 def remaining(sim):
@@ -62,7 +68,7 @@ KEPT_DATE = {"reopen_clears_closed_date": False, "reclose_moves_closed_date": Fa
 # These change what the org says of a closure.
 READING = [
     ({"stamps": False}, {"stamps"}, set()),
-    ({"flow_active": False}, {"flow", "stamps"}, set()),
+    ({"flow_active": False}, {"Flow", "stamps"}, set()),
     ({"history_tracking": False}, {"history"}, set()),
     ({"history_skew": timedelta(seconds=-5)}, {"history_time"}, set()),
     ({"status_translations": {"Closed": "Geschlossen"}}, {"history_labels"}, set()),
@@ -72,6 +78,7 @@ READING = [
     ({"closed_to_closed_moves_closed_date": True}, {"closed_to_closed"}, set()),
 ]
 OTHERS = [
+    ({"flow_out_of_date": True}, {"Flow"}, set()),
     ({"receipts": False}, {"receipt"}, set()),
     ({"read_only_fields": {"Caserelay_Sent_For__c"}}, {"receipt"}, set()),
     ({"hidden_objects": {"CaseHistory"}}, {"history"}, set()),
@@ -89,7 +96,7 @@ OTHERS = [
 ]
 # In these orgs the service cannot deliver every closure once.
 BROKEN = [
-    ({"view_all_cases": False}, {"view_all"}, {"view_all"}),
+    ({"view_all_cases": False}, {"View All on Case"}, {"View All on Case"}),
     ({"view_all_users": False}, {"users"}, {"users"}),
     ({"hidden_fields": {"ClosedDate"}}, {"closed_date"}, {"closed_date"}),
     ({"history_skew": timedelta(minutes=-11)}, {"history_time"}, {"history_time"}),
@@ -109,9 +116,9 @@ def names(rows):
 def test_each_switch_contradicts_its_assumption(selftest, sim, switches, contradicted, needed):
     vars(sim.org).update(switches)
     ran = selftest("--json")
-    assert (having("contradicted", ran), set(ran.json()["failed"])) == (contradicted, needed)
+    assert (contradicted_in(ran), set(ran.json()["failed"])) == (contradicted, needed)
     assert (ran.code, remaining(sim)) == (int(bool(needed)), [])
-    assert "message" in having("not_tried", ran)
+    assert "message" in having("not tried", ran)
 
 
 @on_sqlite
@@ -151,9 +158,9 @@ def test_messages_that_do_not_arrive(connect, sim, caserelay, few):
     sim.org.users_without_outbound_messages = {sim.org.integration_user}
     relay = connect(reconcile_interval=0.1)
     ran = caserelay(relay.values, "selftest", "--json", "--wait", 0)
-    assert (ran.code, having("contradicted", ran)) == (1, {"message"})
+    assert (ran.code, contradicted_in(ran)) == (1, {"message"})
     ran = caserelay(relay.values | {"reconcile_only": True}, "selftest", "--json")
-    assert (ran.code, having("not_tried", ran), relay.callouts()) == (0, {"message"}, [])
+    assert (ran.code, having("not needed", ran), relay.callouts()) == (0, {"message"}, [])
 
 
 @on_sqlite
@@ -174,6 +181,22 @@ def test_required_fields_have_a_way_out(selftest, sim):
     ran = selftest("--field", "origin=Web", "--field", "IsEscalated=TRUE", "--field", "Status=resolved")
     assert (ran.code, ran.out.splitlines()[-1].partition(":")[0]) == (0, "Passed")
     assert {(case["Origin"], case["Status"]) for case in sim.org.records("Case")} == {("Web", "Resolved")}
+
+
+@on_sqlite
+def test_the_documented_field_needs_no_more_than_the_packages_permission_sets(selftest, sim):
+    """The minimal profile gives access to no field that has field-level security."""
+    files = package.render(
+        as_settings(environment(sim, "sqlite:///unused")), "https://a.example", "a@b.example"
+    )
+    sets = "".join(text for name, text in files.items() if re.search(r"_(Integration|Selftest)\.perm", name))
+    granted = re.findall(r"<editable>(\w+)</editable>\s+<field>Case\.(\w+)<", sets)
+    secured = {"ClosedDate", "Description", "IsEscalated", "Origin", "Priority", "Subject", "Type"}
+    sim.org.hidden_fields = secured - {name for _, name in granted}
+    sim.org.read_only_fields = secured - {name for editable, name in granted if editable == "true"}
+    sim.org.required_fields = {"Origin"}
+    assert selftest("--field", "Origin=Web").code == 0
+    assert "grant Edit on it" in selftest("--field", "IsEscalated=true").err
 
 
 @on_sqlite

@@ -10,7 +10,7 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
 from app.salesforce.setup.doctor import closers, deployed, local, rights, rules, sign_on
 from app.salesforce.setup.doctor.context import Context, OrgContext
-from app.salesforce.setup.doctor.findings import Finding, fault, not_checked, ok, warning
+from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
 from app.settings import PREFIX
 
@@ -59,7 +59,10 @@ def examine(context: Context, own_case: str | None = None) -> Iterator[Finding]:
         yield from check(context)
     if context.settings.salesforce_url is None:
         fix = f"Set {PREFIX}SALESFORCE_URL and a login."
-        yield warning("login", "no org is connected: keys wait here, and nothing is reconciled", fix)
+        if context.settings.ingest_token:
+            yield warning("login", "no org is connected: keys wait here, and nothing is reconciled", fix)
+        else:
+            yield fault("login", "with no org and no ingest token, no closure can arrive", fix)
         return
     with closing(Org(context.settings, context.redact)) as org:
         yield from _examine_org(OrgContext(context, org, own_case))
@@ -79,7 +82,8 @@ def _examine_org(context: OrgContext) -> Iterator[Finding]:
             yield from check(context)
         except OrgError as error:
             if name in _IF_NOT_CHECKED and error.code not in _OUTAGES:
-                yield not_checked(name, error, _IF_NOT_CHECKED[name] if error.is_refusal else fix_for(error))
+                fix = _IF_NOT_CHECKED[name] if error.is_refusal else fix_for(error)
+                yield warning(name, f"not checked: {error}", fix)
             else:
                 yield fault(name, str(error), fix_for(error))
             if error.code in _OUTAGES:

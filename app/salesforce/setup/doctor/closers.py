@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from app.salesforce.client import history
 from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.doctor.findings import Finding, ok
 from app.salesforce.setup.doctor.recent import NO_RECORD_TYPE
+from app.salesforce.setup.findings import Finding, ok
 from app.salesforce.sync import users
 from app.salesforce.sync.users import User
 from app.settings import Settings

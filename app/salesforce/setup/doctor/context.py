@@ -9,8 +9,8 @@ from app.db.migrate import is_current
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.described import Described
 from app.salesforce.client.org import Org
-from app.salesforce.setup import access
 from app.salesforce.setup.doctor.recent import Recent, read_recent
+from app.salesforce.sync import users
 from app.settings import Settings
 
 
@@ -40,7 +40,7 @@ class OrgContext:
 
     @cached_property
     def sees_other_users(self) -> bool:
-        return access.sees_other_users(self.org)
+        return len(users.query(self.org, "LIMIT 2")) == 2
 
     @cached_property
     def recent(self) -> Recent:

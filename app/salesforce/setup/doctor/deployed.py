@@ -7,9 +7,8 @@ from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.described import Described
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
-from app.salesforce.setup import access
 from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import DEPLOY
 from app.settings import PREFIX
 
@@ -44,7 +43,8 @@ def key_field(context: OrgContext) -> Iterator[Finding]:
     elif not (key.updateable and context.case.updateable):
         fix = "Assign Caserelay_Integration, or grant Edit on Case and on this field."
         yield fault("key field", f"the integration user may not edit Case.{name}", fix)
-    elif not key.encrypted:
+    # The flag stands for Shield. Classic encryption, which the package uses, shows in the type.
+    elif not (key.encrypted or key.type == "encryptedstring"):
         yield warning(
             "key field", f"Case.{name} is not encrypted", "Limit who may read it, or use a new field."
         )
@@ -77,14 +77,20 @@ def prefixed_names(context: OrgContext) -> Iterator[Finding]:
 
 
 def flow(context: OrgContext) -> Iterator[Finding]:
-    is_active = access.flow_is_active(context.org)
-    loss = "so closures get no stamps and no outbound message"
-    if is_active:
-        yield ok("Flow", "Caserelay Case Closed is active")
-    elif is_active is None:
+    soql = "SELECT IsActive, IsOutOfDate FROM FlowDefinitionView WHERE ApiName = 'Caserelay_Case_Closed'"
+    found = next(iter(context.org.query(soql)), None)
+    loss = "so closures get no stamps" + ("" if context.settings.reconcile_only else " and no message")
+    if found is None:
         yield warning("Flow", f"the org lacks Caserelay Case Closed, {loss}", DEPLOY)
-    else:
+    elif not found["IsActive"]:
         yield warning("Flow", f"Caserelay Case Closed is inactive, {loss}", "Activate it in Setup, Flows.")
+    elif found["IsOutOfDate"]:
+        detail = (
+            "an old version of Caserelay Case Closed runs; one that was copied from another org does nothing"
+        )
+        yield warning("Flow", detail, "Activate its latest version in Setup, Flows.")
+    else:
+        yield ok("Flow", "Caserelay Case Closed is active")
 
 
 def _deployed_prefixes(context: OrgContext) -> list[str]:

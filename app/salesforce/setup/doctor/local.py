@@ -13,7 +13,7 @@ from app.db import DatabaseUnavailable
 from app.db.migrate import is_current
 from app.db.sqlite import wal_reset_warning
 from app.salesforce.setup.doctor.context import Context
-from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.settings import PREFIX
 from app.workforce import client
 

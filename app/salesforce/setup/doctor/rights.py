@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from app.operations.search import case_id_in, spellings
-from app.salesforce.client.org import SPENT
-from app.salesforce.setup import access
+from app.salesforce.client.org import SPENT, Org
 from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import fix_for
 from app.settings import PREFIX
 
@@ -15,7 +14,7 @@ _SHOW_USERS = f"Give the integration user View All Users, or set {PREFIX}AGENT_U
 
 def view_all(context: OrgContext) -> Iterator[Finding]:
     check = "View All on Case"
-    if access.views_all_cases(context.org):
+    if _has_permission(context.org, "ViewAllData") or _views_all_cases(context.org):
         yield ok(check, "granted")
     else:
         detail = "not granted: reconcile and `report` miss, with no error, the Cases that are not shared"
@@ -36,7 +35,7 @@ def view_all_users(context: OrgContext) -> Iterator[Finding]:
     check = "View All Users"
     if "any" in context.settings.agent_user_types or not context.sees_other_users:
         return
-    if access.views_all_users(context.org):
+    if _has_permission(context.org, "ViewAllUsers"):
         yield ok(check, "granted")
     else:
         yield warning(check, "not granted: closures by a user that sharing hides are held", _SHOW_USERS)
@@ -67,3 +66,17 @@ def write(context: OrgContext) -> Iterator[Finding]:
         yield fault("test write", str(error), fix_for(error))
     else:
         yield ok("test write", f"Case {case_id} can be saved")
+
+
+def _has_permission(org: Org, name: str) -> bool:
+    field = f"Permissions{name}"
+    return any(row[field] for row in org.query(f"SELECT {field} FROM UserPermissionAccess"))
+
+
+def _views_all_cases(org: Org) -> bool:
+    # A profile and a permission set group each have a permission set of their own, so this covers them.
+    soql = (
+        "SELECT PermissionsViewAllRecords FROM ObjectPermissions WHERE SobjectType = 'Case' AND ParentId IN "
+        "(SELECT PermissionSetId FROM PermissionSetAssignment WHERE AssigneeId = {})"
+    )
+    return any(row["PermissionsViewAllRecords"] for row in org.query(soql, org.session.user_id))

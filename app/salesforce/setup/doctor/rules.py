@@ -11,7 +11,7 @@ from app.salesforce.client import history
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.doctor.findings import Finding, fault, ok, warning
+from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
 from app.salesforce.sync.fields import Wanted, read_values
 from app.settings import PREFIX, Settings

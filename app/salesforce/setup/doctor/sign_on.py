@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from app.auth import oidc
 from app.salesforce.setup.doctor.context import Context
-from app.salesforce.setup.doctor.findings import Finding, fault, ok
+from app.salesforce.setup.findings import Finding, fault, ok
 from app.settings import PREFIX
 
 

@@ -8,9 +8,8 @@ from collections.abc import Callable, Mapping
 from importlib.metadata import version
 
 from app.core.errors import Conflict
-from app.db import Database
-from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org, Record
+from app.salesforce.setup.doctor.context import OrgContext
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Report, Results
 from app.salesforce.setup.selftest.template import read_template
@@ -18,16 +17,20 @@ from app.salesforce.setup.selftest.trial import Trial
 
 
 def run(
-    db: Database, org: Org, fields: Mapping[str, str], wait: float, progress: Callable[[str], None]
+    context: OrgContext,
+    fields: Mapping[str, str],
+    wait: float,
+    progress: Callable[[str], None],
+    quote_errors: bool,
 ) -> Report:
     """`progress` is told each step, and may raise to end the test. The Cases are deleted even then."""
+    org, cases, results = context.org, context.cases, Results(quote_errors)
     organization = _test_org(org)
-    cases, results = Cases(org), Results()
     template = read_template(cases, fields)
-    own = OwnCases(db, cases, progress)
+    own = OwnCases(context.local.db, cases, progress)
     leftovers = own.delete_all()
     try:
-        Trial(db, own, template, results, wait).run()
+        Trial(context, own, template, results, wait).run()
     finally:
         deleted = own.delete_all()
     return Report(

@@ -1,26 +1,11 @@
-"""What the self-test found for each assumption."""
+"""A finding for each assumption. One that is contradicted is a fault only if the service needs it."""
 
-from typing import Literal
-
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, computed_field
 
 from app.salesforce.client.errors import OrgError
+from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import fix_for
 from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
-
-Result = Literal["confirmed", "contradicted", "not_tried"]
-
-
-class Outcome(BaseModel):
-    """All but `error` is our own text, a count or an error's code, so the JSON holds no customer data."""
-
-    name: str
-    assumption: str
-    result: Result
-    needed: bool
-    observed: str | None
-    meaning: str
-    error: str | None = Field(default=None, exclude=True)  # in the org's words
 
 
 class Report(BaseModel):
@@ -30,56 +15,59 @@ class Report(BaseModel):
     is_sandbox: bool
     leftovers_deleted: int
     cases_deleted: int
-    assumptions: list[Outcome]
+    assumptions: list[Finding]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def failed(self) -> list[str]:
         """The assumptions that the service needs, and that the org contradicts."""
-        return [each.name for each in self.assumptions if each.needed and each.result == "contradicted"]
+        return [each.check for each in self.assumptions if each.result == "fault"]
 
 
 class Results:
-    def __init__(self) -> None:
-        self._outcomes: dict[str, Outcome] = {}
+    def __init__(self, quote_errors: bool) -> None:
+        """An error's words may be the customer's, so without `quote_errors` only its code is given."""
+        self._quote_errors = quote_errors
+        self._findings: dict[str, Finding] = {}
+        self._holds: dict[str, bool] = {}
+
+    def add(self, finding: Finding) -> None:
+        self._findings[finding.check] = finding
 
     def judge(self, name: str, holds: bool, observed: str | None = None) -> None:
-        assumption = ASSUMPTIONS[name]
+        self._holds[name] = holds
         if holds:
-            self._add(name, "confirmed", assumption.if_so, observed)
+            self.add(ok(name, _detail("confirmed", name, observed)))
         else:
-            self._add(name, "contradicted", assumption.if_not, observed)
+            self.add(warning(name, _detail("contradicted", name, observed), ASSUMPTIONS[name].if_not))
 
-    def fail(self, name: str, meaning: str, observed: str | None = None) -> None:
+    def fail(self, name: str, fix: str, observed: str | None = None) -> None:
         """It is contradicted in a way that the service cannot work around."""
-        self._add(name, "contradicted", meaning, observed).needed = True
+        self._holds[name] = False
+        self.add(fault(name, _detail("contradicted", name, observed), fix))
 
     def refused(self, name: str, error: OrgError, fix: str | None = None) -> None:
-        self.fail(name, f"{ASSUMPTIONS[name].if_not} {fix or fix_for(error)}", error.code)
-        self._outcomes[name].error = str(error)
+        self.fail(name, f"{ASSUMPTIONS[name].if_not} {fix or fix_for(error)}", self._words(error))
 
     def skip(self, name: str, why: str, error: OrgError | None = None) -> None:
-        self._add(name, "not_tried", why, error.code if error else None).error = str(error) if error else None
+        self.add(warning(name, f"not tried: {self._words(error)}" if error else "not tried", why))
 
-    def result(self, name: str) -> str:
-        return self._outcomes[name].result if name in self._outcomes else "not_tried"
+    def holds(self, name: str) -> bool | None:
+        """None if it was not tried."""
+        return self._holds.get(name)
 
-    def all(self) -> list[Outcome]:
+    def all(self) -> list[Finding]:
         for name, assumption in ASSUMPTIONS.items():
-            if name not in self._outcomes:
-                self.skip(name, "It depends on an assumption above that was not confirmed.")
-            if isinstance(assumption.needed, str) and self.result(assumption.needed) != "confirmed":
-                self._outcomes[name].needed = True
-        return [self._outcomes[name] for name in ASSUMPTIONS]
+            if name not in self._findings:
+                self.skip(name, "Confirm the assumptions above first.")
+            is_needed = assumption.needed and not (assumption.unless and self.holds(assumption.unless))
+            if is_needed and self.holds(name) is False:
+                self._findings[name].result = "fault"
+        return list(self._findings.values())
 
-    def _add(self, name: str, result: Result, meaning: str, observed: str | None) -> Outcome:
-        assumption = ASSUMPTIONS[name]
-        self._outcomes[name] = Outcome(
-            name=name,
-            assumption=assumption.statement,
-            result=result,
-            needed=assumption.needed is True,
-            observed=observed,
-            meaning=meaning,
-        )
-        return self._outcomes[name]
+    def _words(self, error: OrgError) -> str:
+        return str(error) if self._quote_errors else error.code
+
+
+def _detail(verdict: str, name: str, observed: str | None) -> str:
+    return f"{verdict}: {ASSUMPTIONS[name].statement}" + (f" ({observed})" if observed else "")

@@ -31,7 +31,10 @@ def read_template(cases: Cases, typed: Mapping[str, str]) -> Template:
         if name.lower() in map(str.lower, reserved):
             raise RelayError(f"--field {name}: selftest needs this field for itself")
         if field is None or not field.createable:
-            raise RelayError(f"--field {name}: Case has no such field that the integration user may set")
+            raise RelayError(
+                f"--field {name}: Case has no such field that the integration user may set; "
+                "check its name, and grant Edit on it in Caserelay_Selftest"
+            )
         fields[field.name] = _value(field, text)
     preferred = fields.pop("Status", None)
     return Template(fields, *_statuses(cases, preferred))

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from app.core.cases import PUSHED, CaseRecord, Source
 from app.core.ids import USER, as_id
-from app.db import Database, among
+from app.db import among
 from app.db.schema import events
 from app.intake.records import time_field
 from app.queue import registry
@@ -18,7 +18,9 @@ from app.salesforce.client import history
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.salesforce.client.walk import Walk, to_the_end
-from app.salesforce.setup import access
+from app.salesforce.setup.doctor import deployed, rights
+from app.salesforce.setup.doctor.context import OrgContext
+from app.salesforce.setup.findings import ok
 from app.salesforce.setup.fixes import fix_for
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
@@ -32,7 +34,7 @@ BULK = BATCH
 _ASSIGN = "Assign Caserelay_Selftest to the integration user."
 _WAY_OUT = (
     "Give the fields that the org asks for, as in --field Origin=Web, or exempt the integration user "
-    "from the rule. --field Status=NAME picks another status."
+    "from the rule. --field Status=NAME picks another status. A record type must be assigned to that user."
 )
 
 
@@ -43,10 +45,11 @@ def let_a_second_pass() -> None:
 
 class Trial:
     def __init__(
-        self, db: Database, own: OwnCases, template: Template, results: Results, wait: float
+        self, context: OrgContext, own: OwnCases, template: Template, results: Results, wait: float
     ) -> None:
-        self._db, self._own, self._template, self._results, self._wait = db, own, template, results, wait
-        self._cases, self._org, self._settings = own.cases, own.cases.org, own.cases.org.settings
+        self._context, self._db, self._settings = context, context.local.db, context.settings
+        self._cases, self._org = context.cases, context.org
+        self._own, self._template, self._results, self._wait = own, template, results, wait
         self._closed: list[str] = []
 
     def run(self) -> None:
@@ -73,14 +76,11 @@ class Trial:
         self._wait_for_messages()
 
     def _ask_about_setup(self) -> None:
-        questions = {"view_all": access.views_all_cases, "flow": access.flow_is_active}
-        if "any" in self._settings.agent_user_types:
-            self._results.skip("users", "It is not needed, since AGENT_USER_TYPES is any.")
-        else:
-            questions["users"] = access.sees_other_users
-        for name, ask in questions.items():
+        checks = {"View All on Case": rights.view_all, "users": rights.users, "Flow": deployed.flow}
+        for name, check in checks.items():
             with _on_refusal(partial(self._results.skip, name, _ASSIGN)):
-                self._results.judge(name, bool(ask(self._org)))
+                for finding in check(self._context):
+                    self._results.add(finding)
 
     def _close_the_first(self) -> bool:
         """One Case goes first, so that an org that closes new Cases by itself does it to only one."""
@@ -175,7 +175,7 @@ class Trial:
     def _move_between_closed_statuses(self, case_id: str, closed_at: datetime) -> None:
         status = self._template.other_closed_status
         if status is None:
-            self._results.skip("closed_to_closed", "The org has only one closed status.")
+            self._results.add(ok("closed_to_closed", "not needed, since the org has only one closed status"))
             return
         let_a_second_pass()
         with _on_refusal(partial(self._results.skip, "closed_to_closed", "The org refused the move.")):
@@ -187,7 +187,7 @@ class Trial:
         with _on_refusal(partial(self._results.skip, "reopen", "The org refused the reopen.")):
             self._set_status([case_id], self._template.open_status, is_closed=False)
             self._results.judge("reopen", self._read(case_id).closed_date is None)
-        if self._results.result("reopen") == "not_tried":
+        if self._results.holds("reopen") is None:
             return
         let_a_second_pass()
         with _on_refusal(partial(self._results.skip, "reclose", "The org refused the second close.")):
@@ -197,7 +197,7 @@ class Trial:
     def _close_in_bulk(self) -> None:
         with _on_refusal(partial(self._results.skip, "bulk", f"The org refused some Cases. {_WAY_OUT}")):
             ids = self._close_new(BULK)
-            if self._results.result("key") != "confirmed":
+            if not self._results.holds("key"):
                 return
             with _on_refusal(partial(self._results.refused, "key")):
                 self._own.write_keys(ids)
@@ -209,7 +209,7 @@ class Trial:
     def _wait_for_messages(self) -> None:
         """It comes before the Cases are deleted, since a message is read from its Case when it is sent."""
         if self._settings.reconcile_only:
-            self._results.skip("message", "RECONCILE_ONLY is set, so closures are not expected to be pushed.")
+            self._results.add(ok("message", "not needed, since RECONCILE_ONLY is set"))
             return
         with self._db.read() as tx:
             is_running = bool(registry.alive(tx))

@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <Flow xmlns="http://soap.sforce.com/2006/04/metadata">
+    {% if endpoint %}
     <actionCalls>
         <name>Send</name>
         <label>Send</label>
@@ -12,6 +13,7 @@
         </faultConnector>
         <flowTransactionModel>CurrentTransaction</flowTransactionModel>
     </actionCalls>
+    {% endif %}
     <apiVersion>{{ api_version }}</apiVersion>
     <assignments>
         <description>Even the fault could not be recorded. A fault with no path would undo the agent's save. caserelay finds the closure by itself.</description>
@@ -28,7 +30,7 @@
         </assignmentItems>
     </assignments>
     <decisions>
-        <description>For data loads. It saves the stamps and the message, but reconcile still finds these closures unless the user is in IGNORED_AGENTS.</description>
+        <description>For data loads. It skips the rest of this Flow, but reconcile still finds these closures unless the user is in IGNORED_AGENTS.</description>
         <name>Is_Bypassed</name>
         <label>Bypassed?</label>
         <locationX>50</locationX>
@@ -51,7 +53,7 @@
         </rules>
     </decisions>
     <decisions>
-        <description>A sandbox refresh copies the message's address, so a copy of this Flow must do nothing.</description>
+        <description>A sandbox refresh copies this Flow and any outbound message's address, so a copy must do nothing.</description>
         <name>Which_Org</name>
         <label>Which Org?</label>
         <locationX>176</locationX>
@@ -73,19 +75,21 @@
             <label>Own Org</label>
         </rules>
     </decisions>
-    <description>When a Case moves to closed, stamps when and by whom, and tells caserelay.</description>
+    <description>When a Case moves to closed, stamps when and by whom{{ ", and tells caserelay" if endpoint }}.</description>
     <formulas>
         <description>Characters 3 to 15 are the same in both forms of an id. The whole id must not stand here: a sandbox refresh would replace it with the sandbox's own.</description>
         <name>Is_Own_Org</name>
         <dataType>Boolean</dataType>
         <expression>MID({!$Organization.Id}, 3, 13) = "{{ org_id[2:15] }}"</expression>
     </formulas>
+    {% if endpoint %}
     <formulas>
         <description>Cut to fit Last Error.</description>
         <name>Send_Fault</name>
         <dataType>String</dataType>
         <expression>LEFT("The message was not sent: " &amp; {!$Flow.FaultMessage}, 255)</expression>
     </formulas>
+    {% endif %}
     <formulas>
         <description>Cut to fit Last Error.</description>
         <name>Stamp_Fault</name>
@@ -94,6 +98,7 @@
     </formulas>
     <label>Caserelay Case Closed</label>
     <processType>AutoLaunchedFlow</processType>
+    {% if endpoint %}
     <recordCreates>
         <description>Shows the fault in the list of undelivered callouts. caserelay finds the closure by itself.</description>
         <name>Record_Send_Fault</name>
@@ -129,12 +134,14 @@
         </inputAssignments>
         <object>{{ names.callout_object }}</object>
     </recordCreates>
+    {% endif %}
     <recordCreates>
-        <description>Shows the fault in the list of undelivered callouts. The message goes without the stamps.</description>
+        <description>Shows the fault in the list of undelivered callouts. The closure is sent without the stamps.</description>
         <name>Record_Stamp_Fault</name>
         <label>Record Stamp Fault</label>
         <locationX>300</locationX>
         <locationY>400</locationY>
+        {% if endpoint %}
         <connector>
             <isGoTo>true</isGoTo>
             <targetReference>Send</targetReference>
@@ -143,6 +150,11 @@
             <isGoTo>true</isGoTo>
             <targetReference>Send</targetReference>
         </faultConnector>
+        {% else %}
+        <faultConnector>
+            <targetReference>Leave_To_Reconcile</targetReference>
+        </faultConnector>
+        {% endif %}
         <inputAssignments>
             <field>Agent_Id__c</field>
             <value>
@@ -170,14 +182,16 @@
         <object>{{ names.callout_object }}</object>
     </recordCreates>
     <recordUpdates>
-        <description>The message shows the Case as it is when sent, which may be after another edit or a reopen. If a rule refuses the stamps, it goes without them.</description>
+        <description>caserelay sees the Case later, which may be after another edit or a reopen. If a rule refuses the stamps, the closure is sent without them.</description>
         <name>Stamp</name>
         <label>Stamp</label>
         <locationX>50</locationX>
         <locationY>400</locationY>
+        {% if endpoint %}
         <connector>
             <targetReference>Send</targetReference>
         </connector>
+        {% endif %}
         <faultConnector>
             <targetReference>Record_Stamp_Fault</targetReference>
         </faultConnector>

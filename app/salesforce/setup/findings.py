@@ -1,10 +1,8 @@
-"""What a check reports. Only a fault makes `doctor` exit with 1."""
+"""What `doctor` and `selftest` report. Only a fault makes them exit with 1."""
 
 from typing import Literal
 
 from pydantic import BaseModel
-
-from app.salesforce.client.errors import OrgError
 
 
 class Finding(BaseModel):
@@ -24,7 +22,3 @@ def warning(check: str, detail: str, fix: str) -> Finding:
 
 def fault(check: str, detail: str, fix: str) -> Finding:
     return Finding(check=check, result="fault", detail=detail, fix=fix)
-
-
-def not_checked(check: str, error: OrgError, fix: str) -> Finding:
-    return warning(check, f"not checked: {error}", fix)
