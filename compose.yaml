@@ -1,5 +1,6 @@
 # One web process and two workers on PostgreSQL. It needs Compose 2.23.1 or later. Settings come from .env
-# (`caserelay init`), which must also hold a POSTGRES_PASSWORD of letters and digits.
+# (`caserelay init`), which must also hold a POSTGRES_PASSWORD of letters and digits. After
+# `init --reconcile-only`, take out the ingest token wherever this file names it.
 x-relay: &relay
   build: .
   env_file: .env
