@@ -70,7 +70,8 @@ def entries(column: Column, find: Find) -> Iterator[Entry]:
     has_begun = False
     undecided: list[Entry] = []
     for entry in _without_totals(_matched(column, find), column):
-        if entry.case_ids or entry.text.translate(_ANY_DIGIT) in shapes or _LIKE_AN_ID.match(entry.text):
+        is_alike = entry.text.translate(_ANY_DIGIT) in shapes and entry.number > column.header_row
+        if entry.case_ids or is_alike or _LIKE_AN_ID.match(entry.text):
             yield from (each._replace(is_listed=has_begun) for each in undecided)
             yield entry
             has_begun, undecided = True, []

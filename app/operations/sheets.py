@@ -109,8 +109,7 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
 
 def _workbook(path: Path, max_rows: int) -> list[Sheet]:
     _check_size(path, MAX_WORKBOOK_BYTES)
-    data = path.read_bytes()
-    if data.startswith(_ZIP):
+    if (data := path.read_bytes()).startswith(_ZIP):
         with zipfile.ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
