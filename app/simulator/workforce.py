@@ -118,7 +118,7 @@ class Workforce:
         self.drop_rate = 0.0
         self.capacity: int | None = None
         self.failing_ids: set[str] = set()
-        self.outage: Literal["403", "404", "410", "429", "500", "502", "503"] | Silence | None = None
+        self.outage: Literal["403", "404", "410", "422", "429", "500", "502", "503"] | Silence | None = None
         self.requests: list[Request] = []
         self.accepted: list[Request] = []
         self.peak = 0

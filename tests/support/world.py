@@ -15,6 +15,7 @@ API's delays are in simulated time. The org has a thread of its own and answers 
 
 import asyncio
 import io
+import math
 import os
 import sys
 from contextlib import AsyncExitStack, ExitStack, redirect_stderr, redirect_stdout
@@ -108,7 +109,7 @@ class World(Client):
         """As SIGTERM, so time passes until their requests have ended. With no argument, every process."""
         stopping = workers or list(self.workers)
         for each in stopping:
-            each.worker.stop()
+            each.stop()
         while any(each.worker.running for each in stopping):
             self._tick(1)
         for each in stopping:
@@ -162,7 +163,8 @@ class World(Client):
         """Live through this time, as in `let_pass(minutes=5)`, or less if `until()` comes true.
 
         Workers poll when a job ends, and every `step` seconds. A poll costs about 2 ms, and a periodic job 5.
-        For hours, lengthen the step, and the intervals in the settings. A step stays under half a lease.
+        For hours, lengthen the step, and the intervals in the settings. A step stays under half a lease,
+        and one of over a minute makes a gap each time.
         """
         end = self.clocks.monotonic() + timedelta(**length).total_seconds()
         while (left := end - self.clocks.monotonic()) > 0 and not until():
@@ -246,8 +248,7 @@ class World(Client):
             self.clocks.advance(INSTANT)
             rests = [each.poll() for each in self.workers]
             if not any(each.has_results for each in self.workers):
-                # A worker that wants no cycle before its routine one is not waiting for anything.
-                return min((rest for rest in rests if 0 < rest < POLL), default=float("inf"))
+                return min(rests, default=math.inf)
         raise AssertionError("the workers never come to rest")
 
     def _tick(self, most):
@@ -261,7 +262,7 @@ class World(Client):
 class WorkerProcess:
     def __init__(self, service, loop):
         self.service, self.lease, self._loop = service, service.settings.lease_seconds, loop
-        self._stack, self._after_poll = AsyncExitStack(), []
+        self._stack, self._after_poll, self._is_stopping = AsyncExitStack(), [], False
         self._stack.enter_context(service)
         self.worker = loop.finish(self._stack.enter_async_context(service.worker()))
         service.start()
@@ -271,12 +272,19 @@ class WorkerProcess:
         return self.worker.running != self._after_poll
 
     def poll(self):
+        """Run one cycle. Returns the seconds until it needs another, leaving out its routine ones."""
+
         async def cycle():
             rest = await self.worker.poll()
             self._after_poll = self.worker.running
             return rest
 
-        return self._loop.finish(cycle())
+        rest = self._loop.finish(cycle())
+        return math.inf if rest >= POLL or self._is_stopping else max(rest, INSTANT)
+
+    def stop(self):
+        self._is_stopping = True
+        self.worker.stop()
 
     def end(self):
         """Its connections close, and what it has not recorded is lost."""
