@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+NPM_INSTALL := npm install --no-package-lock --ignore-scripts --no-audit --no-fund
 LOCK := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: install demo test lint outside-checks soak chaos bench lock
@@ -22,7 +23,8 @@ lint: $(VENV)/.requirements-dev
 
 # Needs Node. package.json pins every package, so there is no lock file with a registry's address.
 outside-checks:
-	cd tests/outside && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+	cd tests/outside && $(NPM_INSTALL)
+	cd tests/outside/provider && $(NPM_INSTALL)
 
 soak: $(VENV)/.requirements-dev
 	$(BIN)/pytest tests/months/test_months.py --numprocesses auto --seeds 100 $(ARGS)

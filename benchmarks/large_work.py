@@ -161,7 +161,7 @@ def allowance(url: str, folder: Path, worst: bool, **settings: str) -> str:
         sim.outbox.drop = sim.outbox.thin = 0.2 * worst
         values = environment(sim, url, org=True, sweep_interval=0.01, lease_seconds=1e6, **settings)
         relay = Relay(values, clock)
-        sim.outbox.url = relay.outbound_url
+        sim.outbox.url, sim.outbox.enabled = relay.outbound_url, "reconcile_only" not in settings
         for _ in range(3600 // 6):
             sim.org.close(cases := sim.org.create_cases(20))
             until(lambda: not sim.outbox.pending, every=0.005)
@@ -197,6 +197,9 @@ SCENARIOS: dict[str, dict[str, Callable[[str, Path], str]]] = {
         "at worst": lambda url, folder: allowance(url, folder, worst=True),
         "with a filter": lambda url, folder: allowance(url, folder, worst=False, case_filter=FILTER),
         "with a filter, at worst": lambda url, folder: allowance(url, folder, worst=True, case_filter=FILTER),
+        "reconcile alone": lambda url, folder: allowance(
+            url, folder, worst=False, reconcile_only="true", reconcile_interval="60"
+        ),
     },
 }
 

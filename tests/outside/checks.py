@@ -15,13 +15,13 @@ HERE = Path(__file__).parent
 MISSING = "Node or its packages are missing; run `make outside-checks`"
 
 
-def is_installed():
-    packages = json.loads((HERE / "package.json").read_text())["dependencies"]
-    return bool(shutil.which("node")) and all((HERE / "node_modules" / name).is_dir() for name in packages)
+def is_installed(folder=HERE):
+    packages = json.loads((folder / "package.json").read_text())["dependencies"]
+    return bool(shutil.which("node")) and all((folder / "node_modules" / name).is_dir() for name in packages)
 
 
-def require():
-    if not is_installed():
+def require(folder=HERE):
+    if not is_installed(folder):
         (pytest.fail if os.environ.get("REQUIRE_OUTSIDE_CHECKS") else pytest.skip)(MISSING)
 
 

@@ -44,7 +44,8 @@ class Reconcile(PeriodicJob):
             for result in results
         )
         if found:
-            log.warning("reconcile.found", closures=found)
+            is_expected = self.cases.org.settings.reconcile_only
+            (log.info if is_expected else log.warning)("reconcile.found", closures=found)
         if following:
             return following.no_later_than(self.cases.org.now()).as_cursor()
         self._end(place.no_later_than(self.cases.org.now()))
