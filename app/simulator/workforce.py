@@ -5,6 +5,8 @@ accepted even if the client disconnects before the reply.
 """
 
 import asyncio
+import csv
+import io
 import json
 import re
 from collections import deque
@@ -142,6 +144,13 @@ class Workforce:
     def script(self, *replies: Reply) -> None:
         """Answer the next requests with these replies. They override outages and error rates."""
         self._script.extend(replies)
+
+    def export(self) -> str:
+        """The rows that it has stored, as CSV. To plant a difference, change `accepted` first."""
+        rows = [(each.arrived_at.isoformat(), each.case_id, each.agent_id) for each in self.accepted]
+        text = io.StringIO()
+        csv.writer(text).writerows([("Received", "Ticket", "Employee"), *rows])
+        return text.getvalue()
 
     def hold(self) -> None:
         """Delay every reply until `release` is called."""
