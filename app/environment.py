@@ -40,7 +40,8 @@ class Variables(NamedTuple):
         known = [f"{name.upper()}{suffix}" for name in settings for suffix in ("", "_FILE")]
         for name in (*self.environment, *self.env_file):
             typed = name.removeprefix(PREFIX)
-            if typed in known or name.startswith(_PLUGIN_PREFIX) or _KUBERNETES.search(name):
+            is_from_kubernetes = name not in self.env_file and _KUBERNETES.search(name)
+            if typed in known or name.startswith(_PLUGIN_PREFIX) or is_from_kubernetes:
                 continue
             meant = get_close_matches(typed, known, n=1, cutoff=0.6)
             hint = f"did you mean {PREFIX}{meant[0]}?" if meant else f"a plugin's begin with {_PLUGIN_PREFIX}"

@@ -14,15 +14,14 @@ class Lane(IntEnum):
     BACKFILL = 3
     HOOKS = 4
     PLUGINS = 5
-    # Callouts that wait for another request to succeed; see `app.callouts.retries`.
-    UNSURE = 6
-    # Callouts whose fields must be read from the org first. Nothing is claimed from it.
-    UNREAD = 7
+    # Callouts that wait for the org: for their Case's receipt, or for their fields. Nothing is claimed here.
+    AWAITS_RECEIPT = 6
+    AWAITS_FIELDS = 7
 
 
 # The shares add up to less than the limit, so a hanging org and blocked plugins leave a slot for callouts.
 LANES = Lanes(
-    order=tuple(lane for lane in Lane if lane is not Lane.UNREAD),
+    order=tuple(lane for lane in Lane if lane < Lane.AWAITS_RECEIPT),
     shares=(
         Share((Lane.PERIODIC, Lane.BACKFILL_WALK), lambda limit: max(1, (limit - 1) // 2)),
         Share((Lane.HOOKS, Lane.PLUGINS), lambda limit: max(1, limit // 2)),

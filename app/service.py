@@ -14,7 +14,6 @@ from datetime import timedelta
 from typing import Self
 
 from app.callouts import sealed
-from app.callouts.actions import leave_to_old_system
 from app.callouts.key_recovery import RecoverKeys
 from app.callouts.kind import CalloutKind
 from app.chains import chains, schedules
@@ -22,12 +21,11 @@ from app.chains.kind import ChainKind
 from app.core.redaction import Redactor
 from app.core.times import Clock, Monotonic
 from app.db import Database, shared_settings
-from app.db.migrate import migrate
+from app.db.shared_values import Shared
 from app.jobs import Transaction
 from app.lanes import LANES, Lane
 from app.maintenance import own_org
 from app.maintenance.audit_log import AuditLog
-from app.maintenance.restore import notice_restore
 from app.maintenance.retention import PruneCases, PruneLogs
 from app.plugins.supervisor import Supervisor
 from app.queue.kind import AnyKind
@@ -43,13 +41,14 @@ from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
 from app.salesforce.sync.preview import Preview, preview
 from app.salesforce.sync.prune_mirror import PruneMirror
+from app.salesforce.sync.receipts import ReadReceipts
 from app.salesforce.sync.reconcile import Reconcile
 from app.salesforce.sync.resend_requests import ResendRequests
 from app.salesforce.sync.users import RefreshUsers
 from app.salesforce.sync.writeback import WriteKeys
 from app.settings import Settings
+from app.trigger.apply_rules import ApplyRules
 from app.trigger.hook_kind import HookKind
-from app.trigger.second_look import SecondLook
 from app.workforce.client import Workforce
 
 
@@ -62,6 +61,7 @@ class Service:
     ) -> None:
         self.settings = settings or Settings.load()
         self.db = Database(self.settings.database_url, clock, monotonic)
+        self.db.shared = Shared.of(self.settings)
         self.redact = Redactor(self.settings.secrets())
 
     def __enter__(self) -> Self:
@@ -71,33 +71,22 @@ class Service:
         self.db.close()
 
     def migrate(self) -> None:
-        own_org.require_before_upgrade(self.db, self.settings.salesforce_org_id)
-        migrate(self.db)
+        own_org.migrate(self.db, self.settings.salesforce_org_id)
 
     def require_own_org(self) -> None:
         """Raise `RelayError` if the database belongs to another org."""
         with self.db.read() as tx:
-            own_org.require(tx, self.settings.salesforce_org_id)
+            own_org.require(tx.connection, self.settings.salesforce_org_id)
 
     def start(self) -> None:
-        """Put this process's shared settings in force. Call it when nothing can stop start-up any more."""
+        """Call it when nothing can stop start-up any more."""
         with self.db.write() as tx:
             own_org.bind(tx, self.settings.salesforce_org_id)
             sealed.require_readable(tx, self.settings.sealer)
-            start_at = None if self.settings.start_at == tx.gate.start_at else self.settings.start_at
-        # Before the change, so that a crash leaves it to be done again.
-        if start_at:
-            leave_to_old_system(self.db, start_at)
-        with self.db.write() as tx:
-            notice_restore(tx)
-            shared_settings.publish(tx, self.settings)
             tx.set_gate(first_started_at=tx.gate.first_started_at or tx.now)
-        # And after it, for what other hosts took in meanwhile.
-        if start_at:
-            leave_to_old_system(self.db, start_at)
 
     def current_settings(self) -> Settings:
-        """With the stored value of each shared setting."""
+        """With the shared settings that are in force."""
         with self.db.read() as tx:
             return shared_settings.current(tx, self.settings)
 
@@ -134,14 +123,14 @@ class Service:
             periodic = PeriodicKind(Lane.PERIODIC, self._periodic_jobs(cases), self.redact, retry_within)
             loaded = plugins.loaded
             with db.write() as tx:
-                own_org.require(tx, settings.salesforce_org_id)
+                own_org.require(tx.connection, settings.salesforce_org_id)
                 periodic.install(tx)
                 schedules.install(tx, loaded.crons, settings.timezone)
             kinds: list[AnyKind] = [
                 periodic,
                 *self._backfills(cases),
                 AuditLog(),
-                CalloutKind(settings, workforce),
+                CalloutKind(settings, workforce, db.shared.as_json()),
                 HookKind(loaded.hook_names if settings.plugins else None, plugins.call_hook),
                 ChainKind(
                     db, Lane.PLUGINS, loaded.job_names, plugins.run_step, loaded.crons, settings.timezone
@@ -165,7 +154,7 @@ class Service:
             PruneCases(db, kept, hourly, settings),
             KeepTotals(db, settings, settings.reconcile_interval),
             PruneLogs(db, kept, hourly),
-            SecondLook(db, settings),
+            ApplyRules(db, settings),
             RecoverKeys(db, settings.workforce_key_field, settings.sealer, settings.reconcile_interval),
             sealed.Reseal(db, settings.sealer, settings.reconcile_interval),
         ]
@@ -173,6 +162,7 @@ class Service:
             return always
         return [
             *always,
+            ReadReceipts(db, cases, settings.writeback_interval),
             ReadFields(db, cases.org, settings.writeback_interval),
             RefreshUsers(db, cases.org, settings.reconcile_interval),
             WriteKeys(db, cases, settings.writeback_interval),

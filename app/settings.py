@@ -41,8 +41,8 @@ from app.environment import PREFIX as PREFIX
 
 T = TypeVar("T")
 
-# Stored in the database, and the same for every process; see `app.db.shared_settings`.
-SHARED = (
+# These may be set to `none`.
+_MAY_BE_NONE = (
     "max_running_jobs",
     "workforce_rate_limit",
     "workforce_fields",
@@ -133,6 +133,7 @@ class StorageSettings(BaseModel):
     _plugin_variables: dict[str, str] = PrivateAttr({})
 
     database_url: str = Field("sqlite:///caserelay.db", repr=False)
+    salesforce_org_id: OrgId | None = None
 
     @field_validator("database_url")
     @classmethod
@@ -143,7 +144,6 @@ class StorageSettings(BaseModel):
 
     @classmethod
     def load(cls, _env_file: str | None = ".env", **overrides: Any) -> Self:
-        """Only the settings that are given end up in `model_fields_set`, which shared settings rely on."""
         variables = environment.read(_env_file, _LISTS_OF_TEXT)
         variables.refuse_unknown(Settings.model_fields)
         texts = {name: variables.text_of(name) for name in cls.model_fields if name not in overrides}
@@ -243,7 +243,7 @@ class Settings(StorageSettings):
             raise ValueError('must be a JSON object, such as {"name": "value"}') from None
 
     # Defined after the other "before" validators, so that it runs first.
-    @field_validator(*SHARED, "workforce_key_field", mode="before")
+    @field_validator(*_MAY_BE_NONE, "workforce_key_field", mode="before")
     @classmethod
     def _none_clears(cls, value: object, info: ValidationInfo) -> object:
         if isinstance(value, str) and value.strip().lower() == "none":

@@ -5,7 +5,6 @@ An action that is given `shown` applies only to what the operator saw; `app.db.s
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -17,14 +16,12 @@ from app.callouts import changes, records
 from app.callouts.changes import TARGETS
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
 from app.callouts.views import Filter, summary
-from app.core.cases import AgentSource, Source
+from app.core.cases import AgentSource
 from app.core.errors import Conflict, NotFound, RelayError
-from app.core.times import iso
 from app.core.words import counted
 from app.db import Database, Row, Tx, among, audit
 from app.db.schema import UNDELIVERED, callouts
 from app.db.shown import DESCRIPTION, Shown
-from app.logs import log
 
 BATCH = 400
 
@@ -169,23 +166,6 @@ def set_paused(tx: Tx, paused: bool, actor: str, *, shown: Shown | None = None) 
     tx.set_gate(paused=paused)
     tx.made_work = True
     audit.record(tx, actor, action)
-
-
-def leave_to_old_system(db: Database, start_at: datetime) -> None:
-    """Cancel the live callouts from before a new START_AT that were never tried."""
-    never_tried = (
-        *_CAN_CANCEL,
-        callouts.c.closed_at < start_at,
-        callouts.c.source != Source.BACKFILL,
-        callouts.c.failures + callouts.c.forced == 0,
-    )
-    reason = f"closed before START_AT, {iso(start_at)}"
-
-    def leave(tx: Tx, rows: Sequence[Row]) -> None:
-        records.withdraw(tx, [row.id for row in rows], State.CANCELLED, reason, by_operator=True)
-
-    if cancelled := _in_batches(db, _Bulk("cancel", audit.SERVICE, reason, never_tried, leave)).changed:
-        log.warning("callouts.cut_over", cancelled=cancelled)
 
 
 def _find(tx: Tx, callout_id: int) -> Row:

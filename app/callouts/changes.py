@@ -3,14 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, exists, func, select, update
 
 from app.callouts import counters, records
 from app.callouts.records import SEND_JOB, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import Source
 from app.db import Row, Tx, among
-from app.db.schema import attempts, callouts, jobs
-from app.lanes import Lane
+from app.db.schema import attempts, callouts
 from app.queue import store
 from app.workforce.replies import Outcome
 
@@ -67,7 +66,6 @@ def _undo_force(tx: Tx, ids: Collection[int]) -> None:
         ids,
         state=State.DELIVERED,
         reason=None,
-        wake_at=None,
         forced=callouts.c.forced - 1,
         # A resend that was forced under 0.1.0 has no `delivered_before`.
         delivered_at=func.coalesce(
@@ -88,16 +86,13 @@ def _of_last_success(column: str) -> ColumnElement[Any]:
 
 def _requeue(tx: Tx, sources: dict[int, str]) -> None:
     """Due at once, with a new budget of unknown attempts."""
-    fresh = {"reason": None, "trying_since": tx.now, "unknowns": 0, "wake_at": None}
+    fresh = {"reason": None, "trying_since": tx.now, "unknowns": 0}
     _renew_keys(tx, among(callouts.c.id, sources), _MAY_BE_REPLAYED, ~_MAY_BE_COUNTED)
     # The fields are read again, since a wrong value may be why it failed.
     tx.execute(
         update(callouts).where(among(callouts.c.id, sources), ~_MAY_BE_COUNTED).values(fields_for=None)
     )
     records.set_all(tx, sources, state=State.PENDING, by_operator=True, **fresh)
-    tx.execute(
-        delete(jobs).where(among(jobs.c.ref, sources), jobs.c.name == SEND_JOB, jobs.c.lane == Lane.UNSURE)
-    )
     store.hasten(tx, SEND_JOB, sources)
     records.enqueue(tx, sources)
 

@@ -5,7 +5,7 @@ a lane of its own, until `app.salesforce.sync.fields` has read them.
 """
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from zlib import crc32
 
@@ -14,26 +14,26 @@ from sqlalchemy import select
 from app.callouts.records import SEND_JOB
 from app.core import fields
 from app.core.times import iso
-from app.db import Row, Tx, among, shared_settings
+from app.db import Row, Tx, among
 from app.db.schema import callouts, users
 from app.lanes import Lane
 from app.queue import store
-from app.settings import Settings
 
 # Values by their source, such as "Agent.Email".
 Values = dict[str, str]
 
-_COLUMNS = ("id", "case_id", "case_number", "closed_at", "agent_id", "by_operator", "unknowns", "fields_for")
+HIDDEN_CASE = (
+    "the org does not show the Case, so its fields cannot be read; "
+    "give the integration user View All on Case, or resend it with them empty"
+)
+_EMPTY_FIELD = "is empty or hidden; fill it in on the user, then resend it"
+
+_COLUMNS = ("id", "case_id", "case_number", "closed_at", "agent_id", "by_operator")
 _CALLOUTS = (
     select(*callouts.c[_COLUMNS], users.c.name, users.c.email)
     .outerjoin_from(callouts, users, users.c.id == callouts.c.agent_id)
     .where(among(callouts.c.id, "ids"))
 )
-
-
-def mapping_in_force(tx: Tx, settings: Settings) -> dict[str, str]:
-    mapping: dict[str, str] = shared_settings.one(tx, settings, "workforce_fields")
-    return mapping
 
 
 def digest(*values: object) -> int:
@@ -46,25 +46,40 @@ def own_values(case_id: str, case_number: str | None, closed_at: datetime, agent
     return values | ({fields.CASE_NUMBER: case_number} if case_number else {})
 
 
-def fix_or_put_aside(tx: Tx, settings: Settings, callout_ids: Collection[int]) -> set[int]:
-    """Take claimed callouts, and return those whose jobs were put aside."""
-    mapping = mapping_in_force(tx, settings)
-    if mapping == fields.DEFAULT_FIELDS or not callout_ids:
-        return set()
-    can_ask = settings.salesforce_url is not None or fields.needs_org(mapping)
-    fixed, unread = [], set()
-    for row in tx.execute(_CALLOUTS, ids=callout_ids).all():
-        # After an unknown attempt, only an operator changes the body.
-        if row.unknowns or row.fields_for == digest(mapping, row.agent_id):
-            continue
+def are_fixed(tx: Tx, callout: Row) -> bool:
+    """They stay the same on retries, unless the agent or the mapping changes."""
+    return bool(callout.fields_for == digest(tx.shared.workforce_fields, callout.agent_id))
+
+
+def fix_or_put_aside(tx: Tx, claimed: Sequence[Row]) -> dict[int, dict[str, str]]:
+    """The request's fields for each claimed callout, except those whose jobs were put aside."""
+    mapping = tx.shared.workforce_fields
+    if mapping == fields.DEFAULT_FIELDS:
+        return {row.id: {"id": row.case_id, "agentid": row.agent_id} for row in claimed}
+    bodies = {row.id: json.loads(row.fields) for row in claimed if are_fixed(tx, row)}
+    fixed, unread = [], []
+    for row in tx.execute(_CALLOUTS, ids=[row.id for row in claimed if row.id not in bodies]).all():
         values = _stored_values(row)
-        if can_ask and any(source not in values for source in mapping.values()):
-            unread.add(row.id)
+        if tx.shared.org_connected and any(source not in values for source in mapping.values()):
+            unread.append(row.id)
         else:
+            bodies[row.id] = request(mapping, values)
             fixed.append(as_row(row.id, row.agent_id, mapping, values))
     tx.update(callouts, fixed)
-    store.move(tx, SEND_JOB, unread, Lane.UNREAD)
-    return unread
+    store.move(tx, SEND_JOB, unread, Lane.AWAITS_FIELDS)
+    return bodies
+
+
+def why_held(mapping: Mapping[str, str], values: Values, by_operator: bool) -> str | None:
+    for source in mapping.values():
+        if source.startswith(fields.AGENT) and not values.get(source, "").strip():
+            return f"its agent's {source.removeprefix(fields.AGENT)} {_EMPTY_FIELD}"
+    is_hidden = any(source not in values for source in mapping.values())
+    return HIDDEN_CASE if is_hidden and not by_operator else None
+
+
+def is_own_hold(reason: str | None) -> bool:
+    return reason is not None and (reason == HIDDEN_CASE or reason.endswith(_EMPTY_FIELD))
 
 
 def request(mapping: Mapping[str, str], values: Values) -> dict[str, str]:

@@ -1,78 +1,57 @@
-"""Callouts on the queue. An attempt is stored with its claim, before the request leaves (G5)."""
+"""Callouts on the queue. An attempt is stored with its claim, before the request leaves (G5).
 
-import random
-from datetime import timedelta
+Four things decide when a callout is tried: its due time (`retries`), the pause, a free slot under the limit
+and the window, and the pace (both in `app.workforce.breaker`).
+"""
 
-from app.callouts import probes, results
-from app.callouts.fields import fix_or_put_aside, mapping_in_force
-from app.callouts.records import SEND_JOB
+from sqlalchemy import select
+
+from app.callouts import outage, records, results
+from app.callouts.records import QUEUED, SEND_JOB, SEND_LANES, State
 from app.callouts.retries import RetryPolicy
 from app.callouts.send import Send, begin_attempts
-from app.callouts.waking import wake_some
-from app.core.fields import DEFAULT_FIELDS
 from app.db import Tx
-from app.lanes import Lane
+from app.db.schema import FORCED, callouts
 from app.logs import log
-from app.queue import registry
 from app.queue.claim_ahead import QuickKind
 from app.queue.kind import Finished
 from app.queue.slots import Slots
 from app.queue.store import Claim
 from app.settings import Settings
-from app.workforce.breaker import Breaker
+from app.workforce import breaker
 from app.workforce.client import Workforce
-from app.workforce.rate_limit import RateLimit
 from app.workforce.replies import Outcome, Reply
 
 # Claiming ahead saves the wait for a commit, which matters only if replies are quicker than this.
 QUICK_MS = 150
-# Seconds until the next poll cycle, when this one has left work for it.
-AT_ONCE = 0.001
-
-_RECONCILE_JOB = "caserelay.reconcile"
 
 
 class CalloutKind(QuickKind[Send, Reply]):
-    lanes = (Lane.LIVE, Lane.BACKFILL, Lane.UNSURE)
+    lanes = SEND_LANES
     names = (SEND_JOB,)
     pauses = True
 
-    def __init__(self, settings: Settings, workforce: Workforce) -> None:
-        self._settings, self._workforce = settings, workforce
-        self._policy = RetryPolicy(settings.retry_delays, timedelta(seconds=settings.give_up_after))
+    def __init__(self, settings: Settings, workforce: Workforce, registered: str) -> None:
+        """`registered` is this worker's shared settings, as JSON."""
+        self._settings, self._workforce, self._registered = settings, workforce, registered
+        self._policy = RetryPolicy(settings)
 
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
-        """Claim as many as the breaker and the rate limit allow."""
-        if tx.gate.waking:
-            # The woken jobs are claimed in the next poll cycle.
-            tx.set_gate(waking=wake_some(tx))
-            slots.ask_again_in = AT_ONCE
-        lanes = [lane for lane in self.lanes if lane in slots.ready]
-        if waits_for_reconcile(tx, self._settings) or not lanes:
+        if slots.ready.isdisjoint(self.lanes) or not self._settings_are_in_force(tx):
             return []
-        breaker, rate_limit = Breaker.load(tx), RateLimit.load(tx)
-        least_tried = min(lanes, key=slots.ready.__getitem__)
-        untried = slots.ready[least_tried] == 0
-        pace = breaker.probe_pace(tx.now, untried)
-        free = breaker.room(slots.running(self.lanes))
-        room = int(min(free, pace.allowance(tx.now), rate_limit.allowance(tx.now)))
+        room = int(min(breaker.window(tx) - slots.running(self.lanes), breaker.allowance(tx)))
         claims: list[Claim] = []
-        for lane in [least_tried] if breaker.is_open else lanes:
-            claims += _claim_from(slots, lane, room - len(claims), as_probe=breaker.is_open)
-        if put_aside := fix_or_put_aside(tx, self._settings, [claim.ref for claim in claims]):
-            claims = [claim for claim in claims if claim.ref not in put_aside]
-            slots.ask_again_in = AT_ONCE
-
-        breaker.spend(tx.now, len(claims), untried)
-        rate_limit.spend(tx.now, len(claims))
-        wait = max(breaker.probe_pace(tx.now, untried).wait(tx.now), rate_limit.wait(tx.now))
-        slots.ask_again_in = slots.ask_again_in or (max(wait, AT_ONCE) if wait else None)
-        breaker.save(tx)
-        rate_limit.save(tx)
+        for lane in self.lanes:
+            claims += slots.claim(lane, most=room - len(claims))
+        wait = (breaker.next_start(tx, after=len(claims)) - tx.now).total_seconds()
+        if wait > 0:
+            slots.ask_again_in = wait
         return claims
 
-    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send]:
-        return begin_attempts(tx, [claim.ref for claim in claims], self._has_default_fields(tx))
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send | None]:
+        sends = begin_attempts(tx, [claim.ref for claim in claims])
+        breaker.spend(tx, len(sends))
+        return [sends.get(claim.ref) for claim in claims]
 
     async def run(self, work: Send) -> Reply:
         reply = await self._workforce.post(work.fields, work.idempotency_key)
@@ -84,20 +63,24 @@ class CalloutKind(QuickKind[Send, Reply]):
         return reply
 
     def finish(self, tx: Tx, finished: list[Finished[Send, Reply]], held: set[int]) -> None:
-        results.record(tx, finished, held, self._policy, self._settings.sealer)
+        results.record(tx, finished, held, self._policy)
 
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
-        results.record_lost(tx, [claim.ref for claim in claims])
+        results.record_lost(tx, [claim.ref for claim in claims], self._policy)
+
+    def come_due(self, tx: Tx, refs: list[int]) -> None:
+        self._policy.put_off_unsure(tx, refs)
+
+    def after_gap(self, tx: Tx) -> None:
+        """No receipt can show whether a forced resend has gone since the backup."""
+        forced = select(callouts.c.id).where(FORCED, callouts.c.state.in_(QUEUED))
+        records.withdraw(tx, tx.execute(forced).scalars().all(), State.HELD, records.FORCED_BEFORE_GAP)
 
     def sweep(self, tx: Tx) -> None:
-        probes.probe(tx, self._settings)
+        outage.probe(tx, self._settings.alert_after)
 
     def may_claim_ahead(self, tx: Tx) -> bool:
-        # Jobs that are claimed ahead bypass `claim`, which applies the limits and fixes the fields.
-        is_restricted = (
-            waits_for_reconcile(tx, self._settings) or tx.gate.rate_limit or not self._has_default_fields(tx)
-        )
-        return not is_restricted and Breaker.load(tx).is_unrestricted
+        return self._settings_are_in_force(tx) and breaker.is_unrestricted(tx)
 
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
@@ -105,22 +88,8 @@ class CalloutKind(QuickKind[Send, Reply]):
     def unclaim(self, tx: Tx, unused: list[Send]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
 
-    def _has_default_fields(self, tx: Tx) -> bool:
-        return mapping_in_force(tx, self._settings) == DEFAULT_FIELDS
-
-
-def waits_for_reconcile(tx: Tx, settings: Settings) -> bool:
-    """A restored database waits for the org's receipts, if this process or any worker has an org."""
-    if not tx.gate.restored:
-        return False
-    return settings.salesforce_url is not None or _RECONCILE_JOB in registry.known_names(tx)
-
-
-def _claim_from(slots: Slots, lane: int, room: int, as_probe: bool) -> list[Claim]:
-    if lane == Lane.UNSURE:
-        room = min(room, 1 - slots.running([lane]))
-    if not as_probe or room <= 0:
-        return slots.claim(lane, most=room)
-    # Bad Cases come in runs, so each probe starts at the head, the tail or a random place.
-    first, last = slots.id_range(lane)
-    return slots.claim(lane, most=room, from_id=random.choice([first, last, random.randint(first, last)]))
+    def _settings_are_in_force(self, tx: Tx) -> bool:
+        """Whether all workers have this one's settings, and the rules have been applied to what waits."""
+        gate = tx.gate
+        is_agreed = gate.settings_differ_since is None and gate.shared_settings == self._registered
+        return is_agreed and gate.rules_cursor is None

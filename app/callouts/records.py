@@ -7,7 +7,7 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import Executable, update
+from sqlalchemy import Executable, select, update
 
 from app.core.cases import Source
 from app.db import Tx, among
@@ -19,8 +19,13 @@ from app.queue.store import NewJob
 
 SEND_JOB = "caserelay.callout"
 
+SEND_LANES = (Lane.LIVE, Lane.BACKFILL)
+
 WITH_JOB = callouts.outerjoin(jobs, (jobs.c.ref == callouts.c.id) & (jobs.c.name == SEND_JOB))
 SENDING = jobs.c.claim.is_not(None).label("sending")
+_AWAITING_ORG = select(jobs.c.ref).where(
+    among(jobs.c.ref, "ids"), jobs.c.name == SEND_JOB, jobs.c.lane >= Lane.AWAITS_RECEIPT
+)
 
 
 class State(StrEnum):
@@ -38,6 +43,12 @@ class State(StrEnum):
 
 
 QUEUED = (State.PENDING, State.RETRYING)
+
+
+FORCED_BEFORE_GAP = (
+    "its forced resend was waiting before downtime or a restore, and may have gone since; "
+    "resend it if the API does not have it"
+)
 
 
 class Writeback(StrEnum):
@@ -76,6 +87,13 @@ def lane_of(source: str) -> Lane:
 def enqueue(tx: Tx, sources: Mapping[int, str]) -> None:
     """Give each callout a job, unless it has one."""
     store.enqueue(tx, [NewJob(SEND_JOB, lane_of(source), ref) for ref, source in sources.items()])
+
+
+def stop_waiting_for_org(tx: Tx, sources: Mapping[int, str]) -> None:
+    """Put back in its own lane each of these callouts' jobs that waits for the org."""
+    waiting = tx.execute(_AWAITING_ORG, ids=sources).scalars().all()
+    for lane in SEND_LANES:
+        store.move(tx, SEND_JOB, [ref for ref in waiting if lane_of(sources[ref]) is lane], lane)
 
 
 def dequeue(tx: Tx, ids: Collection[int]) -> None:

@@ -1,25 +1,25 @@
 """Records what came of attempts: on the attempt, on the callout, in the breaker and in the counters."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, case, delete, func, select, update
+from sqlalchemy import Executable, bindparam, case, delete, func, select, true, update
 
-from app.callouts import counters, progress
-from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, lane_of, set_all, withdraw
+from app.callouts import counters, outage
+from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, set_all, withdraw
 from app.callouts.retries import BUDGET_SPENT, MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
 from app.core.sealing import Sealer
-from app.db import Tx, among, clock
+from app.db import Tx, among
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
-from app.lanes import Lane
 from app.logs import log
 from app.queue import store
 from app.queue.kind import Finished
 from app.queue.store import NewJob
-from app.workforce.breaker import Breaker
+from app.workforce import breaker
 from app.workforce.replies import Outcome, Reply
 
 WORKER_LOST = "the worker was lost before it recorded a reply"
@@ -27,30 +27,28 @@ WORKER_LOST = "the worker was lost before it recorded a reply"
 Attempt = Finished[Send, Reply]
 
 _STATES = select(
-    *callouts.c["id", "case_id", "state", "source", "failures", "trying_since", "unknowns", "woken"]
+    *callouts.c["id", "case_id", "closed_at", "state", "failures", "trying_since", "unknowns"]
 ).where(among(callouts.c.id, "ids"))
 
 
-def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy, sealer: Sealer) -> None:
+def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy) -> None:
     on_time = [attempt for attempt in finished if attempt.claim.token in held]
     late = [attempt for attempt in finished if attempt.claim.token not in held]
 
-    breaker = Breaker.load(tx)
-    for claim, _, reply in on_time:
-        breaker.observe(reply, claim.tries, tx.now)
-    breaker.save(tx)
+    breaker.observe(tx, [attempt.result for attempt in on_time])
 
     tx.update(attempts, [_completed(send, reply) for _, send, reply in on_time])
     for _, send, reply in late:
         _complete_late(tx, send, reply)
 
     successes = [attempt for attempt in finished if attempt.result.outcome is Outcome.SUCCESS]
-    delivered = _deliver(tx, successes, sealer)
-    if delivered:
-        progress.note_success(tx)
+    if successes:
+        # First, since the callouts that this delivers may be all that the outage has left waiting.
+        outage.note_success(tx, policy.settings.alert_after)
+    delivered = _deliver(tx, successes, policy.settings.sealer) if successes else set()
     # A late success may find its callout queued again.
     store.drop(tx, SEND_JOB, delivered & {attempt.claim.ref for attempt in late})
-    _retry_or_fail(tx, [a for a in on_time if a.result.outcome is not Outcome.SUCCESS], policy, breaker)
+    _retry_or_fail(tx, [a for a in on_time if a.result.outcome is not Outcome.SUCCESS], policy)
 
     _keep_agents(tx, [send.callout_id for _, send, reply in on_time if reply.outcome is Outcome.UNKNOWN])
 
@@ -58,8 +56,8 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy,
     counters.add(tx, {**counts, counters.DELIVERED: len(delivered)})
 
 
-def record_lost(tx: Tx, callout_ids: list[int]) -> None:
-    """The request may or may not have left. The job is ready again, and the breaker learns nothing."""
+def record_lost(tx: Tx, callout_ids: list[int], policy: RetryPolicy) -> None:
+    """The request may or may not have left. The job is due at once, and the breaker learns nothing."""
     out = among(attempts.c.callout_id, callout_ids), attempts.c.outcome.is_(None)
     tx.execute(update(attempts).where(*out).values(outcome=Outcome.UNKNOWN, error=WORKER_LOST))
     set_all(tx, callout_ids, unknowns=callouts.c.unknowns + 1)
@@ -76,6 +74,9 @@ def record_lost(tx: Tx, callout_ids: list[int]) -> None:
     )
     _keep_agents(tx, callout_ids)
     fail_if_spent(tx, queued)
+    policy.put_off_unsure(tx, queued)
+    if queued:
+        outage.note_failures(tx, [outage.Failure(Reply(Outcome.UNKNOWN, WORKER_LOST), tx.now, tx.now)])
     counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
 
 
@@ -148,14 +149,15 @@ def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
         }
         for _, send, reply in successes
     ]
-    if not rows:
-        return set()
-    return set(tx.execute(_delivery(tuple(rows[0]), tx.dialect), rows=rows, now=tx.now).scalars().all())
+    statement = _delivery(tuple(rows[0]), tx.dialect, tx.shared.org_connected)
+    return set(tx.execute(statement, rows=rows, now=tx.now).scalars().all())
 
 
 @cache
-def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
+def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable:
     sent = given(callouts, names, dialect)
+    # Without a key there is still a receipt to write, if there is an org to write it to.
+    writeback = true() if has_org else sent.c.secret_key.is_not(None)
     return (
         update(callouts)
         # The first success counts, and one from before a forced resend does not stand in for that resend.
@@ -165,7 +167,6 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
         .values(
             state=State.DELIVERED,
             reason=None,
-            wake_at=None,
             delivered_at=bindparam("now"),
             # Whatever was learnt while the request was out, this is who the API was told of.
             agent_id=sent.c.agent_id,
@@ -176,15 +177,14 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
                 (sent.c.secret_key.is_(None), func.coalesce(sent.c.unread_reply, callouts.c.unread_reply))
             ),
             key_dismissed=False,
-            writeback=case(
-                (sent.c.secret_key.is_(None), callouts.c.writeback), else_=Writeback.PENDING.value
-            ),
+            writeback=case((writeback, Writeback.PENDING.value), else_=callouts.c.writeback),
+            writeback_error=None,
         )
         .returning(callouts.c.id)
     )
 
 
-def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker: Breaker) -> None:
+def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy) -> None:
     if not failures:
         return
     stored = {
@@ -200,21 +200,15 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
             # It was held or cancelled while the request was out, and may be released again.
             set_all(tx, [callout.id], unknowns=unknowns)
             continue
-        # A request may have left before the clock jumped.
-        started_at = tx.now if clock.has_jumped(send.started_at, tx.now) else send.started_at
-        since = callout.trying_since or started_at
-        state, reason, wake_at = State.FAILED, reply.error, None
-        gives_up = policy.gives_up(tx.now, since, breaker) and clock.is_trusted(tx)
+        since = min(tx.now, callout.trying_since or send.started_at)
+        state, reason = State.FAILED, reply.error
         if unknowns >= MAX_UNKNOWN:
             reason = f"{BUDGET_SPENT}. The last: {reply.error}"
-        elif reply.outcome is not Outcome.REJECTED and not gives_up:
-            retry = policy.retry(
-                tx.now, reply, breaker, tries=claim.tries, unknowns=unknowns, was_woken=callout.woken
-            )
-            state, wake_at = State.RETRYING, retry.wake_at
-            lane = Lane.UNSURE if retry.waits_for_success else lane_of(callout.source)
-            retries.append(NewJob(SEND_JOB, lane, callout.id, retry.due_at, claim.tries + 1))
-            retried.append(progress.Failure(reply, started_at, since))
+        elif reply.outcome is not Outcome.REJECTED and not policy.gives_up(tx, callout, since):
+            state, not_before = State.RETRYING, tx.now + timedelta(seconds=reply.wait(tx.now))
+            due_at = max(not_before, tx.now + policy.delay(claim.tries))
+            retries.append(NewJob(SEND_JOB, claim.lane, callout.id, due_at, claim.tries + 1, not_before))
+            retried.append(outage.Failure(reply, send.started_at, since))
         if state is State.FAILED:
             log.error("callout.failed", callout=callout.id, case_id=send.case_id, error=reason)
         rows.append(
@@ -225,10 +219,8 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy, breaker
                 "failures": callout.failures + 1,
                 "trying_since": since,
                 "unknowns": unknowns,
-                "wake_at": wake_at,
-                "woken": False,
             }
         )
     tx.update(callouts, rows)
     store.enqueue(tx, retries)
-    progress.note_failures(tx, retried)
+    outage.note_failures(tx, retried)

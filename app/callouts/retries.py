@@ -1,59 +1,97 @@
-"""When a failed callout is tried again, and when it gives up.
+"""When a failed callout is due again, and when it gives up.
 
-The API may count every request that it reads, so a callout has a budget of five unknown attempts (G10). An
-outage must not spend it. After two, a callout waits in a lane of its own until another request succeeds.
-While none does, `app.callouts.probes` tries one of them at a time.
+Each failure sets its due time, from RETRY_DELAYS and Retry-After. The API may count every request that it
+reads, so a callout has five unknown attempts (G10), and an outage must not spend them. After the second, it
+goes only if a request has succeeded since its last one began, or its long wait is over.
 """
 
 import random
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
-from app.workforce.breaker import Breaker
-from app.workforce.replies import Outcome, Reply
+from sqlalchemy import select
 
-MAX_UNKNOWN, WAITS_AFTER = 5, 2
+from app.callouts import outage
+from app.callouts.records import SEND_JOB, SEND_LANES
+from app.callouts.send import WITH_LAST_ATTEMPT
+from app.db import Row, Tx, among, clock
+from app.db.schema import attempts, callouts, jobs
+from app.queue import store
+from app.settings import Settings
+from app.workforce import breaker
+
+MAX_UNKNOWN = 5
+# By the number of unknown attempts. They add up to over six hours, so an outage that long fails nothing.
+LONG_WAITS = {2: timedelta(minutes=2), 3: timedelta(minutes=30), 4: timedelta(hours=5.5)}
 BUDGET_SPENT = (
     f"the outcome of {MAX_UNKNOWN} attempts is unknown, so the API may have counted it; "
     "ask its owners before you resend"
 )
 JITTER = 0.2
-# Seconds for which a callout waits for a success. Nothing else brings on the last attempt of its budget, so
-# an outage this long fails no callout.
-LONGEST_WAIT = 6 * 3600
 # For up to this long after an outage or a pause, no callout gives up, because the time that it
-# spent waiting counts towards `give_up_after`.
+# spent waiting counts towards GIVE_UP_AFTER.
 GRACE_PERIOD = timedelta(hours=1)
+# The least time for which a callout is put off, so that a delay of zero does not keep the sweep busy.
+_LEAST_PUT_OFF = 0.05
 
-
-class Retry(NamedTuple):
-    due_at: datetime
-    # The first success after an outage makes it due, but not before this time.
-    wake_at: datetime
-    waits_for_success: bool
+_UNSURE = (
+    select(callouts.c.id, callouts.c.unknowns, attempts.c.started_at)
+    .select_from(WITH_LAST_ATTEMPT)
+    .where(among(callouts.c.id, "ids"), callouts.c.unknowns >= min(LONG_WAITS))
+)
+_SCHEDULED = (
+    select(callouts.c.unknowns, attempts.c.started_at, jobs.c.due_at, jobs.c.not_before)
+    .select_from(WITH_LAST_ATTEMPT.join(jobs, (jobs.c.ref == callouts.c.id) & (jobs.c.name == SEND_JOB)))
+    .where(jobs.c.due_at.is_not(None))
+    .order_by(jobs.c.due_at)
+    .limit(1000)
+)
 
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    delays: tuple[float, ...]
-    give_up_after: timedelta
+    settings: Settings
 
-    def retry(
-        self, now: datetime, reply: Reply, breaker: Breaker, *, tries: int, unknowns: int, was_woken: bool
-    ) -> Retry:
-        """`tries` counts the earlier failures, and `unknowns` includes this one."""
-        # While the breaker is open, the delay does not grow.
-        delay = self.delays[0 if breaker.is_open else min(tries, len(self.delays) - 1)]
-        asked_for = max(0, reply.wait(now))
-        usual = max(delay * random.uniform(1 - JITTER, 1 + JITTER), asked_for)
-        waits = reply.outcome is Outcome.UNKNOWN and unknowns >= WAITS_AFTER
-        due = max(usual, LONGEST_WAIT) if waits else usual
-        # One that failed again just after it was woken keeps its delay, or a bad Case would loop.
-        soonest = usual if was_woken and not breaker.is_open else asked_for
-        return Retry(now + timedelta(seconds=due), now + timedelta(seconds=soonest), waits)
+    def delay(self, tries: int) -> timedelta:
+        """`tries` counts the earlier failures. By default: 5 s, 30 s, 2 min, 10 min, then each 30 min."""
+        delays = self.settings.retry_delays
+        return timedelta(seconds=delays[min(tries, len(delays) - 1)] * random.uniform(1 - JITTER, 1 + JITTER))
 
-    def gives_up(self, now: datetime, trying_since: datetime, breaker: Breaker) -> bool:
-        if breaker.is_open or now - trying_since <= self.give_up_after:
+    def put_off_unsure(self, tx: Tx, callout_ids: Collection[int]) -> None:
+        """Take callouts that have just come due."""
+        unsure = tx.execute(_UNSURE, ids=callout_ids).all()
+        waiting = [row.id for row in unsure if long_wait_end(tx, row.unknowns, row.started_at)]
+        delay = timedelta(seconds=max(_LEAST_PUT_OFF, self.settings.retry_delays[0]))
+        store.schedule(tx, SEND_JOB, waiting, tx.now + delay)
+
+    def gives_up(self, tx: Tx, callout: Row, trying_since: datetime) -> bool:
+        limit, resumed_at = timedelta(seconds=self.settings.give_up_after), tx.gate.resumed_at
+        if tx.now - trying_since <= limit:
             return False
-        return breaker.resumed_at is None or now - breaker.resumed_at > min(self.give_up_after, GRACE_PERIOD)
+        if resumed_at and abs(tx.now - resumed_at) <= min(limit, GRACE_PERIOD):
+            return False
+        # Its age must not depend on our clock alone, which may have been set ahead.
+        is_old: bool = clock.age_now(tx) - callout.closed_at > limit
+        return is_old and not outage.is_on(tx, self.settings.alert_after)
+
+
+def next_try(tx: Tx, alert_after: float) -> datetime:
+    """When the next request will start during an outage, unless a new closure comes first."""
+    if store.due_since(tx, SEND_LANES):
+        return breaker.next_start(tx)
+    probe_at = (tx.gate.failed_at or tx.now) + outage.probe_interval(alert_after)
+    times = [
+        max(row.due_at, long_wait_end(tx, row.unknowns, row.started_at) or row.due_at)
+        if row.unknowns
+        else min(row.due_at, max(probe_at, row.not_before or probe_at))
+        for row in tx.execute(_SCHEDULED)
+    ]
+    return max(min(times, default=tx.now), breaker.next_start(tx))
+
+
+def long_wait_end(tx: Tx, unknowns: int, began_at: datetime) -> datetime | None:
+    """None if the callout need not wait. `began_at` is its last attempt's."""
+    end = began_at + LONG_WAITS.get(unknowns, timedelta(0))
+    has_seen_success = tx.gate.delivered_at is not None and began_at < tx.gate.delivered_at <= tx.now
+    return end if began_at <= tx.now < end and not has_seen_success else None

@@ -7,10 +7,15 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from app.callouts.fields import digest
-from app.callouts.records import set_all
+from app.callouts import fields
+from app.callouts.records import SEND_JOB
 from app.db import Row, Tx, among
 from app.db.schema import attempts, callouts
+from app.lanes import Lane
+from app.queue import periodic, store
+
+# The periodic job that reads receipts from the org.
+READ_RECEIPTS = "receipts"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +29,7 @@ class Send:
     fact: int | None
     forced: int
     fields: dict[str, str]
+    encoding: str
     body_digest: int
     key_version: int
     idempotency_key: str
@@ -36,76 +42,76 @@ _OF_ATTEMPT = (
     "agent_id",
     "agent_source",
     "fact",
+    "encoding",
     "body_digest",
     "key_version",
 )
 _EARLIER = attempts.alias()
 _LAST_NUMBER = select(func.max(_EARLIER.c.number)).where(_EARLIER.c.callout_id == callouts.c.id)
+WITH_LAST_ATTEMPT = callouts.outerjoin(
+    attempts,
+    (attempts.c.callout_id == callouts.c.id) & (attempts.c.number == _LAST_NUMBER.scalar_subquery()),
+)
 _TO_SEND = (
     select(
         *callouts.c["id", "case_id", "agent_id", "agent_source", "fact", "forced"],
-        *callouts.c["idempotency_key", "key_version", "fields", "unknowns"],
+        *callouts.c["idempotency_key", "key_version", "fields", "fields_for", "checked_gap"],
         attempts.c.number.label("last_number"),
         attempts.c.key_version.label("last_key_version"),
         attempts.c.body_digest.label("last_digest"),
+        attempts.c.encoding.label("last_encoding"),
     )
-    .outerjoin_from(
-        callouts,
-        attempts,
-        (attempts.c.callout_id == callouts.c.id) & (attempts.c.number == _LAST_NUMBER.scalar_subquery()),
-    )
+    .select_from(WITH_LAST_ATTEMPT)
     .where(among(callouts.c.id, "ids"))
 )
 
 
-def begin_attempts(tx: Tx, callout_ids: Sequence[int], has_default_fields: bool) -> list[Send]:
-    """Insert an attempt for each callout. The result is in the order of `callout_ids`."""
-    rows = tx.execute(_TO_SEND, ids=callout_ids).all()
-    # Drop fields that were fixed before WORKFORCE_FIELDS was cleared, unless the API may have counted them.
-    outdated = {row.id for row in rows if has_default_fields and row.fields and not row.unknowns}
-    set_all(tx, outdated, fields=None, fields_for=None)
-    sends = {row.id: _send(row, None if row.id in outdated else row.fields, tx.now) for row in rows}
+def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> dict[int, Send]:
+    """Insert an attempt for each claimed callout, or put its job aside until the org has been asked."""
+    rows = {row.id: row for row in tx.execute(_TO_SEND, ids=callout_ids)}
+    if unchecked := {ref for ref, row in rows.items() if _awaits_receipt(tx, row)}:
+        store.move(tx, SEND_JOB, unchecked, Lane.AWAITS_RECEIPT)
+        periodic.wake(tx, READ_RECEIPTS)
+    bodies = fields.fix_or_put_aside(tx, [row for ref, row in rows.items() if ref not in unchecked])
+    sends = {ref: _send(tx, rows[ref], body) for ref, body in bodies.items()}
     tx.insert(attempts, [{name: getattr(send, name) for name in _OF_ATTEMPT} for send in sends.values()])
-    return [sends[callout_id] for callout_id in callout_ids]
+    return sends
 
 
 def next_request(tx: Tx, callout_id: int, unfixed: dict[str, str]) -> tuple[dict[str, str], str]:
-    """For a preview: the fields and the Idempotency-Key. `unfixed` is used if no fields are fixed yet."""
+    """For a preview: the fields and the Idempotency-Key. `unfixed` is used if no fields are fixed."""
     row = tx.execute(_TO_SEND, ids=[callout_id]).one()
-    fields = _fields(row, row.fields) if row.fields or row.last_number else unfixed
-    return fields, _versioned(row.idempotency_key, _key_version(row, digest(fields)))
+    send = _send(tx, row, json.loads(row.fields) if fields.are_fixed(tx, row) else unfixed)
+    return send.fields, send.idempotency_key
 
 
-def _send(row: Row, fixed: str | None, now: datetime) -> Send:
-    fields = _fields(row, fixed)
-    body_digest = digest(fields)
-    version = _key_version(row, body_digest)
+def _awaits_receipt(tx: Tx, row: Row) -> bool:
+    """After a gap, only its Case's receipt tells whether a closure has been sent already."""
+    return tx.shared.org_connected and row.checked_gap != tx.gate.gap_ended_at and not row.forced
+
+
+def _send(tx: Tx, row: Row, body: dict[str, str]) -> Send:
+    encoding, body_digest = tx.shared.workforce_encoding, fields.digest(body)
+    version = _key_version(row, body_digest, encoding)
     return Send(
         row.id,
         (row.last_number or 0) + 1,
-        now,
+        tx.now,
         row.case_id,
         row.agent_id,
         row.agent_source,
         row.fact,
         row.forced,
-        fields,
+        body,
+        encoding,
         body_digest,
         version,
-        _versioned(row.idempotency_key, version),
+        f"{row.idempotency_key}-{version}" if version else row.idempotency_key,
     )
 
 
-def _fields(row: Row, fixed: str | None) -> dict[str, str]:
-    return json.loads(fixed) if fixed else {"id": row.case_id, "agentid": row.agent_id}
-
-
-def _key_version(row: Row, body_digest: int) -> int:
+def _key_version(row: Row, body_digest: int, encoding: str) -> int:
     """An Idempotency-Key is never used with two bodies: an API would refuse or skip the second."""
     version: int = max(row.key_version, row.last_key_version or 0)
-    is_used = row.last_key_version == version and row.last_digest not in (None, body_digest)
-    return version + 1 if is_used else version
-
-
-def _versioned(idempotency_key: str, version: int) -> str:
-    return f"{idempotency_key}-{version}" if version else idempotency_key
+    is_same_body = row.last_digest in (None, body_digest) and row.last_encoding in (None, encoding)
+    return version + 1 if row.last_key_version == version and not is_same_body else version

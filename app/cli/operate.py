@@ -9,11 +9,11 @@ from app.cli.tokens import print_tokens
 
 commands = typer.Typer()
 
-_WAITS = (
-    "Sending also waits for a reconcile, which leaves out the closures whose Cases have a receipt.\n"
-    "If the API gives no key, or `caserelay doctor` finds no receipt field, no Case has one: "
-    "before you resume, cancel the callouts that the API already has."
+_WITH_RECEIPTS = (
+    "A closure from before now is sent only if its Case has no receipt for it.\n"
+    "If `caserelay doctor` finds no receipt field, cancel the callouts that the API has before you resume."
 )
+_WITHOUT_ORG = "No org is connected, so cancel the callouts that the API has before you resume."
 
 
 @commands.command()
@@ -58,11 +58,9 @@ def give_up_keys(yes: Yes = False) -> None:
 def pause() -> None:
     """Stop sending, in every process and across restarts. Events are still accepted."""
     from app.callouts.actions import set_paused
-    from app.maintenance.restore import notice_restore
 
     with opened() as service, service.db.write() as tx:
         set_paused(tx, True, actor())
-        notice_restore(tx)
     print("Sending is paused. Closures are still taken in.")
 
 
@@ -70,15 +68,20 @@ def pause() -> None:
 def resume() -> None:
     """Start sending again."""
     from app.callouts.actions import set_paused
-    from app.callouts.kind import waits_for_reconcile
-    from app.maintenance.restore import notice_restore
 
     with opened() as service, service.db.write() as tx:
-        # First, or the next start would notice it and pause again.
-        notice_restore(tx)
         set_paused(tx, False, actor())
-        waits = waits_for_reconcile(tx, service.settings)
-    print(f"The pause has ended. {_WAITS}" if waits else "Sending has resumed.")
+    print("Sending has resumed.")
+
+
+@commands.command()
+def try_now() -> None:
+    """Send one waiting retry now, to see whether the API is back."""
+    from app.callouts import outage
+
+    with opened() as service, service.db.write() as tx:
+        callout_id = outage.try_now(tx, actor())
+    print(f"Callout {callout_id} goes now. If it succeeds, the others follow.")
 
 
 @commands.command()
@@ -95,14 +98,13 @@ def backup(target: Path) -> None:
 def restore() -> None:
     """Mark a database that has just been restored from a backup. Run it before starting anything."""
     from app.auth.access import list_tokens
-    from app.callouts.kind import waits_for_reconcile
     from app.maintenance.restore import mark_restored
 
     with opened() as service, service.db.write() as tx:
         mark_restored(tx, actor())
-        waits, tokens = waits_for_reconcile(tx, service.settings), list_tokens(tx)
+        tokens = list_tokens(tx)
     print("Sending is paused. Start the service, then run `caserelay resume`.")
-    print(_WAITS if waits else "No org is connected, so what was waiting in the backup will be sent again.")
+    print(_WITH_RECEIPTS if tx.shared.org_connected else _WITHOUT_ORG)
     if tokens:
         print(
             "\nThe backup has these tokens. Run `caserelay tokens revoke` for any revoked since the backup."

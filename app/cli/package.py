@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from app.service import Service
-    from app.settings import Settings
+    pass
 
 commands = typer.Typer()
 
@@ -33,10 +32,9 @@ def salesforce_package(
 ) -> None:
     """Write the Salesforce project, filled in from the settings. Deploys nothing."""
     from app.salesforce.setup import package
-    from app.service import Service
+    from app.settings import Settings
 
-    with Service() as service:
-        settings = coming_settings(service)
+    settings = Settings.load()
     user = integration_user or settings.salesforce_username
     files = package.render(
         settings, url or NO_URL, user or NO_USER, existing_key_field=existing_key_field, case_merge=case_merge
@@ -61,17 +59,3 @@ def salesforce_package(
     else:
         print(f"Deploy it from that folder: sf project deploy start --source-dir {package.SOURCE}")
         print("The Flow is deployed as a draft. Activate it in Setup once the service is running.")
-
-
-def coming_settings(service: "Service") -> "Settings":
-    """As the service will have them: a shared setting that is not named here keeps its stored value."""
-    from app.db import DatabaseUnavailable
-    from app.db.migrate import is_current
-
-    own = service.settings
-    try:
-        stored = service.current_settings() if is_current(service.db) else own
-    except DatabaseUnavailable as error:
-        print(f"The stored shared settings are not used: {error}", file=sys.stderr)
-        return own
-    return stored.model_copy(update={name: getattr(own, name) for name in own.model_fields_set})

@@ -22,15 +22,14 @@ def preview(
     json: Json = False,
 ) -> None:
     """Show whether a Case's closures are sent, why, and the request. Sends nothing, and changes nothing."""
-    from app.db.shared_settings import as_text
-
     with _opened_or_empty() as (service, notes):
-        settings = service.current_settings()
+        with service.db.read() as tx:
+            own, in_force = service.db.shared.as_text(), tx.shared.as_text()
+        service.db.ignores_stored = True
         found = service.preview(case)
-    own, in_force = as_text(service.settings), as_text(settings)
     for name, value in in_force.items():
-        if name.lower() in service.settings.model_fields_set and own[name] != value:
-            notes.append(f"CASERELAY_{name} is {value} until a service starts with your value, {own[name]}.")
+        if own[name] != value:
+            notes.append(f"This uses your {name}, which is {own[name]}. The service has {value}.")
     found.notes[:0] = notes
     if json:
         print_json(found)
@@ -45,7 +44,6 @@ def _opened_or_empty() -> Iterator[tuple["Service", list[str]]]:
     from tempfile import TemporaryDirectory
 
     from app import logs
-    from app.db import shared_settings
     from app.db.migrate import is_current
     from app.service import Service
 
@@ -61,8 +59,6 @@ def _opened_or_empty() -> Iterator[tuple["Service", list[str]]]:
         settings = service.settings.model_copy(update={"database_url": f"sqlite:///{folder}/empty.db"})
         with Service(settings) as empty:
             empty.migrate()
-            with empty.db.write() as tx:
-                shared_settings.publish(tx, settings)
             yield empty, [f"The {missing}. This is what a first start would do now."]
 
 

@@ -67,11 +67,12 @@ def migrate() -> None:
     from contextlib import closing
 
     from app.db import Database
-    from app.db.migrate import migrate
+    from app.maintenance import own_org
     from app.settings import StorageSettings
 
-    with closing(Database(StorageSettings.load().database_url)) as db:
-        migrate(db)
+    settings = StorageSettings.load()
+    with closing(Database(settings.database_url)) as db:
+        own_org.migrate(db, settings.salesforce_org_id)
     print("The database is up to date.")
 
 

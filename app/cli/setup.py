@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.common import Json, cell, opened, parsed, print_json
-from app.cli.package import coming_settings
 from app.core.errors import RelayError
 
 if TYPE_CHECKING:
@@ -55,9 +54,10 @@ def selftest(
     fields = dict(parsed("--field", _name_and_value, text) for text in field or ())
     with (
         opened() as service,
-        closing(Org(coming_settings(service), service.redact)) as org,
+        closing(Org(service.settings, service.redact)) as org,
         _progress_until_a_signal() as progress,
     ):
+        service.db.ignores_stored = True
         context = OrgContext(Context(org.settings, service.db, service.redact), org, own_case=None)
         report = selftest.run(context, fields, wait, progress, quote_errors=not json)
     if json:
@@ -92,7 +92,8 @@ def _examine(own_case: str | None) -> Iterator["Finding"]:
                     service.require_own_org()
         except RelayError as error:
             yield fault("database's org", str(error), "Give each org a database of its own.")
-        yield from examine(Context(coming_settings(service), service.db, service.redact), own_case)
+        service.db.ignores_stored = True
+        yield from examine(Context(service.settings, service.db, service.redact), own_case)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:

@@ -15,7 +15,7 @@ def rows(now: Health) -> Iterator[tuple[str, object]]:
     yield "keys", f"{now.keys_pending:,} to write, {now.keys_failed:,} refused"
     yield "reconciled", now.reconciled_at if now.org_connected else "no org is connected"
     if now.waits_for_reconcile:
-        yield "restored", "nothing is sent until a reconcile has read the org's receipts"
+        yield "receipts", "closures from before downtime or a restore wait until theirs are read"
     if now.not_an_agent:
         by_type = ", ".join(f"{count:,} {user_type}" for user_type, count in now.not_an_agent.items())
         yield "not an agent", f"left out: {by_type}"

@@ -24,10 +24,8 @@ class Name(StrEnum):
     ALERTS = "alerts"  # what each alert URL has been told
     AUDIT_LOGGED = "audit_logged"  # the id of the last audit line that is in the log
     ORG = "org"  # the id of the org that this database belongs to
-    CLOCK = "clock"  # seconds by which our clock was ahead of the org's, at the last call
-    TIME = "time"  # the last time that a worker saw; `app.db.clock` explains it
-    BOUNDARY_MOVED = "boundary_moved"  # set until what a wrong clock left out as too old is decided again
-    ORIGIN = "origin"  # where PostgreSQL stored this row, which differs once it is loaded from a dump
+    KEYS_RETRIED = "keys_retried"  # set when the refused keys have all been tried again
+    ORG_TIME = "org_time"  # the org's time in its last reply, and the seconds by which we were ahead of it
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import sqlalchemy
@@ -34,11 +33,14 @@ from app.core.times import Clock, Monotonic, utcnow
 from app.db import engines
 from app.db.bulk import Rows, given
 from app.db.engines import Backend, DatabaseFull, DatabaseUnavailable
+from app.db.gate import Gate
 from app.db.schema import gate
+from app.db.shared_values import Shared
 from app.db.sqlite import SQLite
 
 Row = sqlalchemy.Row[*tuple[Any, ...]]
 
+_GATE_COLUMNS = gate.c.keys()
 _SET_GATE = update(gate)
 _MAY_WAIT = {"may_wait": True}
 # Seconds for which a write that found the disk full outweighs a probe. A small write may still find room.
@@ -46,12 +48,13 @@ FULL_FOR = 10
 
 
 class Tx:
-    """A connection, with the gate row and the time as they were when it was opened."""
+    """A connection, with the gate row, the shared settings and the time as they were when it was opened."""
 
-    def __init__(self, connection: Connection, row: Mapping[Any, Any], now: datetime) -> None:
+    def __init__(self, connection: Connection, row: Mapping[Any, Any], now: datetime, shared: Shared) -> None:
         self.connection = connection
         self.dialect = connection.dialect.name
-        self.gate = SimpleNamespace(**row)
+        self.gate = Gate(**{name: row[name] for name in _GATE_COLUMNS})
+        self.shared = shared
         self.now = now
         self.made_work = False
 
@@ -90,6 +93,8 @@ class Database:
         self.backend = _backend(self.url)
         # Called after a commit that made a job ready.
         self.on_work: list[Callable[[], object]] = []
+        # This process's own. They apply until a worker has stored some, or throughout with `ignores_stored`.
+        self.shared, self.ignores_stored = Shared.defaults(), False
         self._clock = clock or (utcnow if self.dialect == "sqlite" else None)
         self._retrying = Retrying(
             retry=retry_if_exception(self.backend.is_hiccup),
@@ -146,7 +151,8 @@ class Database:
         # Ends what an earlier try began.
         connection.rollback()
         row = gate_row(connection)
-        return Tx(connection, row, self._clock() if self._clock else row["now"])
+        shared = self.shared if self.ignores_stored else self.shared.with_stored(row["shared_settings"])
+        return Tx(connection, row, self._clock() if self._clock else row["now"], shared)
 
 
 def _backend(url: URL) -> Backend:

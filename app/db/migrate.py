@@ -1,5 +1,7 @@
 """Brings a database to the current schema. Safe when several processes start at once."""
 
+from collections.abc import Callable
+
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
@@ -13,13 +15,15 @@ from app.db.database import Database
 from app.resources import shipped
 
 
-def migrate(db: Database) -> None:
-    """The only thing that creates a SQLite file."""
+def migrate(db: Database, check: Callable[[Connection], None] | None = None) -> None:
+    """The only thing that creates a SQLite file. If `check` raises, the database stays as it was."""
     if db.file:
         sqlite.create_file(db.file)
     try:
         with db.outages(), db.backend.migrating() as connection:
             command.upgrade(_config(connection), "head")
+            if check:
+                check(connection)
     except CommandError as error:
         raise RelayError(f"the database was written by a newer caserelay: {error}") from None
 

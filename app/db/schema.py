@@ -30,7 +30,6 @@ KEY_UNWRITTEN = text("(writeback IN ('pending', 'failed'))")
 RECONCILED = text("(source = 'reconcile')")
 WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
-TO_WAKE = text("(wake_at IS NOT NULL)")
 REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
 FORCED = text("(forced > 0)")
 MIRROR_BEHIND = text(
@@ -47,44 +46,34 @@ def _id() -> Column[Any]:
     return Column("id", Serial, primary_key=True)
 
 
-# One row. Every write locks it first, and it holds what all processes must agree on.
+# One row. Every write locks it first, and it holds what all processes must agree on; see `app.db.gate`.
 gate = Table(
     "gate",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    Column("job_limit", Integer, nullable=False, server_default="50"),
     Column("paused", Boolean, nullable=False, server_default=false()),
-    Column("rate_limit", Double),
-    Column("next_send_at", Instant),
-    # The breaker; app.workforce.breaker explains these.
+    Column("resumed_at", Instant),
     Column("send_window", Double),
-    Column("ramping", Boolean, nullable=False, server_default=false()),
     Column("failure_streak", Integer, nullable=False, server_default="0"),
     Column("opened_at", Instant),
-    Column("searching", Boolean, nullable=False, server_default=false()),
-    Column("searched", Integer, nullable=False, server_default="0"),
-    Column("resumed_at", Instant),
-    Column("next_probe_at", Instant),
-    Column("unknown_since", Instant),
-    Column("outage_score", Integer, nullable=False, server_default="0"),
-    Column("waking", Boolean, nullable=False, server_default=false()),
-    # How delivery and intake are doing; `app.callouts.progress` and `app.trigger.refusals` explain these.
+    Column("api_at_fault", Boolean, nullable=False, server_default=false()),
+    Column("paced_at", Instant),
     Column("delivered_at", Instant),
     Column("failing_since", Instant),
-    Column("tried_at", Instant),
+    Column("failed_at", Instant),
     Column("delivery_error", Text),
     Column("delivery_status", Integer),
     Column("refusals", Integer, nullable=False, server_default="0"),
     Column("refused_since", Instant),
     Column("refused_at", Instant),
     Column("refusal", Text),
-    # The boundary with history.
     Column("first_started_at", Instant),
-    Column("start_at", Instant),
     Column("pruned_before", Instant),
     Column("shared_settings", Text, nullable=False, server_default="{}"),
-    # Set in a restored database until a reconcile has read the receipts. Nothing is sent meanwhile.
-    Column("restored", Boolean, nullable=False, server_default=false()),
+    Column("settings_differ_since", Instant),
+    Column("rules_cursor", BigInteger),
+    Column("beat_at", Instant),
+    Column("gap_ended_at", Instant),
 )
 
 # Unfinished work only. A job is ready (no due_at, no claim), scheduled (due_at) or running (claim).
@@ -97,9 +86,10 @@ jobs = Table(
     Column("lane", Integer, nullable=False),
     Column("tries", Integer, nullable=False, server_default="0"),
     Column("due_at", Instant),
-    Column("due_since", Instant),  # as due_at, but it stays once the job is ready
+    Column("due_since", Instant),  # when it became ready or, while it is scheduled, when that was done
+    Column("not_before", Instant),  # it is not brought forward to before this time
     Column("claim", BigInteger),
-    Column("leased_until", Instant),
+    Column("worker", Text),  # who has claimed it
     Column("ahead", Boolean, nullable=False, server_default=false()),  # claimed, but without a slot yet
     Index("jobs_owner", "ref", "name", unique=True),
     _partial("jobs_ready", "lane", "tries", "id", where=READY),
@@ -112,8 +102,11 @@ workers = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("job_names", JSON, nullable=False),
-    Column("alive_until", Instant, nullable=False),
-    Column("alive_since", Instant),
+    Column("settings", Text, nullable=False),
+    Column("lease", Double, nullable=False),
+    Column("beats", BigInteger, nullable=False),
+    Column("beat_at", Instant, nullable=False),
+    Column("alive_since", Instant, nullable=False),
 )
 
 periodic_jobs = Table(
@@ -166,9 +159,8 @@ callouts = Table(
     Column("by_operator", Boolean, nullable=False, server_default=false()),
     Column("key_version", Integer, nullable=False, server_default="0"),  # the least for its next attempt
     Column("unknowns", Integer, nullable=False, server_default="0"),  # unknown attempts since the last resend
-    # Set while the end of an outage would make its retry due: the earliest time for that.
-    Column("wake_at", Instant),
-    Column("woken", Boolean, nullable=False, server_default=false()),  # its present retry was made due so
+    # The gate's `gap_ended_at` as it was when the Case's receipt was read, or was known not to matter.
+    Column("checked_gap", Instant),
     # The request as JSON, unless WORKFORCE_FIELDS has its default. Then a digest of the mapping and agent.
     Column("fields", Text),
     Column("fields_for", Integer),
@@ -187,7 +179,6 @@ callouts = Table(
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
     _partial("callouts_forced", "closed_at", where=FORCED),
-    _partial("callouts_to_wake", "id", where=TO_WAKE),
     _partial("callouts_reply_unread", "id", where=REPLY_UNREAD),
     sqlite_autoincrement=True,
 )
@@ -209,6 +200,7 @@ attempts = Table(
     Column("fact", BigInteger),
     Column("key_version", Integer),
     Column("body_digest", Integer),
+    Column("encoding", Text),
     sqlite_with_rowid=False,
 )
 

@@ -67,6 +67,9 @@ def run_step(job: Job, step: Step, environment: Environment, store_chunks: Store
         case Schedulable() if at.cursor is None:
             zone = environment.settings.timezone if environment.settings else UTC
             progress = _wait(job, step.now.astimezone(zone))
+        case Schedulable() if step.now < (due := datetime.fromisoformat(at.cursor)):
+            # A clock that is set back makes scheduled jobs due.
+            progress = replace(at, not_before=due.astimezone(UTC))
         case Queueable() | Schedulable():
             call(job.execute, ctx)
             progress = replace(at, done=True)

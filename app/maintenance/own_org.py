@@ -4,47 +4,40 @@ A sandbox has the same Case ids as the org it was copied from. So its database, 
 send test closures and overwrite real keys.
 """
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-from sqlalchemy import Executable, Result, Text, column, delete, exists, inspect, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from app.callouts.records import idempotency_key
 from app.core.errors import RelayError
-from app.db import Database, Tx, audit, checkpoints
+from app.db import Database, Tx, audit, checkpoints, schema
+from app.db import migrate as migrations
 from app.db.checkpoints import Name
 from app.db.schema import callouts, events, facts, periodic_jobs, users
 from app.settings import PREFIX
 
 # How many of the newest callouts have their idempotency keys tried.
 _SAMPLE = 200
-_KEY_COLUMN_IN_0_1_0 = "closure_key"
-_NOT_ABOUT_THE_ORG = (Name.ALERTS, Name.ORIGIN)
+_NOT_ABOUT_THE_ORG = (Name.ALERTS, Name.AUDIT_LOGGED)
 
 
-def require(tx: Tx, org_id: str) -> None:
+def migrate(db: Database, org_id: str | None) -> None:
+    """Another org's database is left as it was, so that its own release can still open it."""
+    migrations.migrate(db, partial(require, org_id=org_id) if org_id else None)
+
+
+def require(connection: Connection, org_id: str) -> None:
     """Raise `RelayError` if the database holds another org's closures."""
-    bound = checkpoints.get(tx, Name.ORG)
+    bound = connection.scalar(select(schema.checkpoints.c.value).where(schema.checkpoints.c.name == Name.ORG))
     if bound is None:
-        _require_keys_of(org_id, tx.execute, callouts.c.idempotency_key.name)
-    elif bound.value != org_id and tx.scalar(select(exists(callouts.select()) | exists(facts.select()))):
-        raise _refusal(f"org {bound.value}", org_id)
-
-
-def require_before_upgrade(db: Database, org_id: str) -> None:
-    """`require` for a database with the schema of 0.1.0, which could not use it again once it is migrated."""
-    if db.file and not db.file.exists():
-        return
-    with db.outages(), db.backend.reader.connect() as connection:
-        tables = inspect(connection)
-        columns = tables.get_columns(callouts.name) if tables.has_table(callouts.name) else []
-        if any(each["name"] == _KEY_COLUMN_IN_0_1_0 for each in columns):
-            _require_keys_of(org_id, connection.execute, _KEY_COLUMN_IN_0_1_0)
+        _require_keys_of(connection, org_id)
+    elif bound != org_id and connection.scalar(select(exists(callouts.select()) | exists(facts.select()))):
+        raise _refusal(f"org {bound}", org_id)
 
 
 def bind(tx: Tx, org_id: str) -> None:
     """A database with no closures may change its org, so a first start with a mistyped id does no harm."""
-    require(tx, org_id)
+    require(tx.connection, org_id)
     bound = checkpoints.get(tx, Name.ORG)
     if bound and bound.value == org_id:
         return
@@ -54,19 +47,19 @@ def bind(tx: Tx, org_id: str) -> None:
     checkpoints.put(tx, Name.ORG, org_id)
 
 
-def _require_keys_of(org_id: str, execute: Callable[[Executable], Result[Any]], key_column: str) -> None:
-    """0.1.0 stored no org id, but each idempotency key is a hash of it, a Case and a time."""
-    newest = select(callouts.c.case_id, callouts.c.closed_at, column(key_column, Text).label("key"))
-    sample = execute(newest.order_by(callouts.c.id.desc()).limit(_SAMPLE)).all()
+def _require_keys_of(connection: Connection, org_id: str) -> None:
+    """Until a database is bound, its idempotency keys tell: each is a hash of the org, a Case and a time."""
+    newest = select(*callouts.c["case_id", "closed_at", "idempotency_key"]).order_by(callouts.c.id.desc())
+    sample = connection.execute(newest.limit(_SAMPLE)).all()
     for callout in sample:
         case_id = callout.case_id
         # The closure's time may have been corrected since. The event log then has the one in the key.
         logged = select(events.c.changed_at, events.c.closed_at).where(events.c.case_id == case_id)
-        times = {callout.closed_at, *(time for row in execute(logged) for time in row if time)}
+        times = {callout.closed_at, *(time for row in connection.execute(logged) for time in row if time)}
         keys = {
             idempotency_key(org_id, case_id, time, dated, ()) for time in times for dated in (True, False)
         }
-        if callout.key in keys:
+        if callout.idempotency_key in keys:
             return
     if sample:
         raise _refusal("another org", org_id)

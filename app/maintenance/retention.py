@@ -1,6 +1,6 @@
 """Prunes what is finished and older than RETENTION_DAYS, a small batch at a time.
 
-Nothing is pruned while the clock is in doubt.
+Age goes by `clock.age_now`, so a clock that is set ahead prunes nothing early.
 """
 
 from collections.abc import Callable
@@ -28,14 +28,12 @@ from app.db.schema import (
     lookups,
 )
 from app.logs import log
-from app.queue import registry
-from app.queue.periodic import JOB_PREFIX, PeriodicJob
+from app.queue.periodic import PeriodicJob
 from app.reports.pruning import count_pruned, prunable_before
 from app.salesforce.client.walk import OVERLAP
 from app.salesforce.sync.reconcile import OVERFLOW_OVERLAP
 from app.settings import Settings
 from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
-from app.trigger.lookups import RECONCILE
 
 BATCH = 300
 # Charts show one day.
@@ -78,11 +76,11 @@ class PruneCases(PeriodicJob):
     def _cutoff(self, tx: Tx) -> datetime:
         """Only a Case whose facts are all from before this time may go."""
         # Less the margin, or a very short retention would move the boundary past closures still to come.
-        cutoff = tx.now - self.kept - _MARGIN
+        cutoff = clock.age_now(tx) - self.kept - _MARGIN
         # In a younger database, only closures that were left out are that old, perhaps by a wrong clock.
-        if not clock.is_trusted(tx) or cutoff < (tx.gate.first_started_at or cutoff):
+        if cutoff < (tx.gate.first_started_at or cutoff):
             return EPOCH
-        has_org = self.settings.salesforce_url or JOB_PREFIX + RECONCILE in registry.known_names(tx)
+        has_org = tx.shared.org_connected
         return min(cutoff, prunable_before(tx, self.settings), _read_until(tx) if has_org else cutoff)
 
 
@@ -97,15 +95,15 @@ class PruneLogs(PeriodicJob):
     def run(self, cursor: int | None) -> int | None:
         """The cursor is the place in `batches`. Each is repeated until it finds nothing."""
         batches: list[Callable[[Tx], int]] = [
-            lambda tx: _oldest(tx, events, "received_at", tx.now - self.kept),
-            lambda tx: _oldest(tx, audit, "at", tx.now - max(self.kept, AUDIT_KEPT)),
+            lambda tx: _oldest(tx, events, "received_at", clock.age_now(tx) - self.kept),
+            lambda tx: _oldest(tx, audit, "at", clock.age_now(tx) - max(self.kept, AUDIT_KEPT)),
             _chunks_of_ended_chains,
-            lambda tx: _chains(tx, tx.now - self.kept),
+            lambda tx: _chains(tx, clock.age_now(tx) - self.kept),
             lambda tx: counters.fold(tx, tx.now - COUNTERS_KEPT, minutes=30),
         ]
         for place in range(cursor or 0, len(batches)):
             with self.db.write() as tx:
-                if clock.is_trusted(tx) and batches[place](tx):
+                if batches[place](tx):
                     return place
         return None
 
@@ -130,7 +128,7 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, kept: timedelta, 
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
         | (has_key & ~callouts.c.key_dismissed)
-        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= tx.now - kept)
+        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= clock.age_now(tx) - kept)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )
     in_use = union(

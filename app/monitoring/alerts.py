@@ -16,8 +16,9 @@ from app.core.times import iso
 from app.core.tracing import untraced
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.logs import log
-from app.monitoring import health, pages
-from app.monitoring.health import ALL_CLEAR, DATABASE, NO_WORKER, Health, Problem
+from app.monitoring import health
+from app.monitoring.health import Health
+from app.monitoring.problems import ALL_CLEAR, DATABASE, NO_WORKER, Problem, database_problem
 from app.settings import PREFIX, Settings
 
 # A condition must last this many sweep intervals, so that a restart or a brief fault sends no alert. A stage
@@ -58,7 +59,7 @@ class Alerts:
             if trouble is None:
                 self._check_conditions(current)
         except DatabaseUnavailable as error:
-            trouble = health.database_problem(error)
+            trouble = database_problem(error)
         self._check_database(trouble)
 
     def _check_database(self, trouble: Problem | None) -> None:
@@ -116,8 +117,8 @@ class Alerts:
         if problem:
             title, body, kind = f"caserelay: {problem.summary}", problem.advice, apprise.NotifyType.FAILURE
             if self._settings.public_url:
-                page = pages.page_of(problem)
-                body += f"\n{self._settings.public_url}{page.path if page else '/'}"
+                page = next((step.page for step in problem.steps if step.page), "/")
+                body += f"\n{self._settings.public_url}{page}"
         else:
             title, body, kind = "caserelay: all clear", ALL_CLEAR[name], apprise.NotifyType.SUCCESS
         with untraced():

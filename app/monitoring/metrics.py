@@ -17,7 +17,8 @@ from prometheus_client.registry import Collector
 
 from app.callouts import counters
 from app.db import Tx
-from app.monitoring.health import ALL_CLEAR, Health
+from app.monitoring.health import Health
+from app.monitoring.problems import ALL_CLEAR
 from app.monitoring.status import Stats
 from app.workforce.replies import Outcome
 
@@ -84,9 +85,9 @@ def _gauges(current: Stats) -> Iterator[Metric]:
         ("job_limit", "Jobs that may run at once", current.limit),
         ("window", "Requests that may be out at once", current.window),
         ("rate_limit", "Requests a second that may start", current.rate_limit),
-        ("breaker_open", "1 while only probes are sent", current.breaker == "open"),
+        ("breaker_open", "1 while the breaker sets the pace", current.breaker == "open"),
         ("paused", "1 while sending is paused", current.paused),
-        ("waits_for_reconcile", "1 while a restore stops sending", current.waits_for_reconcile),
+        ("waits_for_reconcile", "1 while closures wait for their receipts", current.waits_for_reconcile),
         ("cases_awaiting_lookup", "Cases that wait to be read from the org", current.cases_awaiting_lookup),
         ("workers", "Living workers", current.workers),
         ("overdue_callouts", "Live callouts undelivered past the deadline", current.overdue),

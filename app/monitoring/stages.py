@@ -11,12 +11,12 @@ from enum import StrEnum
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
-from app.callouts.records import State, Writeback
+from app.callouts import outage
+from app.callouts.records import SEND_LANES, State
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.cases import PUSHED
-from app.core.fields import needs_org
-from app.db import Tx, shared_settings
-from app.db.schema import KEY_UNWRITTEN, TO_ANNOUNCE, UNDELIVERED, callouts, chains, events, links
+from app.db import Tx
+from app.db.schema import TO_ANNOUNCE, callouts, chains, events, links
 from app.lanes import Lane
 from app.monitoring.status import Stats
 from app.queue import periodic, registry, store
@@ -24,6 +24,7 @@ from app.queue.periodic import PeriodicStatus
 from app.settings import Settings
 from app.trigger import refusals
 from app.trigger.hook_kind import HOOKS_JOB
+from app.workforce import breaker
 
 NO_ORG = "no living worker has the org's login"
 _SAMPLE = 1000
@@ -44,7 +45,7 @@ class StageName(StrEnum):
 
 # The periodic jobs that need an org. Every other one is housekeeping.
 _ORG_JOBS = {
-    StageName.LOOKUP: ("lookup", "fields", "users"),
+    StageName.LOOKUP: ("lookup", "receipts", "fields", "users"),
     StageName.WRITEBACK: ("writeback",),
     StageName.RECONCILE: ("reconcile",),
     StageName.HISTORY: ("history",),
@@ -83,7 +84,7 @@ def read(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
             for stage, names in _ORG_JOBS.items()
         }
         by_name[StageName.LOOKUP].waiting = _awaiting_org(tx, stats)
-        _add_keys(tx, by_name[StageName.WRITEBACK], stats)
+        by_name[StageName.WRITEBACK].waiting = stats.keys_pending
         found += by_name.values()
     else:
         found += _without_org_worker(tx, settings, stats)
@@ -110,18 +111,12 @@ def _delivery(tx: Tx, stats: Stats) -> Stage:
     gate, retrying = tx.gate, stats.callouts[State.RETRYING]
     waiting = stats.callouts[State.PENDING] + retrying
     stage = Stage(name=StageName.DELIVERY, waiting=waiting, succeeded_at=gate.delivered_at)
-    if stats.paused or stats.waits_for_reconcile:
-        return stage
-    if due_since := store.due_since(tx, (Lane.LIVE, Lane.BACKFILL, Lane.UNSURE)):
-        paced_until = gate.next_send_at if gate.rate_limit else None
+    stage.failing_since = outage.failing_since(tx)
+    stage.error = gate.delivery_error if stage.failing_since else None
+    is_held_back = stats.paused or gate.settings_differ_since or gate.rules_cursor is not None
+    if not is_held_back and (due_since := store.due_since(tx, SEND_LANES)):
+        paced_until = breaker.next_start(tx) if breaker.allowance(tx) == 0 else None
         stage.due_since = _latest([due_since, gate.delivered_at, gate.resumed_at, paced_until])
-    if gate.failing_since:
-        # An outage whose callouts were all cancelled since must not be counted against later ones.
-        tried = select(callouts.c.trying_since).where(UNDELIVERED, callouts.c.state == State.RETRYING)
-        first_tried = tx.scalar(select(func.min(tried.limit(_SAMPLE).subquery().c.trying_since)))
-        if first_tried:
-            stage.failing_since = _latest([gate.failing_since, first_tried, gate.resumed_at])
-        stage.error = gate.delivery_error if waiting else None
     return stage
 
 
@@ -136,23 +131,9 @@ def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:
     )
 
 
-def _add_keys(tx: Tx, stage: Stage, stats: Stats) -> None:
-    """The job succeeds even while the org refuses one key, as for a locked Case, so look at the keys."""
-    stage.waiting = stats.keys_pending
-    pending = select(callouts.c.delivered_at, callouts.c.writeback_error).where(
-        KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING, ~callouts.c.key_dismissed
-    )
-    oldest = tx.execute(pending.order_by(callouts.c.id).limit(1)).first()
-    if oldest and oldest.writeback_error:
-        stage.failing_since = _earliest([stage.failing_since, oldest.delivered_at])
-        stage.error = stage.error or oldest.writeback_error
-
-
 def _without_org_worker(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
-    """A missing org is a problem if this process has its login, or if closures cannot go without it."""
-    shared = shared_settings.current(tx, settings)
-    is_needed = shared.case_filter or needs_org(shared.workforce_fields) or store.depth(tx, Lane.UNREAD, 1)
-    if not (settings.salesforce_url or is_needed):
+    """A missing org is a problem if this process has its login, or if closures wait for it."""
+    if not (settings.salesforce_url or _awaiting_org(tx, stats)):
         return []
     since = registry.alive_since(tx)
     waiting = {StageName.LOOKUP: _awaiting_org(tx, stats), StageName.WRITEBACK: stats.keys_pending}
@@ -162,7 +143,8 @@ def _without_org_worker(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]
 
 
 def _awaiting_org(tx: Tx, stats: Stats) -> int:
-    return stats.cases_awaiting_lookup + store.depth(tx, Lane.UNREAD, at_most=100 * _SAMPLE)
+    lanes = (Lane.AWAITS_RECEIPT, Lane.AWAITS_FIELDS)
+    return stats.cases_awaiting_lookup + sum(store.depth(tx, lane, at_most=100 * _SAMPLE) for lane in lanes)
 
 
 def _chains(tx: Tx, settings: Settings, known: set[str]) -> Stage:

@@ -8,20 +8,21 @@ from pydantic import BaseModel, Field
 from sqlalchemy import exists, func, select
 
 from app.callouts import counters
-from app.callouts.kind import waits_for_reconcile
 from app.callouts.records import KEY_NOT_FOUND, KEY_REFUSED, QUEUED, State, Writeback
 from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
-from app.db import Tx, checkpoints, shared_settings
+from app.db import Row, Tx, checkpoints, clock, shared_settings
 from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, attempts, callouts, chains, events, lookups
 from app.lanes import Lane
 from app.queue import periodic, registry, store
 from app.settings import Settings
 from app.trigger.decisions import PASSING_HOLDS
 from app.trigger.diff import LEFT_OUT
-from app.workforce.breaker import Breaker
+from app.workforce import breaker
 
 _SAMPLE = 5000
+# A callout is overdue once it has been failing for this many times ALERT_AFTER, even while others succeed.
+LONG_FAILING = 30
 
 _LIVE = [source for source in Source if source is not Source.BACKFILL]
 # Lanes whose jobs need a plugin or an org, which a worker may lack.
@@ -44,6 +45,8 @@ class Stats(BaseModel):
     running: int = Field(description="Jobs of every kind, over all processes")
     limit: int
     overdue: int = Field(description="Live callouts that are undelivered past the deadline")
+    long_failing: int = Field(description="Callouts that have been failing for 30 times ALERT_AFTER")
+    longest_failing: str | None = Field(description="The first of those, and its last error")
     paused: bool
     breaker: Literal["closed", "open"]
     breaker_opened_at: datetime | None
@@ -57,8 +60,9 @@ class Stats(BaseModel):
     cases_awaiting_lookup: int = Field(description="Cases that wait to be read from the org")
     oldest_lookup_at: datetime | None
     not_an_agent: dict[str, int] = Field(description="Closures ever left out for their user's type, by type")
-    waits_for_reconcile: bool = Field(description="After a restore, nothing is sent until a reconcile ends")
+    waits_for_reconcile: bool = Field(description="After a gap, closures wait for their receipts")
     shared_settings: dict[str, str] = Field(description="The values in force, for every process")
+    differing_settings: list[str] = Field(description="Those on which the workers differ; nothing is sent")
     failed_chains: int
     org_connected: bool
     keys_pending: int
@@ -82,7 +86,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
     def count(*conditions: Any) -> int:
         return int(tx.scalar(select(func.count()).select_from(callouts).where(*conditions)))
 
-    totals, breaker = counters.totals(tx), Breaker.load(tx)
+    totals, workers = counters.totals(tx), registry.alive(tx)
     states: dict[State, int] = {
         s: count(UNDELIVERED, callouts.c.state == s) for s in State if s is not State.DELIVERED
     }
@@ -95,17 +99,24 @@ def stats(tx: Tx, settings: Settings) -> Stats:
     )
     used, allowed = allowance.value if allowance else (None, None)
     live = UNDELIVERED, callouts.c.state.in_(_OWED), callouts.c.source.in_(_LIVE)
+    failing_from = tx.now - timedelta(seconds=LONG_FAILING * settings.alert_after)
+    long_failing = UNDELIVERED, callouts.c.state == State.RETRYING, callouts.c.trying_since <= failing_from
+    first = tx.execute(
+        select(callouts).where(*long_failing).order_by(callouts.c.trying_since).limit(1)
+    ).first()
     return Stats(
         callouts={state: states[state] for state in State},
         running=store.running(tx),
-        limit=tx.gate.job_limit,
-        overdue=count(*live, callouts.c.closed_at < tx.now - settings.deadline),
+        limit=tx.shared.max_running_jobs,
+        overdue=count(*live, callouts.c.closed_at < clock.org_now(tx) - settings.deadline),
+        long_failing=count(*long_failing) if first else 0,
+        longest_failing=first and _described(first),
         paused=tx.gate.paused,
-        breaker="open" if breaker.is_open else "closed",
-        breaker_opened_at=breaker.opened_at,
-        window=breaker.window,
-        rate_limit=tx.gate.rate_limit,
-        workers=len(registry.alive(tx)),
+        breaker="open" if tx.gate.opened_at else "closed",
+        breaker_opened_at=tx.gate.opened_at,
+        window=breaker.window(tx),
+        rate_limit=tx.shared.workforce_rate_limit,
+        workers=len(workers),
         unclaimable_jobs={job.name: job.jobs for job in registry.unclaimable(tx, _OPTIONAL_LANES)},
         oldest_waiting_at=_oldest_waiting(tx),
         awaiting_lookup=count(_AWAITS_LOOKUP, callouts.c.state == State.HELD),
@@ -117,10 +128,11 @@ def stats(tx: Tx, settings: Settings) -> Stats:
             for name, total in totals.most_common()
             if name.startswith(counters.NOT_AN_AGENT)
         },
-        waits_for_reconcile=waits_for_reconcile(tx, settings),
-        shared_settings=shared_settings.as_text(shared_settings.current(tx, settings)),
+        waits_for_reconcile=store.depth(tx, Lane.AWAITS_RECEIPT, 1) > 0,
+        shared_settings=tx.shared.as_text(),
+        differing_settings=shared_settings.differing(registry.settings(tx)) if workers else [],
         failed_chains=tx.scalar(select(func.count()).where(chains.c.state == ChainState.FAILED)),
-        org_connected=settings.salesforce_url is not None,
+        org_connected=tx.shared.org_connected,
         keys_pending=count(*pending_keys),
         keys_failed=count(KEY_UNWRITTEN, callouts.c.writeback == Writeback.FAILED),
         keys_refused=count(*KEY_REFUSED),
@@ -135,6 +147,11 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         routine_errors={job.name: job.error for job in periodic.statuses(tx) if job.error},
         as_of=tx.now,
     )
+
+
+def _described(callout: Row) -> str:
+    case = callout.case_number or callout.case_id
+    return f"The first is callout {callout.id}, for Case {case}. Its last error: {callout.reason}."
 
 
 def _hold_reasons(tx: Tx) -> list[str]:

@@ -1,4 +1,4 @@
 """A durable job queue under one global limit. It knows nothing of what its jobs do.
 
-The database decides who holds a job and until when. A worker's own clock may only make it stop early.
+The database says who holds a job. Only monotonic clocks say for how long; see `app.queue.takeover`.
 """

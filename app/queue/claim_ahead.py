@@ -72,7 +72,7 @@ class AheadCycle:
         lane = min(slots.ready)
         if lane not in kind.lanes or not kind.may_claim_ahead(tx):
             return []
-        return store.claim(tx, lane, self.wanted, slots.leased_until, ahead=True)
+        return store.claim(tx, lane, self.wanted, slots.worker, ahead=True)
 
 
 class ClaimAhead:
@@ -99,6 +99,10 @@ class ClaimAhead:
         job = self._waiting.popleft()
         self.unrecorded.started.append(job.claim)
         return job
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [job.claim for job in self._waiting]
 
     @property
     def runs_low(self) -> bool:

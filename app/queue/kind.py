@@ -34,8 +34,8 @@ class Kind(ABC, Generic[Work, Result]):
         return [claim for lane in self.lanes for claim in slots.claim(lane, names=self.names)]
 
     @abstractmethod
-    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Work]:
-        """Read what running each job needs, in the order of `claims`."""
+    def prepare(self, tx: Tx, claims: list[Claim]) -> Sequence[Work | None]:
+        """Read what running each job needs, in the order of `claims`. None for one that it has put aside."""
 
     @abstractmethod
     async def run(self, work: Work) -> Result:
@@ -50,6 +50,12 @@ class Kind(ABC, Generic[Work, Result]):
 
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         """Record that these jobs ended without a result. They are already ready to run again."""
+
+    def come_due(self, tx: Tx, refs: list[int]) -> None:
+        """These scheduled jobs have just become ready, and may be put off again."""
+
+    def after_gap(self, tx: Tx) -> None:
+        """The database may have been restored; see `app.queue.gaps`."""
 
     def sweep(self, tx: Tx) -> None:
         """Enqueue work that has come due. Every worker calls this once a sweep interval."""

@@ -37,6 +37,8 @@ class PeriodicJob(ABC):
     name: ClassVar[str]
     # Seconds from the end of one run to the start of the next.
     interval: float
+    # Whether an error stands until a whole run has none. Otherwise the next step that succeeds ends it.
+    judged_by_run: ClassVar[bool] = False
 
     @abstractmethod
     def run(self, cursor: Any) -> Any:
@@ -121,6 +123,11 @@ def wake(tx: Tx, name: str) -> None:
     store.hasten(tx, JOB_PREFIX + name, [SINGLETON])
 
 
+def wake_all(tx: Tx) -> None:
+    for name in tx.execute(select(periodic_jobs.c.name)).scalars().all():
+        wake(tx, name)
+
+
 def statuses(tx: Tx) -> list[PeriodicStatus]:
     query = select(periodic_jobs, jobs.c.due_at, jobs.c.claim, _DUE_SINCE).join_from(
         periodic_jobs, jobs, (jobs.c.ref == SINGLETON) & (jobs.c.name == JOB_PREFIX + periodic_jobs.c.name)
@@ -140,8 +147,8 @@ def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> floa
     rest = Rest(job.interval) if result.cursor is None else result.cursor
     error = result.error or (rest.error if isinstance(rest, Rest) else None)
     if error:
-        _set(tx, job.name, error=error, failing_since=stored.failing_since or step.began_at)
-    else:
+        _set(tx, job.name, error=error, failing_since=min(tx.now, stored.failing_since or step.began_at))
+    elif isinstance(rest, Rest) or not job.judged_by_run:
         _set(tx, job.name, error=None, failing_since=None, succeeded_at=tx.now)
 
     if result.error:

@@ -1,17 +1,21 @@
-"""A worker's poll cycle: one transaction that records results, renews leases, sweeps and claims."""
+"""A worker's poll cycle: one transaction that records results, beats, sweeps and claims."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from typing import Any
 
-from app.db import Database, Tx, clock
-from app.queue import registry, store
+from app.db import Database, Tx
+from app.queue import gaps, registry, store
 from app.queue.claim_ahead import AheadCycle
 from app.queue.kind import AnyKind, Finished
+from app.queue.registry import Registration
 from app.queue.slots import Lanes, Slots
 from app.queue.store import Claim
 from app.queue.sweep import give_back, sweep
+from app.queue.takeover import Watch
+
+# Seconds until the next poll cycle, when this one has left work for it.
+AT_ONCE = 0.001
 
 
 @dataclass
@@ -37,38 +41,40 @@ class PendingResults:
 
 @dataclass
 class PollCycle:
-    worker_id: str
+    worker: Registration
+    number: int
     kinds: Sequence[AnyKind]
     lanes: Lanes
-    lease: timedelta
+    watch: Watch
     results: PendingResults
-    running: list[Claim]
+    # The jobs that this worker runs, or has claimed ahead.
+    held: list[Claim]
     ahead: AheadCycle
-    renews: bool
+    beats: bool
     sweeps: bool
     claims: bool
-    # The database's time at this worker's last write. `run` updates it.
-    last_write_at: datetime | None = None
 
     # Filled in by `run`.
     claimed: list[tuple[AnyKind, Claim, Any]] = field(default_factory=list)
-    expired: list[Claim] = field(default_factory=list)  # running here, but no longer leased to this worker
+    taken_over: list[Claim] = field(default_factory=list)
     paused: bool = False
     more_due: bool = False
     ask_again_in: float | None = None
 
     def run(self, db: Database) -> None:
-        if not (self.results or self.ahead or self.renews or self.sweeps or self._finds_work(db)):
+        if not (self.results or self.ahead or self.beats or self.sweeps or self._finds_work(db)):
             return
         with db.write() as tx:
             self.paused = tx.gate.paused
-            self._watch_clock(tx)
+            if gaps.is_open(tx):
+                gaps.end(tx, self.kinds)
+                self.beats = True
             self._record(tx)
             self.ahead.record(tx)
-            if self.renews:
-                self._renew(tx)
+            if self.beats:
+                self._beat(tx)
             if self.sweeps:
-                self.more_due = sweep(tx, self.kinds)
+                self.more_due = sweep(tx, self.kinds, self.watch)
             if self.claims:
                 self._claim(tx)
             # No need to wake this worker: it has just claimed what it could.
@@ -77,17 +83,9 @@ class PollCycle:
     def _finds_work(self, db: Database) -> bool:
         """An idle worker looks without taking the gate."""
         with db.read() as tx:
-            self.paused, slots = tx.gate.paused, Slots(tx, self.lanes, self.lease)
+            self.paused, slots = tx.gate.paused, Slots(tx, self.lanes, self.worker.id)
         lanes = {lane for kind in self.kinds if not (self.paused and kind.pauses) for lane in kind.lanes}
         return self.claims and not lanes.isdisjoint(slots.ready) and slots.free > 0
-
-    def _watch_clock(self, tx: Tx) -> None:
-        """Before anything else, so that times from before and after a jump are not mixed."""
-        if self.last_write_at and clock.has_jumped(self.last_write_at, tx.now):
-            self.renews = True
-        if self.renews or self.sweeps:
-            clock.watch(tx)
-        self.last_write_at = tx.now
 
     def _record(self, tx: Tx) -> None:
         held = store.finish(tx, [job.claim for job in self.results.finished])
@@ -96,19 +94,23 @@ class PollCycle:
                 kind.finish(tx, finished, held)
         give_back(tx, self.kinds, self.results.stopped)
 
-    def _renew(self, tx: Tx) -> None:
-        until = tx.now + self.lease
-        renewed = store.renew(tx, self.running, until)
-        self.expired = [claim for claim in self.running if claim.token not in renewed]
-        registry.check_in(tx, self.worker_id, {name for kind in self.kinds for name in kind.names}, until)
+    def _beat(self, tx: Tx) -> None:
+        registry.beat(tx, self.worker, self.number)
+        stored = {claim.token: claim for claim in store.claimed_by(tx, [self.worker.id])}
+        self.taken_over = [claim for claim in self.held if claim.token not in stored]
+        # A commit that seemed to fail may have claimed jobs that this worker never started.
+        unknown = stored.keys() - {claim.token for claim in self.held}
+        give_back(tx, self.kinds, [stored[token] for token in unknown])
 
     def _claim(self, tx: Tx) -> None:
-        slots = Slots(tx, self.lanes, self.lease)
+        slots = Slots(tx, self.lanes, self.worker.id)
         for kind in self.kinds:
             if self.paused and kind.pauses:
                 continue
             claims = kind.claim(tx, slots) + self.ahead.claim(tx, kind, slots)
-            if claims:
-                prepared = zip(claims, kind.prepare(tx, claims), strict=True)
-                self.claimed += [(kind, claim, work) for claim, work in prepared]
+            for claim, work in zip(claims, kind.prepare(tx, claims) if claims else (), strict=True):
+                if work is None:
+                    slots.ask_again_in = AT_ONCE
+                else:
+                    self.claimed.append((kind, claim, work))
         self.ask_again_in = slots.ask_again_in

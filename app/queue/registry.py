@@ -1,17 +1,25 @@
-"""Which workers are alive, and what they can run. It informs operators and decides nothing."""
+"""The workers: their heartbeats, their settings, and what they can run.
+
+A worker has a row from its first heartbeat until it stops or is taken over. Readers that look only once, such
+as `status`, cannot watch its count, so they go by the time of its last heartbeat.
+"""
 
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select, update
+from sqlalchemy import delete, func, insert, select
 
-from app.db import Tx
+from app.db import Row, Tx, among, shared_settings
 from app.db.schema import READY, jobs, workers
+from app.queue import periodic
 
-_STAY_ALIVE = update(workers).where(
-    workers.c.id == bindparam("worker_id"), workers.c.alive_until >= bindparam("now")
-)
+
+class Registration(NamedTuple):
+    id: str
+    job_names: list[str]
+    settings: str
+    lease: float
 
 
 class Unclaimable(NamedTuple):
@@ -21,28 +29,30 @@ class Unclaimable(NamedTuple):
     due_since: datetime
 
 
-def check_in(tx: Tx, worker_id: str, job_names: Collection[str], until: datetime) -> None:
-    if not tx.execute(_STAY_ALIVE, worker_id=worker_id, now=tx.now, alive_until=until).rowcount:
-        check_out(tx, worker_id)
-        row = {"id": worker_id, "job_names": sorted(job_names), "alive_since": tx.now, "alive_until": until}
-        tx.execute(insert(workers).values(row))
+def beat(tx: Tx, worker: Registration, count: int) -> None:
+    last = tx.execute(delete(workers).where(workers.c.id == worker.id).returning(workers)).first()
+    since = last.alive_since if last and _is_alive(last, tx.now) else tx.now
+    tx.send(insert(workers).values(**worker._asdict(), beats=count, beat_at=tx.now, alive_since=since))
+    tx.set_gate(beat_at=tx.now)
+    _compare_settings(tx)
 
 
-def check_out(tx: Tx, worker_id: str) -> None:
-    tx.execute(delete(workers).where((workers.c.id == worker_id) | (workers.c.alive_until < tx.now)))
+def remove(tx: Tx, worker_ids: Collection[str]) -> None:
+    tx.execute(delete(workers).where(among(workers.c.id, worker_ids)))
+    _compare_settings(tx)
+
+
+def settings(tx: Tx) -> list[str]:
+    return list(tx.execute(select(workers.c.settings)).scalars())
 
 
 def alive(tx: Tx) -> dict[str, list[str]]:
-    rows = tx.execute(select(workers.c.id, workers.c.job_names).where(workers.c.alive_until >= tx.now))
-    return {row.id: row.job_names for row in rows}
+    return {row.id: row.job_names for row in _alive(tx)}
 
 
 def alive_since(tx: Tx) -> datetime | None:
-    """Since when the longest-running living worker has checked in without a gap."""
-    since: datetime | None = tx.scalar(
-        select(func.min(workers.c.alive_since)).where(workers.c.alive_until >= tx.now)
-    )
-    return since
+    """Since when the longest-running living worker has missed no heartbeat."""
+    return min((row.alive_since for row in _alive(tx)), default=None)
 
 
 def known_names(tx: Tx) -> set[str]:
@@ -57,3 +67,19 @@ def unclaimable(tx: Tx, lanes: Collection[int]) -> list[Unclaimable]:
     )
     found = (Unclaimable(*row) for row in tx.execute(ready.group_by(jobs.c.name, jobs.c.lane)))
     return [each for each in found if each.name not in known]
+
+
+def _compare_settings(tx: Tx) -> None:
+    differed = tx.gate.settings_differ_since is not None
+    if shared_settings.agree(tx, settings(tx)):
+        periodic.wake_all(tx)
+    if differed and tx.gate.settings_differ_since is None:
+        tx.set_gate(resumed_at=tx.now)
+
+
+def _alive(tx: Tx) -> list[Row]:
+    return [row for row in tx.execute(select(workers)) if _is_alive(row, tx.now)]
+
+
+def _is_alive(worker: Row, now: datetime) -> bool:
+    return bool(abs((now - worker.beat_at).total_seconds()) <= worker.lease)

@@ -34,10 +34,11 @@ class NewJob(NamedTuple):
     ref: int  # the row that the job works for; a name has one job for each
     due_at: datetime | None = None  # None is ready at once
     tries: int = 0
+    not_before: datetime | None = None  # `bring_forward` stops here
 
 
 class Claim(NamedTuple):
-    """A running job. Only the holder of `token` may renew or finish it."""
+    """A running job. Only the holder of `token` may finish it."""
 
     token: int
     name: str
@@ -54,9 +55,9 @@ RUNNING = CLAIMED & ~jobs.c.ahead
 _OURS = among(jobs.c.claim, "tokens") & CLAIMED
 _OWNED = among(jobs.c.ref, "refs") & (jobs.c.name == bindparam("job_name"))
 _FINISH = delete(jobs).where(_OURS).returning(jobs.c.claim)
-_RENEW = update(jobs).where(_OURS).values(leased_until=bindparam("until")).returning(jobs.c.claim)
+_CLAIMED_BY = select(*CLAIM_COLUMNS).where(CLAIMED, among(jobs.c.worker, "workers"))
 _GIVE_SLOTS = update(jobs).where(_OURS).values(ahead=False)
-_RELEASE = update(jobs).where(_OURS).values(claim=None, leased_until=None, ahead=False)
+_RELEASE = update(jobs).where(_OURS).values(claim=None, worker=None, ahead=False)
 _HELD = select(jobs.c.claim).where(_OURS)
 _DEPTH = select(func.count()).select_from(
     select(jobs.c.id).where(READY, jobs.c.lane == bindparam("lane")).limit(bindparam("at_most")).subquery()
@@ -67,7 +68,7 @@ _COUNT_RUNNING = select(func.count()).select_from(jobs).where(RUNNING)
 def enqueue(tx: Tx, new: Collection[NewJob]) -> None:
     """A job that exists already, by name and `ref`, is left as it is."""
     if new:
-        rows = [{**job._asdict(), "due_since": job.due_at or tx.now} for job in new]
+        rows = [{**job._asdict(), "due_since": tx.now} for job in new]
         tx.send(_insert(tx.dialect), rows=rows)
         tx.made_work |= any(job.due_at is None for job in new)
 
@@ -80,10 +81,19 @@ def hasten(tx: Tx, name: str, refs: Iterable[int]) -> None:
     tx.made_work = True
 
 
-def bring_forward(tx: Tx, name: str, refs: Iterable[int]) -> None:
-    """Make these scheduled jobs ready. They keep their tries."""
-    scheduled = update(jobs).where(_OWNED, jobs.c.due_at.is_not(None)).values(due_at=None, due_since=tx.now)
-    tx.send(scheduled, job_name=name, refs=refs)
+def bring_forward(tx: Tx, name: str) -> None:
+    """Make every scheduled job of this name due, or as soon as it may be. They keep their tries."""
+    now = literal(tx.now, jobs.c.due_at.type)
+    soonest = case((jobs.c.not_before > now, jobs.c.not_before), else_=now)
+    tx.send(update(jobs).where(jobs.c.due_at > now, jobs.c.name == name).values(due_at=soonest))
+
+
+def schedule(tx: Tx, name: str, refs: Collection[int], due_at: datetime | None) -> None:
+    """Set when these waiting jobs are due; None makes them ready. They keep their tries."""
+    if refs:
+        waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=due_at, due_since=tx.now)
+        tx.send(waiting, job_name=name, refs=refs)
+        tx.made_work |= due_at is None
 
 
 def drop(tx: Tx, name: str, refs: Collection[int]) -> None:
@@ -96,29 +106,26 @@ def claim(
     tx: Tx,
     lane: int,
     count: int,
-    until: datetime,
+    worker: str,
     *,
     names: Collection[str] | None = None,
-    start: tuple[int, int] | None = None,
     ahead: bool = False,
 ) -> list[Claim]:
-    """Lease ready jobs. With `start`, only those with that many tries and an id from that one on."""
-    parameters: dict[str, object] = {"in_lane": int(lane), "count": count, "until": until, "slotless": ahead}
+    """Claim ready jobs, the least tried first and then the oldest."""
+    parameters: dict[str, object] = {"in_lane": int(lane), "count": count, "owner": worker, "slotless": ahead}
     if names is not None:
         parameters["names"] = names
-    if start is not None:
-        parameters["with_tries"], parameters["from_id"] = start
-    statement = _claim(tx.dialect, by_name=names is not None, by_id=start is not None)
+    statement = _claim(tx.dialect, by_name=names is not None)
     return [Claim(*row) for row in tx.execute(statement, token=secrets.randbits(62), **parameters).all()]
 
 
+def claimed_by(tx: Tx, workers: Collection[str]) -> list[Claim]:
+    return [Claim(*row) for row in tx.execute(_CLAIMED_BY, workers=workers).all()]
+
+
 def finish(tx: Tx, claims: Iterable[Claim]) -> set[int]:
-    """Delete the jobs. This and the next two return the tokens that were still good."""
+    """Delete the jobs. This and `release` return the tokens that were still good."""
     return _tokens(tx, _FINISH, claims)
-
-
-def renew(tx: Tx, claims: Iterable[Claim], until: datetime) -> set[int]:
-    return _tokens(tx, _RENEW, claims, until=until)
 
 
 def release(tx: Tx, claims: Iterable[Claim]) -> set[int]:
@@ -131,9 +138,8 @@ def release(tx: Tx, claims: Iterable[Claim]) -> set[int]:
 def move(tx: Tx, name: str, refs: Collection[int], lane: int) -> None:
     """Make these jobs ready in another lane. The caller holds any claim on them, and gives it up."""
     if refs:
-        moved = (
-            update(jobs).where(_OWNED).values(lane=int(lane), due_since=tx.now, claim=None, leased_until=None)
-        )
+        unclaimed = {"claim": None, "worker": None, "ahead": False}
+        moved = update(jobs).where(_OWNED).values(lane=int(lane), due_since=tx.now, **unclaimed)
         tx.send(moved, job_name=name, refs=refs)
         tx.made_work = True
 
@@ -179,9 +185,9 @@ def state_of(job: RowMapping, failing: bool) -> str:
     return "retrying" if failing else "scheduled"
 
 
-def _tokens(tx: Tx, statement: Executable, claims: Iterable[Claim], **parameters: object) -> set[int]:
+def _tokens(tx: Tx, statement: Executable, claims: Iterable[Claim]) -> set[int]:
     tokens = [claim.token for claim in claims]
-    return set(tx.execute(statement, tokens=tokens, **parameters).scalars().all()) if tokens else set()
+    return set(tx.execute(statement, tokens=tokens).scalars().all()) if tokens else set()
 
 
 @cache
@@ -190,12 +196,10 @@ def _insert(dialect: str) -> Executable:
 
 
 @cache
-def _claim(dialect: str, *, by_name: bool, by_id: bool) -> Executable:
+def _claim(dialect: str, *, by_name: bool) -> Executable:
     ready = select(jobs.c.id).where(READY, jobs.c.lane == bindparam("in_lane"))
     if by_name:
         ready = ready.where(among(jobs.c.name, "names"))
-    if by_id:
-        ready = ready.where(jobs.c.tries == bindparam("with_tries"), jobs.c.id >= bindparam("from_id"))
     chosen = (
         ready.order_by(jobs.c.tries, jobs.c.id).limit(bindparam("count")).correlate(None).scalar_subquery()
     )
@@ -205,7 +209,7 @@ def _claim(dialect: str, *, by_name: bool, by_id: bool) -> Executable:
         .where(jobs.c.id.in_(chosen) if dialect == "sqlite" else jobs.c.id == any_(func.array(chosen)))
         .values(
             claim=bindparam("token", type_=BigInteger) + jobs.c.id,
-            leased_until=bindparam("until"),
+            worker=bindparam("owner"),
             ahead=bindparam("slotless"),
         )
         .returning(*CLAIM_COLUMNS)

@@ -1,7 +1,6 @@
-"""The sweep: frees expired leases, and starts the jobs that have come due.
+"""The sweep: frees dead workers' jobs, and starts the jobs that have come due.
 
-Every worker sweeps, so none has to be elected. It cannot tell a dead worker from a stalled one, so a worker
-stops its own jobs shortly before their leases end.
+Every worker sweeps, so none has to be elected.
 """
 
 from collections.abc import Sequence
@@ -11,23 +10,32 @@ from sqlalchemy import bindparam, select, update
 from app.db import Tx, among
 from app.db.schema import jobs
 from app.logs import log
-from app.queue import store
+from app.queue import registry, store
 from app.queue.kind import AnyKind
 from app.queue.store import Claim
+from app.queue.takeover import Watch
 
 BATCH = 1000
 
-_EXPIRED = select(*store.CLAIM_COLUMNS).where(store.CLAIMED, jobs.c.leased_until <= bindparam("now"))
-_DUE = select(jobs.c.id).where(jobs.c.due_at <= bindparam("now")).order_by(jobs.c.due_at).limit(BATCH)
-_START = update(jobs).where(among(jobs.c.id, "ids")).values(due_at=None)
+_DUE = (
+    select(jobs.c.id, jobs.c.lane, jobs.c.ref)
+    .where(jobs.c.due_at <= bindparam("now"))
+    .order_by(jobs.c.due_at)
+    .limit(BATCH)
+)
+_START = update(jobs).where(among(jobs.c.id, "ids")).values(due_since=jobs.c.due_at, due_at=None)
 
 
-def sweep(tx: Tx, kinds: Sequence[AnyKind]) -> bool:
+def sweep(tx: Tx, kinds: Sequence[AnyKind], watch: Watch) -> bool:
     """Return whether more is due than one transaction may start."""
-    give_back(tx, kinds, [Claim(*row) for row in tx.execute(_EXPIRED, now=tx.now).all()])
-    if due := tx.execute(_DUE, now=tx.now).scalars().all():
-        tx.send(_START, ids=due)
+    if dead := watch.dead_workers(tx):
+        give_back(tx, kinds, store.claimed_by(tx, dead))
+        registry.remove(tx, dead)
+    if due := tx.execute(_DUE, now=tx.now).all():
+        tx.send(_START, ids=[job.id for job in due])
     for kind in kinds:
+        if refs := [job.ref for job in due if job.lane in kind.lanes]:
+            kind.come_due(tx, refs)
         kind.sweep(tx)
     return len(due) == BATCH
 

@@ -11,7 +11,7 @@ import socket
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import datetime, timedelta
+from itertools import count
 from typing import Any
 
 from app.db import Database, DatabaseUnavailable
@@ -20,8 +20,10 @@ from app.queue import registry
 from app.queue.claim_ahead import ClaimAhead
 from app.queue.kind import AnyKind, Finished
 from app.queue.poll import PendingResults, PollCycle
+from app.queue.registry import Registration
 from app.queue.slots import Lanes
 from app.queue.store import Claim
+from app.queue.takeover import Watch
 
 # Seconds between looks for work that another process enqueued.
 POLL = 0.2
@@ -29,8 +31,10 @@ POLL = 0.2
 GATHER = 0.01
 # Seconds between tries while the database is away.
 RETRY = 0.5
-# Fractions of a lease: when it is renewed, and when a worker that could not renew it stops its jobs.
+# Fractions of a lease: when a worker beats, and when one that could not beat stops its jobs.
 HEARTBEAT, FENCE = 0.2, 0.9
+# The most seconds between heartbeats, however long the lease. A minute without one is a gap.
+LONGEST_BEAT = 10
 
 
 class Worker:
@@ -57,7 +61,9 @@ class Worker:
         self._alarm_at = math.inf
         self._stop_by: float | None = None
         self._database_away = False
-        self._last_write_at: datetime | None = None
+        job_names = sorted({name for kind in kinds for name in kind.names})
+        self._registration = Registration(self.id, job_names, db.shared.as_json(), lease)
+        self._watch, self._cycles = Watch(self._registration, db.monotonic), count()
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -111,24 +117,26 @@ class Worker:
         self._wake.clear()
         self._alarm_at = math.inf
         began = self._db.monotonic()
+        ahead = self._ahead.begin_cycle(len(self._running))
         cycle = PollCycle(
-            self.id,
+            self._registration,
+            next(self._cycles),
             self._kinds,
             self._lanes,
-            timedelta(seconds=self._lease),
+            self._watch,
             self._results,
-            list(self._running),
-            self._ahead.begin_cycle(len(self._running)),
-            renews=began >= self._next_heartbeat,
+            [*self._running, *self._ahead.claims],
+            ahead,
+            beats=began >= self._next_heartbeat,
             sweeps=began >= self._next_sweep,
             claims=self._stop_by is None,
-            last_write_at=self._last_write_at,
         )
         self._results = PendingResults()
         try:
             await asyncio.get_running_loop().run_in_executor(thread, cycle.run, self._db)
         except Exception as error:
             self._keep_for_retry(cycle, error)
+            self._watch.start_again()
             self._report(error)
             await asyncio.sleep(RETRY)
             return 0
@@ -149,16 +157,15 @@ class Worker:
         self._ahead.retry(cycle.ahead)
 
     def _set_timers(self, cycle: PollCycle, began: float) -> None:
-        self._last_write_at = cycle.last_write_at
         if cycle.sweeps and not cycle.more_due:
             self._next_sweep = began + self._sweep_interval
-        if cycle.renews:
-            self._next_heartbeat = began + self._lease * HEARTBEAT
-            # Counted from before the database read its clock, so it comes before any of our leases ends.
+        if cycle.beats:
+            self._next_heartbeat = began + min(self._lease * HEARTBEAT, LONGEST_BEAT)
+            # Counted from before any other worker can have seen this heartbeat.
             self._set_fence(began + self._lease * FENCE)
 
     def _start_claimed(self, cycle: PollCycle, began: float) -> None:
-        for claim in cycle.expired:
+        for claim in cycle.taken_over:
             self._stop_job(claim)
         # If this process has stalled since it claimed them, the jobs may be another worker's by now.
         stalled = self._db.monotonic() > self._fence_at
@@ -195,7 +202,7 @@ class Worker:
             self._wake.set()
 
     def _set_fence(self, at: float) -> None:
-        """Stop every job at this time, unless the leases are renewed first."""
+        """Stop every job at this time, unless a heartbeat comes first."""
         if self._fence:
             self._fence.cancel()
         self._fence_at = at
@@ -213,7 +220,7 @@ class Worker:
 
     def _check_out(self) -> None:
         with suppress(DatabaseUnavailable), self._db.write() as tx:
-            registry.check_out(tx, self.id)
+            registry.remove(tx, [self.id])
 
     def _report(self, error: Exception | None) -> None:
         """An outage is logged when it begins and when it ends."""

@@ -109,7 +109,7 @@ def _is_as_it_began(tx: Tx, at: _Cursor) -> bool:
 
 def _lay_out(db: Database, settings: Settings) -> None:
     with db.read() as tx:
-        is_needed = clock.is_trusted(tx) and bool(days.out_of_date(tx, settings.timezone))
+        is_needed = not clock.skew(tx) and bool(days.out_of_date(tx, settings.timezone))
     if is_needed:
         with db.write() as tx:
             days.lay_out(tx, settings.timezone)

@@ -33,7 +33,7 @@ class KnownClosure:
 
     # The best fact for each question.
     closer: Fact | None = None
-    credited: Fact | None = None  # for AGENT_FIELD
+    credited: list[Fact] = field(default_factory=list)  # for AGENT_FIELD, the best first
     with_status: Fact | None = None
     merged: bool = False
 
@@ -53,6 +53,8 @@ class KnownClosure:
 
     @property
     def source(self) -> Source:
+        if self.notes and self.is_noted(Kind.BACKFILLED):
+            return Source.BACKFILL
         return _SOURCE_ORDER[min([_SOURCE_RANK[fact.source] for fact in self.facts if fact.source])]
 
     def delay(self, fact: Fact) -> timedelta:
@@ -65,6 +67,9 @@ class KnownClosure:
 
     def is_noted(self, *kinds: Kind) -> bool:
         return any(note.kind in kinds for note in self.notes)
+
+    def is_noted_for(self, kind: Kind, subject: str | None) -> bool:
+        return any((note.kind, note.subject) == (kind, subject) for note in self.notes)
 
 
 _SOURCE_ORDER = (Source.BACKFILL, *sorted(PUSHED), Source.LOOKUP, Source.RECONCILE)
@@ -206,7 +211,7 @@ def _choose_facts(closure: KnownClosure, following: KnownClosure | None, found: 
     closers = [fact for fact in facts if fact.user_id and names_the_closer(fact)]
     closure.closer = min(closers, key=by_trust, default=None)
     facts.sort(key=by_nearness)
-    closure.credited = next((fact for fact in facts if fact.credited), None)
+    closure.credited = [fact for fact in facts if fact.credited]
     closure.with_status = next((fact for fact in facts if fact.status), None)
     # A merge counts only in the closure's own status, since a record in another was merged afterwards.
     # A merge cannot be undone, so if the org shows the Case unmerged, it never was merged.

@@ -35,6 +35,10 @@ KEY_WITHOUT_RECEIPT = (
     "it is from before this database's first start, and the Case already has a key; "
     "resend it if the API does not have it"
 )
+KEY_REPLACED = (
+    "it is from before sending began, and a later closure's key hides whether it was sent then; "
+    "resend it if the API does not have it"
+)
 # Holds that may end by themselves, so the org is asked again.
 PASSING_HOLDS = (IN_THE_FUTURE, HIDDEN_USER, HIDDEN_CASE)
 
@@ -86,12 +90,16 @@ class Circumstances(NamedTuple):
     # The latest receipt on the Case that this database did not write.
     foreign_receipt: datetime | None
     has_foreign_key: bool
+    # The latest closure that was delivered live. Its key has replaced any that the Case had.
+    last_delivered: datetime | None
     is_selftest: bool
 
 
 def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
-    if policy.agent_field and closure.credited:
-        fact = closure.credited
+    # AGENT_FIELD may have named another field when a fact was read.
+    credited = [fact for fact in closure.credited if fact.subject in (None, policy.agent_field)]
+    if policy.agent_field and credited:
+        fact = credited[0]
         is_later = fact.seen_at is not None and closure.delay(fact) > timedelta(0)
         return Agent(
             fact.credited, AgentSource.AGENT_FIELD_LATER if is_later else AgentSource.AGENT_FIELD, fact
@@ -102,14 +110,19 @@ def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
 
 
 def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitted: bool) -> Decision:
-    """`is_admitted`: it has a callout already, so it is not too old even if the boundary has moved."""
+    """`is_admitted`: it has a callout already, so only START_AT can make it too old."""
     policy = given.policy
     if given.is_selftest:
         return LeftOut(Why.SELFTEST)
-    if not is_admitted and (too_old := _too_old(closure, policy)):
-        return too_old
     if closure.has_receipt:
         return LeftOut(Why.ALREADY_SENT)
+    if closure.source is Source.BACKFILL:
+        if given.has_foreign_key and closure.at < policy.sending_began:
+            return LeftOut(Why.HAS_KEY)
+    elif closure.at < policy.start_at:
+        return LeftOut(Why.TOO_OLD)
+    elif not is_admitted and (too_old := _too_old(closure, policy)):
+        return too_old
     if closure.is_noted(Kind.FILTERED):
         return LeftOut(Why.FILTERED)
     left_out = _ignored_status(closure, policy) or _ignored_user(closure, agent, given)
@@ -129,15 +142,12 @@ def _was_left_out(closure: KnownClosure, why: Why, subject: str | None) -> bool:
 
 
 def _too_old(closure: KnownClosure, policy: Policy) -> LeftOut | None:
-    source = closure.source
-    if source is Source.BACKFILL:
-        return None
     noted = any(note == Fact(Kind.LEFT_OUT, closure.at, reason=Why.TOO_OLD) for note in closure.notes)
     if noted or closure.at < policy.pushed_from:
         return LeftOut(Why.TOO_OLD)
     # History outlives our callouts, and its row for a pruned closure may be dated a little after it.
     may_be_pruned = not closure.is_dated and closure.at < policy.pruned_before + LONGEST_SAVE
-    if source is Source.RECONCILE and (may_be_pruned or closure.at < policy.reconciled_from):
+    if closure.source is Source.RECONCILE and (may_be_pruned or closure.at < policy.reconciled_from):
         # The subject limits this verdict to reconcile, so a pushed event can still send the closure.
         return LeftOut(Why.TOO_OLD, Source.RECONCILE)
     return None
@@ -190,16 +200,22 @@ def _need(closure: KnownClosure, agent: Agent, given: Circumstances, wants_histo
     # A closure from before the first start may have been sent from a database that is lost.
     is_doubtful = closure.at < policy.first_start or policy.is_in_the_future(closure.at)
     wants_case = is_doubtful or not closure.is_dated or agent.id is None
-    was_read = any(fact.source in FROM_ORG for fact in closure.facts)
-    if wants_case and not was_read and not closure.is_noted(Kind.CASE_READ, Kind.NOT_SHOWN):
+    was_read = closure.is_noted_for(Kind.CASE_READ, policy.agent_field) or any(
+        fact.source in FROM_ORG and fact.subject == policy.agent_field for fact in closure.facts
+    )
+    if wants_case and not was_read and not closure.is_noted(Kind.NOT_SHOWN):
         return Need.CASE
-    if policy.case_filter and not closure.is_noted(Kind.PASSED, Kind.NOT_SHOWN):
+    if _is_unfiltered(closure, policy) and not closure.is_noted(Kind.NOT_SHOWN):
         return Need.FILTER
     if wants_history:
         return Need.HISTORY
     if agent.id and policy.agent_user_types is not None and agent.id not in given.users:
         return Need.USER
     return None
+
+
+def _is_unfiltered(closure: KnownClosure, policy: Policy) -> bool:
+    return bool(policy.case_filter) and not closure.is_noted_for(Kind.PASSED, policy.filter_digest)
 
 
 def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> str | None:
@@ -209,9 +225,12 @@ def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> str | N
         return LATER_RECEIPT
     if given.has_foreign_key and closure.at < policy.first_start:
         return KEY_WITHOUT_RECEIPT
+    is_replaced = given.last_delivered and closure.at < min(given.last_delivered, policy.sending_began)
+    if is_replaced and closure.source is Source.BACKFILL:
+        return KEY_REPLACED
     if policy.is_in_the_future(closure.at):
         return IN_THE_FUTURE
-    if policy.case_filter and not closure.is_noted(Kind.PASSED):
+    if _is_unfiltered(closure, policy):
         return HIDDEN_CASE
     if agent.id is None and policy.agent_field:
         return f"{policy.agent_field} names no user"

@@ -7,8 +7,9 @@ half and the other gets a new one. When two are merged, only a callout that is u
 from collections import defaultdict
 from dataclasses import dataclass
 
-from app.callouts.records import State
-from app.core.cases import AgentSource
+from app.callouts import fields
+from app.callouts.records import QUEUED, State
+from app.core.cases import AgentSource, Source
 from app.trigger.closures import KnownClosure, closures
 from app.trigger.decisions import (
     LATER_RECEIPT,
@@ -28,7 +29,7 @@ from app.trigger.facts import SAME_SAVE, Kind, Why
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow, Timeline
 
-ASKING = "its agent has changed, and the org is being asked"
+ASKING = "its agent or a rule has changed, and the org is being asked"
 SAME_CLOSURE = "it turned out to be the same closure as another callout's"
 # A callout that a rule cancels has this before the rule's name as its reason.
 LEFT_OUT = "left out: "
@@ -72,6 +73,8 @@ def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
                 is_admitted = before.state != State.CANCELLED and closure.at >= before.closed_at
                 decision = decide(closure, agent, given, is_admitted)
                 after = _revised(after, agent, decision, has_new_receipt)
+                if before.state == State.CANCELLED != after.state and closure.source is Source.BACKFILL:
+                    after = after._replace(source=Source.BACKFILL)
         plans.append(Plan(closure, agent, decision, before, after, list(filter(_is_unsent, callouts[1:]))))
     return plans
 
@@ -95,7 +98,17 @@ def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circ
     foreign = [at for at in receipts if not any(abs(at - own) <= SAME_SAVE for own in delivered)]
     kinds = {fact.kind for fact in timeline.facts}
     has_foreign_key = Kind.KEY in kinds and not receipts
-    return Circumstances(policy, users, max(foreign, default=None), has_foreign_key, Kind.SELFTEST in kinds)
+    live = [
+        each.closed_at for each in timeline.callouts if each.was_delivered and each.source != Source.BACKFILL
+    ]
+    return Circumstances(
+        policy,
+        users,
+        max(foreign, default=None),
+        has_foreign_key,
+        max(live, default=None),
+        Kind.SELFTEST in kinds,
+    )
 
 
 def _precedence(callout: CalloutRow) -> tuple[object, ...]:
@@ -154,20 +167,34 @@ def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_rece
     if is_other_agent and not callout.is_counted and callout.agent_source != AgentSource.OPERATOR:
         callout = callout._replace(agent_id=agent.id, agent_source=agent.source, fact=agent.fact)
 
-    by_receipt = decision in (LeftOut(Why.ALREADY_SENT), Hold(LATER_RECEIPT))
-    # An operator outranks every rule, except a receipt that was not known then, as after a restore.
-    if callout.by_operator and not (by_receipt and has_new_receipt and not callout.forced):
-        if callout.agent_id is None:
-            return callout._replace(state=State.HELD, reason=NO_CLOSER)
-        return callout if agent_before else callout._replace(state=State.PENDING, reason=None)
+    has_new_agent = callout.agent_id != agent_before
+
+    is_sent_already = decision in (LeftOut(Why.ALREADY_SENT), Hold(LATER_RECEIPT))
+    if callout.by_operator:
+        # An operator outranks every rule, but could not know of a receipt that has only now been read.
+        yields_to_receipt = is_sent_already and has_new_receipt and not callout.forced
+        if not yields_to_receipt:
+            return _as_operator_wants(callout, had_agent=agent_before is not None)
+    elif callout.is_counted and not is_sent_already and decision != Send():
+        # The API may have counted it, and no rule can take that back.
+        return callout
 
     match decision:
         case LeftOut(why):
             return callout._replace(state=State.CANCELLED, reason=f"{LEFT_OUT}{why}")
-        case Hold(reason) if by_receipt or not callout.is_counted:
+        case Hold(reason):
             return callout._replace(state=State.HELD, reason=reason)
-        case Wait() if callout.agent_id != agent_before and callout.state != State.CANCELLED:
+        case Wait() if callout.state in QUEUED or (has_new_agent and callout.state != State.CANCELLED):
             return callout._replace(state=State.HELD, reason=ASKING)
+        case Send() if fields.is_own_hold(callout.reason) and not has_new_agent:
+            return callout
         case Send() if callout.state in (State.HELD, State.CANCELLED):
             return callout._replace(state=State.PENDING, reason=None)
     return callout
+
+
+def _as_operator_wants(callout: CalloutRow, had_agent: bool) -> CalloutRow:
+    """It is sent, as soon as it has an agent."""
+    if callout.agent_id is None:
+        return callout._replace(state=State.HELD, reason=NO_CLOSER)
+    return callout if had_agent else callout._replace(state=State.PENDING, reason=None)

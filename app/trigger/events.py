@@ -62,6 +62,7 @@ _EXPLANATIONS: dict[str, str] = {
     Why.FILTERED: "The Case does not match CASERELAY_CASE_FILTER.",
     Why.TOO_OLD: "It was closed before sending began, or has been pruned. A backfill can send it.",
     Why.ALREADY_SENT: "The Case has a receipt for this closure, so it was sent before.",
+    Why.HAS_KEY: "It is from before sending began, and the Case has a key, so it was probably sent then.",
     Why.SELFTEST: "`caserelay selftest` created the Case, so none of its closures is sent.",
 }
 

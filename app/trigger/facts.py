@@ -31,10 +31,19 @@ class Kind(StrEnum):
     PASSED = "passed"  # CASE_FILTER let it through
     FILTERED = "filtered"
     LEFT_OUT = "left_out"
+    BACKFILLED = "backfilled"  # a backfill asked for it
 
 
 NOTES = frozenset(
-    {Kind.CASE_READ, Kind.NOT_SHOWN, Kind.HISTORY_READ, Kind.PASSED, Kind.FILTERED, Kind.LEFT_OUT}
+    {
+        Kind.CASE_READ,
+        Kind.NOT_SHOWN,
+        Kind.HISTORY_READ,
+        Kind.PASSED,
+        Kind.FILTERED,
+        Kind.LEFT_OUT,
+        Kind.BACKFILLED,
+    }
 )
 
 
@@ -59,6 +68,7 @@ class Fact(NamedTuple):
     # The save that these values are from. None if the event had no time.
     seen_at: datetime | None = None
     # For LEFT_OUT: why, and the status or user that it was for. For PASSED and FILTERED: the filter's digest.
+    # For CASE_READ, and beside `credited`: the name of AGENT_FIELD.
     reason: str | None = None
     subject: str | None = None
 
@@ -80,4 +90,5 @@ class Why(StrEnum):
     FILTERED = "filtered"
     TOO_OLD = "too_old"
     ALREADY_SENT = "already_sent"
+    HAS_KEY = "has_key"
     SELFTEST = "selftest"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from app.callouts import counters
-from app.core.cases import PUSHED, CaseChange
+from app.core.cases import FROM_ORG, PUSHED, CaseChange
 from app.db import Database, Tx
 from app.db.schema import events
 from app.lanes import Lane
@@ -88,7 +88,7 @@ def record(
     for case_id, timeline in timelines.items():
         _drop_late_copies(timeline, plans[case_id])
 
-    store.save(tx, settings, timelines, plans)
+    store.save(tx, settings, policy, timelines, plans)
     tx.insert(events, log.finish())
     _note_intake(tx, changes, verdicts)
     _ask_the_org(tx, policy, judged, plans)
@@ -102,6 +102,7 @@ def add_change(timeline: Timeline | None, change: CaseChange, policy: Policy) ->
     if timeline is None:
         return Judged(change, ruling, is_news=False)
     timeline.case_number = timeline.case_number or change.new.number
+    timeline.was_read |= change.source in FROM_ORG
     facts = [*([ruling] if isinstance(ruling, Fact) else []), *other_facts(change, ruling, policy)]
     added = [timeline.add(fact) for fact in facts]
     return Judged(change, ruling, is_news=bool(added and added[0]))
@@ -109,7 +110,7 @@ def add_change(timeline: Timeline | None, change: CaseChange, policy: Policy) ->
 
 def _free_slots(tx: Tx) -> int:
     """Subtract the jobs that are already queued."""
-    free: int = tx.gate.job_limit - queue.running(tx)
+    free = tx.shared.max_running_jobs - queue.running(tx)
     return free - queue.depth(tx, Lane.LIVE, free) if free > 0 else 0
 
 

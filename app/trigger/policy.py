@@ -9,7 +9,7 @@ from typing import Self
 from app.core.cases import CaseRecord
 from app.core.org_names import OrgNames
 from app.core.times import EPOCH
-from app.db import Tx, checkpoints, clock, shared_settings
+from app.db import Tx, checkpoints, clock
 from app.settings import Settings
 
 # Salesforce retries an outbound message for this long.
@@ -33,6 +33,8 @@ class Policy:
     agent_user_types: frozenset[str] | None = None
     case_filter: str | None = None
     first_start: datetime = EPOCH
+    start_at: datetime = EPOCH
+    gap_end: datetime = EPOCH
     # The boundary with history, for closures that were pushed and for those that only reconcile found.
     pushed_from: datetime = EPOCH
     reconciled_from: datetime = EPOCH
@@ -41,30 +43,36 @@ class Policy:
     @classmethod
     def load(cls, tx: Tx, settings: Settings, *, org_statuses: bool = True) -> Self:
         """`org_statuses=False` saves a query where every record has IsClosed."""
-        settings = shared_settings.current(tx, settings)
-        # A process without the org's login leaves its lookups to one that has it.
-        connected = bool(settings.salesforce_url or settings.case_filter)
-        statuses = {status.casefold(): True for status in settings.closed_statuses}
+        shared, skew = tx.shared, clock.skew(tx)
+        connected = shared.org_connected
+        statuses = {status.casefold(): True for status in shared.closed_statuses}
         if connected:
             stored = checkpoints.get(tx, checkpoints.Name.STATUSES) if org_statuses else None
             statuses = stored.value if stored else {}
-        user_types = frozenset(name.casefold() for name in settings.agent_user_types)
+        user_types = frozenset(name.casefold() for name in shared.agent_user_types)
         return cls(
-            now=clock.org_now(tx) if connected else tx.now,
+            now=tx.now - skew,
             connected=connected,
-            names=settings.org_names,
+            names=OrgNames(shared.salesforce_prefix),
             key_field=settings.salesforce_key_field,
             statuses=statuses,
-            ignored_statuses=frozenset(status.casefold() for status in settings.ignored_statuses),
-            agent_field=settings.agent_field,
-            ignored_agents=frozenset(settings.ignored_agents),
+            ignored_statuses=frozenset(status.casefold() for status in shared.ignored_statuses),
+            agent_field=shared.agent_field,
+            ignored_agents=frozenset(shared.ignored_agents),
             agent_user_types=user_types if connected and "any" not in user_types else None,
-            case_filter=settings.case_filter,
+            case_filter=shared.case_filter,
             first_start=_first_start(tx),
+            start_at=shared.start_at or EPOCH,
+            gap_end=tx.gate.gap_ended_at - skew if tx.gate.gap_ended_at else EPOCH,
             pushed_from=boundary(tx, pushed=True),
             reconciled_from=boundary(tx, pushed=False),
             pruned_before=tx.gate.pruned_before or EPOCH,
         )
+
+    @property
+    def sending_began(self) -> datetime:
+        """An earlier closure may have been sent by the system that caserelay replaced."""
+        return max(self.first_start, self.start_at)
 
     @property
     def filter_digest(self) -> str:
@@ -81,10 +89,11 @@ class Policy:
 
 def boundary(tx: Tx, *, pushed: bool) -> datetime:
     """Only a backfill sends a closure from before this time."""
-    start: datetime = tx.gate.start_at or (_first_start(tx) - PUSH_WINDOW if pushed else _first_start(tx))
+    start = tx.shared.start_at or (_first_start(tx) - PUSH_WINDOW if pushed else _first_start(tx))
     return max(start, tx.gate.pruned_before or start)
 
 
 def _first_start(tx: Tx) -> datetime:
-    started: datetime = tx.gate.first_started_at or tx.now
-    return started.replace(microsecond=0)
+    started = tx.gate.first_started_at or tx.now
+    # An org's first reply puts it right. With none, a clock that was ahead must not leave everything out.
+    return (started if tx.shared.org_connected else min(started, tx.now)).replace(microsecond=0)

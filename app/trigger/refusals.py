@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from app.core.redaction import storable
+from app.core.times import EPOCH
 from app.db import Database, Tx
 
 # One refusal may be a person's experiment.
@@ -25,7 +26,7 @@ def note(tx: Tx, cause: str, count: int = 1) -> None:
 def note_refused(db: Database, cause: str) -> None:
     """Anyone may cause this call, so it takes the gate at most about once a minute."""
     with db.read() as tx:
-        if tx.gate.refusals == REPEATED and tx.now - tx.gate.refused_at < _PRECISION:
+        if tx.gate.refusals == REPEATED and abs(tx.now - (tx.gate.refused_at or EPOCH)) < _PRECISION:
             return
     with db.write() as tx:
         note(tx, cause)
@@ -36,4 +37,4 @@ def clear(tx: Tx) -> None:
 
 
 def is_ongoing(tx: Tx) -> bool:
-    return tx.gate.refused_at is not None and bool(tx.now - tx.gate.refused_at < FORGOTTEN_AFTER)
+    return tx.gate.refused_at is not None and abs(tx.now - tx.gate.refused_at) < FORGOTTEN_AFTER

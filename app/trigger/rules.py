@@ -85,7 +85,7 @@ def other_facts(change: CaseChange, ruling: Ruling, policy: Policy) -> Iterator[
     with suppress(BadField):
         receipt = time_field(case.fields, policy.names.receipt)
         if receipt is None:
-            is_old = case.created_date is not None and case.created_date < policy.first_start
+            is_old = case.created_date is not None and case.created_date < policy.sending_began
             if is_old and policy.key_field.lower() in case.fields:
                 yield Fact(Kind.KEY, case.created_date or policy.first_start)
         # A clone has the receipt of the Case that it was copied from.
@@ -124,7 +124,8 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
     return Fact(
         fact.kind,
         fact.at,
-        change.source,
+        # A backfill asks only for the closures in its span, and says so with a note on each.
+        Source.RECONCILE if change.source is Source.BACKFILL else change.source,
         fact.earliest,
         user_id,
         basis,
@@ -133,6 +134,7 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         status=case.status.casefold() if closed and case.status else None,
         merged=case.merged if closed else None,
         seen_at=fact.seen_at,
+        subject=policy.agent_field,
     )
 
 

@@ -84,14 +84,20 @@ def idempotency_key(settings: Settings, timeline: Timeline, closure: KnownClosur
 
 
 def save(
-    tx: Tx, settings: Settings, timelines: Mapping[str, Timeline], plans: Mapping[str, list[Plan]]
+    tx: Tx,
+    settings: Settings,
+    policy: Policy,
+    timelines: Mapping[str, Timeline],
+    plans: Mapping[str, list[Plan]],
 ) -> None:
     _save_facts(tx, timelines.values())
     created, revised = [], []
     for case_id, timeline in timelines.items():
         for plan in plans[case_id]:
             if plan.after and plan.before is None:
-                created.append(_new_row(settings, timeline, plan, plan.after))
+                needs_receipt = plan.after.closed_at < policy.gap_end and not timeline.was_read
+                checked = {"checked_gap": None if needs_receipt else tx.gate.gap_ended_at}
+                created.append(_new_row(settings, timeline, plan, plan.after) | checked)
             elif plan.after and plan.before and plan.after != plan.before:
                 revised.append((timeline, plan.before, plan.after))
             records.withdraw(tx, [each.id for each in plan.surplus if each.id], State.CANCELLED, SAME_CLOSURE)
@@ -120,6 +126,7 @@ def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
         "case_number": callout.case_number,
         "agent_id": callout.agent_id,
         "agent_source": callout.agent_source,
+        "source": Source(callout.source),
         "fact": timeline.facts[callout.fact] if callout.fact else None,
     }
 
@@ -127,11 +134,7 @@ def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
 def _new_row(settings: Settings, timeline: Timeline, plan: Plan, callout: CalloutRow) -> dict[str, Any]:
     key = idempotency_key(settings, timeline, plan.closure)
     timeline.idempotency_keys.add(key)
-    return _values(timeline, callout) | {
-        "case_id": timeline.case_id,
-        "source": Source(callout.source),
-        "idempotency_key": key,
-    }
+    return _values(timeline, callout) | {"case_id": timeline.case_id, "idempotency_key": key}
 
 
 def _revise(tx: Tx, revised: list[tuple[Timeline, CalloutRow, CalloutRow]]) -> None:

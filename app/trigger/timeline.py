@@ -41,6 +41,8 @@ class Timeline:
     callouts: list[CalloutRow] = field(default_factory=list)
     idempotency_keys: set[str] = field(default_factory=set)
     last_number: int = 0
+    # Whether the Case, and so its receipt, has just been read from the org.
+    was_read: bool = False
     # Stored facts and notes that a lookup or a backfill has taken back.
     withdrawn: dict[Fact, int] = field(default_factory=dict)
 

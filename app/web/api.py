@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.callouts import actions, views
+from app.callouts import actions, outage, views
 from app.callouts.actions import Changed
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout, CalloutDetail, Filter
@@ -101,6 +101,10 @@ class BulkResend(Bulk):
     )
 
 
+class Tried(BaseModel):
+    callout_id: int
+
+
 class Paused(BaseModel):
     paused: bool
 
@@ -186,6 +190,13 @@ def resume(service: CurrentService, actor: Actor) -> Paused:
     with service.db.write() as tx:
         actions.set_paused(tx, False, actor)
     return Paused(paused=False)
+
+
+@router.post("/try-now", tags=["service"])
+def try_now(service: CurrentService, actor: Actor) -> Tried:
+    """Send one waiting retry now, to see whether the workforce API is back."""
+    with service.db.write() as tx:
+        return Tried(callout_id=outage.try_now(tx, actor))
 
 
 @router.get("/audit", tags=["service"])

@@ -53,6 +53,9 @@ async def run(
         worker = await stack.enter_async_context(service.worker()) if work else None
 
         await asyncio.to_thread(service.start)
+        if worker:
+            # Its settings are then in force before the first event is taken in.
+            await worker.poll()
 
         # The stack unwinds in reverse: each part is told to stop, and then the group waits for all.
         parts = await stack.enter_async_context(asyncio.TaskGroup())

@@ -1,4 +1,4 @@
-"""The client of the workforce API. One call is one request, and a second only if its token was refused."""
+"""The client of the workforce API. One call is one request."""
 
 import time
 from collections.abc import Callable
@@ -9,9 +9,9 @@ import httpx
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.settings import PREFIX, Settings
-from app.workforce.endpoint import HEADERS, Endpoint, NoResponse, Response, basic_authorization
+from app.workforce.endpoint import BROKE, HEADERS, Endpoint, NoResponse, Response, basic_authorization
 from app.workforce.login import Login, LoginFailed
-from app.workforce.replies import Outcome, Reply, ReplyRules, Sign, read_reply
+from app.workforce.replies import Outcome, Reply, ReplyRules, read_reply
 from app.workforce.tls import CHECK_CERTIFICATE, tls_context
 
 _BOUNDARY = "caserelay-form-boundary"
@@ -43,12 +43,12 @@ class Workforce:
                 response.status, response.body, response.retry_after, self._redact, self._rules
             )
         except LoginFailed as error:
-            reply = Reply(Outcome.ERROR, Sign.DOWN, str(error))
+            reply = Reply(Outcome.ERROR, str(error))
         except NoResponse as error:
-            reply = Reply(error.outcome, error.sign, self._redact(str(error), limit=300))
+            reply = Reply(error.outcome, self._redact(str(error), limit=300))
         except Exception as error:
             # Give only the error's type: its text may quote the reply, and so the secret key.
-            reply = Reply(Outcome.UNKNOWN, Sign.FAILING, f"the reply cannot be read: {type(error).__name__}")
+            reply = Reply(Outcome.UNKNOWN, f"the reply cannot be read: {type(error).__name__}")
         reply.duration_ms = round((time.monotonic() - began) * 1000)
         return reply
 
@@ -60,7 +60,7 @@ class Workforce:
             response = await self._send(request)
         except NoResponse as error:
             # Some servers refuse a certificate by closing the connection without an alert.
-            broke = error.sign is Sign.FAILING and request.url.scheme == "https"
+            broke = str(error).startswith(BROKE) and request.url.scheme == "https"
             raise RelayError(self._redact(f"{error}; {CHECK_CERTIFICATE}" if broke else str(error))) from None
         if response.status in _NOT_REACHED:
             raise RelayError(f"HTTP {response.status}: check {PREFIX}WORKFORCE_URL and the proxy, if any")
@@ -88,17 +88,12 @@ class Workforce:
         if not self._login:
             return await self._endpoint.send(request)
         token = await self._login.token()
-        response = await self._send_with(token, request)
-        if response.status == 401:
-            # The API did not count the closure, so it can go again at once.
-            response = await self._send_with(await self._login.token(refused=token), request)
-        return response
-
-    async def _send_with(self, token: str, request: httpx.Request) -> Response:
         request.headers["Authorization"] = f"Bearer {token}"
         response = await self._endpoint.send(request)
         # The reply may echo the token, and a slow one may come after the redactor has dropped it.
         self._redact.learn(token, "workforce")
+        if response.status in (401, 403):
+            self._login.drop(token)
         return response
 
 

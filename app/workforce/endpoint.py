@@ -14,11 +14,12 @@ from httpx_aiohttp import AiohttpTransport, HttpxAiohttpClient
 
 from app.core.errors import RelayError
 from app.core.tracing import untraced
-from app.workforce.replies import Outcome, Sign
+from app.workforce.replies import Outcome
 from app.workforce.tls import CHECK_CERTIFICATE, handshake_alert
 
 MAX_REPLY = 64 * 1024
 MAX_COMPRESSIONS = 3
+BROKE = "the connection broke"
 # zlib's formats for each Content-Encoding. Servers send "deflate" with or without zlib's header.
 _WBITS = {"gzip": [16 + zlib.MAX_WBITS], "deflate": [zlib.MAX_WBITS, -zlib.MAX_WBITS]}
 
@@ -37,9 +38,9 @@ class Response:
 
 
 class NoResponse(RelayError):
-    def __init__(self, outcome: Outcome, sign: Sign, message: str) -> None:
+    def __init__(self, outcome: Outcome, message: str) -> None:
         super().__init__(message)
-        self.outcome, self.sign = outcome, sign
+        self.outcome = outcome
 
 
 class Endpoint:
@@ -60,7 +61,7 @@ class Endpoint:
                 return await self._exchange(request)
         except TimeoutError:
             message = f"no complete reply within {self._timeout:g} s"
-            raise NoResponse(Outcome.UNKNOWN, Sign.SLOW, message) from None
+            raise NoResponse(Outcome.UNKNOWN, message) from None
         except Exception as error:
             raise _no_response(error.__cause__ or error) from None
 
@@ -107,16 +108,16 @@ def _proxy(url: httpx.URL, tls: ssl.SSLContext) -> httpx.Proxy | None:
 def _no_response(cause: BaseException) -> NoResponse:
     if alert := handshake_alert(cause):
         message = f"no connection: the TLS handshake was refused ({alert}); {CHECK_CERTIFICATE}"
-        return NoResponse(Outcome.ERROR, Sign.DOWN, message)
+        return NoResponse(Outcome.ERROR, message)
     if _closed_before_writing(cause):
         message = f"no connection: the server closed it at once; if it uses TLS, {CHECK_CERTIFICATE}"
-        return NoResponse(Outcome.ERROR, Sign.DOWN, message)
+        return NoResponse(Outcome.ERROR, message)
     if isinstance(cause, _NEVER_SENT):
         # Give only the type of a proxy error or a timeout: its text has a URL, which may hold a password.
         detail = cause if isinstance(cause, aiohttp.ClientConnectorError) else type(cause).__name__
-        return NoResponse(Outcome.ERROR, Sign.DOWN, f"no connection: {detail}")
+        return NoResponse(Outcome.ERROR, f"no connection: {detail}")
     # Give only the error's type: its text may quote the reply, and so the secret key.
-    return NoResponse(Outcome.UNKNOWN, Sign.FAILING, f"the connection broke: {type(cause).__name__}")
+    return NoResponse(Outcome.UNKNOWN, f"{BROKE}: {type(cause).__name__}")
 
 
 def _closed_before_writing(error: BaseException) -> bool:

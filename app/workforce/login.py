@@ -17,7 +17,7 @@ from app.workforce.endpoint import HEADERS, Endpoint, NoResponse, basic_authoriz
 
 # A token is renewed when this share of its life is left, or this many seconds if that is less.
 MARGIN_SHARE, MAX_MARGIN = 0.25, 60
-# Seconds, for a token that comes without `expires_in`. If it ends sooner, the API's 401 renews it.
+# Seconds, for a token that comes without `expires_in`. If it ends sooner, a 401 or 403 drops it.
 ASSUMED_LIFETIME = 300
 
 _UNAVAILABLE = (429, 502, 503, 504)
@@ -45,9 +45,14 @@ class Login:
         self._renew_at = 0.0
         self._fetching: asyncio.Task[str] | None = None
 
-    async def token(self, refused: str | None = None) -> str:
-        """The token to send. `refused` is one that got a 401. Raises `LoginFailed`."""
-        if self._token == refused or self._clock() >= self._renew_at:
+    def drop(self, refused: str) -> None:
+        """The next request gets a new token, unless one has come since."""
+        if self._token == refused:
+            self._token = None
+
+    async def token(self) -> str:
+        """The token to send. Raises `LoginFailed`."""
+        if self._clock() >= self._renew_at:
             self._token = None
         if self._token:
             return self._token

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from app.core.redaction import MASK, Redactor, labelled_keys, mask_after_label
@@ -17,7 +17,7 @@ NOT_UNDERSTOOD = (
     "set CASERELAY_WORKFORCE_SUCCESS=status"
 )
 
-_MISCONFIGURED = (401, 403, 404, 405, 407)
+_MISCONFIGURED = (401, 403, 404, 405, 407, 410)
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 # A member's name is shown only if it looks like this, since a name may itself be a secret.
 _FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_.:$@ -]{0,39}\d?")
@@ -38,28 +38,18 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"  # the API may have taken the request
 
 
-class Sign(Enum):
-    """What an attempt says of the API's health."""
-
-    WELL = auto()
-    NONE = auto()  # the API rejected this one Case, which says nothing about its health
-    FAILING = auto()  # the fault may be the API's or the Case's
-    SLOW = auto()
-    BUSY = auto()
-    DOWN = auto()
-
-
 @dataclass(slots=True)
 class Reply:
     outcome: Outcome
-    sign: Sign
     error: str | None = None
     status_code: int | None = None
     response: str | None = None  # masked, and cut to size
     secret_key: str | None = None
-    unread: str | None = None  # a success's whole text, if it may hold a key that we could not find
+    unread: str | None = None  # a success's whole text, if we could not find a key in it
     retry_after: str | None = None
     duration_ms: int = 0
+    # False for a plain 500 or a 409, where the fault may be this one Case's.
+    api_at_fault: bool = True
 
     def wait(self, now: datetime) -> float:
         """Seconds that `Retry-After` asks for."""
@@ -86,12 +76,9 @@ def read_reply(
     # A key may be anywhere in this reply, so none of its values is shown.
     shape = _shape_text(text, answer)
     if says_success or rules.success == "status" or (not text and status in (201, 202, 204)):
-        may_hide_key = rules.key_field and not secret_key and _has_values(text, answer)
-        return Reply(
-            Outcome.SUCCESS, Sign.WELL, None, status, shape, secret_key, text if may_hide_key else None
-        )
-    error = f"HTTP {status}: {NOT_UNDERSTOOD}"
-    return Reply(Outcome.UNKNOWN, Sign.FAILING, error, status, shape, retry_after=retry_after)
+        unread = (text or "null") if rules.key_field and not secret_key else None
+        return Reply(Outcome.SUCCESS, None, status, shape, secret_key, unread)
+    return Reply(Outcome.UNKNOWN, f"HTTP {status}: {NOT_UNDERSTOOD}", status, shape, retry_after=retry_after)
 
 
 def find_key(text: str, key_field: str | None) -> str | None:
@@ -108,34 +95,39 @@ def _failure(
     secrets = (secret_key or "", *labelled_keys(text))
     # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
     response = redact(text if is_object else mask_after_label(text), *secrets)
-    outcome, sign, cause = _meaning(status, text)
+    known = _meaning(status, text)
+    outcome, cause = known or (Outcome.ERROR, "the API reported a failure")
     if api_error := _member(answer, "error"):
         cause = redact(str(api_error), *secrets, limit=300)
-    return Reply(outcome, sign, f"HTTP {status}: {cause}", status, response, retry_after=retry_after)
+    api_at_fault = known is not None and status != 409
+    error = f"HTTP {status}: {cause}"
+    return Reply(outcome, error, status, response, retry_after=retry_after, api_at_fault=api_at_fault)
 
 
-def _meaning(status: int, text: str) -> tuple[Outcome, Sign, str]:
+def _meaning(status: int, text: str) -> tuple[Outcome, str] | None:
+    """None for a plain 500, and whatever else says no more than that."""
     if status in (429, 503):
-        return Outcome.ERROR, Sign.BUSY, "the API is overloaded"
+        return Outcome.ERROR, "the API is overloaded"
     if status == 408:
-        return Outcome.ERROR, Sign.SLOW, "the API timed out"
+        return Outcome.ERROR, "the API timed out"
     # 524 is Cloudflare's form of 504.
     if status in (504, 524):
-        return Outcome.UNKNOWN, Sign.SLOW, "a gateway gave up waiting for the API"
+        return Outcome.UNKNOWN, "a gateway gave up waiting for the API"
+    # A gateway also sends this when the API dies after reading the request.
     if status == 502:
-        return Outcome.ERROR, Sign.DOWN, "a gateway cannot reach the API"
+        return Outcome.UNKNOWN, "a gateway got no answer from the API"
     if status == 303:
-        return Outcome.UNKNOWN, Sign.DOWN, "the API redirects, as it may after accepting a request"
+        return Outcome.UNKNOWN, "the API redirects, as it may after accepting a request"
     if 300 <= status < 400 or status in _MISCONFIGURED:
-        return Outcome.ERROR, Sign.DOWN, "check CASERELAY_WORKFORCE_URL and the credentials"
+        return Outcome.ERROR, "check CASERELAY_WORKFORCE_URL and the credentials"
     # nginx refuses a client certificate with 400 and a page, or with codes of its own.
     if status in (495, 496) or (status == 400 and "SSL certificate" in text):
-        return Outcome.ERROR, Sign.DOWN, f"a gateway refused our certificate; {CHECK_CERTIFICATE}"
+        return Outcome.ERROR, f"a gateway refused our certificate; {CHECK_CERTIFICATE}"
     if status == 409:
-        return Outcome.ERROR, Sign.NONE, "the API is still working on an earlier request"
+        return Outcome.ERROR, "the API is still working on an earlier request"
     if 400 <= status < 500 and status != 425:
-        return Outcome.REJECTED, Sign.NONE, "the API rejected the request"
-    return Outcome.ERROR, Sign.FAILING, "the API reported a failure"
+        return Outcome.REJECTED, "the API rejected the request"
+    return None
 
 
 def _parse(text: str) -> Any:
@@ -169,13 +161,6 @@ def _secret_key(answer: Any, key_field: str | None) -> str | None:
     if value is None or isinstance(value, str):
         return value or None
     return json.dumps(value, ensure_ascii=False)
-
-
-def _has_values(text: str, answer: Any) -> bool:
-    """Whether a reply says more than that it succeeded."""
-    if not isinstance(answer, dict):
-        return bool(text)
-    return any(value not in (None, "") for name, value in answer.items() if _plain(name) != "success")
 
 
 def _shape_text(text: str, answer: Any) -> str:

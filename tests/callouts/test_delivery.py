@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 import pytest
 
 from app.simulator import Reply
-from tests.support.clock_jumps import trust_jumps
 from tests.support.events import AGENT_A, case_id, closed
 from tests.support.marks import on_sqlite
 from tests.support.waiting import free_port, until
@@ -109,7 +108,6 @@ def test_delays_grow_and_retry_after_is_obeyed(start_relay, sim, clock):
 
 
 def test_a_callout_is_overdue_and_then_gives_up(start_relay, sim, clock, monkeypatch):
-    trust_jumps(monkeypatch)
     relay = start_relay(retry_delays=str(2 * 86400))
     sim.workforce.failing_ids.add(case_id(1))
     relay.push(closed(1))

@@ -14,7 +14,6 @@ from app.maintenance.retention import PruneCases
 from app.trigger import handler, store
 from app.trigger.facts import Fact, Kind
 from tests.support.chains import traced
-from tests.support.clock_jumps import trust_jumps
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, case_id, change_event, closed, webhook
@@ -56,7 +55,6 @@ def in_every_order(relay, events_of):
 def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
     start_relay, sim, clock, first_is_pruned, monkeypatch
 ):
-    trust_jumps(monkeypatch)
     relay = start_relay()
     relay.push(undated(1, 0), reopened(1, 1))
     relay.wait_for("delivered")

@@ -42,8 +42,7 @@ def of_record(result: dict[str, Any]) -> OrgError | None:
         return None
     error = (result.get("errors") or [{}])[0]
     code, message = str(error.get("statusCode", "UNKNOWN_EXCEPTION")), str(error.get("message", ""))
-    # A trigger or a Flow that lost a lock reports that inside a message of its own.
-    return OrgError(code, message, permanent=code not in _PASSING and "UNABLE_TO_LOCK_ROW" not in message)
+    return OrgError(code, message)
 
 
 def of_call(error: Exception) -> OrgError:

@@ -121,7 +121,7 @@ class Org:
         with self._db.read() as tx:
             reading = checkpoints.get(tx, checkpoints.Name.ALLOWANCE)
         # Only a call can tell that the allowance has come back, so an old reading lets one through.
-        if reading is None or tx.now - reading.set_at > timedelta(
+        if reading is None or abs(tx.now - reading.set_at) > timedelta(
             seconds=10 * self.settings.writeback_interval
         ):
             return False
@@ -178,7 +178,7 @@ class Org:
         self.session.usage = None
         with self._db.write() as tx:
             # If our clock jumped during the call, the reply may be from before the jump or after it.
-            if org_time and not clock.has_jumped(began, tx.now):
+            if org_time and abs(tx.now - began) <= clock.TOLERANCE:
                 clock.note_org_time(tx, org_time)
             if usage:
                 checkpoints.put(tx, checkpoints.Name.ALLOWANCE, usage)

@@ -59,10 +59,6 @@ class Walk(BaseModel):
             return rows, None
         return rows, self.model_copy(update={"since": end, "after_id": None, "width": 2 * self.width})
 
-    def no_later_than(self, org_time: datetime) -> Self:
-        """For after a call: `until` was set before it, when our clock may just have jumped ahead."""
-        return self.model_copy(update={"until": min(self.until, org_time)})
-
     def as_cursor(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 

@@ -102,16 +102,9 @@ class Backfill(BaseModel):
             yield len(chunk), sum(map(_is_sent_by_backfill, plans))
 
     def inquire(self, db: Database, cases: Cases, chunk: list[CaseChange]) -> Iterator[Inquiry]:
-        settings = cases.org.current_settings()
-        wanted = [
-            record
-            for record in chunk
-            if record.case_id and settings.salesforce_key_field.lower() not in record.new.fields
-            # The query also finds a Case by an old stamp when its present closure is outside the span.
-            if record.new.closed_date is None or self.since <= record.new.closed_date < self.until
-        ]
-        for batch in in_batches(wanted):
-            yield inquire(db, cases, {str(record.case_id): record for record in batch})
+        for batch in in_batches(chunk):
+            records = {str(record.case_id): record for record in batch}
+            yield inquire(db, cases, records, backfill=(self.since, self.until))
 
 
 def _is_sent_by_backfill(plan: Plan) -> bool:

@@ -1,7 +1,6 @@
 """Reads from the org the values that WORKFORCE_FIELDS names, for the callouts that wait for them."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,25 +9,19 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from app.callouts import records
-from app.callouts.fields import Values, as_row, mapping_in_force, own_values
-from app.callouts.records import SEND_JOB, State
+from app.callouts.fields import Values, as_row, own_values, why_held
+from app.callouts.records import State
 from app.core.fields import AGENT, AGENT_ID, CASE_ID, CLOSED_AT
 from app.db import Database, Row, Tx
 from app.db.schema import READY, callouts, jobs
 from app.lanes import Lane
-from app.queue import store
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.org import BATCH, Org
-
-HIDDEN_CASE = (
-    "the org does not show the Case, so its fields cannot be read; "
-    "give the integration user View All on Case, or resend it with them empty"
-)
 
 _WAITING = (
     select(*callouts.c["id", "case_id", "case_number", "closed_at", "agent_id", "source", "by_operator"])
     .join_from(jobs, callouts, callouts.c.id == jobs.c.ref)
-    .where(READY, jobs.c.lane == Lane.UNREAD)
+    .where(READY, jobs.c.lane == Lane.AWAITS_FIELDS)
     .order_by(jobs.c.tries, jobs.c.id)
     .limit(BATCH)
 )
@@ -51,7 +44,7 @@ class ReadFields(PeriodicJob):
 
     def run(self, cursor: bool | None) -> bool | None:
         with self.db.read() as tx:
-            mapping, rows = mapping_in_force(tx, self.org.settings), tx.execute(_WAITING).all()
+            mapping, rows = tx.shared.workforce_fields, tx.execute(_WAITING).all()
         if not rows:
             return None
         wanted = [Wanted(row.case_id, row.case_number, row.closed_at, row.agent_id) for row in rows]
@@ -77,26 +70,15 @@ def read_values(org: Org, mapping: Mapping[str, str], wanted: Sequence[Wanted]) 
     ]
 
 
-def why_held(mapping: Mapping[str, str], values: Values, by_operator: bool) -> str | None:
-    for source in mapping.values():
-        if source.startswith(AGENT) and not values.get(source, "").strip():
-            field = source.removeprefix(AGENT)
-            return f"its agent's {field} is empty or hidden; fill it in on the user, then resend it"
-    is_hidden = any(source not in values for source in mapping.values())
-    return HIDDEN_CASE if is_hidden and not by_operator else None
-
-
 def _release(tx: Tx, mapping: Mapping[str, str], found: Mapping[Row, Values]) -> None:
-    fixed, lanes = [], defaultdict(list)
+    fixed = []
     for row, values in found.items():
         if reason := why_held(mapping, values, row.by_operator):
             records.withdraw(tx, [row.id], State.HELD, reason)
         else:
             fixed.append(as_row(row.id, row.agent_id, mapping, values))
-            lanes[records.lane_of(row.source)].append(row.id)
     tx.update(callouts, fixed)
-    for lane, ids in lanes.items():
-        store.move(tx, SEND_JOB, ids, lane)
+    records.stop_waiting_for_org(tx, {row.id: row.source for row in found})
 
 
 def _read(org: Org, sobject: str, prefix: str, sources: set[str], ids: Collection[str]) -> dict[str, Values]:

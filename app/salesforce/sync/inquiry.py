@@ -7,7 +7,9 @@ the first two.
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
+from app.callouts.records import State
 from app.core.cases import PUSHED, AgentSource, CaseChange, Source
 from app.db import Database, Tx
 from app.salesforce.client import history
@@ -17,7 +19,6 @@ from app.salesforce.sync import users
 from app.salesforce.sync.users import User
 from app.settings import Settings
 from app.trigger import handler, store
-from app.trigger.closures import closures
 from app.trigger.decisions import Need, Wait
 from app.trigger.diff import Plan, diff
 from app.trigger.facts import LONGEST_SAVE, Fact, Kind
@@ -32,6 +33,9 @@ class Inquiry:
     # Each Case's record, or None where the org does not show it.
     records: Mapping[str, CaseChange | None]
     timelines: dict[str, Timeline]
+    # For a backfill: the start and the end of its span, and the closures that it has judged afresh.
+    backfill: tuple[datetime, datetime] | None = None
+    afresh: set[tuple[str, datetime]] = field(default_factory=set)
     user_types: dict[str, str | None] = field(default_factory=dict)
     new_users: list[User] = field(default_factory=list)
     plans: dict[str, list[Plan]] = field(default_factory=dict)
@@ -50,14 +54,18 @@ class Inquiry:
 
 
 def inquire(
-    db: Database, cases: Cases, records: Mapping[str, CaseChange | None], wants_history: Collection[str] = ()
+    db: Database,
+    cases: Cases,
+    records: Mapping[str, CaseChange | None],
+    wants_history: Collection[str] = (),
+    backfill: tuple[datetime, datetime] | None = None,
 ) -> Inquiry:
     """For at most `BATCH` Cases that have just been read. It costs up to three calls."""
     with db.read() as tx:
         policy = replace(
             Policy.load(tx, cases.org.settings, org_statuses=False), statuses=cases.layout.statuses
         )
-        inquiry = Inquiry(policy, records, store.load(tx, records))
+        inquiry = Inquiry(policy, records, store.load(tx, records), backfill)
     for case_id, record in records.items():
         if record:
             _add_record(inquiry.timelines[case_id], record, policy)
@@ -114,7 +122,7 @@ def history_fact(change: StatusChange) -> Fact | None:
 
 
 def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
-    ruling = handler.add_change(timeline, record, policy).ruling
+    handler.add_change(timeline, record, policy)
     for note in [fact for fact in timeline.facts if fact.kind == Kind.NOT_SHOWN]:
         timeline.withdraw(note)
     # Until now the fault could have been our clock's. But the org has just told us its time.
@@ -122,15 +130,23 @@ def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
     for fact in [fact for fact in timeline.facts if fact.source in PUSHED and fact not in in_use]:
         if policy.is_in_the_future(fact.at):
             timeline.withdraw(fact)
-    if record.source is not Source.BACKFILL:
-        return
-    # A backfill judges its closure afresh, by today's settings. The same filter is not asked a second time.
-    for note in [
-        note for closure in closures(timeline.facts) if ruling in closure.facts for note in closure.notes
-    ]:
-        is_other_filter = note.kind in (Kind.PASSED, Kind.FILTERED) and note.subject != policy.filter_digest
+
+
+def _judge_afresh(inquiry: Inquiry, timeline: Timeline, plan: Plan) -> bool:
+    """A backfill takes back what the rules said of each closure in its span. Returns whether it did now."""
+    closure, key = plan.closure, (timeline.case_id, plan.closure.at)
+    is_left_out = plan.decision is not None and (plan.before is None or plan.before.state == State.CANCELLED)
+    is_in_span = inquiry.backfill and inquiry.backfill[0] <= closure.at < inquiry.backfill[1]
+    if not (is_left_out and is_in_span) or key in inquiry.afresh:
+        return False
+    inquiry.afresh.add(key)
+    for note in closure.notes:
+        # The same filter is not asked a second time.
+        is_other_filter = note.kind == Kind.FILTERED and note.subject != inquiry.policy.filter_digest
         if is_other_filter or note.kind == Kind.LEFT_OUT:
             timeline.withdraw(note)
+    timeline.add(Fact(Kind.BACKFILLED, closure.at))
+    return True
 
 
 def _read_history(inquiry: Inquiry, cases: Cases, case_ids: Collection[str]) -> None:
@@ -154,6 +170,8 @@ def _decide(inquiry: Inquiry, db: Database) -> dict[Need, set[str]]:
         has_new_notes = True
         while has_new_notes:
             plans = inquiry.plans[case_id] = diff(timeline, inquiry.policy, inquiry.user_types)
+            if [plan for plan in plans if _judge_afresh(inquiry, timeline, plan)]:
+                continue
             needs = [(plan, plan.decision.need) for plan in plans if isinstance(plan.decision, Wait)]
             notes = filter(None, (_answer(inquiry, case_id, plan, need) for plan, need in needs))
             has_new_notes = any([timeline.add(note) for note in notes])  # noqa: C419
@@ -168,7 +186,7 @@ def _answer(inquiry: Inquiry, case_id: str, plan: Plan, need: Need) -> Fact | No
     if need in (Need.CASE, Need.FILTER) and inquiry.records[case_id] is None:
         return Fact(Kind.NOT_SHOWN, at)
     if need is Need.CASE:
-        return Fact(Kind.CASE_READ, at)
+        return Fact(Kind.CASE_READ, at, subject=inquiry.policy.agent_field)
     if need is Need.FILTER and case_id in inquiry.passes:
         kind = Kind.PASSED if inquiry.passes[case_id] else Kind.FILTERED
         return Fact(kind, at, subject=inquiry.policy.filter_digest)

@@ -13,7 +13,7 @@ from app.salesforce.client.org import Record
 
 class Key(NamedTuple):
     case_id: str
-    secret: str
+    secret: str | None  # None if the API gave none, so that only the receipt is written
     receipt: datetime | None
 
 
@@ -40,17 +40,26 @@ class KeyWriter:
 
     def _update(self, keys: Sequence[Key], receipt_field: str | None) -> Sequence[OrgError | None]:
         records = [_record(key, self._org.settings.salesforce_key_field, receipt_field) for key in keys]
+        # Even an empty save would run the org's triggers.
+        to_save = [record for record in records if len(record) > 1]
+        errors = dict(zip((record["id"] for record in to_save), self._save(to_save, keys), strict=True))
+        return [errors.get(key.case_id) for key in keys]
+
+    def _save(self, records: list[Record], keys: Sequence[Key]) -> Sequence[OrgError | None]:
+        secrets = [key.secret for key in keys if key.secret]
         try:
-            return self._org.update("Case", records, secrets=[key.secret for key in keys])
+            return self._org.update("Case", records, secrets) if records else []
         except OrgError as error:
             # These may be the fault of one Case, which must not keep all later keys waiting.
             if error.permanent or error.code in ("UNABLE_TO_LOCK_ROW", "UNKNOWN_EXCEPTION"):
-                return [error] * len(keys)
+                return [error] * len(records)
             raise
 
 
 def _record(key: Key, key_field: str, receipt_field: str | None) -> Record:
-    record = {"id": key.case_id, key_field: key.secret}
+    record = {"id": key.case_id}
+    if key.secret:
+        record[key_field] = key.secret
     if receipt_field and key.receipt:
         record[receipt_field] = iso(key.receipt)
     return record

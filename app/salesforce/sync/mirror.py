@@ -52,13 +52,16 @@ _BEHIND = (
 
 @dataclass
 class Mirror(PeriodicJob):
-    name = "mirror"
+    name, judged_by_run = "mirror", True
 
     db: Database
     org: Org
     interval: float
+    _was_refused: bool = False
 
-    def run(self, cursor: int | None) -> int | Rest | None:
+    def run(self, cursor: tuple[int, str | None] | None) -> tuple[int, str | None] | Rest | None:
+        """The cursor is the last callout's id, and the run's first refusal."""
+        after, refusal = cursor or (0, None)
         mode = self.org.settings.callout_mirror
         if mode == "off":
             return None
@@ -66,7 +69,7 @@ class Mirror(PeriodicJob):
             with self.db.write() as tx:
                 _take_in(tx, BATCH)
         with self.db.read() as tx:
-            rows = tx.execute(_BEHIND.where(callouts.c.id > (cursor or 0)).limit(BATCH)).all()
+            rows = tx.execute(_BEHIND.where(callouts.c.id > after).limit(BATCH)).all()
         try:
             refusals = self._upsert(rows) if rows else []
         except OrgError as error:
@@ -74,12 +77,12 @@ class Mirror(PeriodicJob):
                 raise
             log.warning("mirror.refused", count=len(rows), error=str(error))
             return Rest(REST * self.interval, str(error))
+        refusal = refusal or next(map(str, refusals), None)
         if len(rows) == BATCH:
-            return int(rows[-1].id)
-        if not refusals:
-            return None
-        intervals = REST if any(error.is_refusal for error in refusals) else 1
-        return Rest(intervals * self.interval, str(refusals[0]))
+            return rows[-1].id, refusal
+        # A record that is refused once may only have been locked.
+        intervals, self._was_refused = REST if self._was_refused else 1, refusal is not None
+        return Rest(intervals * self.interval, refusal) if refusal else None
 
     def _upsert(self, rows: Sequence[Row]) -> list[OrgError]:
         """Returns the errors of the records that are to be tried again."""

@@ -2,28 +2,27 @@
 
 from dataclasses import replace
 
-import httpx
 from pydantic import BaseModel, Field
 
-from app.callouts.fields import mapping_in_force, own_values, request
+from app.callouts.fields import own_values, request, why_held
 from app.callouts.records import State
 from app.callouts.send import next_request
 from app.core.cases import CaseChange, Source
 from app.core.errors import NotFound, RelayError
-from app.core.redaction import MASK
 from app.db import Database, Tx
+from app.db.shared_values import Shared
 from app.operations.search import find_cases, spellings
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.sync import users
-from app.salesforce.sync.fields import Wanted, read_values, why_held
+from app.salesforce.sync.fields import Wanted, read_values
 from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
 from app.trigger import explain, handler, lookups, store
 from app.trigger.decisions import LeftOut
 from app.trigger.diff import Plan
 from app.trigger.explain import Explained, Explainer, Outcome, Person, hold_words
-from app.trigger.facts import Why
+from app.trigger.facts import SAME_SAVE, Why
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
@@ -55,13 +54,9 @@ class _FilterRefused(RelayError):
 
 
 def describe_request(settings: Settings, fields: dict[str, str], idempotency_key: str) -> Request:
-    """The address has no login, and no values in its query, since any of them may be a credential."""
-    url = httpx.URL(str(settings.workforce_url))
-    query = "&".join(f"{name}={MASK}" if value else MASK for name, value in url.params.multi_items())
-    address = str(url.copy_with(userinfo=b"", query=None, fragment=None))
     return Request(
         method="POST",
-        url=f"{address}?{query}" if query else address,
+        url=Shared.of(settings).workforce_url,
         encoding=settings.workforce_encoding,
         fields=fields,
         idempotency_key=idempotency_key,
@@ -135,7 +130,8 @@ def _explain_with_org(db: Database, cases: Cases, found: Preview, record: CaseCh
 
     # The boundary is judged before the other rules, so it hides whether they would let a backfill send it.
     if record and plans and found.closures[-1].reason == Why.TOO_OLD and not explainer.has_key:
-        backfill = inquire(db, cases, {case_id: replace(record, source=Source.BACKFILL)}, with_history)
+        closed_at = plans[-1].closure.at
+        backfill = inquire(db, cases, {case_id: record}, with_history, (closed_at, closed_at + SAME_SAVE))
         afresh, latest = backfill.plans[case_id][-1], found.closures[-1]
         outcome, _, words = replace(explainer, latest=afresh).verdict(afresh)
         if outcome is Outcome.WOULD_SEND:
@@ -202,7 +198,7 @@ def _request(
     callout = plan.after
     if callout is None or callout.agent_id is None:
         return None
-    mapping = mapping_in_force(tx, settings)
+    mapping = tx.shared.workforce_fields
     wanted = Wanted(timeline.case_id, timeline.case_number, callout.closed_at, callout.agent_id)
     values = read_values(cases.org, mapping, [wanted])[0] if cases else own_values(*wanted)
     fields = request(mapping, values)

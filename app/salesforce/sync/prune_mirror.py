@@ -41,9 +41,7 @@ class PruneMirror(PeriodicJob):
         if self.org.settings.callout_mirror == "off":
             return None
         with self.db.read() as tx:
-            if not clock.is_trusted(tx):
-                return None
-            cutoff = (tx.now - self.kept).replace(microsecond=0)
+            cutoff = max(EPOCH, clock.age_now(tx) - self.kept)
         place = Walk.model_validate(cursor) if cursor else Walk(since=EPOCH, until=cutoff)
         sobject, until = self.org.current_settings().org_names.callout_object, min(place.until, cutoff)
         select = (

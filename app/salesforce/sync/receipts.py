@@ -1,60 +1,91 @@
-"""Keeps a key off a Case whose receipt shows that it has this closure's key already, or a later one's."""
+"""Reads Cases' receipts by id. They tell what was sent by a database that has since been restored.
+
+A receipt becomes a fact, so the trigger handler leaves its closure out, and holds any earlier one.
+"""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
 
+from app.callouts import records
+from app.callouts.send import READ_RECEIPTS
 from app.core.ids import CASE, parse_id
 from app.core.times import parse_time
-from app.db import Row, Tx, among
-from app.db.schema import facts
+from app.db import Database, Tx, among
+from app.db.schema import READY, callouts, facts, jobs
+from app.lanes import Lane
+from app.queue.periodic import PeriodicJob
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
-from app.trigger.facts import SAME_SAVE, Kind
+from app.salesforce.client.org import BATCH
+from app.trigger import handler
+from app.trigger.facts import Fact, Kind
+from app.trigger.handler import Answers
 from app.trigger.policy import CLOCK_SKEW
 
-# A Case's id, and the time on its receipt.
-Receipt = tuple[str, datetime]
+_WAITING = (
+    select(*callouts.c["id", "case_id", "source"])
+    .join_from(jobs, callouts, callouts.c.id == jobs.c.ref)
+    .where(READY, jobs.c.lane == Lane.AWAITS_RECEIPT)
+    .order_by(jobs.c.tries, jobs.c.id)
+    .limit(BATCH)
+)
 
 
-def receipt_for(callout: Row, now: datetime) -> datetime | None:
-    """None for a closure that is dated in the future."""
-    return callout.closed_at if callout.closed_at <= now + CLOCK_SKEW else None
+@dataclass
+class ReadReceipts(PeriodicJob):
+    """For the callouts from before a gap, which are not sent until this is done."""
+
+    name = READ_RECEIPTS
+    db: Database
+    cases: Cases
+    interval: float
+
+    def run(self, cursor: bool | None) -> bool | None:
+        with self.db.read() as tx:
+            gap, rows = tx.gate.gap_ended_at, tx.execute(_WAITING).all()
+        if not rows:
+            return None
+        read(self.db, self.cases, {row.case_id for row in rows})
+        with self.db.write() as tx:
+            records.set_all(tx, [row.id for row in rows], checked_gap=gap)
+            records.stop_waiting_for_org(tx, {row.id: row.source for row in rows})
+        return True
 
 
-def is_superseded(callout: Row, receipt: datetime, now: datetime) -> bool:
-    closed_at: datetime = receipt_for(callout, now) or callout.created_at
-    if callout.forced:
-        # Its own earlier receipt may hold an estimate of the time, which was corrected afterwards.
-        return receipt > closed_at + SAME_SAVE
-    return receipt >= closed_at
+def read(db: Database, cases: Cases, case_ids: Collection[str]) -> None:
+    """Record the receipts that these Cases have now. It costs one call."""
+    found = {case_id: Answers([Fact(Kind.RECEIPT, at)]) for case_id, at in _fetch(cases, case_ids)}
+    if found:
+        with db.write() as tx:
+            handler.record(tx, cases.org.settings, [], found)
 
 
-def known(tx: Tx, case_ids: Collection[str]) -> list[Receipt]:
-    """The receipts that lookups, reconcile and events have shown."""
+def latest(tx: Tx, case_ids: Collection[str]) -> dict[str, datetime]:
+    """Each Case's latest recorded receipt. Those for closures that this database sent are not recorded."""
     query = select(facts.c.case_id, facts.c.at).where(
         among(facts.c.case_id, case_ids), facts.c.kind == Kind.RECEIPT
     )
-    return [(row.case_id, row.at) for row in tx.execute(query)]
+    return dict(sorted((row.case_id, row.at) for row in tx.execute(query)))
 
 
-def fetch(cases: Cases, case_ids: Collection[str]) -> Iterator[Receipt]:
-    """The receipts that these Cases have now. It costs one call."""
+def _fetch(cases: Cases, case_ids: Collection[str]) -> Iterator[tuple[str, datetime]]:
     field = cases.org.current_settings().org_names.receipt
     if not case_ids or not cases.has_field(field):
         return
     soql = f"SELECT Id, CreatedDate, {field} FROM Case WHERE Id IN {{}} AND {field} != null"
     try:
-        records = list(cases.org.query(soql, sorted(case_ids)))
-        now = cases.org.now()
-        for record in records:
-            # The org answers with its own spelling of the field's name.
-            values = {name.lower(): value for name, value in record.items()}
-            receipt = parse_time(values[field.lower()])
-            # A clone has the receipt of the Case that it was copied from.
-            if parse_time(record["CreatedDate"]) <= receipt <= now + CLOCK_SKEW:
-                yield parse_id(record["Id"], CASE), receipt
+        rows = list(cases.org.query(soql, sorted(case_ids)))
     except OrgError as error:
         if error.code != "INVALID_FIELD":
             raise
+        return
+    now = cases.org.now()
+    for row in rows:
+        # The org answers with its own spelling of the field's name.
+        receipt = parse_time({name.lower(): value for name, value in row.items()}[field.lower()])
+        # A clone has the receipt of the Case that it was copied from.
+        if parse_time(row["CreatedDate"]) <= receipt <= now + CLOCK_SKEW:
+            yield parse_id(row["Id"], CASE), receipt

@@ -47,19 +47,14 @@ class Reconcile(PeriodicJob):
             is_expected = self.cases.org.settings.reconcile_only
             (log.info if is_expected else log.warning)("reconcile.found", closures=found)
         if following:
-            return following.no_later_than(self.cases.org.now()).as_cursor()
-        self._end(place.no_later_than(self.cases.org.now()))
+            return following.as_cursor()
+        self._end(place)
         return None
 
     def _condition(self) -> str:
         with self.db.read() as tx:
-            floor, is_restored = boundary(tx, pushed=False), tx.gate.restored
-        closed, receipt = (
-            self.cases.closed_between(floor),
-            self.cases.org.current_settings().org_names.receipt,
-        )
-        # A restored database may be about to send a backfilled closure, or one whose Case is open again.
-        return f"({closed} OR {receipt} != null)" if is_restored and self.cases.has_field(receipt) else closed
+            floor = boundary(tx, pushed=False)
+        return self.cases.closed_between(floor)
 
     def _begin(self) -> Walk:
         statuses = self.cases.layout.statuses
@@ -76,11 +71,11 @@ class Reconcile(PeriodicJob):
 
     def _end(self, place: Walk) -> None:
         with self.db.write() as tx:
-            checkpoints.put(tx, checkpoints.Name.RECONCILED, iso(place.until))
+            # The run began by our clock, which may just have been set ahead.
+            until = min(place.until, clock.age_now(tx))
+            checkpoints.put(tx, checkpoints.Name.RECONCILED, iso(until))
             overflow = checkpoints.get(tx, checkpoints.Name.OVERFLOW)
             if overflow and overflow.set_at - clock.skew(tx) <= place.until:
                 checkpoints.clear(tx, checkpoints.Name.OVERFLOW)
             periodic.wake(tx, HISTORY)
-            if tx.gate.restored:
-                tx.set_gate(restored=False, resumed_at=tx.now)
-        log.info("reconcile.done", until=iso(place.until))
+        log.info("reconcile.done", until=iso(until))

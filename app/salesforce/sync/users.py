@@ -16,7 +16,7 @@ from app.core.cases import Source
 from app.core.ids import USER, parse_id
 from app.core.redaction import storable
 from app.core.times import EPOCH, iso, parse_time
-from app.db import Database, Tx, among, checkpoints, clock, shared_settings
+from app.db import Database, Tx, among, checkpoints, clock
 from app.db.schema import UNDELIVERED, callouts, users
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.org import BATCH, Org, Record, in_batches
@@ -46,7 +46,7 @@ class RefreshUsers(PeriodicJob):
 
     def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
         with self.db.read() as tx:
-            wanted = shared_settings.current(tx, self.org.settings).agent_user_types
+            wanted = tx.shared.agent_user_types
             last = checkpoints.get(tx, checkpoints.Name.USERS_READ)
             now = clock.org_now(tx)
         types = ["Standard"] if "any" in wanted else sorted(wanted)
@@ -62,9 +62,9 @@ class RefreshUsers(PeriodicJob):
             with self.db.write() as tx:
                 save(tx, list(map(_user, batch)))
         if following:
-            return following.no_later_than(self.org.now()).as_cursor()
+            return following.as_cursor()
         with self.db.write() as tx:
-            until = place.no_later_than(clock.org_now(tx)).until
+            until = min(place.until, clock.age_now(tx))
             checkpoints.put(tx, checkpoints.Name.USERS_READ, {"types": types, "until": iso(until)})
             _ask_again(tx)
         return None

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app.callouts import actions
+from app.callouts import actions, outage
 from app.core.words import counted
 from app.db.shown import Shown
-from app.monitoring import causes, health, pages
+from app.monitoring import causes, health
 from app.web.console.charts import RANGES, charts
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, WasShown
@@ -30,7 +30,6 @@ def overview(
         "overview",
         now=stats.as_of,
         stats=stats,
-        page_of=pages.page_of,
         deadline=settings.deadline,
         causes=found,
         sample=causes.SAMPLE,
@@ -47,6 +46,13 @@ def dismiss_keys(ctx: CurrentPage, shown: WasShown) -> Response:
     with ctx.service.db.write() as tx:
         count = actions.dismiss_keys(tx, ctx.actor, shown=shown)
     return ctx.redirect("/", f"Dismissed {counted(count, 'key')}.")
+
+
+@router.post("/try-now")
+def try_now(ctx: CurrentPage) -> Response:
+    with ctx.service.db.write() as tx:
+        callout_id = outage.try_now(tx, ctx.actor)
+    return ctx.redirect("/", f"Callout {callout_id} was sent off. If it succeeds, the others follow.")
 
 
 @router.post("/pause")

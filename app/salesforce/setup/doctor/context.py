@@ -16,7 +16,7 @@ from app.settings import Settings
 
 @dataclass
 class Context:
-    settings: Settings  # as the service will have them, with the stored shared ones
+    settings: Settings
     db: Database
     redact: Redactor
 

@@ -1,0 +1,105 @@
+"""An outage: attempts of callouts that still wait have failed, and none has succeeded, for ALERT_AFTER.
+
+A plain 500 may be its Case's fault, so it counts only if nothing has succeeded since its callout's first
+attempt. During an outage one retry is brought forward each minute, so that a mended API is noticed. The
+success that ends it makes all retries due. Neither goes before a Retry-After.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+
+from app.callouts.records import SEND_JOB, SEND_LANES, WITH_JOB, State
+from app.core.errors import Conflict
+from app.db import Tx, audit
+from app.db.schema import UNDELIVERED, callouts, jobs
+from app.queue import store
+from app.workforce.replies import Reply
+
+PROBE_EVERY = 60
+_SAMPLE = 1000
+
+_RETRYING = (UNDELIVERED, callouts.c.state == State.RETRYING)
+_FIRST_TRIED = select(
+    func.min(select(callouts.c.trying_since).where(*_RETRYING).limit(_SAMPLE).subquery().c.trying_since)
+)
+# The retry that costs least to try: the one with the fewest unknown attempts.
+_SPARE = (
+    select(callouts.c.id)
+    .select_from(WITH_JOB)
+    .where(*_RETRYING, jobs.c.claim.is_(None))
+    .order_by(callouts.c.unknowns, callouts.c.failures)
+    .limit(1)
+)
+
+
+class Failure(NamedTuple):
+    """A failed attempt whose callout will be tried again."""
+
+    reply: Reply
+    started_at: datetime
+    trying_since: datetime
+
+
+def note_success(tx: Tx, alert_after: float) -> None:
+    if is_on(tx, alert_after):
+        store.bring_forward(tx, SEND_JOB)
+        tx.set_gate(resumed_at=tx.now)
+    tx.set_gate(delivered_at=tx.now, failing_since=None, delivery_error=None, delivery_status=None)
+
+
+def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
+    gate = tx.gate
+    # A success that lies ahead was timed by a clock that has since been set back.
+    success = gate.delivered_at if gate.delivered_at and gate.delivered_at <= tx.now else None
+    counted = [
+        each for each in failures if each.reply.api_at_fault or not success or success < each.trying_since
+    ]
+    if counted:
+        began_at = min(each.started_at for each in counted)
+        tx.set_gate(
+            failing_since=min(tx.now, gate.failing_since or max(began_at, success or began_at)),
+            failed_at=tx.now,
+            delivery_error=counted[-1].reply.error,
+            delivery_status=counted[-1].reply.status_code,
+        )
+
+
+def failing_since(tx: Tx) -> datetime | None:
+    """Failures of callouts that have all been cancelled since do not count against later ones."""
+    first_tried: datetime | None = tx.scalar(_FIRST_TRIED) if tx.gate.failing_since else None
+    return first_tried and max(first_tried, tx.gate.failing_since or first_tried)
+
+
+def is_on(tx: Tx, alert_after: float) -> bool:
+    since = failing_since(tx)
+    return since is not None and (tx.now - since).total_seconds() >= alert_after
+
+
+def probe_interval(alert_after: float) -> timedelta:
+    return timedelta(seconds=min(PROBE_EVERY, alert_after / 2))
+
+
+def probe(tx: Tx, alert_after: float) -> None:
+    """Only a retry with no unknown attempt is brought forward."""
+    if tx.gate.paused or abs(tx.now - (tx.gate.failed_at or tx.now)) < probe_interval(alert_after):
+        return
+    if is_on(tx, alert_after) and not store.due_since(tx, SEND_LANES):
+        may_go = func.coalesce(jobs.c.not_before, jobs.c.due_since) <= tx.now
+        spare = tx.execute(_SPARE.where(callouts.c.unknowns == 0, may_go)).scalars().all()
+        store.schedule(tx, SEND_JOB, spare, None)
+
+
+def try_now(tx: Tx, actor: str, reason: str = "") -> int:
+    """An operator's probe, which waits for no due time and no pace. Returns its callout's id."""
+    if tx.gate.paused:
+        raise Conflict("sending is paused; resume it first")
+    callout_id: int | None = tx.scalar(_SPARE)
+    if callout_id is None:
+        raise Conflict("no callout is waiting for a retry")
+    store.schedule(tx, SEND_JOB, [callout_id], None)
+    tx.set_gate(paced_at=None)
+    audit.record(tx, actor, "try_now", reason, callout_id)
+    return callout_id

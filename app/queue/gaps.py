@@ -1,0 +1,43 @@
+"""Notices a gap: the last heartbeat of any worker, living or gone, is over a minute from now, either way.
+
+It may be downtime, a restored database or a clock that was set. We cannot tell which, and treat all alike.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import update
+
+from app.core.times import EPOCH
+from app.db import Tx, clock
+from app.db.schema import jobs, workers
+from app.logs import log
+from app.queue.kind import AnyKind
+
+GAP = timedelta(minutes=1)
+
+
+def is_open(tx: Tx) -> bool:
+    return abs(_since_last_beat(tx)) > GAP
+
+
+def end(tx: Tx, kinds: Sequence[AnyKind]) -> None:
+    """The caller beats in the same transaction."""
+    log.warning("gap.noticed", seconds=round(_since_last_beat(tx).total_seconds()))
+    tx.set_gate(gap_ended_at=tx.now)
+    clock.forget_skew(tx)
+    # A job that was scheduled later than now is due further ahead than it could have been set.
+    set_ahead = update(jobs).where(jobs.c.due_at.is_not(None), jobs.c.due_since > tx.now)
+    tx.execute(set_ahead.values(due_at=tx.now, due_since=tx.now, not_before=None))
+    for kind in kinds:
+        kind.after_gap(tx)
+
+
+def make(tx: Tx) -> None:
+    """For a database whose workers are known to be gone. The next worker takes their jobs at once."""
+    tx.set_gate(beat_at=EPOCH)
+    tx.execute(update(workers).values(lease=0, beat_at=EPOCH))
+
+
+def _since_last_beat(tx: Tx) -> timedelta:
+    return tx.now - (tx.gate.beat_at or tx.gate.first_started_at or tx.now)
