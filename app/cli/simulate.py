@@ -54,9 +54,10 @@ def simulate(
         try:
             settings = Settings.load(**{name.lower(): value for name, value in sim.settings().items()})
             if settings.reconcile_only:
-                raise RelayError("RECONCILE_ONLY is set")
-            query = urlencode({"token": settings.ingest_token[0].get_secret_value()})
-            sim.outbox.url = f"{relay.rstrip('/')}/salesforce/outbound?{query}"
+                print("RECONCILE_ONLY is set, so no outbound messages are sent.\n")
+            else:
+                query = urlencode({"token": settings.ingest_token[0].get_secret_value()})
+                sim.outbox.url = f"{relay.rstrip('/')}/salesforce/outbound?{query}"
         except RelayError as error:
             print(f"No outbound messages are sent, so only reconcile finds the closures: {error}\n")
         sim.workforce.latency = 0.1

@@ -1,9 +1,11 @@
 """A schedule fires once a period, whatever the workers do."""
 
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from app.chains.schedules import install, start_due
 from app.jobs import schedule, schedules
 from tests.support.chains import chains, traced
 from tests.support.waiting import Clock
@@ -41,6 +43,19 @@ def test_once_a_period_over_three_workers_through_restarts_and_failures(start_re
     clock.advance(days=1)
     chains(relay, "done", 3)
     assert len(traced("nightly")) == len(relay.api("chains")["items"]) == 5
+
+
+def test_an_hour_that_the_clocks_repeat_has_its_runs_once(start_relay, clock):
+    relay, zone = start_relay(work=False), ZoneInfo("America/New_York")
+    clock.advance(seconds=(datetime(2027, 11, 7, 5, tzinfo=UTC) - clock()).total_seconds())
+    with relay.service.db.write() as tx:
+        install(tx, {"twice": "15,45 1 * * *"}, zone)
+    # The worker is away at 1:45, and catches up in the second pass.
+    for minutes in (20, 45, *[5] * 15):
+        clock.advance(minutes=minutes)
+        with relay.service.db.write() as tx:
+            start_due(tx, ["twice"], zone)
+    assert len(relay.api("chains")["items"]) == 2
 
 
 @pytest.mark.parametrize("cron", ["at night", "0 2 * *", "0 0 30 2 *"])

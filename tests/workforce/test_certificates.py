@@ -1,20 +1,28 @@
+import os
+import re
 import socket
 import socketserver
 import ssl
+import subprocess
+import sys
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from select import select
 
+import certifi
 import pytest
 from cryptography.hazmat.primitives import serialization
 
 from app.core.errors import RelayError
+from app.salesforce.client.session import OrgSession
 from app.simulator import Simulator
 from app.simulator.certificates import Certificates
 from app.workforce.replies import Sign
+from tests.support.relay import ROOT
 from tests.support.waiting import until
-from tests.workforce.calls import check, post
+from tests.workforce.calls import check, configured, post
 
 
 @pytest.fixture
@@ -43,6 +51,24 @@ def test_the_server_is_verified(certificates, monkeypatch):
         reply = post(sim)
     assert reply.outcome == "error"
     assert "CERTIFICATE_VERIFY_FAILED" in reply.error
+
+
+def test_the_manuals_bundle_keeps_the_public_authorities_for_salesforce(certificates, tmp_path, monkeypatch):
+    def authorities(file):
+        return set(ssl.create_default_context(cafile=file).get_ca_certs(binary_form=True))
+
+    (command,) = re.findall(r"`(cat .*bundle\.pem)`", (ROOT / "docs/settings.md").read_text())
+    (tmp_path / "ours.pem").write_bytes(certificates.authority.read_bytes())
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+
+    with Simulator(certificates=certificates) as sim, OrgSession(*configured(sim)) as org:
+        for name, keeps_public in (("ours.pem", False), ("bundle.pem", True)):
+            for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
+                monkeypatch.setenv(variable, str(tmp_path / name))
+            assert post(sim).outcome == "success"
+            trusted = org.merge_environment_settings(sim.org.url, {}, None, None, None)["verify"]
+            assert (authorities(certifi.where()) <= authorities(trusted)) == keeps_public
 
 
 @pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
