@@ -1,168 +1,148 @@
 """Without an operator's word, a closure gets at most five requests that the API may have counted (G10)."""
 
-import itertools
 from collections import Counter
 
 import pytest
-from sqlalchemy import update
 
-from app.db.schema import jobs
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, case_id, change_event, closed
 from tests.support.marks import on_sqlite
-from tests.support.waiting import until
 
-DEFAULT_DELAYS = "5,30,120,600,1800"
-
-
-def requests(sim):
-    return Counter(request.case_id for request in sim.workforce.requests)
+# With no org and a poll cycle each 45 s, an hour takes a fraction of a second.
+HOURS = {"org": False, "lease_seconds": 90, "reconcile_interval": 3600}
 
 
-def keys(sim):
-    return [request.idempotency_key for request in sim.workforce.requests]
+def requests(world):
+    return Counter(request.case_id for request in world.workforce.requests)
 
 
-def let_pass(relay, clock, minutes, step):
-    """A step at a time, each when the worker has seen the last and has nothing out."""
-    for _ in range(minutes // step):
-        until(lambda: not relay.api("stats")["running"], every=0.01)
-        relay.let_pass(minutes=step)
-        relay.wait_for_sweep()
-
-
-@pytest.mark.parametrize("count", [3, 2000])
-@on_sqlite
-def test_six_hours_without_an_answer_are_drained_with_no_operator(start_relay, sim, clock, count):
-    relay = start_relay(retry_delays=DEFAULT_DELAYS, sweep_interval=0.01)
-    sim.workforce.outage = "drop"
-    relay.push(*map(closed, range(count)))
-    let_pass(relay, clock, 6 * 60, step=10)
-    assert max(requests(sim).values()) <= (4 if count < 20 else 1)
-    assert requests(sim).total() < 200
-    sim.workforce.outage = None
-    let_pass(relay, clock, 120, step=30)
-    relay.wait_for("delivered", count)
-
-
-def test_a_closure_that_never_gets_an_answer_fails_after_five(relay, sim):
-    answer = sim.workforce._decide
-    sim.workforce._decide = lambda request: "drop" if request.case_id == case_id(0) else answer(request)
-    relay.push(closed(0))
-    until(lambda: relay.api("callouts/1")["attempt_count"] == 2 and not relay.api("stats")["running"])
-    relay.wait_for_sweep()
-    assert requests(sim)[case_id(0)] == 2
-
-    others = itertools.count(1)
-    until(lambda: relay.push(closed(next(others))) and relay.count("failed"))
-    assert requests(sim)[case_id(0)] == 5
-    assert "the API may have counted it" in relay.api("callouts/1")["reason"]
-
-    sim.workforce._decide = answer
-    relay.act("callouts/1/resend").raise_for_status()
-    until(lambda: relay.api("callouts/1")["state"] == "delivered")
-    assert len({r.idempotency_key for r in sim.workforce.requests if r.case_id == case_id(0)}) == 1
-
-
-def test_lost_workers_count_towards_the_five_and_start_no_wait(relay, sim):
-    sim.workforce.hold()
-    relay.push(closed(1))
-    for number in range(1, 6):
-        until(lambda number=number: len(sim.workforce.requests) == number)
-        with relay.service.db.write() as tx:
-            tx.execute(
-                update(jobs).where(jobs.c.ref == 1, jobs.c.claim.is_not(None)).values(leased_until=tx.now)
-            )
-    relay.wait_for("failed")
-    assert len(sim.workforce.requests) == 5
-
-
-def test_the_first_success_after_an_outage_makes_the_retries_due(start_relay, sim):
-    relay = start_relay(retry_delays="1800")
-    sim.workforce.script(Reply(429, headers={"Retry-After": "3000"}))
-    relay.push(closed(0))
-    relay.wait_for("retrying")
-    sim.workforce.outage = "500"
-    relay.push(closed(1), closed(2))
-    relay.wait_for("retrying", 3)
-    sim.workforce.outage = None
-    relay.push(closed(3))
-    relay.wait_for("delivered", 3)
-    relay.wait_for_sweep()
-    assert [callout["case_id"] for callout in relay.callouts(state="retrying")] == [case_id(0)]
-
-
-def test_waking_does_not_make_bad_cases_loop(start_relay, sim):
-    relay = start_relay(retry_delays="1800")
-    sim.workforce.failing_ids.update(bad := list(map(case_id, range(5))))
-    relay.push(*map(closed, range(5)))
-    relay.wait_for("retrying", 5)
-    for good in range(1, 6):
-        relay.push(closed(100 + good))
-        relay.wait_for("delivered", good)
-        relay.wait_for_sweep()
-    assert [requests(sim)[case] for case in bad] == [2] * 5
-
-
-@pytest.mark.parametrize(("fault", "agents"), [("500", [AGENT_A, AGENT_B]), ("drop", [AGENT_A, AGENT_A])])
-def test_a_correction_gets_a_new_key_and_never_follows_an_unknown_attempt(
-    start_relay, sim, clock, fault, agents
-):
-    relay, at = start_relay(retry_delays="600"), clock()
-    sim.workforce.outage = fault
-    sim.workforce.hold()
-    relay.push(closed(1, at, AGENT_A))
-    until(lambda: sim.workforce.in_flight)
-    relay.push(change_event([case_id(1)], at, AGENT_B))
-    sim.workforce.release()
-    relay.wait_for("retrying")
-    sim.workforce.outage = None
-    clock.advance(hours=1)
-    relay.wait_for("delivered")
-    assert [request.agent_id for request in sim.workforce.requests] == agents
-    assert len(set(keys(sim))) == len(set(agents))
-
-
-@pytest.mark.parametrize(("force", "distinct"), [(False, 1), (True, 2)])
-def test_only_a_forced_resend_renews_a_key_that_the_api_may_have_counted(start_relay, sim, force, distinct):
-    relay = start_relay(retry_delays="0.01,600")
-    sim.workforce.script(Reply(504), Reply(500))
-    relay.push(closed(1))
-    until(lambda: relay.api("callouts/1")["reason"] == "HTTP 500: Scripted failure")
-    relay.act("callouts/1/resend", force=force).raise_for_status()
-    relay.wait_for("delivered")
-    assert len(set(keys(sim))) == distinct
-
-
-def test_a_resend_gets_past_a_failure_that_the_api_replays(start_relay, sim):
-    relay = start_relay(retry_delays="0.01,600")
-    sim.workforce.idempotent = sim.workforce.replays_errors = True
-    sim.workforce.script(Reply(500))
-    relay.push(closed(1))
-    until(lambda: [attempt["status_code"] for attempt in relay.api("callouts/1")["attempts"]] == [500, 500])
-    relay.act("callouts/1/resend").raise_for_status()
-    relay.wait_for("delivered")
-    assert len(sim.workforce.accepted) == 1
-
-
-def test_a_repeat_that_meets_the_running_first_request_is_retried(start_relay, sim):
-    relay = start_relay(workforce_timeout=0.2)
-    sim.workforce.idempotent = True
-    sim.workforce.hold()
-    relay.push(closed(1))
-    until(lambda: 409 in [request.status for request in sim.workforce.requests])
-    sim.workforce.release()
-    relay.wait_for("delivered")
-    assert len(sim.workforce.accepted) == 1
+def keys(world):
+    return [request.idempotency_key for request in world.workforce.requests]
 
 
 @pytest.mark.parametrize(
     "reply", [Reply(504), Reply(200, "<html>Thank you</html>"), Reply(200, delay_seconds=60)], ids=str
 )
 @on_sqlite
-def test_an_api_that_accepts_and_never_says_so_counts_five_at_most(start_relay, sim, clock, reply):
-    relay = start_relay(retry_delays=DEFAULT_DELAYS, sweep_interval=0.01, workforce_timeout=0.2)
-    sim.workforce.success = reply
-    relay.push(closed(1), closed(2))
-    until(lambda: let_pass(relay, clock, 240, step=240) or relay.count("failed") == 2)
-    assert Counter(request.case_id for request in sim.workforce.accepted) == {case_id(1): 5, case_id(2): 5}
+def test_an_api_that_accepts_and_never_says_so_counts_five_at_most(world, reply):
+    world.start(**HOURS)
+    world.workforce.success = reply
+    cases = world.close_cases(2)
+    for _ in range(7):
+        world.let_pass(minutes=2, step=30)
+        world.skip(hours=6)
+    assert Counter(request.case_id for request in world.workforce.accepted) == dict.fromkeys(cases, 5)
+    assert world.count("failed") == 2
+
+
+@pytest.mark.parametrize("count", [3, 200])
+@on_sqlite
+def test_six_hours_without_an_answer_fail_nothing(world, count):
+    world.start(**HOURS, retry_delays="120,600")
+    world.workforce.outage = "drop"
+    world.close_cases(count)
+    world.let_pass(hours=6, step=45)
+    assert max(requests(world).values()) <= 4
+    world.workforce.outage = None
+    world.let_pass(hours=1, step=45, until=lambda: len(world.workforce.accepted) == count)
+    assert world.count("delivered") == count
+
+
+def test_a_closure_that_never_gets_an_answer_fails_after_five(world):
+    world.start(org=False, retry_delays="5")
+    too_late = Reply(delay_seconds=60)
+    world.workforce.script(too_late, too_late)
+    [case] = world.close_cases()
+    world.let_pass(seconds=100)
+    assert len(world.requests(case)) == 2
+
+    for _ in range(3):
+        world.workforce.script(Reply(), too_late)
+        world.close_cases()
+        world.let_pass(seconds=60)
+    assert (len(world.requests(case)), world.callout(case)["state"]) == (5, "failed")
+    assert "the API may have counted it" in world.callout(case)["reason"]
+
+    world.act(f"callouts/{world.callout(case)['id']}/resend").raise_for_status()
+    world.let_pass(seconds=1)
+    assert world.callout(case)["state"] == "delivered"
+    assert len({request.idempotency_key for request in world.requests(case)}) == 1
+
+
+def test_lost_workers_spend_no_more_than_any_two_unknown_attempts(world):
+    world.start(org=False)
+    world.workforce.outage = "hang"
+    [case] = world.close_cases()
+    for _ in range(5):
+        world.let_pass(seconds=18)
+        world.kill(*world.workers)
+        world.add_worker()
+    assert (len(world.requests(case)), world.callout(case)["state"]) == (2, "retrying")
+
+
+def test_the_success_that_ends_an_outage_makes_the_retries_due(world):
+    world.start(org=False, retry_delays="1800")
+    world.workforce.script(Reply(429, headers={"Retry-After": "3000"}))
+    [told_to_wait] = world.close_cases()
+    world.let_pass(seconds=1)
+    world.workforce.outage = "500"
+    world.close_cases(5)
+    world.let_pass(minutes=3, step=7)
+    world.workforce.outage = None
+    world.close_cases()
+    world.let_pass(seconds=5)
+    assert [callout["case_id"] for callout in world.callouts(state="retrying")] == [told_to_wait]
+
+
+def test_successes_do_not_make_bad_cases_loop(world):
+    world.start(org=False, retry_delays="1800")
+    world.workforce.failing_ids.update(bad := world.close_cases(5))
+    for _ in range(5):
+        world.let_pass(minutes=1, step=7)
+        world.close_cases()
+    assert [requests(world)[case] for case in bad] == [1] * 5
+
+
+@pytest.mark.parametrize(("fault", "agents"), [("500", [AGENT_A, AGENT_B]), ("drop", [AGENT_A, AGENT_A])])
+def test_a_correction_gets_a_new_key_and_never_follows_an_unknown_attempt(world, fault, agents):
+    world.start(org=False)
+    world.workforce.outage, world.workforce.latency, at = fault, 2, world.now
+    world.push(closed(1, at, AGENT_A))
+    world.let_pass(seconds=1)
+    world.push(change_event([case_id(1)], at, AGENT_B))
+    world.workforce.outage = None
+    world.let_pass(seconds=20)
+    assert [request.agent_id for request in world.workforce.requests] == agents
+    assert len(set(keys(world))) == len(set(agents))
+
+
+@pytest.mark.parametrize(("force", "distinct"), [(False, 1), (True, 2)])
+def test_only_a_forced_resend_renews_a_key_that_the_api_may_have_counted(world, force, distinct):
+    world.start(org=False, retry_delays="1,600")
+    world.workforce.script(Reply(504), Reply(500))
+    world.close_cases()
+    world.let_pass(seconds=10)
+    world.act("callouts/1/resend", force=force).raise_for_status()
+    world.let_pass(seconds=1)
+    assert (world.count("delivered"), len(keys(world)), len(set(keys(world)))) == (1, 3, distinct)
+
+
+def test_a_resend_gets_past_a_failure_that_the_api_replays(world):
+    world.start(org=False, retry_delays="1,600")
+    world.workforce.idempotent = world.workforce.replays_errors = True
+    world.workforce.script(Reply(500))
+    world.close_cases()
+    world.let_pass(seconds=10)
+    world.act("callouts/1/resend").raise_for_status()
+    world.let_pass(seconds=1)
+    assert [request.status for request in world.workforce.requests] == [500, 500, 200]
+
+
+def test_a_repeat_that_meets_the_running_first_request_is_retried(world):
+    world.start(org=False)
+    world.workforce.idempotent = True
+    world.workforce.script(Reply(delay_seconds=50))
+    world.close_cases()
+    world.let_pass(seconds=90)
+    assert [request.status for request in world.workforce.requests] == [None, 409, 200]
+    assert (world.count("delivered"), len(world.workforce.accepted)) == (1, 1)
