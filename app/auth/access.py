@@ -77,7 +77,9 @@ def role_of(principals: Set[str], settings: Settings) -> Role | None:
     return None if principals.isdisjoint(settings.oidc_viewers) else Role.VIEWER
 
 
-def create_token(tx: Tx, name: str, role: Role, actor: str, expires_at: datetime | None = None) -> str:
+def create_token(
+    tx: Tx, name: str, role: Role, actor: str, expires_at: datetime | None = None, reason: str = ""
+) -> str:
     """Return the new token. Only its hash is stored, so it cannot be read again."""
     if not re.fullmatch(r"\w[\w.@ -]{0,63}", name):
         raise RelayError("a token's name is up to 64 letters, digits, spaces and the characters . @ - _")
@@ -90,7 +92,7 @@ def create_token(tx: Tx, name: str, role: Role, actor: str, expires_at: datetime
     row = {"name": name, "role": role, "digest": _digest(token), "expires_at": expires_at}
     tx.execute(insert(tokens).values(created_at=tx.now, **row))
     until = f", until {iso(expires_at)}" if expires_at else ""
-    audit.record(tx, actor, "token.create", f"{name}, {role}{until}")
+    audit.record(tx, actor, "token.create", f"{name}, {role}{until}", reason=reason)
     return token
 
 
@@ -99,11 +101,11 @@ def list_tokens(tx: Tx) -> list[Token]:
     return list(map(Token.model_validate, tx.execute(query).mappings()))
 
 
-def revoke_token(tx: Tx, name: str, actor: str) -> None:
+def revoke_token(tx: Tx, name: str, actor: str, reason: str = "") -> None:
     """Delete the token, which also ends the console sessions that were opened with it."""
     if not tx.execute(delete(tokens).where(tokens.c.name == name)).rowcount:
         raise NotFound(f"there is no token named {name}")
-    audit.record(tx, actor, "token.revoke", name)
+    audit.record(tx, actor, "token.revoke", name, reason=reason)
 
 
 def open_session(tx: Tx, token: str) -> str:

@@ -101,5 +101,5 @@ def try_now(tx: Tx, actor: str, reason: str = "") -> int:
         raise Conflict("no callout is waiting for a retry")
     store.schedule(tx, SEND_JOB, [callout_id], None)
     tx.set_gate(paced_at=None)
-    audit.record(tx, actor, "try_now", reason, callout_id)
+    audit.record(tx, actor, "try_now", callout_id=callout_id, reason=reason)
     return callout_id

@@ -77,7 +77,7 @@ def require_readable(tx: Tx, sealer: Sealer) -> None:
         )
 
 
-def give_up_unreadable(tx: Tx, sealer: Sealer, actor: str) -> int:
+def give_up_unreadable(tx: Tx, sealer: Sealer, actor: str, reason: str = "") -> int:
     """Their Cases get no key, unless a forced resend brings a new one."""
     count = count_without(tx, sealer.marks)
     for column in _SEALED:
@@ -85,7 +85,7 @@ def give_up_unreadable(tx: Tx, sealer: Sealer, actor: str) -> int:
         tx.execute(
             lost.values({column.name: None, "writeback": Writeback.SKIPPED, "writeback_error": GIVEN_UP})
         )
-    audit.record(tx, actor, "give_up_keys", counted(count, "secret key"))
+    audit.record(tx, actor, "give_up_keys", counted(count, "secret key"), reason=reason)
     return count
 
 

@@ -68,7 +68,7 @@ def has_link(tx: Tx, chain_id: int, position: int) -> bool:
     return tx.scalar(link) is not None
 
 
-def retry(tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None) -> None:
+def retry(tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None, reason: str = "") -> None:
     """Go on from the link and the chunk that failed."""
     chain = current(tx, chain_id)
     _check(tx, chain_id, "chain.retry", shown)
@@ -77,11 +77,17 @@ def retry(tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None) -> N
     set_chain(tx, chain_id, state=ChainState.RUNNING, finished_at=None)
     set_link(tx, chain, failures=0, losses=0, error=None)
     enqueue_link(tx, chain)
-    audit.record(tx, actor, "chain.retry", f"chain {chain_id}")
+    audit.record(tx, actor, "chain.retry", f"chain {chain_id}", reason=reason)
 
 
 def cancel(
-    tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None, even_if_ended: bool = False
+    tx: Tx,
+    chain_id: int,
+    actor: str,
+    *,
+    shown: Shown | None = None,
+    reason: str = "",
+    even_if_ended: bool = False,
 ) -> None:
     """A step that is running may finish, but nothing of it is kept and nothing follows."""
     chain = current(tx, chain_id)
@@ -90,13 +96,15 @@ def cancel(
         raise Conflict(f"chain {chain_id} is already {chain.state}")
     set_chain(tx, chain_id, state=ChainState.CANCELLED, finished_at=chain.ended_at or tx.now)
     store.drop(tx, chain.name, [chain_id])
-    audit.record(tx, actor, "chain.cancel", f"chain {chain_id}")
+    audit.record(tx, actor, "chain.cancel", f"chain {chain_id}", reason=reason)
 
 
 def _check(tx: Tx, chain_id: int, action: str, shown: Shown | None) -> None:
     if shown:
         entries = audit.since(tx, shown.position, ["chain.retry", "chain.cancel"])
-        shown.check(tx, action, [entry for entry in entries if entry.detail == f"chain {chain_id}"])
+        shown.check(
+            tx, action, [entry for entry in entries if entry.detail.partition(";")[0] == f"chain {chain_id}"]
+        )
 
 
 _CURRENT = select(

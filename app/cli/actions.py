@@ -1,34 +1,21 @@
-"""Resending and cancelling callouts."""
+"""Acting on callouts. Each command selects, shows the plan, asks, and applies it."""
 
+import shlex
 import sys
-from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import (
-    DryRun,
-    Json,
-    Yes,
-    actor,
-    cell,
-    opened,
-    print_json,
-)
-from app.cli.selection import Agent, Cases, Day, File, One, Since, State, Until, callout_id_of, chosen
-from app.core.errors import RelayError
+from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, print_json, sentence
+from app.cli.selection import Agent, Cases, Column, Day, File, One, Selection, Since, State, Until
+from app.core.errors import Conflict, RelayError
 
 if TYPE_CHECKING:
-    from app.callouts.actions import Changed
-    from app.callouts.views import Filter
+    from app.operations.actions import Action
+    from app.operations.plans import Note
     from app.service import Service
 
 commands = typer.Typer()
-
-Column = Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")]
-
-_FORCE = "Resend {} by force? The workforce API will count each closure again."
 
 
 @commands.command()
@@ -48,28 +35,18 @@ def resend(
     day: Day = None,
     since: Since = None,
     until: Until = None,
+    reason: Reason = "",
     dry_run: DryRun = False,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Send one callout again, or all that match."""
-    from app.callouts import actions
-    from app.salesforce.sync.chosen_agent import chosen_agent
+    from app.operations.actions import Action
+    from app.operations.plans import Verb
 
-    with opened() as service:
-        if reference:
-            _refuse_filters(state, case, file, column, day, since, until, dry_run)
-            agent_id = chosen_agent(service.db, service.settings, service.org_cases, agent) if agent else None
-            _act_on_one(service, reference, partial(actions.resend, force=force, agent_id=agent_id), json)
-            return
-        matching, unknown = chosen(
-            service, case, file, column=column, state=state, agent_id=agent, day=day, since=since, until=until
-        )
-        if force and not (yes or dry_run or sys.stdin.isatty()):
-            count = actions.force_all(service.db, matching, actor(), dry_run=True).can_change
-            raise RelayError(f"the API would count {count:,} again; without a terminal, confirm with --yes")
-        act, question = (actions.force_all, _FORCE) if force else (actions.resend_all, "Resend {}?")
-        _act_on_matching(service, question, act, matching, unknown, dry_run, yes, json)
+    action = Action(Verb.FORCE if force else Verb.RESEND, actor(), reason)
+    selection = Selection(state, case, None if reference else agent, day, since, until, file, column)
+    _act(action, reference, selection, dry_run, yes, json, new_agent=agent)
 
 
 @commands.command()
@@ -83,66 +60,70 @@ def cancel(
     day: Day = None,
     since: Since = None,
     until: Until = None,
+    reason: Reason = "",
     dry_run: DryRun = False,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Cancel one callout, or all that match. A resend undoes it."""
-    from app.callouts import actions
+    from app.operations.actions import Action
+    from app.operations.plans import Verb
 
-    with opened() as service:
-        if reference:
-            _refuse_filters(state, case, file, column, agent, day, since, until, dry_run)
-            _act_on_one(service, reference, actions.cancel, json)
-        else:
-            matching, unknown = chosen(
-                service,
-                case,
-                file,
-                column=column,
-                state=state,
-                agent_id=agent,
-                day=day,
-                since=since,
-                until=until,
-            )
-            _act_on_matching(service, "Cancel {}?", actions.cancel_all, matching, unknown, dry_run, yes, json)
+    selection = Selection(state, case, agent, day, since, until, file, column)
+    _act(Action(Verb.CANCEL, actor(), reason), reference, selection, dry_run, yes, json)
 
 
 @commands.command()
-def dismiss_keys() -> None:
+def dismiss_keys(reason: Reason = "") -> None:
     """Stop reporting the keys that Salesforce refused, or that no reply had."""
-    from app.callouts import actions
+    from app.operations import actions
 
     with opened() as service, service.db.write() as tx:
-        count = actions.dismiss_keys(tx, actor())
+        count = actions.dismiss_keys(tx, actor(), reason=reason)
     print(f"Dismissed {count:,}. They are kept until their callouts are pruned.")
 
 
 @commands.command()
-def retry_writeback(case: Cases = None, dry_run: DryRun = False, json: Json = False) -> None:
-    """Retry writing the secret keys that Salesforce refused."""
-    from app.callouts import actions
+def retry_writeback(
+    case: Cases = None, reason: Reason = "", dry_run: DryRun = False, yes: Yes = False, json: Json = False
+) -> None:
+    """Retry writing the secret keys that Salesforce refused. It risks nothing, and so does not ask."""
+    from app.operations.actions import Action
+    from app.operations.plans import Verb
 
-    with opened() as service:
-        matching, unknown = chosen(service, case, None)
-        _act_on_matching(
-            service, "Retry {}?", actions.retry_writeback, matching, unknown, dry_run, yes=True, json=json
-        )
+    _act(Action(Verb.RETRY_WRITEBACK, actor(), reason), None, Selection(case=case), dry_run, True, json)
 
 
-def _refuse_filters(*filters: object) -> None:
-    if any(filters):
+def _act(
+    action: "Action",
+    reference: str | None,
+    selection: Selection,
+    dry_run: bool,
+    yes: bool,
+    json: bool,
+    new_agent: str | None = None,
+) -> None:
+    if reference is not None and (dry_run or selection != Selection()):
         raise RelayError("give either an ID, or filters and --dry-run, but not both")
+    with opened() as service:
+        if reference is None:
+            _act_on_matching(service, action, selection, dry_run, yes, json)
+        else:
+            _act_on_one(service, action, reference, new_agent, json)
 
 
-def _act_on_one(service: "Service", reference: str, act: Callable[..., None], json: bool) -> None:
+def _act_on_one(service: "Service", action: "Action", reference: str, agent: str | None, json: bool) -> None:
     from app.callouts.views import show_callout
+    from app.cli.selection import callout_id_of
+    from app.operations import actions
+    from app.salesforce.sync.chosen_agent import chosen_agent
 
     callout_id = callout_id_of(service, reference)
+    agent_id = None if agent is None else chosen_agent(service.db, service.settings, service.org_cases, agent)
     with service.db.write() as tx:
-        act(tx, callout_id=callout_id, actor=actor())
+        notes = actions.apply_to_one(tx, callout_id, action, agent_id=agent_id)
         callout = show_callout(tx, callout_id)
+    _print_notes(notes, Selection())
     if json:
         print_json(callout)
     else:
@@ -151,43 +132,41 @@ def _act_on_one(service: "Service", reference: str, act: Callable[..., None], js
 
 
 def _act_on_matching(
-    service: "Service",
-    question: str,
-    act: Callable[..., "Changed"],
-    matching: "Filter",
-    unknown: list[str],
-    dry_run: bool,
-    yes: bool,
-    json: bool,
+    service: "Service", action: "Action", selection: Selection, dry_run: bool, yes: bool, json: bool
 ) -> None:
-    from app.core.words import counted
-    from app.db.shown import Shown
+    from app.operations import actions, plans
 
-    run = partial(act, service.db, matching, actor())
-    if dry_run or yes or not sys.stdin.isatty():
-        result = run(dry_run=dry_run)
+    matching, unknown = selection.resolve(service)
+    with service.db.read() as tx:
+        planned = plans.plan(tx, action.verb, matching)
+    _print_notes(planned.plan.notes, selection)
+    for reference in unknown:
+        print(f"No callout for {cell(reference)}", file=sys.stderr)
+    if dry_run:
+        result = actions.as_dry_run(planned)
     else:
-        result = run(dry_run=True)
-        if result.can_change and result.shown:
-            typer.confirm(question.format(counted(result.can_change, "callout")), abort=True, err=True)
-            result = run(shown=Shown.parse(result.shown))
+        if planned.shown.ids and not yes:
+            _confirm(planned.plan.question)
+        result = actions.apply(service.db, matching, action, planned.shown)
+        _print_notes(result.notes or [], selection)
+        result = actions.with_its_plan(result, planned)
     if json:
         print_json({**result.model_dump(exclude_none=True, exclude={"shown"}), "unknown": unknown})
     else:
-        _print_counts(result, dry_run)
-        for reference in unknown:
-            print(f"No callout for {cell(reference)}", file=sys.stderr)
+        would = f"; {result.can_change:,} would change" if dry_run else ""
+        print(f"{result.matched:,} matched, {result.changed:,} changed{would}.")
     raise typer.Exit(1 if unknown else 0)
 
 
-def _print_counts(result: "Changed", dry_run: bool) -> None:
-    would = f"; {result.can_change:,} would change" if dry_run else ""
-    print(f"{result.matched:,} matched, {result.changed:,} changed{would}.")
-    if result.already_done:
-        print(f"Another request had just done the same to {result.already_done:,}.", file=sys.stderr)
-    elif result.matched > (result.can_change or result.changed):
-        print(
-            "The others are being sent, have no agent, or are delivered or cancelled. "
-            "Only --state cancelled resends cancelled callouts.",
-            file=sys.stderr,
-        )
+def _confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise Conflict(f"{question} Nothing was done: without a terminal, confirm with --yes")
+    typer.confirm(question, abort=True, err=True)
+
+
+def _print_notes(notes: list["Note"], selection: Selection) -> None:
+    for note in notes:
+        print(sentence(note.text), file=sys.stderr)
+        if step := note.step:
+            options = selection._replace(state=step.state).as_options() + ["--force"] * step.force
+            print(f"  {step.label}: caserelay resend {cell(shlex.join(options))}", file=sys.stderr)

@@ -16,7 +16,7 @@ from app.cli.common import (
     print_more,
     print_table,
 )
-from app.cli.selection import Agent, Cases, Day, Since, State, Until, callout_id_of, chosen
+from app.cli.selection import Agent, Cases, Day, Selection, Since, State, Until, callout_id_of
 
 commands = typer.Typer(help="List, show and export callouts.", no_args_is_help=True)
 
@@ -38,9 +38,7 @@ def list_callouts(
     from app.trigger.explain import in_words
 
     with opened() as service:
-        matching, _ = chosen(
-            service, case, None, state=state, agent_id=agent, day=day, since=since, until=until
-        )
+        matching, _ = Selection(state, case, agent, day, since, until).resolve(service)
         with service.db.read() as tx:
             found = views.list_callouts(tx, matching, limit, cursor)
     if json:
@@ -113,9 +111,7 @@ def export(
     from app.operations import exports
 
     with opened() as service:
-        matching, _ = chosen(
-            service, case, None, state=state, agent_id=agent, day=day, since=since, until=until
-        )
+        matching, _ = Selection(state, case, agent, day, since, until).resolve(service)
         db, zone = service.db, service.settings.timezone
         if xlsx:
             file = io.BytesIO()

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import Cursor, Id, Json, Limit, actor, cell, opened, print_json, print_more, print_table
+from app.cli.common import (
+    Cursor,
+    Id,
+    Json,
+    Limit,
+    Reason,
+    actor,
+    cell,
+    opened,
+    print_json,
+    print_more,
+    print_table,
+)
 
 if TYPE_CHECKING:
     from app.chains.chain_views import LinkView
@@ -52,31 +64,30 @@ def show(chain_id: Id, json: Json = False) -> None:
     if backfill := chain.backfill:
         print(f"Backfill from {cell(backfill.since)} to {cell(backfill.until)}. Progress counts Cases read.")
         print("Its callouts:", ", ".join(f"{count:,} {state}" for state, count in backfill.callouts.items()))
+        if backfill.sending:
+            print(f"Requests that are out, and may still be delivered: {backfill.sending:,}")
     print(f"Shared: {json_text.dumps(chain.shared)}\n")
     rows = [(k.position + 1, k.name, k.kind, k.state, _progress(k), k.due_at, k.error) for k in chain.links]
     print_table(("link", "job", "kind", "state", "progress", "due", "error"), rows)
 
 
 @commands.command()
-def retry(chain_id: Id) -> None:
+def retry(chain_id: Id, reason: Reason = "") -> None:
     """Resume a chain at the link and the chunk that failed."""
     from app.chains import chains
 
     with opened() as service, service.db.write() as tx:
-        chains.retry(tx, chain_id, actor())
+        chains.retry(tx, chain_id, actor(), reason=reason)
     print(f"Chain {chain_id} has resumed.")
 
 
 @commands.command()
-def cancel(chain_id: Id) -> None:
+def cancel(chain_id: Id, reason: Reason = "") -> None:
     """Stop a chain for good. A backfill's unsent callouts are cancelled too."""
-    from app.core.words import counted
     from app.salesforce.sync import backfill_chains
 
     with opened() as service:
-        unsent = backfill_chains.cancel(service.db, chain_id, actor())
-    with_it = f", with {counted(unsent, 'unsent callout')}" if unsent else ""
-    print(f"Chain {chain_id} is cancelled{with_it}.")
+        print(backfill_chains.cancel(service.db, chain_id, actor(), reason=reason))
 
 
 def _progress(link: "LinkView") -> str | None:

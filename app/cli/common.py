@@ -18,9 +18,21 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+
+def _short_enough(reason: str) -> str:
+    from app.db.audit import MAX_REASON
+
+    if len(reason) > MAX_REASON:
+        raise RelayError(f"--reason has more than {MAX_REASON} characters")
+    return reason
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Only count.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")]
+Reason = Annotated[
+    str, typer.Option(callback=_short_enough, help="Why, for the audit log.", show_default=False)
+]
 Limit = Annotated[int, typer.Option(min=1, max=500, help="Rows to show.")]
 Cursor = Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="Continue from an earlier page.")]
 Id = Annotated[int, typer.Argument(min=0, max=2**63 - 1, metavar="ID")]
@@ -83,6 +95,13 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def print_more(cursor: str | None) -> None:
     if cursor:
         print(f"There are more: add --cursor {cursor}", file=sys.stderr)
+
+
+def sentence(text: str) -> str:
+    """As `cell`, with the times in the text in TIMEZONE."""
+    from app.core.times import in_zone
+
+    return cell(in_zone(text, _zone.get()))
 
 
 def cell(value: Any) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from app.cli.common import Json, Yes, actor, cell, opened, print_json, print_table
+from app.cli.common import Json, Reason, Yes, actor, opened, print_json, print_table, sentence
 from app.cli.tokens import print_tokens
 
 commands = typer.Typer()
@@ -30,15 +30,18 @@ def status(
     if json:
         print_json(current)
     else:
-        print(cell(current.health), end="\n\n")
+        print(sentence(current.health), end="\n\n")
         print_table((), rows(current))
         for problem in current.problems:
-            print(f"\n{cell(problem.summary)}\n  {cell(problem.advice)}")
+            print(f"\n{sentence(problem.summary)}\n  {sentence(problem.guidance)}")
+            for step in problem.steps:
+                if step.command:
+                    print(f"  {step.label}: {step.command}")
     raise typer.Exit(1 if check and current.problems else 0)
 
 
 @commands.command()
-def give_up_keys(yes: Yes = False) -> None:
+def give_up_keys(reason: Reason = "", yes: Yes = False) -> None:
     """Erase the waiting secret keys that no STORAGE_KEY can read, so that the service starts again."""
     from app.callouts import sealed
 
@@ -50,37 +53,37 @@ def give_up_keys(yes: Yes = False) -> None:
             typer.confirm(f"Erase {count:,} secret keys for good?", abort=True, err=True)
         if count:
             with service.db.write() as tx:
-                count = sealed.give_up_unreadable(tx, sealer, actor())
+                count = sealed.give_up_unreadable(tx, sealer, actor(), reason)
     print(f"Gave up {count:,}. Only a forced resend brings their Cases a key.")
 
 
 @commands.command()
-def pause() -> None:
+def pause(reason: Reason = "") -> None:
     """Stop sending, in every process and across restarts. Events are still accepted."""
-    from app.callouts.actions import set_paused
+    from app.operations.actions import set_paused
 
     with opened() as service, service.db.write() as tx:
-        set_paused(tx, True, actor())
+        set_paused(tx, True, actor(), reason=reason)
     print("Sending is paused. Closures are still taken in.")
 
 
 @commands.command()
-def resume() -> None:
+def resume(reason: Reason = "") -> None:
     """Start sending again."""
-    from app.callouts.actions import set_paused
+    from app.operations.actions import set_paused
 
     with opened() as service, service.db.write() as tx:
-        set_paused(tx, False, actor())
+        set_paused(tx, False, actor(), reason=reason)
     print("Sending has resumed.")
 
 
 @commands.command()
-def try_now() -> None:
+def try_now(reason: Reason = "") -> None:
     """Send one waiting retry now, to see whether the API is back."""
     from app.callouts import outage
 
     with opened() as service, service.db.write() as tx:
-        callout_id = outage.try_now(tx, actor())
+        callout_id = outage.try_now(tx, actor(), reason)
     print(f"Callout {callout_id} goes now. If it succeeds, the others follow.")
 
 
@@ -95,13 +98,13 @@ def backup(target: Path) -> None:
 
 
 @commands.command()
-def restore() -> None:
+def restore(reason: Reason = "") -> None:
     """Mark a database that has just been restored from a backup. Run it before starting anything."""
     from app.auth.access import list_tokens
     from app.maintenance.restore import mark_restored
 
     with opened() as service, service.db.write() as tx:
-        mark_restored(tx, actor())
+        mark_restored(tx, actor(), reason)
         tokens = list_tokens(tx)
     print("Sending is paused. Start the service, then run `caserelay resume`.")
     print(_WITH_RECEIPTS if tx.shared.org_connected else _WITHOUT_ORG)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -23,6 +23,7 @@ Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A 
 File = Annotated[
     Path | None, typer.Option(help="CSV, text or a workbook of Cases, or with a callout_id column.")
 ]
+Column = Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")]
 One = Annotated[
     str | None,
     typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id, URL or number with its zeros."),
@@ -33,36 +34,48 @@ _LABELS = {
 }
 
 
-def chosen(
-    service: "Service",
-    cases: list[str] | None,
-    file: Path | None,
-    column: str | None = None,
-    **fields: str | None,
-) -> tuple["Filter", list[str]]:
-    """Return the filter, and the references that have no callout. Say what was read from a file."""
-    from app.operations.case_files import Listing, read_listing
-    from app.operations.search import existing_callouts, find_cases, with_callouts
-    from app.operations.typed_filter import read_filter
+class Selection(NamedTuple):
+    """The options as they were typed, each under its own name."""
 
-    def find(references: Collection[str]) -> dict[str, set[str]]:
+    state: str | None = None
+    case: list[str] | None = None
+    agent: str | None = None
+    day: str | None = None
+    since: str | None = None
+    until: str | None = None
+    file: Path | None = None
+    column: str | None = None
+
+    def as_options(self) -> list[str]:
+        given = [(name, value) for name, value in self._asdict().items() if name != "case" and value]
+        given += [("case", value) for value in self.case or ()]
+        return [part for name, value in given for part in (f"--{name}", str(value))]
+
+    def resolve(self, service: "Service") -> tuple["Filter", list[str]]:
+        """Return the filter, and the references that have no callout. Say what was read from a file."""
+        from app.operations.case_files import Listing, read_listing
+        from app.operations.search import existing_callouts, find_cases, with_callouts
+        from app.operations.typed_filter import read_filter
+
+        def find(references: Collection[str]) -> dict[str, set[str]]:
+            with service.db.read() as tx:
+                return find_cases(tx, references)
+
+        if self.column is not None and self.file is None:
+            raise RelayError("--column names a column of a file; give --file too")
+        listing = read_listing(self.file, self.column, find) if self.file else Listing("")
+        if self.file:
+            print(cell(listing.summary()), file=sys.stderr)
+        found, callout_ids = find(self.case or ()) | listing.cases, listing.callout_ids
+        case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
+        typed = {name: getattr(self, name) for name in ("state", "day", "since", "until")}
+        typed |= {"agent_id": self.agent, "case_ids": case_ids, "callout_ids": callout_ids}
         with service.db.read() as tx:
-            return find_cases(tx, references)
-
-    if column is not None and file is None:
-        raise RelayError("--column names a column of a file; give --file too")
-    listing = read_listing(file, column, find) if file else Listing("")
-    if file:
-        print(cell(listing.summary()), file=sys.stderr)
-    found, callout_ids = find(cases or ()) | listing.cases, listing.callout_ids
-    case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
-    with service.db.read() as tx:
-        typed = {**fields, "case_ids": case_ids, "callout_ids": callout_ids}
-        matching = read_filter(tx, typed, service.settings.timezone, _LABELS)
-        known = with_callouts(tx, case_ids or ())
-        gone = set(callout_ids or ()) - existing_callouts(tx, callout_ids or ())
-    unknown = [text for text, named in found.items() if not named & known]
-    return matching, [*unknown, *map(str, sorted(gone))]
+            matching = read_filter(tx, typed, service.settings.timezone, _LABELS)
+            known = with_callouts(tx, case_ids or ())
+            gone = set(callout_ids or ()) - existing_callouts(tx, callout_ids or ())
+        unknown = [text for text, named in found.items() if not named & known]
+        return matching, [*unknown, *map(str, sorted(gone))]
 
 
 def callout_id_of(service: "Service", reference: str) -> int:
@@ -79,7 +92,7 @@ def callout_id_of(service: "Service", reference: str) -> int:
                     f"there is no callout {reference}; for that Case, give its number with the zeros"
                 )
         return int(reference)
-    matching, _ = chosen(service, [reference], None)
+    matching, _ = Selection(case=[reference]).resolve(service)
     with service.db.read() as tx:
         latest = views.list_callouts(tx, matching, 1).items
         if latest:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.common import Json, actor, cell, opened, parsed, print_json, print_table
+from app.cli.common import Json, Reason, actor, cell, opened, parsed, print_json, print_table
 
 if TYPE_CHECKING:
     from app.auth.access import Token
@@ -20,6 +20,7 @@ def create(
     expires: Annotated[
         str | None, typer.Option(metavar="DATE", help="When it stops working, in TIMEZONE.")
     ] = None,
+    reason: Reason = "",
     json: Json = False,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
@@ -31,7 +32,7 @@ def create(
         if expires is not None:
             zone = service.settings.timezone
             expires_at = parsed("--expires", lambda text: parse_typed(text, zone, tx.now), expires)
-        token = access.create_token(tx, name.strip(), access.Role(role), actor(), expires_at)
+        token = access.create_token(tx, name.strip(), access.Role(role), actor(), expires_at, reason)
     if json:
         print_json({"name": name.strip(), "role": role, "token": token, "expires_at": expires_at})
     else:
@@ -62,10 +63,10 @@ def print_tokens(tokens: list["Token"]) -> None:
 
 
 @commands.command()
-def revoke(name: str) -> None:
+def revoke(name: str, reason: Reason = "") -> None:
     """Revoke a token, and end its console sessions."""
     from app.auth import access
 
     with opened() as service, service.db.write() as tx:
-        access.revoke_token(tx, name.strip(), actor())
+        access.revoke_token(tx, name.strip(), actor(), reason)
     print(f"Revoked {name}.")

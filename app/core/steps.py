@@ -9,6 +9,7 @@ class NextStep(BaseModel, frozen=True):
     label: str
     command: str | None = None
     page: str | None = Field(None, description="A path in the console, to link to")
+    confirm: str | None = Field(None, description="A path in the console that shows a plan and asks")
     action: str | None = Field(None, description="A path in the console, to post to")
 
 

@@ -1,5 +1,6 @@
 """Parses and formats times. The rest of the code uses only aware UTC datetimes."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
 
@@ -38,6 +39,18 @@ def iso(moment: datetime) -> str:
 def local_iso(moment: datetime, zone: tzinfo) -> str:
     """With its offset, so that it means the same wherever it is read."""
     return moment.astimezone(zone).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def in_zone(text: str, zone: tzinfo) -> str:
+    """Spell each time that `iso` wrote in a sentence as a clock in `zone` shows it."""
+
+    def local(found: re.Match[str]) -> str:
+        try:
+            return f"{parse_time(found[0]).astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
+        except ValueError:
+            return found[0]
+
+    return re.sub(r"\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", local, text)
 
 
 def span(length: timedelta) -> str:

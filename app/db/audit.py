@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import func, insert, select
+from sqlalchemy import ColumnElement, func, insert, select
 
 from app.core.redaction import storable
 from app.db.database import Tx
@@ -13,6 +13,8 @@ from app.db.schema import audit
 
 # The actor for what the service does by itself.
 SERVICE = "caserelay"
+# In characters.
+MAX_REASON = 500
 
 
 class AuditEntry(BaseModel):
@@ -34,9 +36,12 @@ def record(
     detail: str = "",
     callout_id: int | None = None,
     batch: Sequence[int] = (),
+    reason: str = "",
 ) -> None:
     """A bulk action has one entry for each `batch` of callouts, which keeps it quick and the log readable."""
-    values = {"actor": storable(actor, 100), "action": action, "detail": storable(detail, 1000)}
+    given = reason.strip() and f"reason: {storable(reason.strip(), 4 * MAX_REASON)}"
+    detail = "; ".join(filter(None, [storable(detail, 1000), given]))
+    values = {"actor": storable(actor, 100), "action": action, "detail": detail}
     many = {"batch": batch, "batch_first": min(batch), "batch_last": max(batch)} if batch else {}
     tx.execute(insert(audit), at=tx.now, callout_id=callout_id, **values, **many)
 
@@ -69,10 +74,18 @@ def since(tx: Tx, earlier: int, actions: Collection[str]) -> list[AuditEntry]:
     return list(map(AuditEntry.model_validate, tx.execute(query.order_by(audit.c.id.desc())).mappings()))
 
 
-def last_actions(tx: Tx, earlier: int) -> dict[int, str]:
-    """For each callout that was acted on after a position, the last action."""
-    query = select(*audit.c["action", "callout_id", "batch"]).where(audit.c.id > still_valid(tx, earlier))
-    found: dict[int, str] = {}
-    for action, callout_id, batch in tx.execute(query.order_by(audit.c.id)):
-        found |= dict.fromkeys([callout_id] if callout_id else batch or (), action)
+def last_actions(tx: Tx, earlier: int) -> dict[int, AuditEntry]:
+    """For each callout that was acted on after a position, the last entry."""
+    return _by_callout(tx, audit.c.id > still_valid(tx, earlier))
+
+
+def last_actions_since(tx: Tx, moment: datetime, actions: Collection[str]) -> dict[int, AuditEntry]:
+    return _by_callout(tx, (audit.c.at > moment) & audit.c.action.in_(actions))
+
+
+def _by_callout(tx: Tx, condition: ColumnElement[bool]) -> dict[int, AuditEntry]:
+    found: dict[int, AuditEntry] = {}
+    for row in tx.execute(select(audit).where(condition).order_by(audit.c.id)).mappings():
+        ids = [row["callout_id"]] if row["callout_id"] else row["batch"] or ()
+        found |= dict.fromkeys(ids, AuditEntry.model_validate(row))
     return found

@@ -17,7 +17,7 @@ import orjson
 from pydantic import Field, TypeAdapter
 
 from app.core.errors import Conflict, RelayError
-from app.core.times import span
+from app.core.times import iso
 from app.db import audit
 from app.db.audit import AuditEntry
 from app.db.database import Tx
@@ -65,7 +65,7 @@ class Shown:
         """Raise unless `action` may go ahead. `entries` are the latest about the same thing, newest first."""
         if entries and entries[0].id > audit.still_valid(tx, self.position):
             last = entries[0]
-            by = f"by {last.actor}, {span(tx.now - last.at)} ago"
+            by = f"by {last.actor} at {iso(last.at)}"
             if last.action == action:
                 raise AlreadyDone(f"this was already done {by}, and was not repeated")
             name = last.action.replace("_", " ").removeprefix("chain.")

@@ -263,9 +263,15 @@ def _see(state: str, label: str) -> NextStep:
     )
 
 
+def _for_all(verb: str, state: str, label: str) -> NextStep:
+    return NextStep(
+        label=label, command=f"caserelay {verb} --state {state}", confirm=f"/bulk/{verb}?state={state}"
+    )
+
+
 _PERIODIC_JOBS = NextStep(label="See the periodic jobs", page="/chains#periodic")
 _FOR_THE_ORG = (NextStep(label="Check the org", command="caserelay doctor"), _PERIODIC_JOBS)
-_DISMISS_KEYS = NextStep(label="Dismiss", command="caserelay dismiss-keys", action="/dismiss-keys")
+_DISMISS_KEYS = NextStep(label="Dismiss", command="caserelay dismiss-keys", confirm="/dismiss-keys")
 _KEYS_WRITTEN = "The write-back of keys is working again."
 
 CONDITIONS = (
@@ -330,10 +336,18 @@ CONDITIONS = (
         StageName.DELIVERY,
         _failed,
         "No callout is failed any more.",
-        (_see("failed", "See the failed"),),
+        (_see("failed", "See the failed"), _for_all("resend", "failed", "Resend all")),
     ),
     Condition(
-        "held", StageName.DELIVERY, _held, "No callout is held any more.", (_see("held", "See the held"),)
+        "held",
+        StageName.DELIVERY,
+        _held,
+        "No callout is held any more.",
+        (
+            _see("held", "See the held"),
+            _for_all("resend", "held", "Release all"),
+            _for_all("cancel", "held", "Cancel all"),
+        ),
     ),
     Condition(
         "writeback_stuck",
@@ -348,7 +362,7 @@ CONDITIONS = (
         _keys_refused,
         _KEYS_WRITTEN,
         (
-            NextStep(label="Retry", command="caserelay retry-writeback"),
+            NextStep(label="Retry", command="caserelay retry-writeback", confirm="/bulk/retry-writeback"),
             _DISMISS_KEYS,
             NextStep(label="See the callouts", page="/callouts?writeback=failed"),
         ),

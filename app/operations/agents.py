@@ -8,11 +8,19 @@ from sqlalchemy import func, select
 from app.core.errors import RelayError
 from app.core.ids import USER, as_id
 from app.core.redaction import storable
-from app.db import Tx, among
+from app.db import Row, Tx, among
 from app.db.schema import users
 
 # Enough for a list of suggestions. Any other agent can still be typed in full.
 SUGGESTED = 1000
+USER_ID = re.compile(r"\b005[0-9A-Za-z]{12,15}\b")
+
+
+class Ambiguous(RelayError):
+    def __init__(self, text: str, found: list[Row]) -> None:
+        which = ", ".join(f"{row.id} ({row.email})" for row in found[:5])
+        super().__init__(f"{len(found)} users are called {text!r}; give one id of {which}")
+        self.candidates = list(map(_described, found[:20]))
 
 
 def names_of(tx: Tx, user_ids: Collection[str]) -> dict[str, str]:
@@ -20,16 +28,27 @@ def names_of(tx: Tx, user_ids: Collection[str]) -> dict[str, str]:
     return {row.id: row.name for row in tx.execute(named)}
 
 
+def agent_types(tx: Tx) -> frozenset[str] | None:
+    """AGENT_USER_TYPES in lower case. None if every user is an agent."""
+    types = frozenset(name.casefold() for name in tx.shared.agent_user_types)
+    return None if "any" in types else types
+
+
 def suggestions(tx: Tx) -> list[str]:
     """Each as `find_agent` takes it back."""
     staff = select(users).where(users.c.name.is_not(None)).order_by(users.c.type != "Standard", users.c.name)
-    return [f"{row.name}, {row.email or 'no e-mail'}, {row.id}" for row in tx.execute(staff.limit(SUGGESTED))]
+    if (types := agent_types(tx)) is not None:
+        staff = staff.where(among(func.lower(users.c.type, type_=users.c.type.type), types))
+    return list(map(_described, tx.execute(staff.limit(SUGGESTED))))
 
 
-def find_agent(tx: Tx, typed: str) -> str:
-    """The id of the one user that an id, a name or an e-mail address means. An id need not be known."""
+def find_agent(tx: Tx, typed: str, types: Collection[str] | None = None) -> str:
+    """The id of the one user that an id, a name or an e-mail address means. An id need not be known.
+
+    A user of one of the `types` is preferred, since an agent's portal user often has the same address.
+    """
     text = " ".join(storable(typed, 600).split())
-    ids = [as_id(word, USER) for word in re.findall(r"\b005[0-9A-Za-z]{12,15}\b", text)]
+    ids = [as_id(word, USER) for word in USER_ID.findall(text)]
     if ids and ids[-1]:
         return ids[-1]
     # The databases fold letter case only in ASCII, or by their locale, so they just narrow the search.
@@ -39,12 +58,16 @@ def find_agent(tx: Tx, typed: str) -> str:
     )
     found = [
         row
-        for row in tx.execute(near)
+        for row in tx.execute(near.order_by(users.c.id))
         if text.lower() in ((row.name or "").lower(), (row.email or "").lower())
     ]
+    found = [row for row in found if (row.type or "").casefold() in (types or ())] or found
     if not found:
         raise RelayError(f"no known user has the id, name or e-mail address {text!r}; an id starts with 005")
     if len(found) > 1:
-        which = ", ".join(f"{row.id} ({row.email})" for row in found[:5])
-        raise RelayError(f"{len(found)} users are called {text!r}; give one id of {which}")
+        raise Ambiguous(text, found)
     return str(found[0].id)
+
+
+def _described(user: Row) -> str:
+    return f"{user.name}, {user.email or 'no e-mail'}, {user.id}"

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
+from itertools import islice
 from typing import BinaryIO
 
 from pydantic import BaseModel
@@ -26,6 +27,13 @@ def csv_lines(model: type[BaseModel], items: Iterable[BaseModel], zone: tzinfo =
     for item in items:
         local = {name: value.astimezone(zone) for name, value in item if isinstance(value, datetime)}
         yield _line(item.model_copy(update=local).model_dump(mode="json").values())
+
+
+def for_download(lines: Iterator[str]) -> Iterator[str]:
+    """Excel garbles accents without a byte order mark. Large parts are quicker to serve than lines."""
+    yield "\ufeff"
+    while part := "".join(islice(lines, 500)):
+        yield part
 
 
 def write_workbook(file: BinaryIO, model: type[BaseModel], items: Iterable[BaseModel], zone: tzinfo) -> None:

@@ -1,6 +1,6 @@
 """Turns the filters that a person typed, in the console or in a command, into a `Filter`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 
 from pydantic import ValidationError
@@ -9,11 +9,14 @@ from app.callouts.views import Filter
 from app.core.errors import RelayError
 from app.core.typed_times import day_span, parse_day
 from app.db import Tx
-from app.operations.agents import find_agent
+from app.operations.agents import Ambiguous, find_agent
 
 
 class BadFilter(RelayError):
-    pass
+    def __init__(self, message: str, candidates: Sequence[str] = ()) -> None:
+        """`candidates` are the agents that the typed name could mean."""
+        super().__init__(message)
+        self.candidates = candidates
 
 
 def read_filter(tx: Tx, typed: Mapping[str, object], zone: tzinfo, labels: Mapping[str, str]) -> Filter:
@@ -30,10 +33,12 @@ def read_filter(tx: Tx, typed: Mapping[str, object], zone: tzinfo, labels: Mappi
         try:
             fields["agent_id"] = find_agent(tx, str(fields["agent_id"]))
         except RelayError as error:
-            raise BadFilter(f"{labels['agent_id']}: {error}") from None
+            candidates = error.candidates if isinstance(error, Ambiguous) else ()
+            raise BadFilter(f"{labels['agent_id']}: {error}", candidates) from None
     try:
         return Filter.model_validate(fields, context={"zone": zone, "now": tx.now})
     except ValidationError as error:
         cause = error.errors()[0]
-        label = labels[str(cause["loc"][0]) if cause["loc"] else "until"]
+        name = str(cause["loc"][0]) if cause["loc"] else "until"
+        label = labels.get(name, name)
         raise BadFilter(f"{label}: {cause['msg'].removeprefix('Value error, ')}") from None

@@ -246,7 +246,7 @@ def _callout(prefix: str) -> SObject:
         _lookup("Case__c", "Case", writable=True),
         Field("Key__c", "string", 80, writable=True, external_id=True),
         Field("State__c", "string", 20, writable=True),
-        Field("Agent_Id__c", "string", 18, writable=True),
+        Field("Agent_Id__c", "string", 255, writable=True),
         Field("Attempts__c", "double", writable=True),
         Field("Last_Attempt_At__c", "datetime", writable=True),
         Field("Last_Status_Code__c", "double", writable=True),

@@ -6,8 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.callouts import actions, outage, views
-from app.callouts.actions import Changed
+from app.callouts import outage, views
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout, CalloutDetail, Filter
 from app.chains import chain_views, chains
@@ -21,9 +20,13 @@ from app.db.paging import Page
 from app.db.shown import Shown
 from app.monitoring import health
 from app.monitoring.health import Health
+from app.operations import actions, plans
+from app.operations.actions import Changed
+from app.operations.plans import Verb
 from app.salesforce.sync import backfill_chains
 from app.salesforce.sync.backfill_chains import ChainOrBackfill
 from app.salesforce.sync.chosen_agent import chosen_agent
+from app.service import Service
 from app.trigger.events import Event, list_events
 from app.web.auth import Actor, CurrentService, OperatorRoute
 from app.web.problems import documented
@@ -69,9 +72,13 @@ class ChainQuery(Paging):
     state: ChainState | None = None
 
 
-class Action(BaseModel):
+class Reasoned(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    reason: str = Field("", max_length=audit.MAX_REASON, description="Why, for the audit log")
+
+
+class Action(Reasoned):
     shown: str | None = Field(
         None,
         description="`shown` of the callout, the chain or the dry run that you looked at. "
@@ -84,8 +91,12 @@ class Action(BaseModel):
 
 class Resend(Action):
     force: bool = Field(False, description="Send a delivered callout again. The API will count it again.")
-    agent_id: UserId | None = Field(
-        None, description="The user who closed the Case; needed if the callout has no agent"
+    agent_id: str | None = Field(
+        None,
+        min_length=1,
+        description="The id, name or e-mail address of the user who closed the Case. "
+        "It is needed if the callout has no agent. If the API may have counted the closure, "
+        "another agent needs `force`",
     )
 
 
@@ -97,7 +108,7 @@ class BulkResend(Bulk):
     force: bool = Field(
         False,
         description="Send delivered callouts again. The API will count them again. "
-        "Needs the state `delivered`, `since` and `until`",
+        "Needs `callout_ids`, or `state`, `since` and `until`",
     )
 
 
@@ -120,17 +131,16 @@ def list_callouts(service: CurrentService, query: Annotated[CalloutQuery, Query(
 
 @router.post("/callouts/resend", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
 def resend_matching(service: CurrentService, actor: Actor, bulk: BulkResend) -> Changed:
-    """A callout that is delivered, has no agent or is being sent counts as matched, but is not resent.
+    """Held and cancelled callouts are taken only if `state` names them, and delivered ones only with `force`.
 
-    Nor is a cancelled one, unless `state` is `cancelled`.
+    A dry run's `plan` says what is risked, what is left alone and why.
     """
-    act = actions.force_all if bulk.force else actions.resend_all
-    return act(service.db, bulk, actor, dry_run=bulk.dry_run, shown=bulk.parsed())
+    return _act_on_matching(service, Verb.FORCE if bulk.force else Verb.RESEND, actor, bulk)
 
 
 @router.post("/callouts/cancel", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
 def cancel_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Changed:
-    return actions.cancel_all(service.db, bulk, actor, dry_run=bulk.dry_run, shown=bulk.parsed())
+    return _act_on_matching(service, Verb.CANCEL, actor, bulk)
 
 
 @router.post(
@@ -138,8 +148,7 @@ def cancel_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Change
 )
 def retry_writeback(service: CurrentService, actor: Actor, bulk: Bulk | None = None) -> Changed:
     """Retry writing the secret keys that Salesforce refused: all of them, or those that match."""
-    bulk = bulk or Bulk()
-    return actions.retry_writeback(service.db, bulk, actor, dry_run=bulk.dry_run, shown=bulk.parsed())
+    return _act_on_matching(service, Verb.RETRY_WRITEBACK, actor, bulk or Bulk())
 
 
 @router.get("/callouts/{callout_id}", tags=["callouts"], responses=_ONE)
@@ -152,17 +161,13 @@ def show_callout(service: CurrentService, callout_id: Id) -> CalloutDetail:
 def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | None = None) -> CalloutDetail:
     how = how or Resend()
     agent_id = how.agent_id and chosen_agent(service.db, service.settings, service.org_cases, how.agent_id)
-    with service.db.write() as tx:
-        actions.resend(tx, callout_id, actor, force=how.force, agent_id=agent_id, shown=how.parsed())
-        return views.show_callout(tx, callout_id)
+    return _act_on_one(service, Verb.FORCE if how.force else Verb.RESEND, actor, callout_id, how, agent_id)
 
 
 @router.post("/callouts/{callout_id}/cancel", tags=["callouts"], responses=_ACTION)
 def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: Action | None = None) -> CalloutDetail:
     """Of a forced resend, only the resend is cancelled: the callout is delivered again."""
-    with service.db.write() as tx:
-        actions.cancel(tx, callout_id, actor, shown=how.parsed() if how else None)
-        return views.show_callout(tx, callout_id)
+    return _act_on_one(service, Verb.CANCEL, actor, callout_id, how or Action())
 
 
 @router.get("/events", tags=["callouts"])
@@ -177,26 +182,26 @@ def stats(service: CurrentService) -> Health:
     return health.check(service.db, service.settings)
 
 
-@router.post("/pause", tags=["service"])
-def pause(service: CurrentService, actor: Actor) -> Paused:
+@router.post("/pause", tags=["service"], responses=documented(400, 408, 413))
+def pause(service: CurrentService, actor: Actor, how: Reasoned | None = None) -> Paused:
     """Stop sending, in every process and across restarts. Events are still accepted."""
     with service.db.write() as tx:
-        actions.set_paused(tx, True, actor)
+        actions.set_paused(tx, True, actor, reason=how.reason if how else "")
     return Paused(paused=True)
 
 
-@router.post("/resume", tags=["service"])
-def resume(service: CurrentService, actor: Actor) -> Paused:
+@router.post("/resume", tags=["service"], responses=documented(400, 408, 413))
+def resume(service: CurrentService, actor: Actor, how: Reasoned | None = None) -> Paused:
     with service.db.write() as tx:
-        actions.set_paused(tx, False, actor)
+        actions.set_paused(tx, False, actor, reason=how.reason if how else "")
     return Paused(paused=False)
 
 
-@router.post("/try-now", tags=["service"])
-def try_now(service: CurrentService, actor: Actor) -> Tried:
+@router.post("/try-now", tags=["service"], responses=documented(400, 408, 409, 413))
+def try_now(service: CurrentService, actor: Actor, how: Reasoned | None = None) -> Tried:
     """Send one waiting retry now, to see whether the workforce API is back."""
     with service.db.write() as tx:
-        return Tried(callout_id=outage.try_now(tx, actor))
+        return Tried(callout_id=outage.try_now(tx, actor, how.reason if how else ""))
 
 
 @router.get("/audit", tags=["service"])
@@ -222,8 +227,9 @@ def retry_chain(
     service: CurrentService, actor: Actor, chain_id: Id, how: Action | None = None
 ) -> ChainOrBackfill:
     """Resume the chain at the link and the chunk that failed."""
+    how = how or Action()
     with service.db.write() as tx:
-        chains.retry(tx, chain_id, actor, shown=how.parsed() if how else None)
+        chains.retry(tx, chain_id, actor, shown=how.parsed(), reason=how.reason)
     return show_chain(service, chain_id)
 
 
@@ -232,5 +238,26 @@ def cancel_chain(
     service: CurrentService, actor: Actor, chain_id: Id, how: Action | None = None
 ) -> ChainOrBackfill:
     """A backfill's unsent callouts are cancelled with it, even if its chain is done."""
-    backfill_chains.cancel(service.db, chain_id, actor, shown=how.parsed() if how else None)
+    how = how or Action()
+    backfill_chains.cancel(service.db, chain_id, actor, shown=how.parsed(), reason=how.reason)
     return show_chain(service, chain_id)
+
+
+def _act_on_matching(service: Service, verb: Verb, actor: str, bulk: Bulk) -> Changed:
+    action, shown = actions.Action(verb, actor, bulk.reason), bulk.parsed()
+    if shown and not bulk.dry_run:
+        return actions.apply(service.db, bulk, action, shown)
+    with service.db.read() as tx:
+        planned = plans.plan(tx, verb, bulk)
+    if bulk.dry_run:
+        return actions.as_dry_run(planned)
+    return actions.with_its_plan(actions.apply(service.db, bulk, action, planned.shown), planned)
+
+
+def _act_on_one(
+    service: Service, verb: Verb, actor: str, callout_id: int, how: Action, agent_id: str | None = None
+) -> CalloutDetail:
+    with service.db.write() as tx:
+        action = actions.Action(verb, actor, how.reason)
+        actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=how.parsed())
+        return views.show_callout(tx, callout_id)

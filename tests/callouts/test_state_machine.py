@@ -16,7 +16,6 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import delete, func, select
 
-from app.callouts import actions
 from app.callouts.kind import CalloutKind
 from app.callouts.views import Filter, list_callouts, show_callout
 from app.core.errors import Conflict, NotFound
@@ -24,12 +23,15 @@ from app.db import schema
 from app.intake import read_json
 from app.lanes import LANES
 from app.monitoring.status import stats
+from app.operations import actions
+from app.operations.plans import Verb
 from app.queue import store
 from app.queue.kind import Finished
 from app.queue.slots import Slots
 from app.queue.sweep import sweep
 from app.trigger.handler import handle
 from app.workforce.replies import ReplyRules, read_reply
+from tests.support.actions import in_bulk
 from tests.support.events import AGENT_B, ORG, closed
 
 LIMIT, LEASE = 2, timedelta(seconds=15)
@@ -155,19 +157,18 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             clock.advance(seconds=seconds)
             self.queue.sweep()
 
-        @rule(pick=st.integers(0, 3), action=st.sampled_from(["resend", "force", "cancel"]))
+        @rule(pick=st.integers(0, 3), action=st.sampled_from([Verb.RESEND, Verb.FORCE, Verb.CANCEL]))
         def operate(self, pick, action):
             ids = [callout.id for callout in self.queue.callouts()] or [0]
             with suppress(Conflict, NotFound), service.db.write() as tx:
-                if action == "cancel":
-                    actions.cancel(tx, ids[pick % len(ids)], "test")
-                else:
-                    how = {"force": action == "force", "agent_id": AGENT_B}
-                    actions.resend(tx, ids[pick % len(ids)], "test", **how)
+                agent_id = AGENT_B if action.sends else None
+                actions.apply_to_one(
+                    tx, ids[pick % len(ids)], actions.Action(action, "test"), agent_id=agent_id
+                )
 
-        @rule(act=st.sampled_from([actions.resend_all, actions.cancel_all]))
+        @rule(act=st.sampled_from([Verb.RESEND, Verb.CANCEL]))
         def operate_in_bulk(self, act):
-            act(service.db, Filter(since="2000-01-01"), "test")
+            in_bulk(service.db, Filter(since="2000-01-01"), act)
 
         @invariant()
         def guarantees_hold(self):

@@ -58,10 +58,10 @@ def test_finding_a_failure_and_mending_it(relay, sim, caserelay):
 def test_resending_the_cases_in_a_file(start_relay, caserelay, tmp_path):
     relay = start_relay(work=False)
     relay.push(*map(closed, (1001, 1002, 1003)))
-    assert caserelay(relay.values, "cancel", "--state", "pending").out == "3 matched, 3 changed.\n"
+    assert caserelay(relay.values, "cancel", "--state", "pending", "--yes").out == "3 matched, 3 changed.\n"
     assert "its number with the zeros" in caserelay(relay.values, "resend", "1001").err
     (tmp_path / "report.csv").write_text("Case Number\n1001\n00001003\n4040\n")
-    ran = caserelay(relay.values, "resend", "--state", "cancelled", "--file", "report.csv")
+    ran = caserelay(relay.values, "resend", "--state", "cancelled", "--file", "report.csv", "-y")
     assert ran == (
         1,
         "2 matched, 2 changed.\n",

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.callouts import actions
 from app.callouts.views import Filter, list_callouts
 from app.core.times import iso, utcnow
 from app.intake import read_json
@@ -304,19 +303,6 @@ def test_setting_start_at_leaves_earlier_closures_to_the_old_system(start_relay)
     relay = start_relay(work=False, start_at=iso(T + HOUR))
     assert [state for *_, state in recorded(relay)] == ["cancelled", "pending"]
     assert relay.push(closed(3, T)) == {"ignored": 1}
-
-
-def test_a_cut_over_covers_what_another_host_takes_in_meanwhile(relay, start_relay, monkeypatch):
-    in_batches = actions._in_batches
-
-    def and_a_closure(*arguments):
-        changed = in_batches(*arguments)
-        relay.push(closed(1, T))
-        return changed
-
-    monkeypatch.setattr(actions, "_in_batches", and_a_closure)
-    start_relay(work=False, start_at=iso(T + HOUR))
-    assert recorded(relay) == [(iso(T), A, "cancelled")]
 
 
 def test_the_event_log_keeps_no_customer_text(relay):

@@ -12,14 +12,15 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete
 
-from app.callouts import actions
 from app.callouts.views import Filter, every_callout
 from app.core.times import iso, utcnow
 from app.db import checkpoints
 from app.db.schema import events as event_log
 from app.maintenance.retention import PruneCases
+from app.operations.plans import Verb
 from app.service import Service
 from app.trigger import store
+from tests.support.actions import in_bulk
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import Clock, until
 from tests.trigger.histories import Histories, garbled, settle, take_in
@@ -128,7 +129,7 @@ def test_with_no_org_the_order_does_not_matter_before_or_after_pruning(sim, cloc
         # With no org a key is never erased, so it takes a cancellation to let a Case be pruned.
         finished = Filter(case_ids=list(histories.saves)[::2])
         for service in (in_order, shuffled):
-            actions.cancel_all(service.db, finished, "test")
+            in_bulk(service.db, finished, Verb.CANCEL)
         clock.advance(minutes=15)
         for service in (in_order, shuffled):
             prune(service)

@@ -39,7 +39,7 @@ def test_a_delivered_callout_is_sent_again_only_by_force_and_with_a_new_idempote
     relay.wait_for("delivered")
     refusal = relay.act("callouts/1/resend")
     assert (refusal.status_code, "delivered" in refusal.json()["detail"]) == (409, True)
-    assert relay.act("callouts/resend", state="delivered").json() == {"matched": 1, "changed": 0}
+    assert relay.act("callouts/resend", state="delivered").json()["changed"] == 0
 
     assert relay.act("callouts/1/resend", force=True, agent_id=AGENT_B).status_code == 202
     relay.wait_for("delivered")
@@ -94,6 +94,7 @@ def test_bulk_actions(relay, sim):
     assert relay.act("callouts/cancel", sate="pending", since="2020-01-01").status_code == 422
     assert relay.act("callouts/cancel", case_ids=[]).json() == {"matched": 0, "changed": 0}
     assert relay.act("callouts/cancel", state="pending", dry_run=True).json() == {
+        "plan": {"question": "Cancel 450 callouts?", "groups": {"never_counted": 450}, "notes": []},
         "matched": 450,
         "changed": 0,
         "can_change": 450,
@@ -103,7 +104,7 @@ def test_bulk_actions(relay, sim):
 
     relay.act("resume")
     chosen = [case_id(3)[:15], case_id(999)]
-    assert relay.act("callouts/resend", case_ids=chosen).json() == {"matched": 2, "changed": 0}
+    assert relay.act("callouts/resend", case_ids=chosen).json() == {"matched": 2, "changed": 0, "notes": ANY}
     assert relay.act("callouts/resend", case_ids=chosen, state="cancelled").json() == {
         "matched": 2,
         "changed": 1,

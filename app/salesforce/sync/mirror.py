@@ -117,9 +117,12 @@ def _take_in(tx: Tx, limit: int) -> None:
         checkpoints.put(tx, checkpoints.Name.MIRRORED, ids[-1])
 
 
+def error_text(text: str) -> str:
+    """As much as Last_Error__c holds. Salesforce counts a text's length in UTF-16 units."""
+    return text.encode("utf-16-le")[: 2 * ERROR_LENGTH].decode("utf-16-le", "ignore")
+
+
 def _record(row: Row) -> Record:
-    # Salesforce counts a text's length in UTF-16 units.
-    error = row.reason and row.reason.encode("utf-16-le")[: 2 * ERROR_LENGTH].decode("utf-16-le", "ignore")
     # Do not overwrite an agent that an admin may have typed, unless ours has changed or was sent.
     agent = {} if row.mirrored_state and row.state != State.DELIVERED else {"Agent_Id__c": row.agent_id}
     return {
@@ -130,5 +133,5 @@ def _record(row: Row) -> Record:
         "Attempts__c": row.number or 0,
         "Last_Attempt_At__c": row.started_at and iso(row.started_at),
         "Last_Status_Code__c": row.status_code,
-        "Last_Error__c": error,
+        "Last_Error__c": row.reason and error_text(row.reason),
     }

@@ -1,23 +1,37 @@
 """Resends the callouts whose `Resend__c` box an admin has checked: once, even if it cannot be cleared."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from app.callouts import actions
-from app.core.errors import Conflict, RelayError
+from app.core.errors import Conflict, NotFound, RelayError
 from app.core.ids import USER, as_id
-from app.db import Database, Tx, audit, checkpoints, clock
+from app.db import Database, DatabaseUnavailable, Tx, audit, checkpoints, clock
 from app.db.schema import callouts
+from app.operations import actions
+from app.operations.actions import Action
+from app.operations.plans import Verb
 from app.queue.periodic import PeriodicJob, statuses
+from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org, Record, in_batches
+from app.salesforce.sync.chosen_agent import chosen_agent
+from app.salesforce.sync.mirror import error_text
 
 # A checkbox has no index, so only records that changed since this long before the last run are read.
 LOOK_BACK = timedelta(days=1)
 
 _FIELDS = "Id, Case__c, Key__c, Agent_Id__c"
+
+
+@dataclass(frozen=True)
+class _Request:
+    record_id: str
+    callout_id: int | None
+    agent_id: str | None = None
+    refusal: str | None = None
 
 
 @dataclass
@@ -49,13 +63,13 @@ class ResendRequests(PeriodicJob):
         refusals: list[OrgError] = []
         for records in in_batches(requested):
             batch = {record["Id"]: record for record in records}
+            new = [self._read(record) for record in records if record["Id"] not in obeyed]
             with db.write() as tx:
-                for record in batch.values():
-                    if record["Id"] not in obeyed:
-                        _resend(tx, sobject, record)
+                answers = {request.record_id: _resend(tx, sobject, request) for request in new}
                 obeyed.update(batch)
                 checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
-            errors = org.update(sobject, [{"id": record_id, "Resend__c": False} for record_id in batch])
+            cleared = [{"id": each, "Resend__c": False, **answers.get(each, {})} for each in batch]
+            errors = org.update(sobject, cleared)
             refusals += filter(None, errors)
             obeyed -= {record_id for record_id, error in zip(batch, errors, strict=True) if not error}
             with db.write() as tx:
@@ -63,22 +77,45 @@ class ResendRequests(PeriodicJob):
         if refusals:
             raise RelayError(f"a Resend__c box was obeyed, but cannot be cleared: {refusals[0]}")
 
+    def _read(self, record: Record) -> _Request:
+        """Outside the gate, since the org may be asked about the agent."""
+        mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_state).where(
+            callouts.c.case_id == as_id(record["Case__c"]), callouts.c.idempotency_key == record["Key__c"]
+        )
+        with self.db.read() as tx:
+            callout = tx.execute(mirrored).first()
+        if callout is None:
+            return _Request(record["Id"], None, refusal="the service has no such callout, or has pruned it")
+        typed = (record["Agent_Id__c"] or "").strip()
+        # If we have corrected our agent since mirroring, an id on the record is the one that we wrote.
+        is_stale = callout.agent_id and not callout.mirrored_state and typed == as_id(typed, USER)
+        if not typed or is_stale or typed == callout.agent_id:
+            return _Request(record["Id"], callout.id)
+        try:
+            agent_id = chosen_agent(self.db, self.org.settings, lambda: nullcontext(Cases(self.org)), typed)
+        except (OrgError, DatabaseUnavailable):
+            raise
+        except RelayError as error:
+            return _Request(record["Id"], callout.id, refusal=str(error))
+        return _Request(record["Id"], callout.id, agent_id)
+
     def _last_run(self) -> datetime:
         with self.db.read() as tx:
             completed = {job.name: job.completed_at for job in statuses(tx)}
             return (completed.get(self.name) or tx.now) - clock.skew(tx)
 
 
-def _resend(tx: Tx, sobject: str, record: Record) -> None:
-    mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_state).where(
-        callouts.c.case_id == as_id(record["Case__c"]), callouts.c.idempotency_key == record["Key__c"]
-    )
-    if callout := tx.execute(mirrored).first():
-        # An admin may name the agent on the record. Ignore it if we have corrected ours since mirroring.
-        stale = callout.agent_id and not callout.mirrored_state
-        agent_id = None if stale else as_id(record["Agent_Id__c"], USER)
-        actor = f"{sobject} {record['Id']}"
+def _resend(tx: Tx, sobject: str, request: _Request) -> Record:
+    """Returns the fields that tell the admin of a refusal."""
+    actor, refusal = f"{sobject} {request.record_id}", request.refusal
+    if request.callout_id and not refusal:
         try:
-            actions.resend(tx, callout.id, actor, agent_id=agent_id)
-        except Conflict as refusal:
-            audit.record(tx, actor, "resend_refused", str(refusal), callout.id)
+            actions.apply_to_one(
+                tx, request.callout_id, Action(Verb.RESEND, actor), agent_id=request.agent_id
+            )
+        except (Conflict, NotFound) as error:
+            refusal = str(error)
+    if refusal is None:
+        return {}
+    audit.record(tx, actor, "resend_refused", refusal, request.callout_id)
+    return {"Last_Error__c": error_text(f"Not resent: {refusal}")}

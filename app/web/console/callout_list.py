@@ -1,9 +1,7 @@
 """Finding callouts, and exporting them."""
 
 import io
-from collections.abc import Iterator
 from datetime import datetime, tzinfo
-from itertools import islice
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -11,7 +9,7 @@ from fastapi.responses import StreamingResponse
 
 from app.callouts import views
 from app.callouts.records import State, Writeback
-from app.callouts.views import Callout, Filter
+from app.callouts.views import Callout
 from app.core.errors import RelayError
 from app.operations import agents, exports
 from app.operations.search import with_callouts
@@ -34,14 +32,17 @@ router = APIRouter(route_class=ConsoleRoute)
 def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor = None) -> Response:
     given, settings = selection.given, ctx.service.settings
     with ctx.service.db.read() as tx:
-        suggested = agents.suggestions(tx)
-        form: dict[str, Any] = {"given": given, "states": State, "writebacks": Writeback, "agents": suggested}
+        form: dict[str, Any] = {
+            "given": given,
+            "picked": selection.picked(tx.now),
+            "states": State,
+            "writebacks": Writeback,
+            "agents": agents.suggestions(tx),
+        }
         try:
             matching = selection.filter(tx)
         except BadFilter as error:
-            return ctx.render(
-                "callouts", 422, error=str(error), picked=_picked(Filter(), given, selection.zone), **form
-            )
+            return ctx.render("callouts", 422, error=str(error), candidates=error.candidates, **form)
         page = views.list_callouts(tx, matching, cursor=cursor)
         is_whole = cursor is None and page.next_cursor is None
         case_ids = matching.case_ids or []
@@ -63,7 +64,6 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         page=page,
         cursor=cursor,
         most_counted=views.MAX_COUNTED,
-        picked=_picked(matching, given, selection.zone),
         **found,
         **form,
     )
@@ -74,7 +74,9 @@ def export_csv(ctx: CurrentPage, selection: CurrentSelection) -> Response:
     with ctx.service.db.read() as tx:
         matching = selection.filter(tx)
     lines = exports.csv_lines(Callout, views.every_callout(ctx.service.db, matching), selection.zone)
-    return StreamingResponse(_joined(lines), 200, _download(tx.now, selection.zone, "csv"), "text/csv")
+    return StreamingResponse(
+        exports.for_download(lines), 200, _download(tx.now, selection.zone, "csv"), "text/csv"
+    )
 
 
 @router.get("/callouts.xlsx")
@@ -96,24 +98,6 @@ def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:
     return {"asked": asked, "closures": {asked.case_id: asked.closures}}
 
 
-def _picked(matching: Filter, given: dict[str, str], zone: tzinfo) -> dict[str, str]:
-    """The values of the date pickers, which take only their own spelling."""
-
-    def spelt(moment: datetime | None, form: str) -> str:
-        return moment.astimezone(zone).strftime(form) if moment else ""
-
-    if "day" in given:
-        return {"day": spelt(matching.since, "%Y-%m-%d"), "since": "", "until": ""}
-    form = "%Y-%m-%dT%H:%M:%S"
-    return {"day": "", "since": spelt(matching.since, form), "until": spelt(matching.until, form)}
-
-
 def _download(now: datetime, zone: tzinfo, extension: str) -> dict[str, str]:
     name = f"callouts-{now.astimezone(zone):%Y%m%d-%H%M%S}.{extension}"
     return {"Content-Disposition": f'attachment; filename="{name}"'}
-
-
-def _joined(lines: Iterator[str]) -> Iterator[str]:
-    """Join lines into larger parts: Starlette switches threads for each part, which is slow line by line."""
-    while part := "".join(islice(lines, 500)):
-        yield part

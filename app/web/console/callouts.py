@@ -4,15 +4,18 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from app.callouts import actions, views
+from app.callouts import views
 from app.db import audit
-from app.operations import agents
+from app.operations import actions, agents, plans
+from app.operations.actions import Action
+from app.operations.plans import Verb
+from app.operations.standings import standing_of
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.trigger.events import list_events
 from app.trigger.explain import stored_closures
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage, WasShown
+from app.web.console.page_context import CurrentPage, Reason, WasShown
 from app.web.console.timeline import timeline
 
 router = APIRouter(route_class=ConsoleRoute)
@@ -26,7 +29,9 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         suggested = agents.suggestions(tx) if ctx.may_act else []
         events = list_events(tx, callout.case_id, 20)
         closures = stored_closures(tx, ctx.service.settings, callout.case_id)
-    steps = timeline(callout, audit_entries)
+        standing = standing_of(tx, callout_id)
+        mentioned = [user_id for entry in audit_entries for user_id in agents.USER_ID.findall(entry.detail)]
+        steps = timeline(callout, audit_entries, agents.names_of(tx, mentioned))
     return ctx.render(
         "callout",
         now=tx.now,
@@ -35,6 +40,10 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         events=events,
         closures=closures,
         agents=suggested,
+        resends=sum(entry.action in (Verb.RESEND, Verb.FORCE) for entry in audit_entries),
+        # The page already says why a callout is held.
+        risks=list(plans.risks(Verb.RESEND, {standing._replace(held_for=None): [callout_id]})),
+        second_count=plans.second_count(standing),
     )
 
 
@@ -45,19 +54,20 @@ def resend(
     shown: WasShown,
     force: Annotated[bool, Form()] = False,
     agent_id: Annotated[str, Form()] = "",
+    reason: Reason = "",
 ) -> Response:
     service, typed = ctx.service, agent_id.strip()
     agent = chosen_agent(service.db, service.settings, service.org_cases, typed) if typed else None
-    with ctx.service.db.write() as tx:
-        actions.resend(tx, callout_id, ctx.actor, force=force, agent_id=agent, shown=shown)
-    notice = "The callout was queued, but sending is paused." if tx.gate.paused else "The callout was queued."
-    return ctx.redirect(f"/callouts/{callout_id}", notice)
+    action = Action(Verb.FORCE if force else Verb.RESEND, ctx.actor, reason)
+    with service.db.write() as tx:
+        actions.apply_to_one(tx, callout_id, action, agent_id=agent, shown=shown)
+    return ctx.after_action(f"/callouts/{callout_id}", "The callout was queued.")
 
 
 @router.post("/callouts/{callout_id}/cancel")
-def cancel(ctx: CurrentPage, callout_id: Id, shown: WasShown) -> Response:
+def cancel(ctx: CurrentPage, callout_id: Id, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
-        actions.cancel(tx, callout_id, ctx.actor, shown=shown)
+        actions.apply_to_one(tx, callout_id, Action(Verb.CANCEL, ctx.actor, reason), shown=shown)
         was_forced = views.show_callout(tx, callout_id).delivered_at is not None
     notice = "The forced resend was cancelled." if was_forced else "The callout was cancelled."
-    return ctx.redirect(f"/callouts/{callout_id}", notice)
+    return ctx.after_action(f"/callouts/{callout_id}", notice)

@@ -8,12 +8,11 @@ from fastapi import APIRouter, Response
 from app.chains import chain_views, chains
 from app.chains.chains import ChainState
 from app.chains.schedules import list_schedules
-from app.core.words import counted
 from app.queue import periodic
 from app.salesforce.sync import backfill_chains
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage, Cursor, WasShown
+from app.web.console.page_context import CurrentPage, Cursor, Reason, WasShown
 
 router = APIRouter(route_class=ConsoleRoute)
 
@@ -38,14 +37,13 @@ def show_chain(ctx: CurrentPage, chain_id: Id) -> Response:
 
 
 @router.post("/chains/{chain_id}/retry")
-def retry(ctx: CurrentPage, chain_id: Id, shown: WasShown) -> Response:
+def retry(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
-        chains.retry(tx, chain_id, ctx.actor, shown=shown)
-    return ctx.redirect(f"/chains/{chain_id}", "The chain has resumed where it failed.")
+        chains.retry(tx, chain_id, ctx.actor, shown=shown, reason=reason)
+    return ctx.after_action(f"/chains/{chain_id}", "The chain has resumed where it failed.")
 
 
 @router.post("/chains/{chain_id}/cancel")
-def cancel(ctx: CurrentPage, chain_id: Id, shown: WasShown) -> Response:
-    unsent = backfill_chains.cancel(ctx.service.db, chain_id, ctx.actor, shown=shown)
-    with_it = f", with {counted(unsent, 'unsent callout')}" if unsent else ""
-    return ctx.redirect(f"/chains/{chain_id}", f"The chain was cancelled{with_it}.")
+def cancel(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") -> Response:
+    done = backfill_chains.cancel(ctx.service.db, chain_id, ctx.actor, shown=shown, reason=reason)
+    return ctx.after_action(f"/chains/{chain_id}", done)

@@ -59,9 +59,8 @@ class OpenRoute(APIRoute):
             try:
                 response = await self.admit(ctx) or await handle(request)
             except AlreadyDone as repeat:
-                response = ctx.redirect(
-                    _parent_page(ctx) or "/", f"{str(repeat)[0].upper()}{str(repeat)[1:]}."
-                )
+                notice = f"{str(repeat)[0].upper()}{str(repeat)[1:]}."
+                response = await run_in_threadpool(ctx.after_action, _parent_page(ctx) or "/", notice)
             except (RelayError, HTTPException, RequestValidationError) as error:
                 response = _error_page(ctx, error)
             return _secured(response)

@@ -4,13 +4,15 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app.callouts import actions, outage
+from app.callouts import outage
 from app.core.words import counted
+from app.db import audit
 from app.db.shown import Shown
 from app.monitoring import causes, health
+from app.operations import actions
 from app.web.console.charts import RANGES, charts
-from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage, WasShown
+from app.web.console.guard import ConsoleRoute, require_operator
+from app.web.console.page_context import CurrentPage, Reason, WasShown
 
 router = APIRouter(route_class=ConsoleRoute)
 
@@ -21,7 +23,7 @@ def overview(
 ) -> Response:
     settings = ctx.service.settings
     with ctx.service.db.read() as tx:
-        keys = actions.keys_to_dismiss(tx)
+        seen = Shown(audit.position(tx))
     stats = health.check(ctx.service.db, settings)
     with ctx.service.db.read() as tx:
         found = causes.causes(tx)
@@ -36,34 +38,41 @@ def overview(
         charts=traffic,
         ranges=RANGES,
         shown=shown,
-        shown_keys=keys,
-        shown_pause=Shown(keys.position),
+        seen=seen,
     )
 
 
+@router.get("/dismiss-keys")
+def confirm_dismiss_keys(ctx: CurrentPage) -> Response:
+    require_operator(ctx)
+    with ctx.service.db.read() as tx:
+        return ctx.render("dismiss_keys", shown=actions.keys_to_dismiss(tx))
+
+
 @router.post("/dismiss-keys")
-def dismiss_keys(ctx: CurrentPage, shown: WasShown) -> Response:
+def dismiss_keys(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
-        count = actions.dismiss_keys(tx, ctx.actor, shown=shown)
-    return ctx.redirect("/", f"Dismissed {counted(count, 'key')}.")
+        count = actions.dismiss_keys(tx, ctx.actor, shown=shown, reason=reason)
+    return ctx.after_action("/", f"Dismissed {counted(count, 'key')}.")
 
 
 @router.post("/try-now")
-def try_now(ctx: CurrentPage) -> Response:
+def try_now(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
-        callout_id = outage.try_now(tx, ctx.actor)
-    return ctx.redirect("/", f"Callout {callout_id} was sent off. If it succeeds, the others follow.")
+        shown.check(tx, "try_now", audit.since(tx, shown.position, ["try_now"]))
+        callout_id = outage.try_now(tx, ctx.actor, reason)
+    return ctx.after_action("/", f"Callout {callout_id} was sent off. If it succeeds, the others follow.")
 
 
 @router.post("/pause")
-def pause(ctx: CurrentPage, shown: WasShown) -> Response:
+def pause(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
-        actions.set_paused(tx, True, ctx.actor, shown=shown)
+        actions.set_paused(tx, True, ctx.actor, shown=shown, reason=reason)
     return ctx.redirect("/", "Sending was paused.")
 
 
 @router.post("/resume")
-def resume(ctx: CurrentPage, shown: WasShown) -> Response:
+def resume(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
-        actions.set_paused(tx, False, ctx.actor, shown=shown)
+        actions.set_paused(tx, False, ctx.actor, shown=shown, reason=reason)
     return ctx.redirect("/", "Sending has resumed.")

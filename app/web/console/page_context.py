@@ -11,7 +11,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from starlette.requests import cookie_parser
 
 from app.auth.access import Person, Role
+from app.db.audit import MAX_REASON
 from app.db.shown import Outdated, Shown
+from app.operations.plans import PAUSED
 from app.service import Service
 from app.web.api import MAX_ID
 from app.web.console.rendering import templates
@@ -74,6 +76,12 @@ class PageContext:
             self.set_cookie(response, NOTICE_COOKIE, quote(notice), max_age=60)
         return response
 
+    def after_action(self, path: str, *sentences: str) -> Response:
+        """Redirect with a notice of what was done, which also tells of a pause."""
+        with self.service.db.read() as tx:
+            paused = [PAUSED] if tx.gate.paused else []
+        return self.redirect(path, " ".join([*sentences, *paused]))
+
     def cookie(self, name: str) -> str:
         """Of two with one name, the first: it has the longer path. Starlette would keep the last."""
         pairs = ";".join(self.request.headers.getlist("Cookie")).split(";")
@@ -108,5 +116,6 @@ def _shown(shown: Annotated[str, Form()] = "") -> Shown:
 
 # Every action's route takes this: what the page showed when its form was sent.
 WasShown = Annotated[Shown, Depends(_shown)]
+Reason = Annotated[str, Form(max_length=MAX_REASON)]
 CurrentPage = Annotated[PageContext, Depends(_page_context)]
 Cursor = Annotated[int | None, Query(ge=0, le=MAX_ID)]

@@ -10,8 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from app.core.times import iso, span
+from app.core.times import in_zone, iso, span
 from app.core.words import counted
+from app.db.audit import MAX_REASON
 from app.trigger.explain import in_words
 
 STATIC = Path(__file__).with_name("static")
@@ -52,9 +53,15 @@ def _relative(context: Context, moment: datetime, now: datetime) -> Markup:
     )
 
 
-def _with_code(text: str) -> Markup:
+@pass_context
+def _in_zone(context: Context, text: str | None) -> str:
+    return in_zone(text or "", context["zone"])
+
+
+@pass_context
+def _with_code(context: Context, text: str) -> Markup:
     """Escape the text, and show what is between backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(_in_zone(context, text)))))
 
 
 templates = Environment(
@@ -72,6 +79,7 @@ templates.filters.update(
     in_words=in_words,
     span=span,
     iso=iso,
+    in_zone=_in_zone,
     local=_local,
     stamp=_stamp,
     relative=_relative,
@@ -79,5 +87,6 @@ templates.filters.update(
 )
 templates.globals.update(
     url=url,
+    max_reason=MAX_REASON,
     assets_version=hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))).hexdigest()[:12],
 )

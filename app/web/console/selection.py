@@ -1,13 +1,14 @@
 """The search and filters in a query string, which the list, the export and the bulk actions share."""
 
 from dataclasses import dataclass
-from datetime import tzinfo
-from typing import Annotated
+from datetime import datetime, tzinfo
+from typing import Annotated, NamedTuple
 
 from fastapi import Depends, Request
 
 from app.callouts.views import Filter
 from app.core.redaction import storable
+from app.core.typed_times import parse_day, parse_typed
 from app.db import Tx
 from app.operations.search import find_cases
 from app.operations.typed_filter import read_filter
@@ -23,6 +24,11 @@ LABELS = {
 }
 
 
+class Picker(NamedTuple):
+    type: str
+    value: str
+
+
 @dataclass(frozen=True)
 class Selection:
     given: dict[str, str]  # as typed, so that the form and the links can repeat it
@@ -34,6 +40,22 @@ class Selection:
             del fields["q"]
             fields["case_ids"] = sorted(find_cases(tx, [reference])[reference])
         return read_filter(tx, fields, self.zone, LABELS)
+
+    def picked(self, now: datetime) -> dict[str, Picker]:
+        """A date picker takes only its own spelling, so what cannot be read stays in a text field."""
+        pickers = {}
+        for name, kind in (("day", "date"), ("since", "datetime-local"), ("until", "datetime-local")):
+            typed = self.given.get(name, "")
+            try:
+                pickers[name] = Picker(kind, typed and self._spelt(name, typed, now))
+            except ValueError:
+                pickers[name] = Picker("text", typed)
+        return pickers
+
+    def _spelt(self, name: str, typed: str, now: datetime) -> str:
+        if name == "day":
+            return parse_day(typed, self.zone, now).isoformat()
+        return f"{parse_typed(typed, self.zone, now).astimezone(self.zone):%Y-%m-%dT%H:%M:%S}"
 
 
 async def _selection(request: Request) -> Selection:

@@ -1,6 +1,6 @@
 """A callout's timeline: the closure, each attempt, what people did, and the write-back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,6 +8,7 @@ from app.callouts.records import Writeback
 from app.callouts.views import CalloutDetail
 from app.core.times import span
 from app.db.audit import AuditEntry
+from app.operations.agents import USER_ID
 from app.web.console.rendering import duration, words
 from app.workforce.replies import Outcome
 
@@ -23,6 +24,7 @@ _ACTIONS = {
     "force_resend": "Resent by force",
     "resend_refused": "A resend was refused; it was asked for",
     "cancel": "Cancelled",
+    "try_now": "Tried at once",
     "change_agent": "Agent changed",
     "retry_writeback": "Write-back retried",
 }
@@ -44,8 +46,9 @@ class Step:
     response: str | None = None
 
 
-def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry]) -> list[Step]:
-    actions = map(_action, reversed(audit_entries))
+def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry], names: Mapping[str, str]) -> list[Step]:
+    """`names` are those of the users whose ids the entries have."""
+    actions = [_action(entry, names) for entry in reversed(audit_entries)]
     steps = [
         Step(callout.closed_at, "quiet", "Closed in Salesforce"),
         Step(callout.created_at, "quiet", "Recorded", f"route: {words(callout.source)}"),
@@ -61,8 +64,13 @@ def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry]) -> list[St
     return steps
 
 
-def _action(entry: AuditEntry) -> Step:
-    note = entry.detail if entry.callout_id else f"in bulk, in a batch of {entry.detail}"
+def _agent(user_id: str, name: str | None) -> str:
+    return f"{name} ({user_id})" if name else user_id
+
+
+def _action(entry: AuditEntry, names: Mapping[str, str]) -> Step:
+    detail = USER_ID.sub(lambda found: _agent(found[0], names.get(found[0])), entry.detail)
+    note = detail if entry.callout_id else f"in bulk, in a batch of {detail}"
     return Step(entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", note)
 
 
@@ -74,8 +82,7 @@ def _attempts(callout: CalloutDetail) -> Iterator[Step]:
         if attempt.duration_ms is not None:
             note += f", took {duration(attempt.duration_ms)}"
         if attempt.agent_id:
-            agent = f"{attempt.agent_name} ({attempt.agent_id})" if attempt.agent_name else attempt.agent_id
-            note = f"for {agent}; {note}"
+            note = f"for {_agent(attempt.agent_id, attempt.agent_name)}; {note}"
         title = f"Attempt {attempt.number} {outcome}"
         yield Step(attempt.started_at, tone, title, note, attempt.error, attempt.response)
         idle_since = attempt.started_at + timedelta(milliseconds=attempt.duration_ms or 0)

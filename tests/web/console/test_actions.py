@@ -8,10 +8,10 @@ import pytest
 import typer
 from sqlalchemy import delete
 
-from app.callouts import actions
 from app.core.ids import parse_id
 from app.core.times import iso, utcnow
 from app.db import schema
+from app.operations import actions
 from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
@@ -37,12 +37,15 @@ def test_a_bulk_action_changes_only_what_was_counted(relay, sim, console):
     relay.push(closed(5))
 
     assert "Cancelled 2 callouts. Left alone: 1 that had changed" in text_of(press())
-    assert "Cancelled 2 callouts. This was already done" in text_of(press())
+    assert "Cancelled 2 callouts. This was already done by operator at 2" in text_of(press())
     assert states(relay) == ["pending", "pending", "cancelled", "cancelled", "pending"]
     in_bulk = "Cancelled by operator"
     assert [in_bulk in console.read(f"/callouts/{each}") for each in (2, 3, 4)] == [False, True, True]
     count = console.read("/bulk/resend", since=SPAN["since"])
-    assert ("Resend 3 callouts?" in count, "Left alone: 2 of the 5" in count) == (True, True)
+    assert ("Resend 3 callouts?" in count, "Left alone: 2, because each is cancelled" in count) == (
+        True,
+        True,
+    )
 
 
 def test_racing_forced_resends_in_bulk_send_each_closure_once(relay, sim, console, monkeypatch):
@@ -104,7 +107,7 @@ def test_an_outdated_form_does_nothing_and_says_why(relay, sim, console):
 
 
 @on_sqlite
-def test_the_api_checks_what_was_shown_when_it_is_given(relay, sim):
+def test_the_api_checks_what_was_shown_when_it_is_given(relay, sim, clock):
     relay.push(closed(1))
     relay.wait_for("delivered")
     relay.act("resume")
@@ -117,6 +120,7 @@ def test_the_api_checks_what_was_shown_when_it_is_given(relay, sim):
     relay.wait_for("delivered")
     assert "already done" in relay.act("callouts/1/resend", force=True, shown=shown).json()["detail"]
 
+    clock.advance(hours=1)
     force = {"state": "delivered", "force": True, **SPAN}
     for missing in ("state", "since", "until"):
         assert relay.act("callouts/resend", **force | {missing: None}).status_code == 422
@@ -124,6 +128,7 @@ def test_the_api_checks_what_was_shown_when_it_is_given(relay, sim):
     assert relay.act("callouts/cancel", **SPAN, shown=shown).status_code == 422
     for changed in (1, 0):
         counts = relay.act("callouts/resend", **force, shown=shown).json()
+        assert (counts.pop("notes", None) is None) == changed
         assert counts == {"matched": 1, "changed": changed, "already_done": 1 - changed}
         relay.wait_for("delivered")
     assert len(sim.workforce.requests) == 3
@@ -134,7 +139,8 @@ def test_the_command_confirms_a_count_and_keeps_to_it(relay, sim, caserelay, mon
     relay.push(closed(1))
     relay.wait_for("delivered")
     assert (
-        "would count 1 again; without a terminal, confirm with --yes" in caserelay(relay.values, *FORCE).err
+        "of 1 callout? Nothing was done: without a terminal, confirm with --yes"
+        in caserelay(relay.values, *FORCE).err
     )
     assert "span" in caserelay(relay.values, "resend", "--state", "delivered", "--force", "--yes").err
     assert caserelay(relay.values, *FORCE, "--dry-run").out == "1 matched, 0 changed; 1 would change.\n"
@@ -144,7 +150,7 @@ def test_the_command_confirms_a_count_and_keeps_to_it(relay, sim, caserelay, mon
             return True
 
     def confirm(question, **_):
-        assert question.startswith("Resend 1 callout by force?")
+        assert question == "Force a resend of 1 callout?"
         relay.push(closed(2))
         relay.wait_for("delivered", 2)
 

@@ -1,15 +1,18 @@
 import os
 import re
 import shutil
+from datetime import timedelta
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from app.chains import chains
+from app.db.schema import users
 from app.jobs.chain import ChainData, Link
+from app.salesforce.sync import backfill
 from app.simulator import Reply
-from tests.support.events import AGENT_B, closed
+from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.marks import on_sqlite
 from tests.support.nginx import nginx
 from tests.support.plugin import Stumble
@@ -85,7 +88,9 @@ def test_an_operator_finds_a_failed_case_and_resends_it(relay, sim, page):
     expect(page.locator("#reason")).to_have_count(0)
 
 
-def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(start_relay, sim, browser):
+def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(
+    start_relay, sim, browser, clock
+):
     relay = start_relay(org=True, plugins="tests.support.plugin")
     sim.outbox.url = relay.outbound_url
     sim.org.read_only_fields.add("Secret_Key__c")
@@ -131,9 +136,10 @@ def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(sta
         act("/callouts/1", "Resend", "resend", keys_are_refused)
         act("/callouts/1", "Force a resend", "force_resend", keys_are_refused)
         force, retry = f"/bulk/force-resend?state=delivered&{span}", f"/bulk/retry-writeback?{span}"
+        clock.advance(hours=1)
         act(force, "Force a resend of 1 callout", "force_resend", keys_are_refused)
         act(retry, "Retry the write-back of 1 callout", "retry_writeback", keys_are_refused)
-        act("/", "Dismiss", "dismiss_keys")
+        act("/dismiss-keys", "Dismiss 1 key", "dismiss_keys")
         act(f"/chains/{chain['id']}", "Retry from the failed link", "chain.retry")
         act(f"/chains/{chain['id']}", "Cancel for good", "chain.cancel")
     assert len(sim.workforce.accepted) == 3
@@ -145,6 +151,10 @@ def test_on_a_phone_resume_is_not_where_pause_was_and_causes_can_be_tapped(relay
     log_in(page)
     link = page.locator("#causes a").bounding_box()
     assert min(link["width"], link["height"]) >= 44
+    label = (
+        page.locator("#stage-delivery td").nth(2).evaluate("td => getComputedStyle(td, '::before').content")
+    )
+    assert label == '"Last success"'
     pause = page.get_by_role("button", name="Pause sending")
     paused_at = pause.bounding_box()
     pause.click()
@@ -198,6 +208,7 @@ def test_every_page_fits_a_phone_and_starts_with_a_skip_link(relay, sim, page):
         "/callouts?q=1",
         callout,
         "/bulk/resend?q=1",
+        "/bulk/force-resend",
         "/events",
         "/chains",
         "/chains/1",
@@ -242,3 +253,107 @@ def test_a_person_signs_on_behind_nginx(start_relay, oidc, provider, browser, fo
         expect(page.locator("tbody")).to_contain_text("ann@example.com")
         assert {(each["path"], each["secure"]) for each in context.cookies(base)} == {("/caserelay", True)}
     assert faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+    return page.locator("#notice")
+
+
+def test_a_forced_resend_in_bulk_is_easy_to_find_and_going_back_does_not_repeat_it(relay, sim, page, clock):
+    relay.push(closed(1, clock()), closed(2, clock()))
+    relay.wait_for("delivered", 2)
+    log_in(page)
+    page.goto("/callouts")
+    page.get_by_role("link", name="Force a resend…").click()
+    page.get_by_label("Or closed from").fill("2020-01-01T00:00")
+    page.get_by_label("Closed before").fill("2100-01-01T00:00")
+    page.get_by_role("button", name="Show the plan").click()
+    expect(page.locator(".dialog")).to_contain_text("has counted 2 closures already")
+    page.get_by_label("Reason").fill("INC-42")
+    expect(press(page, "Force a resend of 2 callouts")).to_have_text("Queued a forced resend of 2 callouts.")
+    until(lambda: len(sim.workforce.accepted) == 4)
+    page.go_back()
+    expect(page.locator(".dialog")).to_contain_text(
+        re.compile(r"Nothing to send.*Forced by operator \d+ s ago", re.S)
+    )
+    expect(page.locator(".dialog button")).to_have_count(0)
+    assert relay.api("audit")["items"][0]["detail"].endswith("reason: INC-42")
+
+
+def test_a_plan_says_what_it_leaves_alone_and_leads_there(relay, sim, page):
+    fail(relay, sim, 1)
+    relay.act(fail(relay, sim, 2).removeprefix("/") + "/cancel")
+    relay.act("pause")
+    log_in(page)
+    page.goto("/callouts?since=2020-01-01")
+    page.get_by_role("link", name="Resend all…").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Resend 1 callout?")
+    page.get_by_role("link", name="Resend the cancelled…").click()
+    expect(press(page, "Resend 1 callout")).to_contain_text("Queued 1 callout. Sending is paused")
+    assert [callout["state"] for callout in relay.callouts()] == ["pending", "failed"]
+
+
+def test_another_agent_after_an_unknown_attempt_is_warned_of_and_named(start_relay, sim, browser, clock):
+    sim.org.add_user(Name="Ana Silva")
+    relay = start_relay(org=True, retry_delays="9999", timezone="Asia/Tokyo")
+    until(lambda: relay.periodic("users").completed_at)
+    sim.outbox.url = relay.outbound_url
+    sim.workforce.script(Reply(504))
+    sim.org.close(sim.org.create_cases(1))
+    relay.wait_for("retrying")
+    with browser.new_context(base_url=relay.url) as context:
+        log_in(page := context.new_page())
+        page.goto("/callouts/1")
+        expect(page.get_by_label("Credit another agent")).to_be_hidden()
+        page.get_by_text("Correct its agent").click()
+        expect(page.get_by_text("not told to take back the earlier credit")).to_be_visible()
+        page.get_by_label("Credit another agent").fill("ana silva")
+        press(page, "Force a resend")
+        expect(page.locator("#timeline")).to_contain_text(re.compile(r"from Agent 01 .* to Ana Silva"))
+        relay.wait_for("delivered")
+        clock.advance(hours=1)
+        relay.act("callouts/resend", state="delivered", since="2020-01-01", until="2100-01-01", force=True)
+        page.goto("/audit")
+        expect(page.locator("tbody")).to_contain_text("since=2020-01-01 09:00:00 JST")
+
+
+def test_an_ambiguous_agent_keeps_the_filter_and_can_be_picked(relay, page, clock):
+    with relay.service.db.write() as tx:
+        tx.insert(users, [{"id": each, "type": "Standard", "name": "Zoë Lee"} for each in (AGENT_A, AGENT_B)])
+    relay.push(closed(1, clock()), closed(2, clock(), by=AGENT_B))
+    day = relay.callouts()[0]["closed_at"][:10]
+    log_in(page)
+    page.goto("/callouts")
+    page.get_by_label("Day").fill(day)
+    page.get_by_label("Agent").fill("zoë lee")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.get_by_label("Day")).to_have_value(day)
+    page.get_by_role("link", name=AGENT_B).click()
+    page.locator("tbody").get_by_role("link", name=AGENT_B).click()
+    expect(page.get_by_label("Day")).to_have_value(day)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    header, row = download.value.path().read_text().splitlines()
+    assert (header[:3], "Zoë Lee" in row, "00000002" in row) == ("\ufeffid", True, True)
+
+
+def test_a_cancelled_backfill_follows_its_requests_that_are_out(start_relay, sim, browser, clock):
+    sim.outbox.enabled = False
+    closed_at = clock() - timedelta(days=30)
+    sim.org.close(sim.org.create_cases(3, at=closed_at - timedelta(days=1)), at=closed_at)
+    relay = start_relay(org=True)
+    sim.workforce.hold()
+    with relay.service.db.write() as tx:
+        span = backfill.Backfill(since=closed_at - timedelta(days=1), until=closed_at + timedelta(days=1))
+        chain_id = backfill.start(tx, span, 3, "test")
+    until(lambda: len(sim.workforce.requests) == 3)
+    with browser.new_context(base_url=relay.url) as context:
+        log_in(page := context.new_page())
+        page.goto(f"/chains/{chain_id}")
+        page.get_by_text("Cancel this backfill").click()
+        expect(press(page, "Cancel for good")).to_contain_text("It had 3 requests out")
+        expect(page.locator("#out")).to_contain_text("Still out: 3 requests")
+        sim.workforce.release()
+        expect(page.locator("#deliveries")).to_contain_text("Delivered3")
+        expect(page.locator("#out")).to_have_count(0)

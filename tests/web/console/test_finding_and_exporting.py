@@ -8,7 +8,7 @@ from python_calamine import load_workbook
 from sqlalchemy import insert
 
 from app.callouts import views
-from app.cli.selection import chosen
+from app.cli.selection import Selection
 from app.core.errors import RelayError
 from app.db.schema import users
 from tests.support.events import AGENT_A, AGENT_B, closed
@@ -76,7 +76,7 @@ def test_the_total_counts_beyond_the_page(relay, console, run, monkeypatch):
         return console.page("/callouts", **params).get_element_by_id("total").text
 
     relay.push(*map(closed, range(1, 61)))
-    run("cancel", "--case", "1001")
+    run("cancel", "--case", "1001", "--yes")
     assert [total(), total(state="pending"), total(agent_id=AGENT_B)] == ["62", "61", "1"]
     monkeypatch.setattr(views, "MAX_COUNTED", 55)
     assert total(state="pending") == "more than 55"
@@ -108,11 +108,11 @@ def test_an_export_can_be_given_back_as_a_file(relay, run, tmp_path):
 @on_sqlite
 def test_what_was_read_from_a_file_is_said(relay, tmp_path, capsys):
     (tmp_path / "cases.csv").write_text("Nr,Parent\n1001,1002\n4040,")
-    matching, unknown = chosen(relay.service, None, tmp_path / "cases.csv", column="nr")
+    matching, unknown = Selection(file=tmp_path / "cases.csv", column="nr").resolve(relay.service)
     assert (matching.case_ids, unknown) == ([closed(1001)["Id"]], ["4040"])
-    assert "Read 2 Cases from column A ('Nr'); 1 unknown: 4040.\n" in capsys.readouterr().err
+    assert "Read 2 Cases from column A ('Nr').\n" in capsys.readouterr().err
     with pytest.raises(RelayError, match="give --file too"):
-        chosen(relay.service, ["1001"], None, column="nr")
+        Selection(case=["1001"], column="nr").resolve(relay.service)
 
 
 @on_sqlite

@@ -1,0 +1,66 @@
+"""Sorts callouts by the few facts on which an operator's action depends."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Text, case, cast, exists, func, select
+
+from app.callouts.records import SENDING, WITH_JOB, State
+from app.core.errors import NotFound
+from app.db import Tx
+from app.db.schema import attempts, callouts
+from app.workforce.replies import Outcome
+
+
+class Counted(StrEnum):
+    """Whether the workforce API has counted the closure."""
+
+    NO = "never_counted"
+    POSSIBLY = "possibly_counted"
+    YES = "counted"
+
+
+class Standing(NamedTuple):
+    state: State
+    counted: Counted
+    sending: bool
+    has_agent: bool
+    held_for: str | None
+
+    @property
+    def group(self) -> str:
+        return self.state if self.state in (State.HELD, State.CANCELLED) else self.counted
+
+
+_HAD_UNKNOWN = exists().where(
+    attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.UNKNOWN.value
+)
+_FACTS = select(
+    callouts.c.state,
+    case(
+        ((callouts.c.state == State.DELIVERED) | (callouts.c.forced > 0), Counted.YES.value),
+        (_HAD_UNKNOWN, Counted.POSSIBLY.value),
+        else_=Counted.NO.value,
+    ).label("counted"),
+    SENDING,
+    callouts.c.agent_id.is_not(None).label("has_agent"),
+    case((callouts.c.state == State.HELD, callouts.c.reason)).label("held_for"),
+    callouts.c.id,
+).select_from(WITH_JOB)
+
+
+def sort(tx: Tx, conditions: list[Any]) -> dict[Standing, list[int]]:
+    """The ids come as one string for each standing, which is several times faster than a row each."""
+    *facts, callout_id = _FACTS.where(*conditions).subquery().c
+    joined = func.aggregate_strings(cast(callout_id, Text), ",")
+    return {
+        Standing(State(state), Counted(counted), *others): orjson.loads(f"[{ids}]")
+        for ids, state, counted, *others in tx.execute(select(joined, *facts).group_by(*facts))
+    }
+
+
+def standing_of(tx: Tx, callout_id: int) -> Standing:
+    for standing in sort(tx, [callouts.c.id == callout_id]):
+        return standing
+    raise NotFound(f"there is no callout {callout_id}")
