@@ -108,6 +108,7 @@ def test_bulk_actions(relay, sim):
     assert relay.act("callouts/resend", case_ids=chosen, state="cancelled").json() == {
         "matched": 2,
         "changed": 1,
+        "notes": [{"kind": "left_alone", "text": ANY}],
     }
     relay.wait_for("delivered")
     assert [request.case_id for request in sim.workforce.requests] == [case_id(3)]
