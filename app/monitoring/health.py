@@ -45,7 +45,9 @@ def _sentence(tx: Tx, stats: Stats, progress: list[Stage], found: list[Problem])
     waiting = counted(stats.callouts[State.PENDING] + retrying, "closure")
     trouble = found[0].summary if found else _not_yet_a_problem(tx, stats, progress)
     if stats.paused:
-        return f"Sending is paused, with {waiting} waiting. {trouble or ''}".strip()
+        asked = stats.cases_awaiting_lookup
+        more = f", and up to {asked:,} more coming after a lookup" if asked else ""
+        return f"Sending is paused, with {waiting} waiting{more}. {trouble or ''}".strip()
     if trouble:
         return trouble
     if tx.shared.start_at and tx.shared.start_at > tx.now:

@@ -140,7 +140,8 @@ def second_count(callout: Standing) -> str | None:
     """The warning before one callout is sent under a new Idempotency-Key, or for another agent."""
     if callout.counted is Counted.NO:
         return None
-    how = "It is already" if callout.counted is Counted.YES else "An attempt had no answer, so it may be"
+    known = callout.counted is Counted.YES
+    how = "It is already" if known else "An attempt has no known outcome, so it may be"
     return (
         f"{how} delivered. "
         "The workforce API will count this closure again, and answer with a new secret key. "

@@ -135,6 +135,7 @@ def test_a_cancel_tells_of_closures_that_wait_for_their_lookup(world):
     world.act("pause")
     world.close_cases(10)
     assert "up to 10 more closures" in world.command("cancel", *EVER, "--yes").err
+    assert "0 closures waiting, and up to 10 more coming" in world.health()
 
 
 def test_a_callout_id_column_takes_exactly_those_callouts(world, tmp_path):
