@@ -31,18 +31,18 @@ from app.plugins.supervisor import Supervisor
 from app.queue.kind import AnyKind
 from app.queue.periodic import PeriodicJob, PeriodicKind
 from app.queue.worker import Worker
-from app.reports.periodic import KeepTotals, Prove
+from app.reports.proof import Prove
+from app.reports.totals import KeepTotals
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync import backfill
 from app.salesforce.sync.fields import ReadFields
-from app.salesforce.sync.history import ReadHistory
 from app.salesforce.sync.lookup import LookUp
 from app.salesforce.sync.mirror import Mirror
 from app.salesforce.sync.preview import Preview, preview
 from app.salesforce.sync.prune_mirror import PruneMirror
 from app.salesforce.sync.receipts import ReadReceipts
-from app.salesforce.sync.reconcile import Reconcile
+from app.salesforce.sync.reconcile import ReadHistory, Reconcile
 from app.salesforce.sync.resend_requests import ResendRequests
 from app.salesforce.sync.users import RefreshUsers
 from app.salesforce.sync.writeback import WriteKeys

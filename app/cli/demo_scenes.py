@@ -11,7 +11,8 @@ from app.cli.common import print_table
 from app.core.errors import RelayError
 from app.core.times import utcnow
 from app.monitoring import health
-from app.reports.span_report import compare_rest, count_changed, days_of, span_report
+from app.reports import proof
+from app.reports.report import report, span_of
 from app.salesforce.sync import backfill
 from app.service import Service
 from app.simulator import Reply, Simulator
@@ -64,14 +65,12 @@ def _the_daily_proof(service: Service, sim: Simulator) -> None:
 
     print("\nYesterday, compared with the org, as `caserelay report --day yesterday --by agent` has it:")
     with db.read() as tx:
-        span = days_of(tx, yesterday.date(), today.date(), settings.timezone)
+        span = span_of(tx, yesterday.date(), today.date(), settings.timezone)
     with service.org_cases() as cases:
-        compared = compare_rest(db, cases, span, settings.deadline)
+        proof.compare_now(db, cases, span[0])
     with db.read() as tx:
-        report = span_report(
-            tx, span, settings.timezone, None, count_changed(tx, span, settings.deadline), compared
-        )
-    rows = [(row.agent_name, row.total, row.missing) for row in report.agents]
+        found = report(tx, settings, span, settings.timezone)
+    rows = [(row.agent_name, row.total, row.missing) for row in found.agents]
     print_table(("agent", "closures", "missing"), rows)
 
 

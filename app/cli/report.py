@@ -1,7 +1,6 @@
 """The report on a day or a span, and the dismissal of missing closures."""
 
 import sys
-from contextlib import nullcontext
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,8 +14,10 @@ from app.core.words import counted
 if TYPE_CHECKING:
     from zoneinfo import ZoneInfo
 
-    from app.reports.day_report import DayReport
-    from app.reports.span_report import SpanReport
+    from app.reports.days import Day
+    from app.reports.fates import Line
+    from app.reports.report import Report
+    from app.service import Service
 
 MOST_LISTED = 50
 _NOT_KNOWN = "pruned before totals were kept"
@@ -41,7 +42,7 @@ def report(
     json: Json = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV. For one day, it has every closure.")] = False,
 ) -> None:
-    """Compare closures in Salesforce with what was delivered.
+    """Count closures by what became of them. With --day, compare it with the org, and send what is found.
 
     Exits with 1 if any closure is missing, failed or held, or a day is not known.
     """
@@ -49,100 +50,123 @@ def report(
 
     from app.core.typed_times import parse_day, parse_zone
     from app.operations.agents import find_agent
-    from app.reports.day_report import day_report
+    from app.reports import report as reports
     from app.reports.days import ONE_DAY
     from app.reports.fates import OWED
-    from app.reports.span_report import Proof, compare_rest, count_changed, days_of, span_report
 
     if (day is None) == (since is None) or (day is not None and until is not None):
         raise RelayError("give either --day, or --since and --until")
-    with (
-        opened() as service,
-        service.org_cases() if service.settings.salesforce_url else nullcontext() as cases,
-    ):
-        db, settings = service.db, service.current_settings()
+    with opened() as service:
+        settings = service.current_settings()
         zone = settings.timezone if tz is None else parsed("--tz", parse_zone, tz)
 
         def typed(option: str, text: str) -> date:
             return parsed(option, lambda text: parse_day(text, zone, tx.now), text)
 
-        with db.read() as tx:
+        with service.db.read() as tx:
             agent_id = None if agent is None else find_agent(tx, agent)
             if day is not None:
                 first = typed("--day", day)
                 end = first + ONE_DAY
             else:
-                first, end = (
-                    typed("--since", since or ""),
-                    date.max if until is None else typed("--until", until),
-                )
+                first = typed("--since", since or "")
+                end = date.max if until is None else typed("--until", until)
+            span = reports.span_of(tx, first, end, zone)
+        if settings.salesforce_url:
+            span = _compared(service, span, afresh=day is not None)
 
-        if day is not None and by is None:
-            one = day_report(db, settings, cases, first, zone, agent_id)
-            _print_day(one, zone, json, csv)
-            counts, is_known = one.counts, one.proof is not Proof.NOT_KNOWN
+        with service.db.read() as tx:
+            found = reports.report(tx, settings, span, zone, agent_id)
+            is_listed = day is not None and by is None
+            lines = reports.closures(tx, settings, span[0], agent_id) if is_listed else []
+        if is_listed:
+            _print_day(found, span[0], lines, zone, json, csv)
         else:
-            with db.read() as tx:
-                span = days_of(tx, first, end, zone)
-            compared = compare_rest(db, cases, span, settings.deadline) if cases else {}
-            with db.read() as tx:
-                changed = count_changed(
-                    tx, [each for each in span if each.day not in compared], settings.deadline
-                )
-                found = span_report(tx, span, zone, agent_id, changed, compared)
             _print_span(found, by or By.DAY, json, csv)
-            counts, is_known = found.counts, not found.days_that_are(Proof.NOT_KNOWN)
-    raise typer.Exit(int(not is_known or any(counts[fate] for fate in OWED)))
+    is_owed = any(found.counts[fate] for fate in OWED)
+    raise typer.Exit(int(is_owed or bool(found.days_that_are(reports.Proof.NOT_KNOWN))))
 
 
 @commands.command()
 def dismiss_missing() -> None:
     """End the problem of missing closures that cannot be sent. Reports still count them as missing."""
-    from app.reports import unrecorded
+    from app.reports import missing
 
     with opened() as service, service.db.write() as tx:
-        count = unrecorded.dismiss(tx, actor())
+        count = missing.dismiss(tx, actor())
     print(f"Dismissed {counted(count, 'missing closure')}.")
 
 
-def _print_day(found: "DayReport", zone: "ZoneInfo", json: bool, csv: bool) -> None:
+def _compared(service: "Service", span: list["Day"], afresh: bool) -> list["Day"]:
+    """The span, after a comparison of each day that is due for one, or with `afresh` of each that can be."""
+    from dataclasses import replace
+
+    from app.reports import proof
+
+    with service.db.read() as tx:
+        wanted = [
+            day
+            for day in proof.comparable(tx, span)
+            if afresh or (not day.is_compared and proof.is_due(tx, day))
+        ]
+    with service.org_cases() as cases:
+        for day in wanted:
+            if new := proof.compare_now(service.db, cases, day):
+                print(
+                    f"{day.day}: recorded {counted(new, 'closure')} that only the org had.", file=sys.stderr
+                )
+    return [replace(day, is_compared=True) if day in wanted else day for day in span]
+
+
+def _print_day(
+    found: "Report", day: "Day", lines: list["Line"], zone: "ZoneInfo", json: bool, csv: bool
+) -> None:
     from app.operations.exports import csv_lines
     from app.reports.fates import Line
-    from app.reports.span_report import Proof
+    from app.reports.report import Proof
 
-    notes = []
-    if found.proof is Proof.NOT_KNOWN:
-        notes.append(f"{found.day} ({found.tz}) is not known: it was {_NOT_KNOWN}.")
-    elif found.pruned:
-        notes.append(
-            "The day is pruned. Its totals are kept, but only the closures that are left are listed."
-        )
-    if found.proof is Proof.NOT_COMPARED:
-        notes.append(f"{_NOT_COMPARED}.")
-    if found.tz != zone.key:
-        notes.append(f"Its totals were kept in {found.tz}, and cannot be given in {zone}.")
+    (row,) = found.days
+    is_known = row.proof is not Proof.NOT_KNOWN
+    notes = {
+        f"{row.day} ({row.tz}) is not known: it was {_NOT_KNOWN}.": not is_known,
+        "The day is frozen. Its totals are final, and only what is not yet pruned is listed.": day.is_frozen,
+        f"{_NOT_COMPARED}.": row.proof is Proof.NOT_COMPARED,
+        f"Its totals were kept in {row.tz}, and cannot be given in {zone}.": row.tz != zone.key,
+    }
     if json:
-        print_json(found)
+        print_json(
+            {
+                "day": row.day,
+                "tz": row.tz,
+                "proof": row.proof,
+                "pruned": day.is_frozen or not is_known,
+                "total": row.total,
+                "counts": found.counts if is_known else {},
+                "ignored_by_reason": found.ignored_by_reason,
+                "closures": lines,
+            }
+        )
     elif csv:
-        sys.stdout.writelines(csv_lines(Line, found.closures, zone))
-    elif found.total is not None:
-        _print_fates(found)
-    for note in notes:
+        sys.stdout.writelines(csv_lines(Line, lines, zone))
+    elif is_known:
+        _print_fates(found, lines)
+    for note in filter(notes.get, notes):
         print(note, file=sys.stderr if json or csv else sys.stdout)
 
 
-def _print_fates(found: "DayReport") -> None:
+def _print_fates(found: "Report", lines: list["Line"]) -> None:
     from app.reports.fates import OWED, Fate
+    from app.reports.report import label
 
-    print(f"{found.total} closures on {found.day} ({found.tz})\n")
+    print(f"{found.total} closures on {found.since} ({found.days[0].tz})\n")
     counts = []
     for name, count in found.counts.items():
-        counts.append((name.replace("_", " "), count))
+        counts.append((label(name), count))
         if name == Fate.IGNORED:
-            counts += [(f"  {why.replace('_', ' ')}", n) for why, n in found.ignored_by_reason.items()]
+            counts += [(f"  {label(why)}", n) for why, n in found.ignored_by_reason.items()]
     print_table((), counts)
-    listed = [(line.fate.value, line) for line in found.closures if line.fate in OWED]
-    listed += [("possibly doubled", line) for line in found.closures if line.possibly_doubled]
+    listed = [(line.fate.value, line) for line in lines if line.fate in OWED]
+    listed += [("possibly doubled", line) for line in lines if line.possibly_doubled]
     if listed:
         print()
         rows = [
@@ -162,16 +186,14 @@ def _print_fates(found: "DayReport") -> None:
         print(f"and {len(listed) - MOST_LISTED} more; --csv lists all.")
 
 
-def _print_span(found: "SpanReport", by: By, json: bool, csv: bool) -> None:
+def _print_span(found: "Report", by: By, json: bool, csv: bool) -> None:
     from app.operations.exports import csv_lines
-    from app.reports.span_report import AgentRow, DayRow, Proof
+    from app.reports.report import Proof
 
     if json:
         print_json(found)
     elif csv:
-        sys.stdout.writelines(
-            csv_lines(DayRow, found.days) if by is By.DAY else csv_lines(AgentRow, found.agents)
-        )
+        sys.stdout.writelines(csv_lines(*found.table(by)))
     else:
         _print_rows(found, by)
     notes = {
@@ -185,8 +207,8 @@ def _print_span(found: "SpanReport", by: By, json: bool, csv: bool) -> None:
             print(f"{note}: {which}.", file=sys.stderr if json or csv else sys.stdout)
 
 
-def _print_rows(found: "SpanReport", by: By) -> None:
-    from app.reports.span_report import Counts, Proof
+def _print_rows(found: "Report", by: By) -> None:
+    from app.reports.report import Counts, Proof, label
 
     whose = cell(" ".join(filter(None, (" by", found.agent_name, found.agent_id)))) if found.agent_id else ""
     covered = (
@@ -209,6 +231,6 @@ def _print_rows(found: "SpanReport", by: By) -> None:
         *(name for name, count in found.counts.items() if count or name in ("delivered", "missing")),
     ]
     print_table(
-        (*headers, *(name.replace("_", " ") for name in names)),
+        (*headers, *(label(name) for name in names)),
         [(first, second, *(getattr(row, name) for name in names)) for first, second, row in rows],
     )

@@ -32,6 +32,7 @@ WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
 REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
 FORCED = text("(forced > 0)")
+LEFT_OUT_NOTE = text("(kind = 'left_out')")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
     " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))"
@@ -224,6 +225,7 @@ facts = Table(
     Column("reason", Text),
     Column("subject", Text),
     Index("facts_at", "at"),
+    _partial("facts_left_out", "at", where=LEFT_OUT_NOTE),
     sqlite_with_rowid=False,
 )
 
@@ -278,45 +280,21 @@ counters = Table(
     sqlite_with_rowid=False,
 )
 
-# The daily proof, which outlives retention; app.reports explains it.
-proven_days = Table(
-    "proven_days",
+# Each day's totals, which outlive retention; app.reports explains them.
+report_days = Table(
+    "report_days",
     metadata,
     Column("day", Text, primary_key=True),  # an ISO date in `zone`
     Column("zone", Text, nullable=False),
     Column("since", Instant, nullable=False),
     Column("until", Instant, nullable=False),
-    Column("is_known", Boolean, nullable=False),
-    Column("is_pruned", Boolean, nullable=False),
-    Column("compared_at", Instant),
-    Column("counted_at", Instant),
+    Column("is_compared", Boolean, nullable=False),
+    Column("is_frozen", Boolean, nullable=False),
     Column("fingerprint", Text),
-)
-
-day_totals, pruned_totals = (
-    Table(
-        name,
-        metadata,
-        Column("day", Text, primary_key=True),
-        Column("agent_id", Text, primary_key=True),  # empty for closures with no agent
-        Column("name", Text, primary_key=True),
-        Column("value", Integer, nullable=False),
-        sqlite_with_rowid=False,
-    )
-    for name in ("day_totals", "pruned_totals")
-)
-
-unrecorded_closures = Table(
-    "unrecorded_closures",
-    metadata,
-    Column("case_id", Text, primary_key=True),
-    Column("closed_at", Instant, primary_key=True),
-    Column("case_number", Text),
-    Column("agent_id", Text),
-    Column("fate", Text, nullable=False),
-    Column("reason", Text),
-    Column("dismissed", Boolean, nullable=False, server_default=false()),
-    Index("unrecorded_closures_fate", "fate", "closed_at"),
+    # For health: the sum of the count `missing`, and how much of it is no longer a problem.
+    Column("missing", Integer, nullable=False, server_default="0"),
+    Column("dismissed", Integer, nullable=False, server_default="0"),
+    Column("totals", Text, nullable=False, server_default="{}"),  # JSON: {count: {agent: closures}}
 )
 
 chains = Table(

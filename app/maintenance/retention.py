@@ -1,13 +1,17 @@
 """Prunes what is finished and older than RETENTION_DAYS, a small batch at a time.
 
-Age goes by `clock.age_now`, so a clock that is set ahead prunes nothing early.
+Age goes by `clock.age_now`, so a clock that is set ahead prunes nothing early. A day is frozen before any of
+its closures is pruned, so its totals stay whole.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import takewhile
+from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_, union
 
 from app.callouts import counters
@@ -29,7 +33,8 @@ from app.db.schema import (
 )
 from app.logs import log
 from app.queue.periodic import PeriodicJob
-from app.reports.pruning import count_pruned, prunable_before
+from app.reports import days, totals
+from app.reports.days import Day
 from app.salesforce.client.walk import OVERLAP
 from app.salesforce.sync.reconcile import OVERFLOW_OVERLAP
 from app.settings import Settings
@@ -46,6 +51,14 @@ _MARGIN = SAME_SAVE + timedelta(seconds=1)
 _ENDED = chains.c.state.in_([ChainState.DONE, ChainState.CANCELLED])
 
 
+class _Run(BaseModel):
+    """Its times are fixed when it begins, so it prunes nothing that came after the days were laid out."""
+
+    aged: datetime  # a callout may go if it was finished before this time
+    cutoff: datetime  # and all the facts of its Case are from before this one
+    last: tuple[datetime, str] = (EPOCH, "")  # the time and the Case of the last fact that was looked at
+
+
 @dataclass
 class PruneCases(PeriodicJob):
     """A Case's facts and callouts go together, or a closure that is kept could be computed differently."""
@@ -57,31 +70,32 @@ class PruneCases(PeriodicJob):
     interval: float
     settings: Settings
 
-    def run(self, cursor: tuple[str, str] | None) -> tuple[str, str] | None:
+    def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
+        run = _Run.model_validate(cursor) if cursor else self._begin()
+        at, case_id = run.last
+        old = select(facts.c.at, facts.c.case_id).where(facts.c.at >= at, facts.c.at < run.cutoff)
+        old = old.where((facts.c.at > at) | (facts.c.case_id > case_id))
         with self.db.read() as tx:
-            cutoff = self._cutoff(tx)
-            old = select(facts.c.at, facts.c.case_id).where(facts.c.at < cutoff)
-            if cursor:
-                at = datetime.fromisoformat(cursor[0])
-                old = old.where(facts.c.at >= at, (facts.c.at > at) | (facts.c.case_id > cursor[1]))
             chunk = tx.execute(old.order_by(facts.c.at, facts.c.case_id).limit(BATCH)).all()
         if not chunk:
             return None
         with self.db.write() as tx:
-            pruned = _prune_cases(tx, {row.case_id for row in chunk}, cutoff, self.kept, self.settings)
+            pruned = _prune_cases(tx, {row.case_id for row in chunk}, run, self.settings)
         if pruned:
             log.info("retention.pruned", callouts=pruned)
-        return chunk[-1].at.isoformat(), chunk[-1].case_id
+        run.last = chunk[-1].at, chunk[-1].case_id
+        return run.model_dump(mode="json")
 
-    def _cutoff(self, tx: Tx) -> datetime:
-        """Only a Case whose facts are all from before this time may go."""
-        # Less the margin, or a very short retention would move the boundary past closures still to come.
-        cutoff = clock.age_now(tx) - self.kept - _MARGIN
-        # In a younger database, only closures that were left out are that old, perhaps by a wrong clock.
-        if cutoff < (tx.gate.first_started_at or cutoff):
-            return EPOCH
-        has_org = tx.shared.org_connected
-        return min(cutoff, prunable_before(tx, self.settings), _read_until(tx) if has_org else cutoff)
+    def _begin(self) -> _Run:
+        with self.db.read() as tx:
+            aged = clock.age_now(tx) - self.kept
+            run = _Run(aged=aged, cutoff=_cutoff(tx, aged))
+        days.lay_out(self.db, self.settings.timezone)
+        with self.db.read() as tx:
+            reached = [day for day in days.not_frozen(tx) if _is_reached(tx, day, run)]
+        for day in reached:
+            totals.store(self.db, day, self.settings, freeze=True)
+        return run
 
 
 @dataclass
@@ -108,6 +122,23 @@ class PruneLogs(PeriodicJob):
         return None
 
 
+def _cutoff(tx: Tx, aged: datetime) -> datetime:
+    # Less the margin, or a very short retention would move the boundary past closures still to come.
+    cutoff = aged - _MARGIN
+    # In a younger database, only closures that were left out are that old, perhaps by a wrong clock.
+    if cutoff < (tx.gate.first_started_at or cutoff):
+        return EPOCH
+    return min(cutoff, _read_until(tx)) if tx.shared.org_connected else cutoff
+
+
+def _is_reached(tx: Tx, day: Day, run: _Run) -> bool:
+    if day.until > run.cutoff or (tx.shared.org_connected and not day.is_compared):
+        return False
+    # A backfilled day is only as old as its first callout.
+    first = tx.scalar(select(func.min(callouts.c.created_at)).where(day.holds(callouts.c.closed_at)))
+    return first is None or first < run.aged
+
+
 def _read_until(tx: Tx) -> datetime:
     """Reconcile and history may yet find a closure after this time, which pruning would make too old."""
     marks = [
@@ -120,7 +151,7 @@ def _read_until(tx: Tx) -> datetime:
     return min(times) - LONGEST_SAVE - 2 * SAME_SAVE
 
 
-def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, kept: timedelta, settings: Settings) -> int:
+def _prune_cases(tx: Tx, case_ids: set[str], run: _Run, settings: Settings) -> int:
     """Returns how many callouts went."""
     has_key: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
     if settings.workforce_key_field is not None:
@@ -128,17 +159,15 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, kept: timedelta, 
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
         | (has_key & ~callouts.c.key_dismissed)
-        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= clock.age_now(tx) - kept)
+        | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= run.aged)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )
-    in_use = union(
-        select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids), is_needed),
-        select(facts.c.case_id).where(among(facts.c.case_id, case_ids), facts.c.at >= cutoff),
-    )
+    needed = select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids), is_needed)
     # A closure that waits for the org has no callout yet.
     waiting = select(lookups.c.case_id).where(among(lookups.c.case_id, case_ids))
-    finished = case_ids - set(tx.execute(in_use).scalars()) - set(tx.execute(waiting).scalars())
-    count_pruned(tx, settings, finished)
+    finished = (
+        case_ids - set(tx.execute(union(needed, waiting)).scalars()) - _still_counted(tx, case_ids, run)
+    )
     tx.execute(delete(facts).where(among(facts.c.case_id, finished)))
     prune = delete(callouts).where(among(callouts.c.case_id, finished))
     gone = tx.execute(prune.returning(callouts.c.id, callouts.c.closed_at, callouts.c.state)).all()
@@ -149,6 +178,18 @@ def _prune_cases(tx: Tx, case_ids: set[str], cutoff: datetime, kept: timedelta, 
         boundary = max(row.closed_at for row in gone) + _MARGIN
         tx.set_gate(pruned_before=max(boundary, tx.gate.pruned_before or boundary))
     return len(gone)
+
+
+def _still_counted(tx: Tx, case_ids: set[str], run: _Run) -> set[str]:
+    """The Cases with a fact that is too recent, or is in a day that is not frozen."""
+    counted = days.not_frozen(tx)
+
+    def is_counted(at: datetime) -> bool:
+        place = bisect_right(counted, at, key=lambda day: day.since)
+        return at >= run.cutoff or (place > 0 and at < counted[place - 1].until)
+
+    known = tx.execute(select(facts.c.case_id, facts.c.at).where(among(facts.c.case_id, case_ids)))
+    return {case_id for case_id, at in known if is_counted(at)}
 
 
 def _oldest(tx: Tx, table: Table, column: str, cutoff: datetime) -> int:

@@ -19,7 +19,7 @@ from app.db import DatabaseUnavailable, Tx, checkpoints, clock
 from app.monitoring import error_advice
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import LONG_FAILING, Stats
-from app.reports import unrecorded
+from app.reports import missing
 from app.settings import Settings
 from app.trigger.explain import hold_words
 
@@ -181,14 +181,12 @@ def _overdue(look: Look, _: Condition) -> Words | None:
 
 
 def _missing(look: Look, _: Condition) -> Words | None:
-    if not (first := unrecorded.first_missing(look.tx)):
+    if not (by_day := missing.by_day(look.tx)):
         return None
-    day = first.closed_at.astimezone(look.settings.timezone).date()
     return Words(
-        f"The daily comparison with the org found {counted(unrecorded.missing(look.tx), 'closure')} missing.",
-        f"Each is looked up, and sent if the rules allow. The first is Case {first.case_id}, on {day}. "
-        f"If this lasts, list them with `caserelay report --day {day}`, and send them with "
-        "`caserelay backfill`. If they cannot be sent, run `caserelay dismiss-missing`.",
+        f"The daily comparison with the org found {counted(sum(by_day.values()), 'closure')} missing.",
+        f"List the first with `caserelay report --day {min(by_day)}`, and send them with "
+        "`caserelay backfill --force`. If they cannot be sent, run `caserelay dismiss-missing`.",
     )
 
 

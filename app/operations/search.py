@@ -52,6 +52,15 @@ def with_callouts(tx: Tx, case_ids: Iterable[str]) -> set[str]:
     return set(tx.execute(select(callouts.c.case_id).where(among(callouts.c.case_id, case_ids))).scalars())
 
 
+def numbers_of(tx: Tx, case_ids: Collection[str]) -> dict[str, str]:
+    """For Cases that may have no callout, whose numbers only the event log has."""
+    named = among(events.c.case_id, case_ids), events.c.case_number.is_not(None)
+    return {
+        row.case_id: row.case_number
+        for row in tx.execute(select(events.c.case_id, events.c.case_number).where(*named))
+    }
+
+
 def plain_number(text: str) -> int:
     """The value of a whole number that has no leading zero, and so could be a count. Otherwise 0."""
     digits = "" if text.startswith("0") else _bare(text)

@@ -1,6 +1,5 @@
-"""The daily proof, and the reports that read it.
+"""The daily proof, and the reports.
 
-A day's totals are the sum of three parts: its callouts, the org's closures that have no callout, and what
-has been pruned of either. Pruning moves a closure to the third part in the commit that deletes it, so a day
-can be counted again at any time, and never comes out smaller.
+A day's totals are counted from our records, whenever those have changed. Comparing the day with the org only
+adds to the records. Before retention deletes any of them it freezes the day, whose totals are then final.
 """

@@ -1,44 +1,42 @@
-"""What became of a closure, and how closures are counted."""
+"""What became of each closure of a day. One with a callout is judged in SQL, and any other by its facts."""
 
-from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import BigInteger, ColumnElement, Select, case, func, select, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, Select, bindparam, case, exists, func, select, type_coerce
 
 from app.callouts.records import QUEUED, State
 from app.core.cases import Source
 from app.db import Tx
-from app.db.schema import attempts, callouts
-from app.trigger.diff import ASKING, LEFT_OUT, SAME_CLOSURE, rule_of
-from app.trigger.facts import Why
+from app.db.schema import LEFT_OUT_NOTE, attempts, callouts, facts, lookups
+from app.reports.days import Day
+from app.salesforce.client.org import in_batches
+from app.settings import Settings
+from app.trigger import store
+from app.trigger.decisions import LeftOut
+from app.trigger.diff import ASKING, LEFT_OUT, SAME_CLOSURE, Plan
+from app.trigger.facts import LONGEST_SAVE, Kind, Why
+from app.trigger.policy import Policy
 from app.workforce.replies import Outcome
 
 
 class Fate(StrEnum):
     DELIVERED = "delivered"
-    LATE = "late"  # delivered, after the deadline
+    LATE = "late"  # first delivered after the deadline
     WAITING = "waiting"
     HELD = "held"
     FAILED = "failed"
     CANCELLED = "cancelled"
-    IGNORED = "ignored"
-    MISSING = "missing"
+    IGNORED = "ignored"  # left out by a rule
+    MISSING = "missing"  # found too late to be given a callout
+    VOIDED = "voided"
 
 
 # The fates that need an operator.
 OWED = (Fate.MISSING, Fate.FAILED, Fate.HELD)
-# Each closure has one fate. These are counted beside the fates.
-POSSIBLY_DOUBLED, FORCED = "possibly_doubled", "forced"
-COUNTS = (*(fate.value for fate in Fate), POSSIBLY_DOUBLED, FORCED)
-# The prefix of the counts for each rule, as in "ignored:merged".
-IGNORED_FOR = "ignored:"
-NO_AGENT = ""
-
-# Closures by agent and by the name of a count.
-Totals = Counter[tuple[str, str]]
 
 
 class Line(BaseModel):
@@ -52,58 +50,119 @@ class Line(BaseModel):
     reason: str | None = None
     agent_name: str | None = None
     forced: bool = False
+    repeat: bool = False
 
 
-def add(totals: Totals, closure: Any, count: int = 1) -> None:
-    """`closure` is a `Line`, or a row with its agent_id, fate, reason, possibly_doubled and forced."""
-    agent_id, names = closure.agent_id or NO_AGENT, [str(closure.fate)]
-    if closure.fate == Fate.IGNORED:
-        why = rule_of(closure.reason) or closure.reason
-        names.append(f"{IGNORED_FOR}{why}")
-        # Thousands of customers may close their own Cases. They get no totals of their own.
-        if why == Why.NOT_AN_AGENT:
-            agent_id = NO_AGENT
-    names += [name for name in (POSSIBLY_DOUBLED, FORCED) if getattr(closure, name)]
-    for name in names:
-        totals[agent_id, name] += count
+def in_day(moment: ColumnElement[Any]) -> ColumnElement[bool]:
+    """For a statement that is built once, and run with a day's `since` and `until`."""
+    return (moment >= bindparam("since")) & (moment < bindparam("until"))
 
 
-def of_callouts(tx: Tx, deadline: timedelta, *conditions: Any) -> Select[Any]:
-    """Callouts, with the columns of `Line`."""
-    state, reason, forced = callouts.c.state, callouts.c.reason, callouts.c.forced > 0
-    is_delivered = state == State.DELIVERED
+# The Cases that may have a closure without a callout.
+LEFT_OUT_CASES = select(facts.c.case_id).where(LEFT_OUT_NOTE, in_day(facts.c.at))
+WAITING_CASES = select(lookups.c.case_id).where(
+    select(func.count()).where(facts.c.case_id == lookups.c.case_id, in_day(facts.c.at)).scalar_subquery() > 0
+)
+
+_OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
+_SUCCEEDED = _OWN_ATTEMPT, attempts.c.outcome == Outcome.SUCCESS
+_IS_FORCED = callouts.c.forced > 0
+# A forced resend undoes no delivery, whatever becomes of it. A receipt shows one that we have no record of.
+IS_DELIVERED = (
+    (callouts.c.state == State.DELIVERED)
+    | _IS_FORCED
+    | callouts.c.reason.is_not_distinct_from(f"{LEFT_OUT}{Why.ALREADY_SENT}")
+)
+
+
+def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
+    """With the columns of `Line`."""
+    state, reason = callouts.c.state, callouts.c.reason
     fate = case(
-        (is_delivered & (callouts.c.source != Source.BACKFILL) & _took_over(tx, deadline), Fate.LATE.value),
+        (IS_DELIVERED & _is_late(tx, deadline), Fate.LATE.value),
+        (IS_DELIVERED, Fate.DELIVERED.value),
         ((state == State.CANCELLED) & reason.startswith(LEFT_OUT), Fate.IGNORED.value),
         (state.in_(QUEUED) | (reason == ASKING), Fate.WAITING.value),
         else_=state,
     )
-    unknown = select(func.count()).where(
-        attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.UNKNOWN
-    )
+    unknown = select(func.count()).where(_OWN_ATTEMPT, attempts.c.outcome == Outcome.UNKNOWN)
     # Forced resends are meant to be counted again, so all of a callout's deliveries are taken for one.
-    may_be_counted = unknown.scalar_subquery() + case((is_delivered | forced, 1), else_=0)
+    may_be_counted = unknown.scalar_subquery() + case((IS_DELIVERED, 1), else_=0)
+    # A callout that was cancelled as the double of another is no closure of its own.
+    is_closure = reason.is_distinct_from(SAME_CLOSURE)
     return select(
-        *(callouts.c[name] for name in ("case_id", "case_number", "closed_at", "agent_id", "reason")),
+        *(callouts.c[name] for name in ("case_id", "case_number", "closed_at", "reason")),
+        _credited().label("agent_id"),
         callouts.c.id.label("callout_id"),
         fate.label("fate"),
-        (may_be_counted > 1).label(POSSIBLY_DOUBLED),
-        forced.label(FORCED),
-        # A callout that was cancelled as the double of another is no closure of its own.
-    ).where(*conditions, reason.is_distinct_from(SAME_CLOSURE))
+        (may_be_counted > 1).label("possibly_doubled"),
+        _IS_FORCED.label("forced"),
+        (IS_DELIVERED & _was_closed_before()).label("repeat"),
+    ).where(day.holds(callouts.c.closed_at), is_closure)
 
 
-def count_callouts(tx: Tx, deadline: timedelta, *conditions: Any) -> Totals:
-    rows = of_callouts(tx, deadline, *conditions).subquery()
-    alike = [rows.c[name] for name in ("agent_id", "fate", "reason", POSSIBLY_DOUBLED, FORCED)]
-    totals: Totals = Counter()
-    for group in tx.execute(select(*alike, func.count().label("closures")).group_by(*alike)):
-        add(totals, group, group.closures)
-    return totals
+def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[Line]:
+    left_out, waiting = (
+        set(tx.execute(cases, since=day.since, until=day.until).scalars())
+        for cases in (LEFT_OUT_CASES, WAITING_CASES)
+    )
+    for batch in in_batches(sorted(left_out | waiting), 2000):
+        policy, timelines = Policy.load(tx, settings), store.load(tx, batch)
+        for case_id, plans in store.plans(tx, timelines, policy).items():
+            for place, plan in enumerate(plans):
+                if plan.before or not day.since <= plan.closure.at < day.until:
+                    continue
+                fate, reason = _fate(plan, case_id in waiting, policy)
+                yield Line(
+                    case_id=case_id,
+                    case_number=timelines[case_id].case_number,
+                    closed_at=plan.closure.at.replace(microsecond=0),
+                    agent_id=plan.agent.id,
+                    fate=fate,
+                    reason=reason,
+                    repeat=fate is Fate.DELIVERED and plan.agent.id in [p.agent.id for p in plans[:place]],
+                )
 
 
-def _took_over(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
-    took = callouts.c.delivered_at - callouts.c.closed_at
+def _fate(plan: Plan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | None]:
+    closure = plan.closure
+    rule = plan.decision.why if isinstance(plan.decision, LeftOut) else None
+    if closure.has_receipt and rule != Why.SELFTEST:
+        return Fate.DELIVERED, Why.ALREADY_SENT
+    if is_looked_up and rule is None:
+        return Fate.WAITING, None
+    # Any closure becomes too old once the boundary passes it, so another reason that was noted comes first.
+    noted = [note.reason for note in closure.notes if note.kind == Kind.LEFT_OUT and note.reason]
+    why = min(noted, key=lambda reason: (reason == Why.TOO_OLD, reason != rule), default=None)
+    is_behind_pruning = policy.sending_began <= closure.at < policy.pruned_before + LONGEST_SAVE
+    if why is None or (why == Why.TOO_OLD and is_behind_pruning):
+        return Fate.MISSING, None
+    return Fate.IGNORED, why
+
+
+def _is_late(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
+    first_success = select(func.min(attempts.c.started_at)).where(*_SUCCEEDED).scalar_subquery()
+    took = case((_IS_FORCED, first_success), else_=callouts.c.delivered_at) - callouts.c.closed_at
     if tx.dialect == "sqlite":
-        return type_coerce(took, BigInteger) > deadline // timedelta(microseconds=1)
-    return func.extract("epoch", took) > deadline.total_seconds()
+        took_over = type_coerce(took, BigInteger) > deadline // timedelta(microseconds=1)
+    else:
+        took_over = func.extract("epoch", took) > deadline.total_seconds()
+    return took_over & (callouts.c.source != Source.BACKFILL)
+
+
+def _credited() -> ColumnElement[str]:
+    """A forced resend may name another agent, who has the closure only once it is delivered."""
+    last_told = select(attempts.c.agent_id).where(*_SUCCEEDED).order_by(attempts.c.number.desc()).limit(1)
+    is_being_resent = _IS_FORCED & (callouts.c.state != State.DELIVERED)
+    return func.coalesce(case((is_being_resent, last_told.scalar_subquery())), callouts.c.agent_id)
+
+
+def _was_closed_before() -> ColumnElement[bool]:
+    earlier = callouts.alias("earlier").c
+    return exists().where(
+        earlier.case_id == callouts.c.case_id,
+        earlier.closed_at < callouts.c.closed_at,
+        # Through `coalesce`, so that no planner takes the index of agents for that of Cases.
+        func.coalesce(earlier.agent_id, "") == callouts.c.agent_id,
+        earlier.reason.is_distinct_from(SAME_CLOSURE),
+    )

@@ -1,93 +1,146 @@
-"""Counts a day, and stores the result by day and by month, so that a year is quick to read."""
+"""Counts a day's closures, and stores the result so that a year is quick to read.
 
-from collections import Counter
-from datetime import date, timedelta
+Stored totals are used only while the day's fingerprint is what it was. Its weak point: a closure that arrives
+late may make one on a later day a repeat, which that day shows only after the next run of `KeepTotals`.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from hashlib import sha256
+from typing import Any
 
-from sqlalchemy import Table, func, select
+import orjson
+from sqlalchemy import func, select, union_all
 
 from app.callouts.records import State
 from app.core.cases import Source
-from app.db import Database, Tx
-from app.db.database import bulk_insert
-from app.db.schema import FORCED, UNDELIVERED, callouts, day_totals, pruned_totals, unrecorded_closures
-from app.reports import days, fates, unrecorded
+from app.db import Database, Tx, among
+from app.db.schema import FORCED, UNDELIVERED, callouts, report_days
+from app.queue.periodic import PeriodicJob
+from app.reports import days, fates
 from app.reports.days import Day
-from app.reports.fates import Totals
-from app.salesforce.client.org import in_batches
+from app.reports.fates import Fate, in_day
+from app.settings import Settings
+from app.trigger.diff import rule_of
+from app.trigger.facts import Why
 
-# In place of an agent's id, for the sum over all agents.
-EVERYONE = "*"
-BATCH = 400
+# The prefix of the counts for each rule, as in "ignored:merged".
+IGNORED_FOR = "ignored:"
+NO_AGENT = ""
+# Each closure has one fate. These columns of `Line` are counted beside the fates, under these names.
+_MARKS = {"possibly_doubled": "possibly_doubled", "forced": "forced", "repeat": "repeats"}
 
+# Closures by the name of a count, and by agent.
+Totals = Mapping[str, Mapping[str, int]]
 
-def month_of(day: date) -> str:
-    """In place of a day, for the sum over its month."""
-    return f"{day:%Y-%m}"
-
-
-def count(tx: Tx, day: Day, deadline: timedelta) -> Totals:
-    # Each statement sees the latest commit, so count again if pruning moved closures meanwhile.
-    while True:
-        pruned = read(tx, pruned_totals, day.day)
-        kept = fates.count_callouts(tx, deadline, day.holds(callouts.c.closed_at))
-        others = unrecorded.count(tx, unrecorded.of_day(day))
-        if pruned == read(tx, pruned_totals, day.day):
-            return pruned + kept + others
-
-
-def fingerprint(tx: Tx, day: Day, deadline: timedelta) -> str:
-    """Changes when the day's totals do, and is far cheaper: delivered callouts change only when forced."""
-    in_day, others = day.holds(callouts.c.closed_at), unrecorded_closures.c
-    # Naming every state and source lets the index of undelivered callouts find the day.
-    states = callouts.c.state.in_([state for state in State if state != State.DELIVERED])
-    pruned = select(func.sum(pruned_totals.c.value)).where(pruned_totals.c.day == str(day.day))
-    by_fate = select(others.fate, func.count()).where(unrecorded.of_day(day))
-    undelivered = UNDELIVERED, states, callouts.c.source.in_(Source), in_day
-    parts = (
-        tx.scalar(select(func.count()).where(in_day)),
-        tx.scalar(pruned),
-        sorted(fates.count_callouts(tx, deadline, *undelivered).items()),
-        sorted(fates.count_callouts(tx, deadline, FORCED, in_day).items()),
-        sorted(map(tuple, tx.execute(by_fate.group_by(others.fate)))),
-        (day.since, day.until, deadline),
+_row = callouts.c
+_SIZES = select(
+    *(
+        select(func.count()).select_from(rows.subquery()).scalar_subquery()
+        for rows in (
+            select(_row.closed_at).where(in_day(_row.closed_at)),
+            fates.LEFT_OUT_CASES,
+            fates.WAITING_CASES,
+        )
     )
-    return sha256(repr(parts).encode()).hexdigest()[:16]
+)
+_ALIKE = _row.state, _row.reason, _row.agent_id
+_GROUPS = select(*_ALIKE, func.sum(_row.id), func.sum(_row.unknowns)).where(in_day(_row.closed_at))
+# Naming every state and source lets the index of undelivered callouts find the day.
+_UNDELIVERED = UNDELIVERED, _row.state.in_(sorted(set(State) - {State.DELIVERED})), _row.source.in_(Source)
+# Any other callout is delivered, and cannot change without becoming one of these.
+_CHANGEABLE = union_all(*(_GROUPS.where(*which).group_by(*_ALIKE) for which in (_UNDELIVERED, [FORCED])))
 
 
-def refresh(db: Database, day: Day, deadline: timedelta) -> bool:
-    """Bring the day's stored totals up to date. Returns whether it had to be counted."""
+def read(tx: Tx, span: Sequence[Day], settings: Settings) -> dict[date, Totals]:
+    """The totals of each day as they are now, or as they were frozen."""
+    counted = {day.day: count(tx, day, settings) for day in span if _has_changed(tx, day, settings)}
+    # Read last, so that a day which was frozen and pruned during its count is not too small.
+    rows = select(report_days.c.day, report_days.c.is_frozen, report_days.c.totals)
+    for text, is_frozen, totals in tx.execute(
+        rows.where(among(report_days.c.day, [str(d.day) for d in span]))
+    ):
+        if (day := date.fromisoformat(text)) not in counted or is_frozen:
+            counted[day] = orjson.loads(totals)
+    return counted
+
+
+def count(tx: Tx, day: Day, settings: Settings) -> Totals:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    lines = fates.with_callout(tx, day, settings.deadline).subquery()
+    alike = [lines.c[name] for name in ("agent_id", "fate", "reason", *_MARKS)]
+    for group in tx.execute(select(*alike, func.count().label("closures")).group_by(*alike)):
+        _add(totals, group, group.closures)
+    for line in fates.without_callout(tx, day, settings):
+        _add(totals, line, 1)
+    return totals
+
+
+def store(db: Database, day: Day, settings: Settings, *, freeze: bool = False) -> None:
+    """Count the day afresh. It is not frozen while any of its closures is on its way."""
     with db.read() as tx:
-        # Taken first, so that a change during the count is noticed by the next run.
-        found, counted_at = fingerprint(tx, day, deadline), tx.now
-        if found == day.fingerprint:
-            return False
-        totals = count(tx, day, deadline)
-        for (_, name), value in list(totals.items()):
-            totals[EVERYONE, name] += value
-        before = read(tx, day_totals, day.day)
-    changed = [key for key in {*totals, *before} if totals[key] != before[key]]
-    for batch in in_batches(changed, BATCH):
-        with db.write() as tx:
-            before = read(tx, day_totals, day.day)
-            differences = Counter({key: totals[key] - before[key] for key in batch})
-            add(tx, day_totals, str(day.day), differences)
-            add(tx, day_totals, month_of(day.day), differences)
-            days.change(tx, day, fingerprint=None)
+        # Taken first, so that a change during the count is noticed.
+        fingerprint = _fingerprint(tx, day, settings)
+        totals = count(tx, day, settings)
     with db.write() as tx:
-        days.change(tx, day, fingerprint=found, counted_at=counted_at)
-    return True
+        days.change(
+            tx,
+            day,
+            totals=orjson.dumps(totals).decode(),
+            fingerprint=fingerprint,
+            missing=sum(totals.get(Fate.MISSING, {}).values()),
+            is_frozen=freeze and Fate.WAITING not in totals,
+        )
 
 
-def read(tx: Tx, table: Table, day: date) -> Totals:
-    rows = tx.execute(select(table.c.agent_id, table.c.name, table.c.value).where(table.c.day == str(day)))
-    return Counter({(agent_id, name): value for agent_id, name, value in rows})
+@dataclass
+class KeepTotals(PeriodicJob):
+    """Counts the first day that has changed and each one after it, a day a step. It never calls the org."""
+
+    name = "totals"
+
+    db: Database
+    settings: Settings
+    interval: float
+
+    def run(self, cursor: str | None) -> str | None:
+        """The cursor is the last day that was counted."""
+        if cursor is None:
+            days.lay_out(self.db, self.settings.timezone)
+        with self.db.read() as tx:
+            begun = [day for day in days.not_frozen(tx) if day.since <= tx.now]
+            if cursor is None:
+                day = next((day for day in begun if _has_changed(tx, day, self.settings)), None)
+            else:
+                day = next((day for day in begun if str(day.day) > cursor), None)
+        if day is None:
+            return None
+        store(self.db, day, self.settings)
+        return str(day.day)
 
 
-def add(tx: Tx, table: Table, day: str, totals: Totals) -> None:
-    insert = bulk_insert(table, ("day", "agent_id", "name", "value"), tx.dialect)
-    summed = {"value": table.c.value + insert.excluded.value}
-    rows = [
-        {"day": day, "agent_id": agent_id, "name": name, "value": n} for (agent_id, name), n in totals.items()
-    ]
-    tx.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=summed), rows=rows)
+def _add(totals: dict[str, Counter[str]], line: Any, closures: int) -> None:
+    """`line` is a `Line`, or a row with the same columns."""
+    agent_id, names = line.agent_id or NO_AGENT, [str(line.fate)]
+    if line.fate == Fate.IGNORED:
+        why = rule_of(line.reason) or line.reason
+        names.append(f"{IGNORED_FOR}{why}")
+        # Thousands of customers may close their own Cases. They get no totals of their own.
+        if why == Why.NOT_AN_AGENT:
+            agent_id = NO_AGENT
+    names += [name for mark, name in _MARKS.items() if getattr(line, mark)]
+    for name in names:
+        totals[name][agent_id] += closures
+
+
+def _has_changed(tx: Tx, day: Day, settings: Settings) -> bool:
+    return not day.is_frozen and (not day.fingerprint or day.fingerprint != _fingerprint(tx, day, settings))
+
+
+def _fingerprint(tx: Tx, day: Day, settings: Settings) -> str:
+    """Changes when the day's totals do, and costs far less than counting them."""
+    rows = (tx.execute(query, since=day.since, until=day.until) for query in (_SIZES, _CHANGEABLE))
+    parts = sorted(str(tuple(row)) for result in rows for row in result)
+    return sha256(str((parts, settings.deadline)).encode()).hexdigest()[:16]

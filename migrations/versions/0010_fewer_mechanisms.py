@@ -1,7 +1,10 @@
 """The schema of 0.3."""
 
 import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +21,7 @@ def upgrade() -> None:
     _gaps()
     _shared_settings()
     _cancels_by_start_at()
+    _one_table_of_days()
 
 
 def _takeover() -> None:
@@ -131,6 +135,122 @@ def _cancels_by_start_at() -> None:
         f" 'left_out', closed_at, 'too_old' FROM callouts WHERE {by_start_at}"
     )
     op.execute(f"UPDATE callouts SET by_operator = false WHERE {by_start_at}")
+
+
+# Of the tables of 0.2: whether a closure is in a day, and whether an unrecorded closure has a callout by now.
+_IN_DAY = "closed_at >= proven_days.since AND closed_at < proven_days.until"
+_HAS_CALLOUT = """EXISTS (SELECT 1 FROM callouts WHERE callouts.case_id = unrecorded_closures.case_id
+    AND callouts.closed_at = unrecorded_closures.closed_at)"""
+
+
+def _one_table_of_days() -> None:
+    """A day that pruning has reached is frozen. Any other is counted from its callouts and facts."""
+    op.create_table(
+        "report_days",
+        sa.Column("day", sa.Text, primary_key=True),
+        sa.Column("zone", sa.Text, nullable=False),
+        sa.Column("since", INSTANT, nullable=False),
+        sa.Column("until", INSTANT, nullable=False),
+        sa.Column("is_compared", sa.Boolean, nullable=False),
+        sa.Column("is_frozen", sa.Boolean, nullable=False),
+        sa.Column("fingerprint", sa.Text),
+        sa.Column("missing", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("dismissed", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("totals", sa.Text, nullable=False, server_default="{}"),
+    )
+    left_out = sa.text("(kind = 'left_out')")
+    op.create_index("facts_left_out", "facts", ["at"], sqlite_where=left_out, postgresql_where=left_out)
+    op.execute(f"DELETE FROM unrecorded_closures WHERE {_HAS_CALLOUT}")
+    missing = f"SELECT count(*) FROM unrecorded_closures WHERE fate = 'missing' AND {_IN_DAY}"
+    op.execute(
+        f"""INSERT INTO report_days (day, zone, since, until, is_compared, is_frozen, missing, dismissed)
+        SELECT day, zone, since, until, compared_at IS NOT NULL, is_pruned,
+            ({missing}), ({missing} AND dismissed)
+        FROM proven_days WHERE is_known"""
+    )
+    connection = op.get_bind()
+    for day in connection.scalars(sa.text("SELECT day FROM report_days WHERE is_frozen")).all():
+        store = sa.text("UPDATE report_days SET totals = :totals WHERE day = :day")
+        connection.execute(store, {"totals": json.dumps(_totals_of_pruned_day(day)), "day": day})
+    _note_uncounted_time()
+    _unrecorded_closures_become_facts()
+    for table in ("proven_days", "day_totals", "pruned_totals", "unrecorded_closures"):
+        op.drop_table(table)
+    # Their cursors have new forms. Each run can begin again.
+    op.execute(
+        "UPDATE periodic_jobs SET cursor = NULL WHERE name IN ('proof', 'totals', 'retention', 'history')"
+    )
+
+
+def _totals_of_pruned_day(day: str) -> dict[str, dict[str, int]]:
+    """As 0.2 counted them: what was pruned, and what is left. Its stored sums may be some minutes old."""
+
+    def rows(query: str) -> Sequence[Any]:
+        return op.get_bind().execute(sa.text(query), {"day": day}).all()
+
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, agent, value in rows("SELECT name, agent_id, value FROM pruned_totals WHERE day = :day"):
+        totals[name][agent] = value
+    left = rows(
+        f"""SELECT agent_id, reason, forced > 0,
+            CASE WHEN state = 'cancelled' AND reason LIKE 'left out: %' THEN 'ignored'
+                WHEN state IN ('pending', 'retrying') THEN 'waiting' ELSE state END,
+            (SELECT count(*) FROM attempts WHERE callout_id = callouts.id AND outcome = 'unknown')
+                + CASE WHEN state = 'delivered' OR forced > 0 THEN 1 ELSE 0 END > 1
+        FROM callouts JOIN proven_days ON day = :day AND {_IN_DAY}
+        WHERE coalesce(reason, '') NOT LIKE 'it turned out to be the same closure%'
+        UNION ALL SELECT agent_id, reason, false, fate, false
+        FROM unrecorded_closures JOIN proven_days ON day = :day AND {_IN_DAY}"""
+    )
+    for agent, reason, is_forced, fate, is_doubled in left:
+        rule = fate == "ignored" and f"ignored:{reason.removeprefix('left out: ')}"
+        for name in filter(None, (fate, rule, is_forced and "forced", is_doubled and "possibly_doubled")):
+            totals[name]["" if rule == "ignored:not_an_agent" else agent or ""] += 1
+    # The deadline is not stored, so only the stored sums tell how many of those that are left were late.
+    stored = "SELECT agent_id, value FROM day_totals WHERE day = :day AND name = 'late' AND agent_id <> '*'"
+    for agent, late in rows(stored):
+        moved = max(0, min(late - totals["late"][agent], totals["delivered"][agent]))
+        totals["late"][agent] += moved
+        totals["delivered"][agent] -= moved
+    return {name: +by_agent for name, by_agent in totals.items() if +by_agent}
+
+
+def _note_uncounted_time() -> None:
+    """0.1 pruned callouts without counting them."""
+    query = """SELECT CASE WHEN EXISTS (SELECT 1 FROM proven_days)
+        THEN (SELECT max(until) FROM proven_days WHERE NOT is_known) ELSE pruned_before END FROM gate"""
+    if (stored := op.get_bind().scalar(sa.text(query))) is None:
+        return
+    until = datetime.fromtimestamp(stored / 1e6, UTC) if isinstance(stored, int) else stored
+    note = "INSERT INTO checkpoints (name, value, set_at) VALUES ('pruned_uncounted', :value, :at)"
+    value = sa.bindparam("value", until.isoformat(), sa.JSON)
+    op.get_bind().execute(sa.text(note).bindparams(value, at=stored))
+
+
+def _unrecorded_closures_become_facts() -> None:
+    """The proof of 0.2 kept no facts of what it found. Any real fact outranks those made here."""
+    op.execute(
+        """DELETE FROM unrecorded_closures
+        WHERE EXISTS (SELECT 1 FROM report_days WHERE is_frozen AND closed_at >= since AND closed_at < until)
+        OR EXISTS (SELECT 1 FROM facts WHERE facts.case_id = unrecorded_closures.case_id AND at = closed_at
+            AND kind IN ('closed', 'moved', 'seen_closed'))"""
+    )
+    move = "'moved', 'reconcile', closed_at, agent_id, 'case_history', agent_id"
+    for columns, values, which in (
+        ("kind, source, earliest, user_id, basis, credited", move, "true"),
+        # A closure whose note has no reason is missing.
+        ("kind, reason", "'left_out', reason", "true"),
+        # The move lacks what the other rules go by, so this note keeps it from being sent.
+        ("kind, reason", "'left_out', 'too_old'", "fate = 'ignored' AND reason <> 'too_old'"),
+        ("kind", "'receipt'", "reason = 'already_sent'"),
+    ):
+        op.execute(
+            f"""INSERT INTO facts (case_id, number, at, {columns})
+            SELECT case_id, row_number() OVER (PARTITION BY case_id ORDER BY closed_at) + coalesce(
+                (SELECT max(number) FROM facts WHERE facts.case_id = unrecorded_closures.case_id), 0
+            ), closed_at, {values}
+            FROM unrecorded_closures WHERE {which}"""
+        )
 
 
 def _now() -> str:

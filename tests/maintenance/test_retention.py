@@ -3,97 +3,92 @@
 from datetime import timedelta
 
 from app.simulator import Reply
-from tests.reports.conftest import let_hours_pass_until, trusted_jumps  # noqa: F401
+from tests.reports.conftest import live_on
 from tests.support.events import case_id, closed
 from tests.support.marks import on_sqlite
-from tests.support.plugin import Misbehave, Note
-from tests.support.waiting import until
 
-KEYLESS = Reply(200, {"success": True})
+NO_ORG = {"org": False, "workforce_key_field": "none"}
 LATER = 9999
 
 
-def let_days_pass(relay, sim, clock, days):
+def let_days_pass(world, days):
     """With no org, a later closure is what shows that the time has really passed."""
-    relay.let_pass(days=days)
-    sim.workforce.script(KEYLESS)
-    relay.push(closed(LATER, clock()))
-    until(lambda: relay.callouts(case_id=case_id(LATER), state="delivered"))
+    world.let_pass(seconds=2)
+    world.skip(days=days)
+    world.push(closed(LATER, world.now))
+    live_on(world)
 
 
-def kept(relay):
+def kept(world):
     return sorted(
-        (each["case_id"], each["state"]) for each in relay.callouts() if each["case_id"] != case_id(LATER)
+        (each["case_id"], each["state"]) for each in world.callouts() if each["case_id"] != case_id(LATER)
     )
 
 
-def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(start_relay, sim, clock):
-    relay = start_relay(plugins="tests.support.plugin", retention_days=2)
-    then = clock()
-    sim.workforce.script(*[KEYLESS] * 401, Reply(400))
-    relay.push(*(closed(number, then) for number in range(401)))
-    relay.wait_for("delivered", 401)
-    relay.push(closed(400, then - timedelta(hours=1)))
-    relay.wait_for("failed")
-    relay.push(closed(401, then), closed(402, then, by=None))
-    relay.wait_for("delivered", 402)
-    with relay.service.transaction() as tx:
-        Note(word="done").execute(tx)
-        Misbehave(how="exit").execute(tx)
-    until(lambda: [chain["state"] for chain in relay.api("chains")["items"]] == ["failed", "done"])
-
-    let_days_pass(relay, sim, clock, 4)
-    let_hours_pass_until(relay, lambda: len(kept(relay)) <= 4 and len(relay.api("chains")["items"]) == 1)
-    assert kept(relay) == [
+def test_only_what_is_finished_is_pruned_and_it_is_never_sent_again(world):
+    world.start(**NO_ORG, retention_days=2)
+    then = world.now
+    world.push(*(closed(number, then) for number in range(401)))
+    world.let_pass(seconds=2)
+    world.workforce.script(Reply(400))
+    world.push(closed(400, then - timedelta(hours=1)), closed(401, then, by=None))
+    let_days_pass(world, 3)
+    assert kept(world) == [
         (case_id(400), "delivered"),  # its Case still has a failed closure
         (case_id(400), "failed"),
-        (case_id(401), "delivered"),  # its key is unwritten
-        (case_id(402), "held"),
+        (case_id(401), "held"),
     ]
-    assert relay.api("chains")["items"][0]["state"] == "failed"
-    assert {event["case_id"] for event in relay.api("events")["items"]} == {case_id(LATER)}
-    assert relay.api("stats")["callouts"]["delivered"] == 3
-    assert "caserelay_deliveries_total 403.0" in relay.get("/metrics").text
-    assert relay.push(closed(0, then), closed(399, then), closed(402, then)) == {"ignored": 2, "queued": 1}
+    assert {event["case_id"] for event in world.api("events")["items"]} == {case_id(LATER)}
+    assert world.api("stats")["callouts"]["delivered"] == 2
+    assert "caserelay_deliveries_total 402.0" in world.get("/metrics").text
+    assert world.push(closed(0, then), closed(399, then), closed(401, then)) == {"ignored": 2, "queued": 1}
 
 
 @on_sqlite
-def test_a_case_is_kept_whole_until_its_last_delivery_is_old(start_relay, sim, clock):
-    relay, then = start_relay(retention_days=4), clock()
-    sim.workforce.script(*[KEYLESS] * 3)
-    relay.push(closed(1, then), closed(2, then))
-    relay.wait_for("delivered", 2)
-    relay.let_pass(days=3)
-    relay.push(closed(1, then - timedelta(hours=1)))
-    relay.wait_for("delivered", 3)
-    let_days_pass(relay, sim, clock, 2.5)
-    let_hours_pass_until(relay, lambda: not relay.callouts(case_id=case_id(2)))
-    assert kept(relay) == [(case_id(1), "delivered")] * 2
+def test_a_key_that_is_unwritten_keeps_its_case(world):
+    world.start(org=False, retention_days=2)
+    world.push(closed(1, world.now), closed(2, world.now, by=None))
+    world.act("callouts/2/cancel")
+    let_days_pass(world, 3)
+    assert kept(world) == [(case_id(1), "delivered")]
 
 
 @on_sqlite
-def test_pruning_goes_on_after_the_org_is_disconnected(start_relay, sim, clock):
-    connected = start_relay(org=True)
-    until(lambda: connected.api("stats")["reconciled_at"])
-    connected.stop()
-    relay = start_relay(retention_days=2)
-    sim.workforce.script(KEYLESS)
-    relay.push(closed(1, clock()))
-    relay.wait_for("delivered")
-    clock.advance(days=4)
-    relay.push(closed(LATER, clock()))
-    until(lambda: relay.callouts(case_id=case_id(LATER), state="delivered"))
-    relay.stop()
-    restarted = start_relay(retention_days=2)
-    assert until(lambda: not kept(restarted))
+def test_a_case_is_kept_whole_until_its_last_delivery_is_old(world):
+    world.start(**NO_ORG, retention_days=4)
+    then = world.now
+    world.push(closed(1, then), closed(2, then))
+    let_days_pass(world, 3)
+    world.push(closed(1, then - timedelta(hours=1)))
+    let_days_pass(world, 2)
+    assert kept(world) == [(case_id(1), "delivered")] * 2
 
 
 @on_sqlite
-def test_the_shortest_retention_leaves_no_new_closure_out(start_relay, sim, clock):
-    relay = start_relay(retention_days=1e-5, workforce_key_field="none")
-    relay.push(closed(1, clock() - timedelta(hours=1)), closed(2, clock() + timedelta(minutes=4)))
-    relay.wait_for("delivered", 2)
-    for _ in range(2):
-        relay.let_pass(seconds=10)
-        relay.wait_for_sweep()
-    assert relay.push(closed(3, clock())) == {"queued": 1}
+def test_a_chain_that_has_ended_is_pruned(world):
+    world.org.close(world.org.create_cases(1))
+    world.skip(days=1)
+    world.start(retention_days=2)
+    world.command("backfill", "--since", "yesterday", "--yes")
+    live_on(world)
+    assert [chain["state"] for chain in world.api("chains")["items"]] == ["done"]
+    live_on(world, days=3)
+    assert world.api("chains")["items"] == []
+
+
+@on_sqlite
+def test_pruning_goes_on_after_the_org_is_disconnected(world):
+    world.start()
+    live_on(world)
+    world.start(**NO_ORG, retention_days=2)
+    world.push(closed(1, world.now))
+    let_days_pass(world, 3)
+    assert (kept(world), len(world.workforce.accepted)) == ([], 2)
+
+
+@on_sqlite
+def test_the_shortest_retention_leaves_no_new_closure_out(world):
+    world.start(**NO_ORG, retention_days=1e-5)
+    world.push(closed(1, world.now - timedelta(hours=1)), closed(2, world.now + timedelta(minutes=4)))
+    world.let_pass(seconds=10)
+    assert world.push(closed(3, world.now)) == {"queued": 1}

@@ -1,48 +1,34 @@
-"""Reports are judged by what the command and the page show.
-
-Commands read the real clock, so a test begins in the past and lets time pass up to the present.
-"""
+"""Reports are judged by what the command and the page show. The world begins at 09:00 UTC on DAY."""
 
 import csv
 import io
-from datetime import timedelta
+from datetime import date, timedelta
 
-import pytest
+import httpx
 
-from tests.salesforce.conftest import connect  # noqa: F401
-from tests.support.waiting import until
+from tests.support.relay import OPERATOR_TOKEN
 from tests.web.console.conftest import Console
 
-
-@pytest.fixture(autouse=True)
-def trusted_jumps(monkeypatch):
-    monkeypatch.setattr("app.db.clock.LONGEST_DOUBT", timedelta(0), raising=False)
+DAY = date(2031, 3, 3)
 
 
-@pytest.fixture
-def go_back(clock):
-    """`go_back(days)` sets the clock to noon UTC of that many days ago, and returns the time."""
-
-    def go(days):
-        noon = (clock() - timedelta(days=days)).replace(hour=12, minute=0, second=0, microsecond=0)
-        clock.advance(seconds=(noon - clock()).total_seconds())
-        return noon
-
-    return go
+def live_on(world, **length):
+    """Skip this time. Then let the periodic jobs run, each after those that it waits for, over two hours."""
+    for skipped in (length, {"hours": 1}, {"hours": 1}):
+        world.skip(**skipped)
+        world.let_pass(seconds=4)
 
 
-@pytest.fixture
-def report(caserelay):
-    """`report(relay, "--day", day)` is the command's JSON. With `ask_org`, it has the org's login."""
-
-    def run(relay, *options, ask_org=False):
-        values = {name: value for name, value in relay.values.items() if ask_org or name != "salesforce_url"}
-        return caserelay(values, "report", *options, "--json").json()
-
-    return run
+def close_unheard(world, count=1, by=None):
+    world.org.close(cases := world.org.create_cases(count), by)
+    return cases
 
 
-def span(first, days=1):
+def report(world, *options):
+    return world.command("report", *options, "--json").json()
+
+
+def span(first=DAY, days=1):
     return "--since", first, "--until", first + timedelta(days)
 
 
@@ -51,36 +37,24 @@ def some(counts):
     return {name: count for name, count in counts.items() if type(count) is int and count and name != "total"}
 
 
-def exported(relay, first, last=None, **query):
+def console_of(world, token=OPERATOR_TOKEN):
+    console = Console(str(world.base_url), httpx.MockTransport(world.send))
+    console.log_in(token)
+    return console
+
+
+def exported(world, first=DAY, last=None, **query):
     """The rows of the Reports page's CSV, with numbers as numbers."""
-    with Console(relay.url) as console:
-        console.log_in()
-        query |= {"first": str(first), "last": str(last or first)}
-        rows = csv.DictReader(io.StringIO(console.get("/reports.csv", params=query).raise_for_status().text))
+    query |= {"first": str(first), "last": str(last or first)}
+    text = console_of(world).get("/reports.csv", params=query).raise_for_status().text
+    rows = csv.DictReader(io.StringIO(text))
     return [{name: int(cell) if cell.isdigit() else cell for name, cell in row.items()} for row in rows]
 
 
-def problems(relay):
-    return {problem["name"]: problem for problem in relay.api("stats")["problems"]}
-
-
-def closed_in_org(sim, count=1, by=None):
-    sim.org.close(cases := sim.org.create_cases(count, at=sim.org.clock() - timedelta(hours=1)), by=by)
-    return cases
-
-
-def settle(relay, sim, delivered):
-    """Wait until that many callouts are delivered, and their keys written."""
-    until(lambda: not sim.outbox.pending and not relay.api("stats")["cases_awaiting_lookup"])
-    relay.wait_for("delivered", delivered)
-    until(lambda: all(callout["writeback"] != "pending" for callout in relay.callouts()))
-
-
-def let_hours_pass_until(relay, condition):
-    """Comparing a day and pruning it take a few runs of the periodic jobs, each after the other."""
-    for _ in range(36):
-        if found := condition():
-            return found
-        relay.let_pass(hours=1, seconds=1)
-        relay.wait_for_sweep()
-    pytest.fail("the condition did not come true within 36 hours")
+def counts(world, day=DAY):
+    """A day's counts, on which the page and both forms of the command must agree."""
+    (row,) = exported(world, day)
+    assert (
+        some(report(world, *span(day))["counts"]) == some(report(world, "--day", day)["counts"]) == some(row)
+    )
+    return some(row)

@@ -8,73 +8,94 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from app.simulator import Reply
-from tests.reports.conftest import exported, some, span
+from tests.reports.conftest import DAY, console_of, counts, exported, live_on, report, some, span
 from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.marks import on_sqlite
-from tests.support.waiting import until
-from tests.web.console.conftest import Console
 
 SYDNEY = ZoneInfo("Australia/Sydney")
 
 
-def test_totals_follow_every_change_at_once(start_relay, sim, go_back, report, caserelay):
-    at = go_back(3)
-    relay, day = start_relay(workforce_key_field="none"), at.date()
-
-    def counts():
-        """As every view has them, after the service has stored its own count."""
-        found = some(report(relay, "--day", day)["counts"])
-        assert some(report(relay, *span(day))["counts"]) == some(exported(relay, day)[0]) == found
-        relay.let_pass(minutes=5, seconds=1)
-        relay.wait_for_sweep()
-        assert some(exported(relay, day)[0]) == found
+def test_totals_follow_every_change_at_once(world):
+    def after_it_is_sent():
+        """The same before and after the service has stored its own count."""
+        world.let_pass(seconds=2)
+        found = counts(world)
+        live_on(world)
+        assert some(exported(world)[0]) == found
         return found
 
-    relay.push(closed(1, at), closed(2, at))
-    relay.wait_for("delivered", 2)
-    sim.workforce.script(Reply(400), Reply(400))
-    relay.push(closed(3, at, AGENT_B), closed(4, at, AGENT_B), closed(5, at, by=None))
-    relay.wait_for("failed", 2)
-    assert counts() == {"delivered": 2, "failed": 2, "held": 1}
-    assert caserelay(relay.values, "report", *span(day)).code == 1
+    world.start(org=False)
+    world.push(closed(1, world.now), closed(2, world.now))
+    assert after_it_is_sent() == {"delivered": 2}
+    world.workforce.script(Reply(400), Reply(400))
+    world.push(closed(3, world.now, AGENT_B), closed(4, world.now, AGENT_B), closed(5, world.now, by=None))
+    assert after_it_is_sent() == {"delivered": 2, "failed": 2, "held": 1}
+    assert world.command("report", *span()).code == 1
 
-    relay.act("callouts/1/resend", force=True, agent_id=AGENT_B)
-    until(lambda: len(sim.workforce.accepted) == 3 and relay.count("delivered") == 2)
-    assert counts() == {"delivered": 2, "failed": 2, "held": 1, "forced": 1}
+    world.act("callouts/1/resend", force=True, agent_id=AGENT_B)
+    assert after_it_is_sent() == {"delivered": 2, "failed": 2, "held": 1, "forced": 1}
 
-    relay.let_pass(days=1)
-    relay.act("callouts/3/resend")
-    relay.act("callouts/4/cancel")
-    relay.act("callouts/5/cancel")
-    relay.wait_for("delivered", 3)
-    assert counts() == {"delivered": 2, "late": 1, "cancelled": 2, "forced": 1}
-    assert {row["agent_id"]: some(row) for row in exported(relay, day, by="agent")} == {
+    live_on(world, days=1)
+    for action in ("3/resend", "4/cancel", "5/cancel"):
+        world.act(f"callouts/{action}")
+    assert after_it_is_sent() == {"delivered": 2, "late": 1, "cancelled": 2, "forced": 1}
+    assert {row["agent_id"]: some(row) for row in exported(world, by="agent")} == {
         AGENT_A: {"delivered": 1},
         AGENT_B: {"delivered": 1, "late": 1, "cancelled": 1, "forced": 1},
         "": {"cancelled": 1},
     }
-    ran = caserelay(relay.values, "report", *span(day), "--by", "agent")
-    assert (ran.code, f"5 closures from {day} through {day}" in ran.out) == (0, True)
+    ran = world.command("report", *span(), "--by", "agent")
+    assert (ran.code, f"5 closures from {DAY} through {DAY}" in ran.out) == (0, True)
+    assert "Delivered 2 and 1 late, of 5 closures" in console_of(world).read("/reports")
+
+
+def test_a_forced_resend_makes_no_closure_late_and_undoes_no_delivery(world):
+    world.start(org=False)
+    world.push(closed(1, world.now), closed(2, world.now))
+    live_on(world)
+    live_on(world, days=3)
+    world.act("callouts/1/resend", force=True)
+    world.let_pass(seconds=2)
+    world.workforce.script(Reply(400))
+    world.act("callouts/2/resend", force=True, agent_id=AGENT_B)
+    world.let_pass(seconds=2)
+    assert [request.status for request in world.workforce.requests] == [200, 200, 200, 400]
+    (row,) = exported(world, by="agent")
+    assert (row["agent_id"], some(row)) == (AGENT_A, {"delivered": 2, "forced": 2})
+
+
+def test_a_repeat_is_a_closure_of_a_case_that_its_agent_had_closed_before(world):
+    world.start(org=False)
+    at, hour = world.now, timedelta(hours=1)
+
+    def repeats():
+        live_on(world)
+        return [row["repeats"] for row in exported(world, DAY - timedelta(1), DAY)]
+
+    world.push(closed(1, at), closed(1, at - hour, AGENT_B), closed(2, at), closed(2, at - hour))
+    assert repeats() == [0, 1]
+    world.push(closed(1, at - 12 * hour))
+    assert repeats() == [0, 2]
 
 
 @on_sqlite
-def test_days_can_be_given_in_another_time_zone(start_relay, report):
-    relay, first = start_relay(work=False, start_at="2026-01-01"), date(2026, 3, 4)
-    relay.push(*(closed(hour, datetime(2026, 3, 4, hour, tzinfo=UTC)) for hour in (1, 14, 20)))
-    assert [row["total"] for row in report(relay, *span(first, 2))["days"]] == [3, 0]
-    found = report(relay, *span(first, 2), "--tz", SYDNEY.key)["days"]
+def test_days_can_be_given_in_another_time_zone(world):
+    world.start(org=False)
+    for number in range(3):
+        world.push(closed(number, world.now))
+        live_on(world, hours=3)
+    assert [row["total"] for row in report(world, *span())["days"]] == [3]
+    found = report(world, *span(DAY, 2), "--tz", SYDNEY.key)["days"]
     assert [(row["tz"], row["total"]) for row in found] == [(SYDNEY.key, 1), (SYDNEY.key, 2)]
 
 
 @on_sqlite
 @pytest.mark.parametrize(("day", "hours"), [(date(2026, 4, 5), 25), (date(2026, 10, 4), 23)])
-def test_everything_agrees_on_an_agents_day_when_the_clocks_change(
-    start_relay, caserelay, report, day, hours
-):
-    relay = start_relay(work=False, timezone=SYDNEY.key, start_at="2026-01-01")
+def test_everything_agrees_on_an_agents_day_when_the_clocks_change(world, day, hours):
+    world.start(org=False, workers=0, timezone=SYDNEY.key, start_at="2026-01-01")
     start = datetime(day.year, day.month, day.day, tzinfo=SYDNEY).astimezone(UTC)
     seconds = [-1, 0, 2 * 3600 + 1800, 3 * 3600 + 1800, hours * 3600 - 1, hours * 3600]
-    relay.push(
+    world.push(
         *(closed(n, start + timedelta(seconds=s)) for n, s in enumerate(seconds)), closed(9, start, AGENT_B)
     )
     expected, chosen = [f"{n:08}" for n in (1, 2, 3, 4)], ("--day", day, "--agent", AGENT_A)
@@ -82,24 +103,24 @@ def test_everything_agrees_on_an_agents_day_when_the_clocks_change(
     def numbers(rows):
         return sorted(row["case_number"] for row in rows)
 
-    assert numbers(caserelay(relay.values, "callouts", "list", *chosen, "--json").json()["items"]) == expected
-    assert numbers(report(relay, *chosen)["closures"]) == expected
-    assert report(relay, *span(day), "--agent", AGENT_A)["total"] == 4
-    assert [(row["day"], row["total"]) for row in exported(relay, day, agent_id=AGENT_A)] == [(str(day), 4)]
-    with Console(relay.url) as console:
-        console.log_in()
-        query = {"first": str(day), "last": str(day), "agent_id": AGENT_A}
-        (link,) = console.page("/reports", **query).xpath("//*[@id='totals']//a/@href")
-        assert link == f"/callouts?day={day}&agent_id={AGENT_A}"
-        assert sorted(console.cases(day=str(day), agent_id=AGENT_A)) == expected
-        listed = console.get(link.replace("?", ".csv?")).content.decode("utf-8-sig")
-        assert numbers(csv.DictReader(io.StringIO(listed))) == expected
-        assert console.get("/reports.xlsx", params=query).content.startswith(b"PK")
+    assert numbers(world.command("callouts", "list", *chosen, "--json").json()["items"]) == expected
+    assert numbers(report(world, *chosen)["closures"]) == expected
+    assert report(world, *span(day), "--agent", AGENT_A)["total"] == 4
+    (row,) = exported(world, day, agent_id=AGENT_A)
+    assert (row["day"], row["total"], row["agent_id"]) == (str(day), 4, AGENT_A)
+
+    console, query = console_of(world), {"first": str(day), "last": str(day), "agent_id": AGENT_A}
+    (link,) = console.page("/reports", **query).xpath("//*[@id='totals']//a/@href")
+    assert link == f"/callouts?day={day}&agent_id={AGENT_A}"
+    assert sorted(console.cases(day=str(day), agent_id=AGENT_A)) == expected
+    listed = console.get(link.replace("?", ".csv?")).content.decode("utf-8-sig")
+    assert numbers(csv.DictReader(io.StringIO(listed))) == expected
+    assert console.get("/reports.xlsx", params=query).content.startswith(b"PK")
 
 
 @on_sqlite
-def test_a_bad_span_is_refused(start_relay, caserelay):
-    relay = start_relay(work=False)
+def test_a_bad_span_is_refused(world):
+    world.start(org=False, workers=0)
     for words, cause in {
         "report": "either --day",
         "report --since 2026-03-04 --until 2026-03-04": "the span is empty",
@@ -108,9 +129,7 @@ def test_a_bad_span_is_refused(start_relay, caserelay):
         "report --day today --agent nobody": "no known user",
         "backfill --since 2026-03-04 --until 2026-03-01": "ends before it begins",
     }.items():
-        ran = caserelay(relay.values, *words.split())
+        ran = world.command(*words.split())
         assert (ran.code, cause in ran.err) == (2, True)
-    with Console(relay.url) as console:
-        console.log_in()
-        page = console.get("/reports?first=2026-03-04&last=2026-03-03")
-        assert (page.status_code, "last day is before the first" in page.text) == (422, True)
+    page = console_of(world).get("/reports?first=2026-03-04&last=2026-03-03")
+    assert (page.status_code, "last day is before the first" in page.text) == (422, True)

@@ -76,7 +76,8 @@ def test_report_gives_each_closure_its_fate(start_relay, sim, caserelay):
     # Midnight in Berlin on the 5th. The day before is one second earlier.
     start = datetime(2026, 3, 4, 23, tzinfo=UTC)
     past(sim, 1, start - timedelta(seconds=1))
-    doubled, failed, held, waiting, missing = past(sim, 5, start)
+    doubled, failed, held, waiting, unheard = past(sim, 5, start)
+    sim.org.hidden_cases.add(held)
     relay = start_relay(start_at="2026-03-01")
     sim.workforce.script(Reply(200), Reply(200), Reply(400))
     relay.push(closed(0, start, Id=doubled))
@@ -98,8 +99,8 @@ def test_report_gives_each_closure_its_fate(start_relay, sim, caserelay):
     )
     ran = caserelay(*day, "--json")
     counts = {fate: count for fate, count in ran.json()["counts"].items() if count}
-    assert counts == dict.fromkeys(["late", "waiting", "held", "failed", "missing", "forced"], 1)
-    assert (ran.code, missing in caserelay(*day).out) == (1, True)
+    assert counts == {"late": 1, "waiting": 2, "held": 1, "failed": 1, "forced": 1}
+    assert (ran.code, failed in caserelay(*day).out) == (1, True)
     rows = csv.DictReader(caserelay(*day, "--csv").out.splitlines())
-    assert {row["case_id"]: row["fate"] for row in rows}[missing] == "missing"
+    assert {row["case_id"]: row["fate"] for row in rows}[unheard] == "waiting"
     assert caserelay(day[0], "report", "--day", "2026-03-09").code == 0

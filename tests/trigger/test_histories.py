@@ -10,14 +10,16 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
 from app.callouts.views import Filter, every_callout
 from app.core.times import iso, utcnow
 from app.db import checkpoints
 from app.db.schema import events as event_log
+from app.db.schema import report_days
 from app.maintenance.retention import PruneCases
 from app.operations.plans import Verb
+from app.reports import days
 from app.service import Service
 from app.trigger import store
 from tests.support.actions import in_bulk
@@ -231,6 +233,10 @@ def read_on(relay, clock):
 
 
 def prune(service):
+    """Even of today, so that the next events come right after the boundary."""
+    days.lay_out(service.db, service.settings.timezone)
+    with service.db.write() as tx:
+        tx.execute(update(report_days).values(is_frozen=True))
     job = PruneCases(service.db, timedelta(seconds=1), 0, service.settings)
     cursor = job.run(None)
     while cursor:

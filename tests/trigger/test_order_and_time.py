@@ -62,13 +62,15 @@ def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
         # With no org there is no write-back, and a key that is still held keeps its Case.
         tx.execute(update(callouts).values(secret_key=None if first_is_pruned else "held"))
     relay.let_pass(days=400)
-    relay.wait_for_sweep()
+    # With no org, age is measured from the newest delivered closure.
+    relay.push(closed(2, clock(), A))
+    until(lambda: relay.callouts(case_id=case_id(2), state="delivered"))
     PruneCases(relay.service.db, timedelta(days=30), 0, relay.service.settings).run(None)
     with relay.service.db.write() as tx:
         tx.execute(delete(events))
-    assert len(relay.callouts()) == (0 if first_is_pruned else 1)
+    assert len(relay.callouts(case_id=case_id(1))) == (0 if first_is_pruned else 1)
     assert relay.push(closed(1, clock(), B, ClosedDate=None)) == {"queued": 1}
-    until(lambda: [request.agent_id for request in sim.workforce.requests] == [A, B])
+    until(lambda: [request.agent_id for request in sim.workforce.requests] == [A, A, B])
 
 
 def test_a_late_reopen_parts_an_agents_undated_closure_from_an_ignored_users(start_relay):

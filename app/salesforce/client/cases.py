@@ -45,8 +45,9 @@ class Layout:
 
 
 class Cases:
-    def __init__(self, org: Org) -> None:
-        self.org = org
+    def __init__(self, org: Org, also: Sequence[str] = ()) -> None:
+        """`also` names further fields to read, where the org shows them."""
+        self.org, self._also = org, also
         # Set when CaseHistory has timed out however few seconds were asked for.
         self.history_needs_case_ids = False
         self._layout: Layout | None = None
@@ -68,8 +69,11 @@ class Cases:
             read_record(row, source) for row in self._rows(format_soql(where, *values) if values else where)
         )
 
-    def step(self, place: Walk, source: Source, condition: str) -> tuple[list[CaseChange], Walk | None]:
-        """The next chunk of a walk over the Cases that meet `condition`, by when they last changed."""
+    def step(
+        self, place: Walk, source: Source, since: datetime, until: datetime | None
+    ) -> tuple[list[CaseChange], Walk | None]:
+        """The next chunk of a walk over the Cases that were closed in a span, by when they last changed."""
+        condition = self._closed_between(since, until)
         rows, following = place.step(
             "SystemModstamp", lambda rest: self._rows(f"{condition} AND {rest}"), self.org.now()
         )
@@ -93,7 +97,7 @@ class Cases:
             for row in self.org.query(f"SELECT Id FROM Case WHERE {among} AND ({condition})")
         }
 
-    def closed_between(self, since: datetime, until: datetime | None = None) -> str:
+    def _closed_between(self, since: datetime, until: datetime | None) -> str:
         """A SOQL condition. After a reopen only the stamp still has the closure's time."""
         span = "{0} >= {1}" if until is None else "({0} >= {1} AND {0} < {2})"
         dates = ("ClosedDate", self.org.current_settings().org_names.closed_at)
@@ -109,6 +113,7 @@ class Cases:
             names.closed_by,
             names.receipt,
             settings.salesforce_key_field,
+            *self._also,
         )
         wanted = (*STANDARD_FIELDS, *filter(self.has_field, optional), settings.agent_field)
         # SOQL refuses a field that is selected twice.

@@ -5,9 +5,9 @@ uses an index only for a range that matches few enough rows. So when a query tim
 slices of time, which it narrows after each timeout and widens after each finished slice.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel
 from simple_salesforce.format import format_soql
@@ -22,7 +22,6 @@ OVERLAP = timedelta(minutes=15)
 # gives it too, and must not be hidden for long.
 _NARROWEST = {"QUERY_TIMEOUT": 1, "TIMEOUT": 600}
 
-T = TypeVar("T")
 Rows = list[dict[str, Any]]
 
 
@@ -34,6 +33,7 @@ class Walk(BaseModel):
     until: datetime
     after_id: str | None = None  # the last row that was read at `since`
     width: int | None = None  # of a slice, in seconds; None until a query times out
+    in_history: bool = False  # the rows are CaseHistory's, and not Cases
     # For CaseHistory, where CreatedDate may have no index: walk the Cases, and read the history of each.
     by_case: bool = False
 
@@ -69,11 +69,3 @@ class Walk(BaseModel):
         if self.after_id:
             conditions.append(format_soql(f"({timestamp} > {{}} OR Id > {{}})", self.since, self.after_id))
         return f"{' AND '.join(conditions)} ORDER BY {timestamp}, Id LIMIT {CHUNK}"
-
-
-def to_the_end(step: Callable[[Walk], tuple[list[T], Walk | None]], start: Walk) -> Iterator[list[T]]:
-    """Each chunk of a walk, for a command that need not store its place."""
-    place: Walk | None = start
-    while place:
-        chunk, place = step(place)
-        yield chunk

@@ -27,8 +27,9 @@ from app.queue import store
 from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import in_batches
-from app.salesforce.client.walk import Walk, to_the_end
+from app.salesforce.client.walk import Walk
 from app.salesforce.sync.inquiry import Inquiry, inquire
+from app.salesforce.sync.scan import Scan
 from app.trigger.diff import Plan
 
 # The walk waits while this many of its callouts are still to be sent.
@@ -61,8 +62,9 @@ class BackfillWalk:
         backfill, at = Backfill.model_validate_json(step.arguments), step.progress
         if at.chunks and self._must_wait():
             return replace(at, not_before=step.now + timedelta(seconds=PUT_OFF))
-        place = Walk.model_validate(at.cursor) if at.cursor else Walk(since=backfill.since, until=step.now)
-        chunk, following = backfill.step(self.cases, place)
+        scan = backfill.scan(self.cases)
+        found = scan.step(Walk.model_validate(at.cursor) if at.cursor else scan.start())
+        chunk, following = found.records, found.following
         for inquiry in backfill.inquire(self.db, self.cases, chunk):
             with self.db.write() as tx:
                 # Cancelling a backfill cancels its callouts, so none may be added afterwards.
@@ -86,20 +88,18 @@ class Backfill(BaseModel):
     since: datetime
     until: datetime
 
-    def step(self, cases: Cases, place: Walk) -> tuple[list[CaseChange], Walk | None]:
+    def scan(self, cases: Cases) -> Scan:
         key_field = cases.org.settings.salesforce_key_field
         if not cases.has_field(key_field):
             raise RelayError(f"Case.{key_field} cannot be read, so a backfill cannot tell what was sent")
-        return cases.step(place, Source.BACKFILL, cases.closed_between(self.since, self.until))
+        return Scan(cases, self.since, self.until, Source.BACKFILL)
 
     def count(self, db: Database, cases: Cases) -> Iterator[tuple[int, int]]:
         """For each chunk, its Cases and how many of them would be sent. SOQL cannot filter on the key."""
-        with db.read() as tx:
-            start = Walk(since=self.since, until=tx.now)
-        for chunk in to_the_end(partial(self.step, cases), start):
-            inquiries = self.inquire(db, cases, chunk)
+        for found in self.scan(cases).steps():
+            inquiries = self.inquire(db, cases, found.records)
             plans = (plan for each in inquiries for of_case in each.plans.values() for plan in of_case)
-            yield len(chunk), sum(map(_is_sent_by_backfill, plans))
+            yield len(found.records), sum(map(_is_sent_by_backfill, plans))
 
     def inquire(self, db: Database, cases: Cases, chunk: list[CaseChange]) -> Iterator[Inquiry]:
         for batch in in_batches(chunk):
@@ -128,7 +128,7 @@ def check_span(tx: Tx, backfill: Backfill, force: bool) -> None:
     if tx.gate.pruned_before and backfill.since < tx.gate.pruned_before and not force:
         raise RelayError(
             f"callouts from before {iso(tx.gate.pruned_before)} have been pruned, so closures from then "
-            "could be sent twice; start later, or give --force"
+            "could be sent twice, and frozen days would not count them; start later, or give --force"
         )
 
 

@@ -1,6 +1,6 @@
 """Reads the Cases whose closures wait for the org, and hands the answers to the trigger handler."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import delete, select
@@ -11,7 +11,7 @@ from app.db.schema import lookups
 from app.logs import log
 from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import BATCH
+from app.salesforce.client.org import BATCH, in_batches
 from app.salesforce.sync.inquiry import inquire
 
 # Intervals to wait for each call of a run's last chunk. With the default interval, that is 180 calls an hour.
@@ -33,26 +33,37 @@ class LookUp(PeriodicJob):
             rows = tx.execute(query.limit(2 * BATCH)).all()
         if not rows:
             return None
-        calls = self._look_up(rows[:BATCH])
+        calls = _look_up(self.db, self.cases, rows[:BATCH])
         # Less than a chunk costs as many calls as a full one, so it waits for the next run.
         if len(rows) == 2 * BATCH:
             return int(rows[BATCH - 1].id)
         return Rest(max(1, calls * REST_PER_CALL) * self.interval)
 
-    def _look_up(self, rows: Sequence[Row]) -> int:
-        """Returns how many calls it took."""
-        records = self.cases.by_id({row.case_id for row in rows}, Source.RECONCILE)
-        pushed = {row.case_id for row in rows if row.source in PUSHED}
-        unshown = []
-        for case_id in pushed:
-            if record := records[case_id]:
-                # The boundary with history is earlier for a closure that was pushed.
-                records[case_id] = replace(record, source=Source.LOOKUP)
-            else:
-                unshown.append(CaseChange(Source.LOOKUP, Action.MALFORMED, case_id, problem=NOT_FOUND))
-        inquiry = inquire(self.db, self.cases, records, {row.case_id for row in rows if row.wants_history})
-        with self.db.write() as tx:
-            inquiry.save(tx, self.cases.org.settings, unshown)
-            tx.execute(delete(lookups).where(among(lookups.c.id, [row.id for row in rows])))
-        log.info("lookup.done", cases=len(records))
-        return 1 + sum(map(bool, (inquiry.passes, inquiry.with_history, inquiry.new_users)))
+
+def finish(db: Database, cases: Cases, case_ids: Collection[str]) -> None:
+    """Do now the lookups that these Cases wait for."""
+    with db.read() as tx:
+        rows = tx.execute(
+            select(lookups).where(among(lookups.c.case_id, case_ids)).order_by(lookups.c.id)
+        ).all()
+    for batch in in_batches(rows):
+        _look_up(db, cases, batch)
+
+
+def _look_up(db: Database, cases: Cases, rows: Sequence[Row]) -> int:
+    """Returns how many calls it took."""
+    records = cases.by_id({row.case_id for row in rows}, Source.RECONCILE)
+    pushed = {row.case_id for row in rows if row.source in PUSHED}
+    unshown = []
+    for case_id in pushed:
+        if record := records[case_id]:
+            # The boundary with history is earlier for a closure that was pushed.
+            records[case_id] = replace(record, source=Source.LOOKUP)
+        else:
+            unshown.append(CaseChange(Source.LOOKUP, Action.MALFORMED, case_id, problem=NOT_FOUND))
+    inquiry = inquire(db, cases, records, {row.case_id for row in rows if row.wants_history})
+    with db.write() as tx:
+        inquiry.save(tx, cases.org.settings, unshown)
+        tx.execute(delete(lookups).where(among(lookups.c.id, [row.id for row in rows])))
+    log.info("lookup.done", cases=len(records))
+    return 1 + sum(map(bool, (inquiry.passes, inquiry.with_history, inquiry.new_users)))

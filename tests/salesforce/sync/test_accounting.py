@@ -116,10 +116,12 @@ def test_a_closure_that_waits_for_a_lookup_is_not_missing(connect, sim, clock, c
     sim.outbox.enabled = False
     sim.org.close(sim.org.create_cases(1), at=at)
     sim.org.close(sim.org.create_cases(1, RecordTypeId=sim.org.record_types["Internal"]), at=at)
-    assert fates(report(caserelay, relay.values, at)) == {"waiting": 2, "missing": 1, "ignored": 1}
     with Console(relay.url) as console:
         console.log_in()
         assert "waits for the org to apply CASERELAY_CASE_FILTER" in console.read("/callouts", q=waiting[0])
+    assert fates(caserelay(relay.values, "report", "--since", at.date(), "--json").json()) == {"waiting": 2}
+    assert fates(report(caserelay, relay.values, at)) == {"waiting": 3, "ignored": 1}
+    assert relay.count("pending") == 3
 
 
 @on_sqlite
@@ -134,7 +136,9 @@ def test_a_callout_that_a_rule_cancelled_is_ignored(start_relay, sim, clock, cas
     connected = relay.values | {"salesforce_url": org.url}
     found = report(caserelay, connected, at)
     assert (fates(found), found["ignored_by_reason"]) == ({"ignored": 1}, {"ignored_agent": 1})
-    assert re.search(r"ignored +1\s+ignored agent +1", caserelay(connected, "report", "--day", at.date()).out)
+    assert re.search(
+        r"left out +1\s+user in IGNORED_AGENTS +1", caserelay(connected, "report", "--day", at.date()).out
+    )
     with Console(relay.url) as console:
         console.log_in()
         lists = console.read("/callouts"), caserelay(relay.values, "callouts", "list").out

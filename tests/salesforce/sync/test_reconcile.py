@@ -2,16 +2,13 @@
 
 import random
 import threading
+from collections import Counter
 from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 
 from app.core.times import iso
-from app.reports.day_report import day_report
 from app.salesforce.client import walk
-from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import Org
 from app.salesforce.sync.reconcile import Reconcile
 from tests.support.events import change_event
 from tests.support.marks import on_sqlite
@@ -43,7 +40,7 @@ def truth(sim):
 
 
 @pytest.mark.parametrize("stamps", [True, False], ids=["stamps", "no stamps"])
-def test_every_closure_arrives_once_with_its_agent(connect, sim, clock, stamps):
+def test_every_closure_arrives_once_with_its_agent(connect, sim, clock, caserelay, stamps):
     org, outbox, dice = sim.org, sim.outbox, random.Random(1)
     org.stamps, org.page_size = stamps, 170
     outbox.drop, outbox.repeat, outbox.delay, outbox.thin, outbox.max_delay = 0.2, 0.2, 0.2, 0.2, 0.3
@@ -64,15 +61,11 @@ def test_every_closure_arrives_once_with_its_agent(connect, sim, clock, stamps):
     reconcile(relay, clock)
     assert told(sim) == truth(sim)
 
-    service, first = relay.service, org.closures[0].closed_at
-    reader = Org(service.settings, service.redact)
     # A zone in which the whole test falls on one day.
-    zone = ZoneInfo(f"Etc/GMT{first.hour - 12:+}")
-    counts = day_report(
-        service.db, service.settings, Cases(reader), first.astimezone(zone).date(), zone
-    ).counts
-    reader.close()
-    assert {fate: count for fate, count in counts.items() if count} == {"delivered": 450, "ignored": 1}
+    zone = f"Etc/GMT{org.closures[0].closed_at.hour - 12:+}"
+    counts = caserelay(relay.values, "report", "--day", "today", "--tz", zone, "--json").json()["counts"]
+    repeats = len(truth(sim)) - len(set(truth(sim)))
+    assert +Counter(counts) == +Counter(delivered=450, ignored=1, repeats=repeats)
 
 
 def test_one_second_may_hold_more_than_a_chunk(relay, sim, clock, monkeypatch):

@@ -16,10 +16,16 @@ from tests.support.waiting import until
 class Console(httpx.Client):
     """A browser without a script: it keeps cookies, follows redirects and submits forms."""
 
-    def __init__(self, url):
+    def __init__(self, url, transport=None):
         headers = {"Accept": "text/html"}
         super().__init__(
-            base_url=url, headers=headers, follow_redirects=True, timeout=60, trust_env=False, verify=False
+            base_url=url,
+            headers=headers,
+            follow_redirects=True,
+            timeout=60,
+            trust_env=False,
+            verify=False,
+            transport=transport,
         )
 
     def page(self, path, **params):

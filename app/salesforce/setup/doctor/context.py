@@ -9,7 +9,7 @@ from app.db.migrate import is_current
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.described import Described
 from app.salesforce.client.org import Org
-from app.salesforce.setup.doctor.recent import Recent, read_recent
+from app.salesforce.setup.doctor.recent import RECORD_TYPE, Recent, read_recent
 from app.salesforce.sync import users
 from app.settings import Settings
 
@@ -31,7 +31,8 @@ class Context:
 
 class OrgContext:
     def __init__(self, local: Context, org: Org, own_case: str | None) -> None:
-        self.local, self.settings, self.org, self.cases = local, local.settings, org, Cases(org)
+        self.local, self.settings, self.org = local, local.settings, org
+        self.cases = Cases(org, also=[RECORD_TYPE])
         self.own_case = own_case  # the number, id or URL of a Case that may be saved
 
     @cached_property

@@ -1,16 +1,18 @@
 """Reads the Cases that were closed in the last week, up to a number that costs few calls."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import NamedTuple
 
-from app.core.ids import CASE, USER, as_id, parse_id
-from app.core.times import iso, parse_time
-from app.intake.records import fields_of, time_field
-from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import Record
-from app.salesforce.client.walk import Rows, Walk, to_the_end
+from app.core.cases import CaseChange
+from app.core.ids import USER, as_id
+from app.core.org_names import OrgNames
+from app.intake.records import time_field
+from app.salesforce.client.cases import STANDARD_FIELDS, Cases
+from app.salesforce.sync.scan import Scan
 
 MOST = 10_000
+RECORD_TYPE = "RecordTypeId"
 NO_RECORD_TYPE = "(none)"
 
 
@@ -27,38 +29,33 @@ class Recent(NamedTuple):
 
 
 def read_recent(cases: Cases) -> Recent:
-    org, names, now = cases.org, cases.org.settings.org_names, cases.org.now()
-    since = now - timedelta(days=7)
-    if not cases.has_field("ClosedDate"):
+    """`cases` also reads RECORD_TYPE."""
+    org = cases.org
+    since = org.now() - timedelta(days=7)
+    # The check of those fields reports that.
+    if not all(map(cases.has_field, STANDARD_FIELDS)):
         return Recent([], is_complete=False)
-    fields = ["Id", "SystemModstamp", "ClosedDate", "LastModifiedById"]
-    fields += filter(cases.has_field, (names.closed_at, names.closed_by))
-    selections = [", ".join(fields)]
-    if cases.has_field("RecordTypeId"):
-        selections.insert(0, ", ".join([*fields, "RecordType.DeveloperName"]))
-    closed = f"FROM Case WHERE IsClosed = true AND ClosedDate >= {iso(since)}"
-
-    def query(rest: str) -> Rows:
-        return org.query_or_less(*(f"SELECT {each} {closed} AND {rest}" for each in selections))
-
-    found: dict[str, ClosedCase] = {}
-    for rows in to_the_end(
-        lambda place: place.step("SystemModstamp", query, now), Walk(since=since, until=now)
-    ):
-        found |= {row["Id"]: _closed_case(row, names.closed_at, names.closed_by) for row in rows}
+    types = org.query_or_less("SELECT Id, DeveloperName FROM RecordType WHERE SobjectType = 'Case'")
+    type_names = {row["Id"]: row["DeveloperName"] for row in types}
+    found: dict[str | None, ClosedCase] = {}
+    for step in Scan(cases, since).steps():
+        closed = (record for record in step.records if record.new.is_closed)
+        found |= {
+            record.case_id: _closed_case(record, org.settings.org_names, type_names) for record in closed
+        }
         if len(found) >= MOST:
             return Recent(list(found.values()), is_complete=False)
     return Recent(list(found.values()), is_complete=True)
 
 
-def _closed_case(row: Record, time_stamp: str, closer_stamp: str) -> ClosedCase:
-    fields, closed_at = fields_of(row), parse_time(row["ClosedDate"])
-    stamped_at = time_field(fields, time_stamp)
+def _closed_case(record: CaseChange, names: OrgNames, type_names: Mapping[object, str]) -> ClosedCase:
+    case = record.new
+    stamped_at = time_field(case.fields, names.closed_at)
     # Older stamps are left over from an earlier closure.
-    is_stamped = stamped_at is not None and stamped_at >= closed_at
+    is_stamped = stamped_at is not None and stamped_at >= (case.closed_date or stamped_at)
     return ClosedCase(
-        parse_id(row["Id"], CASE),
-        as_id(fields.get(closer_stamp.lower()), USER) if is_stamped else None,
-        as_id(row["LastModifiedById"], USER),
-        (row.get("RecordType") or {}).get("DeveloperName", NO_RECORD_TYPE),
+        str(record.case_id),
+        as_id(case.fields.get(names.closed_by.lower()), USER) if is_stamped else None,
+        case.modified_by,
+        type_names.get(case.fields.get(RECORD_TYPE.lower()), NO_RECORD_TYPE),
     )

@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy import func, select
 
-from app.core.cases import PUSHED, CaseRecord, Source
+from app.core.cases import PUSHED, CaseRecord
 from app.core.ids import USER, as_id
 from app.db import among
 from app.db.schema import events
@@ -17,7 +17,6 @@ from app.queue import registry
 from app.salesforce.client import history
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
-from app.salesforce.client.walk import Walk, to_the_end
 from app.salesforce.setup.doctor import deployed, rights
 from app.salesforce.setup.doctor.context import OrgContext
 from app.salesforce.setup.findings import ok
@@ -25,6 +24,7 @@ from app.salesforce.setup.fixes import fix_for
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
 from app.salesforce.setup.selftest.template import Template
+from app.salesforce.sync.scan import Scan
 from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Why
 from app.trigger.policy import CLOCK_SKEW
 
@@ -102,13 +102,9 @@ class Trial:
         return ids
 
     def _check_reconcile(self, case_id: str, closed_at: datetime) -> None:
-        condition = self._cases.closed_between(closed_at)
-        start = Walk(since=closed_at, until=self._org.now())
-        chunks = to_the_end(lambda place: self._cases.step(place, Source.RECONCILE, condition), start)
+        steps = Scan(self._cases, closed_at).steps()
         with _on_refusal(partial(self._results.refused, "reconcile")):
-            self._results.judge(
-                "reconcile", any(each.case_id == case_id for chunk in chunks for each in chunk)
-            )
+            self._results.judge("reconcile", any(case_id in found.case_ids for found in steps))
 
     def _check_stamps(self, record: CaseRecord) -> None:
         names = self._settings.org_names
