@@ -32,6 +32,7 @@ WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
 REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
 FORCED = text("(forced > 0)")
+VOIDED = text("(voided_at IS NOT NULL)")
 LEFT_OUT_NOTE = text("(kind = 'left_out')")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
@@ -170,6 +171,7 @@ callouts = Table(
     # Its key was refused or not found, and nobody can mend that, so it is no longer a problem.
     Column("key_dismissed", Boolean, nullable=False, server_default=false()),
     Column("delivered_before", Instant),  # `delivered_at` as it was before the last forced resend
+    Column("voided_at", Instant),  # set while a delivered callout is not to be counted
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -180,6 +182,7 @@ callouts = Table(
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
     _partial("callouts_forced", "closed_at", where=FORCED),
+    _partial("callouts_voided", "closed_at", where=VOIDED),
     _partial("callouts_reply_unread", "id", where=REPLY_UNREAD),
     sqlite_autoincrement=True,
 )

@@ -22,6 +22,15 @@ def upgrade() -> None:
     _shared_settings()
     _cancels_by_start_at()
     _one_table_of_days()
+    _voids()
+
+
+def _voids() -> None:
+    op.add_column("callouts", sa.Column("voided_at", INSTANT))
+    voided = sa.text("(voided_at IS NOT NULL)")
+    op.create_index(
+        "callouts_voided", "callouts", ["closed_at"], sqlite_where=voided, postgresql_where=voided
+    )
 
 
 def _takeover() -> None:
