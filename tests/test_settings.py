@@ -8,7 +8,7 @@ from app.core.errors import RelayError
 from app.core.ids import as_id
 from app.db import Database
 from app.plugins.supervisor import check_plugins
-from app.settings import SHARED, Settings, StorageSettings
+from app.settings import Settings, StorageSettings
 
 REQUIRED = {
     "INGEST_TOKEN": "ingest-0123456789abcdef",
@@ -111,7 +111,7 @@ def test_any_setting_may_be_in_a_file(load, folder, monkeypatch):
     )
     assert settings.database_url == StorageSettings.load().database_url == "sqlite:///a.db"
     assert settings.salesforce_private_key_file == settings.workforce_cert_file == Path("key.pem")
-    assert settings.model_fields_set & set(SHARED) == {"max_running_jobs"}
+    assert (settings.start_at, settings.case_filter) == (None, None)
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b"\xef\xbb\xbf\n", "empty"), (b"\xff\xfe5\x00", "UTF-8")])

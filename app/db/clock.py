@@ -37,16 +37,19 @@ def org_now(tx: Tx) -> datetime:
 
 
 def age_now(tx: Tx) -> datetime:
-    """The time from which age is measured. It has surely passed, however far ahead our clock is."""
+    """The time from which age is measured. A clock that is set ahead moves it by `TOLERANCE` at most."""
     if tx.shared.org_connected:
         reading = checkpoints.get(tx, Name.ORG_TIME)
-        return parse_time(reading.value["time"]) if reading else EPOCH
+        if reading is None:
+            return EPOCH
+        return parse_time(reading.value["time"]) + min(max(tx.now - reading.set_at, timedelta(0)), TOLERANCE)
     newest: datetime | None = tx.scalar(_NEWEST_DELIVERED)
     return min(tx.now, newest or tx.now)
 
 
-def has_heard_org(tx: Tx) -> bool:
-    return checkpoints.get(tx, Name.ORG_TIME) is not None
+def awaits_org_time(tx: Tx) -> bool:
+    """Whether `age_now` is out of date, as after downtime, so that pruning should soon look again."""
+    return tx.shared.org_connected and abs(org_now(tx) - age_now(tx)) > TOLERANCE
 
 
 def note_org_time(tx: Tx, org_time: datetime) -> None:
@@ -54,7 +57,7 @@ def note_org_time(tx: Tx, org_time: datetime) -> None:
     ahead = tx.now - org_time if abs(tx.now - org_time) > TOLERANCE else timedelta(0)
     if ahead and not skew(tx):
         log.error("clock.wrong", seconds_ahead=round(ahead.total_seconds()))
-    if tx.gate.first_started_at and not has_heard_org(tx):
+    if tx.gate.first_started_at and checkpoints.get(tx, Name.ORG_TIME) is None:
         # The first start is the boundary with history, so it must be in the org's time.
         tx.set_gate(first_started_at=min(tx.gate.first_started_at, tx.now) - ahead)
     checkpoints.put(tx, Name.ORG_TIME, {"time": iso(org_time), "skew": ahead.total_seconds()})

@@ -6,6 +6,7 @@ reads them as `tx.shared`. While they differ, no callout is sent, so a rollout n
 
 import json
 from collections.abc import Collection
+from dataclasses import replace
 
 from app.db import audit
 from app.db.database import Tx
@@ -42,12 +43,15 @@ def differing(registered: Collection[str]) -> list[str]:
 
 
 def _store(tx: Tx, agreed: str) -> None:
-    before = Shared.defaults().with_stored(tx.gate.shared_settings).as_text()
-    tx.shared = tx.shared.with_stored(agreed)
-    changed = {name: value for name, value in tx.shared.as_text().items() if value != before[name]}
-    for name, value in changed.items():
-        audit.record(tx, audit.SERVICE, "setting", f"{name}: from {before[name]} to {value}")
-    # A web process may have gone by its own rules while none were stored.
-    if tx.gate.shared_settings == "{}" or changed.keys() - _NOT_RULES:
+    before, tx.shared = Shared.defaults().with_stored(tx.gate.shared_settings), tx.shared.with_stored(agreed)
+    is_first = not before.workforce_url
+    if is_first:
+        before = replace(before, workforce_url=tx.shared.workforce_url, org_connected=tx.shared.org_connected)
+    was, now = before.as_text(), tx.shared.as_text()
+    changed = [name for name in now if now[name] != was[name]]
+    for name in changed:
+        audit.record(tx, audit.SERVICE, "setting", f"{name}: from {was[name]} to {now[name]}")
+    # Until the first were stored, a web process went by its own rules.
+    if is_first or set(changed).difference(_NOT_RULES):
         tx.set_gate(rules_cursor=0)
     tx.set_gate(shared_settings=agreed)

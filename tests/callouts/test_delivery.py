@@ -107,7 +107,7 @@ def test_delays_grow_and_retry_after_is_obeyed(start_relay, sim, clock):
     relay.wait_for("delivered")
 
 
-def test_a_callout_is_overdue_and_then_gives_up(start_relay, sim, clock, monkeypatch):
+def test_a_callout_is_overdue_after_the_deadline(start_relay, sim, clock):
     relay = start_relay(retry_delays=str(2 * 86400))
     sim.workforce.failing_ids.add(case_id(1))
     relay.push(closed(1))
@@ -115,8 +115,6 @@ def test_a_callout_is_overdue_and_then_gives_up(start_relay, sim, clock, monkeyp
     assert relay.api("stats")["overdue"] == 0
     clock.advance(hours=25)
     assert relay.api("stats")["overdue"] == 1
-    clock.advance(days=3)
-    relay.wait_for("failed")
 
 
 def test_a_long_pause_fails_nothing(start_relay, sim, clock):

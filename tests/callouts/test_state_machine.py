@@ -3,7 +3,7 @@
 import itertools
 import json
 from contextlib import suppress
-from datetime import timedelta
+from types import SimpleNamespace
 
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
@@ -34,21 +34,26 @@ from app.workforce.replies import ReplyRules, read_reply
 from tests.support.actions import in_bulk
 from tests.support.events import AGENT_B, ORG, closed
 
-LIMIT, LEASE = 2, timedelta(seconds=15)
+LIMIT = 2
+
+
+REGISTERED = json.dumps({"max_running_jobs": LIMIT})
 
 
 class Queue:
     """A worker's steps, taken one at a time by hand."""
 
     def __init__(self, service):
-        self.service, self.kind = service, CalloutKind(service.settings, workforce=None)
+        self.service, self.kind = service, CalloutKind(service.settings, None, REGISTERED)
+        with service.db.write() as tx:
+            tx.set_gate(shared_settings=REGISTERED)
 
     def close(self, record):
         handle(self.service.db, self.service.settings, read_json(json.dumps(record).encode(), ORG))
 
     def claim(self):
         with self.service.db.write() as tx:
-            claims = self.kind.claim(tx, Slots(tx, LANES, LEASE))
+            claims = self.kind.claim(tx, Slots(tx, LANES, "a worker"))
             return list(zip(claims, self.kind.prepare(tx, claims), strict=True))
 
     def answer(self, claim, send, status):
@@ -58,9 +63,10 @@ class Queue:
         with self.service.db.write() as tx:
             self.kind.finish(tx, [Finished(claim, send, reply)], store.finish(tx, [claim]))
 
-    def sweep(self):
+    def sweep(self, takes_over=True):
+        watch = SimpleNamespace(dead_workers=lambda tx: ["a worker"] if takes_over else [])
         with self.service.db.write() as tx:
-            sweep(tx, [self.kind])
+            sweep(tx, [self.kind], watch)
 
     def callouts(self):
         with self.service.db.read() as tx:
@@ -71,7 +77,6 @@ def test_a_late_success_delivers_and_is_not_sent_again(service, clock):
     by_hand = Queue(service)
     by_hand.close(closed(1))
     (slow,) = by_hand.claim()
-    clock.advance(seconds=16)
     by_hand.sweep()
     assert [(c.state, c.attempts[0].outcome) for c in by_hand.callouts()] == [("retrying", "unknown")]
     by_hand.answer(*slow, 200)
@@ -83,7 +88,6 @@ def test_a_late_success_that_was_already_repeated_stays_unknown(service, clock):
     by_hand = Queue(service)
     by_hand.close(closed(1))
     (slow,) = by_hand.claim()
-    clock.advance(seconds=16)
     by_hand.sweep()
     (repeat,) = by_hand.claim()
     by_hand.answer(*slow, 200)
@@ -97,7 +101,6 @@ def test_a_claim_that_is_handed_back_does_not_revive_a_delivered_callout(service
     by_hand = Queue(service)
     by_hand.close(closed(1))
     (slow,) = by_hand.claim()
-    clock.advance(seconds=16)
     by_hand.sweep()
     ((claim, send),) = by_hand.claim()
     by_hand.answer(*slow, 200)
@@ -117,9 +120,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             with service.db.write() as tx:
                 for table in (schema.jobs, schema.attempts, schema.callouts, schema.facts, schema.counters):
                     tx.execute(delete(table))
-                tx.set_gate(
-                    job_limit=LIMIT, paused=False, opened_at=None, failure_streak=0, next_probe_at=None
-                )
+                tx.set_gate(paused=False, opened_at=None, failure_streak=0)
 
         @precondition(lambda self: len(self.queue.callouts()) < 4)
         @rule(held=st.booleans())
@@ -155,7 +156,7 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
         @rule(seconds=st.sampled_from([1, 16, 2000]))
         def time_passes(self, seconds):
             clock.advance(seconds=seconds)
-            self.queue.sweep()
+            self.queue.sweep(takes_over=seconds > 15)
 
         @rule(pick=st.integers(0, 3), action=st.sampled_from([Verb.RESEND, Verb.FORCE, Verb.CANCEL]))
         def operate(self, pick, action):

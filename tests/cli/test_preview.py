@@ -12,6 +12,7 @@ from app.simulator import Reply
 from app.trigger import store
 from app.trigger.events import explanation_of
 from app.trigger.facts import Fact, Kind, Why
+from app.trigger.policy import Policy
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
 from tests.support.marks import on_sqlite
 from tests.support.relay import environment
@@ -60,7 +61,7 @@ def test_it_shows_each_closure_and_the_request_that_then_goes_out(start_relay, s
     assert (contents(idle), sim.workforce.requests) == (before, [])
     assert {call.method for call in org.calls if "oauth" not in call.path} == {"GET"}
 
-    start_relay(org=True).wait_for("delivered")
+    start_relay(org=True, start_at="2026-03-01").wait_for("delivered")
     (sent,) = sim.workforce.requests
     assert request["fields"] == {"id": sent.case_id, "agentid": sent.agent_id}
     assert request["idempotency_key"] == sent.idempotency_key
@@ -99,8 +100,6 @@ def test_with_no_org_it_uses_the_stored_facts(start_relay, sim, caserelay, previ
     assert (held["outcome"], held["request"], "--agent USER_ID" in held["advice"]) == ("held", None, True)
     assert "No closure of it is known" in caserelay(relay.values, "preview", case_id(4)).out
     assert "no org is connected to look it up" in caserelay(relay.values, "preview", 4).err
-    other = preview(relay.values | {"ignored_agents": AGENT_A}, 1)
-    assert f"IGNORED_AGENTS is {AGENT_B} until a service starts" in other["notes"][0]
 
 
 @on_sqlite
@@ -166,7 +165,7 @@ def test_closures_that_no_setting_would_send_need_nothing_done(start_relay, sim,
     with relay.service.db.write() as tx:
         timelines = store.load(tx, [selftests])
         timelines[selftests].add(Fact(Kind.SELFTEST, MARCH))
-        store.save(tx, relay.service.settings, timelines, {selftests: []})
+        store.save(tx, relay.service.settings, Policy(tx.now), timelines, {selftests: []})
     for case, why, words in (
         (sent, "already_sent", "has a receipt"),
         (merged, "merged", "was merged"),

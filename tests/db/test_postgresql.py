@@ -66,12 +66,12 @@ def setting(opening, name):
 
 def set_limit(db, limit):
     with db.write() as tx:
-        tx.set_gate(job_limit=limit)
+        tx.set_gate(refusals=limit)
 
 
 def limit(db):
     with db.read() as tx:
-        return tx.gate.job_limit
+        return tx.gate.refusals
 
 
 @pytest.mark.usefixtures("postgres")
@@ -99,9 +99,9 @@ def test_the_servers_defaults_weaken_nothing_and_are_not_weakened(
         assert setting(db.write, "synchronous_commit") == ours
     assert setting(db.write, "transaction_isolation") == "read committed"
     with db.write() as tx:
-        tx.set_gate(start_at=tx.now)
+        tx.set_gate(resumed_at=tx.now)
     with db.read() as later:
-        assert later.gate.start_at.isoformat() == tx.now.isoformat()
+        assert later.gate.resumed_at.isoformat() == tx.now.isoformat()
         assert tx.now.isoformat().endswith("+00:00")
 
 
@@ -120,7 +120,7 @@ def test_reads_and_writes_follow_a_failover_and_the_way_back(stack, migrated):
     def all_agree_on(server, number):
         for offset, writer in enumerate(writers):
             set_limit(writer, number + offset)
-            assert server.execute("SELECT job_limit FROM gate", name_of(url)) == number + offset
+            assert server.execute("SELECT refusals FROM gate", name_of(url)) == number + offset
             assert [limit(reader) for reader in readers] == [number + offset] * 2
 
     all_agree_on(first, 10)

@@ -109,12 +109,12 @@ def test_writers_on_separate_connections_take_turns(service):
         with closing(Database(service.settings.database_url)) as db:
             for _ in range(50):
                 with db.write() as tx:
-                    tx.set_gate(job_limit=tx.gate.job_limit + 1)
+                    tx.set_gate(refusals=tx.gate.refusals + 1)
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(count_up, range(4)))
     with service.db.read() as tx:
-        assert tx.gate.job_limit == 50 + 200
+        assert tx.gate.refusals == 200
 
 
 def test_sqlite_is_private_and_durable(tmp_path):
@@ -178,4 +178,4 @@ def test_a_host_that_stalls_loses_the_gate(service, database_url, synced):
         with pytest.raises(DatabaseUnavailable), service.db.write():
             pass
         with service.db.write() as tx:
-            assert tx.gate.job_limit == 50
+            assert tx.gate.id == 1

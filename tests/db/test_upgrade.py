@@ -70,7 +70,11 @@ def rebuild(org, case, history):
 @pytest.fixture
 def upgrade(old, start_relay):
     def start(**settings):
-        return start_relay(start_at=old.start_at, plugins=PLUGIN, reconcile_interval=0.5, **settings)
+        relay = start_relay(start_at=old.start_at, plugins=PLUGIN, reconcile_interval=0.5, **settings)
+        # A forced resend from before downtime is held.
+        for callout in relay.callouts(state="held", case_id=old.case_ids["forced"]):
+            relay.act(f"callouts/{callout['id']}/resend").raise_for_status()
+        return relay
 
     return start
 
@@ -189,9 +193,7 @@ def test_waiting_work_is_done_once_and_old_events_are_repeats(old, upgrade, sim,
     assert lines("walk") == ["10", "20", "30"]
     assert (lines("scheduled"), lines("failed")) == (["7"], ["9"])
 
-    # A refused key waits for an operator. Then every Case has the last key that the API gave for it.
-    assert [callout["case_id"] for callout in relay.callouts(writeback="failed")] == [case["key refused"]]
-    relay.act("callouts/retry-writeback").raise_for_status()
+    # Every Case gets the last key that the API gave for it, also one that had been refused.
     until(lambda: not relay.callouts(writeback="pending"))
     keys = dict.fromkeys(case.values())
     keys |= {request["case_id"]: request["secret_key"] for request in old.accepted}

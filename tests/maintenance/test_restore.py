@@ -1,213 +1,230 @@
-"""A lost or restored database sends nothing again whose key was written, and puts no older key on a Case."""
+"""A lost or restored database sends nothing again that has a receipt, and puts no older key on a Case."""
 
 import subprocess
 from collections import Counter
-from contextlib import ExitStack
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import delete
 
-from app.callouts.kind import waits_for_reconcile
 from app.core.times import iso
-from app.db.schema import checkpoints
-from tests.conftest import QUICK
-from tests.support.events import closed
+from app.simulator import Reply
+from tests.support.marks import on_sqlite
 from tests.support.postgres import find_programs
-from tests.support.relay import Relay, environment
-from tests.support.waiting import until
 
-CLOSURES = 20
+RECEIPT = "Caserelay_Sent_For__c"
 
 
-@pytest.fixture
-def connect(sim, clock, database_url):
-    """Like `start_relay`, but on any database, and with the org's outbound messages."""
-
-    def start(database_url=database_url, org=True, **overrides):
-        relay = Relay(environment(sim, database_url, org, **QUICK, lease_seconds=1e8, **overrides), clock)
-        stack.callback(relay.stop)
-        stack.callback(sim.workforce.release)
-        sim.outbox.url = relay.outbound_url
-        return relay
-
-    with ExitStack() as stack:
-        yield start
+def keys_in_org(world):
+    return {case["Id"]: case["Secret_Key__c"] for case in world.org.records("Case")}
 
 
-@pytest.fixture
-def empty_database(request, database_url, tmp_path):
-    if database_url.startswith("sqlite"):
-        return f"sqlite:///{tmp_path / 'second.db'}"
-    return request.getfixturevalue("postgres").new_database()
+def counts(world):
+    return Counter(request.case_id for request in world.workforce.accepted)
 
 
-@pytest.fixture
-def copy(database_url, empty_database, caserelay):
-    """Back up a running relay, and return the settings for the restored copy."""
-
-    def back_up(relay):
-        if database_url.startswith("sqlite"):
-            assert caserelay(relay.values, "backup", "second.db").code == 0
-        else:
-            dump = subprocess.check_output([find_programs() / "pg_dump", database_url])
-            load = [find_programs() / "psql", "-v", "ON_ERROR_STOP=1", empty_database]
-            subprocess.run(load, input=dump, check=True, stdout=subprocess.DEVNULL)
-        return relay.values | {"database_url": empty_database}
-
-    return back_up
+def close_again(world, cases):
+    world.let_pass(seconds=5)
+    world.org.reopen(cases)
+    world.let_pass(seconds=5)
+    world.org.close(cases)
+    world.send_message(cases)
 
 
-def close(sim, count=1):
-    sim.org.close(cases := sim.org.create_cases(count))
-    return cases
+def settle(world):
+    world.let_pass(seconds=70, step=5)
 
 
-def close_again(sim, clock, cases):
-    clock.advance(seconds=20)
-    sim.org.reopen(cases)
-    clock.advance(seconds=20)
-    sim.org.close(cases)
-
-
-def keys_in_org(sim):
-    return {case["Id"]: case["Secret_Key__c"] for case in sim.org.records("Case")}
-
-
-def wait_for_keys(relay, delivered):
-    def is_done():
-        stats = relay.api("stats")
-        return stats["callouts"]["delivered"] == delivered and not stats["keys_pending"]
-
-    until(is_done)
-
-
-def test_a_lost_database_sends_nothing_again(connect, sim, clock, empty_database):
-    start_at = iso(clock() - timedelta(days=1))
-    first = connect(start_at=start_at)
-    cases = close(sim, CLOSURES)
-    wait_for_keys(first, CLOSURES)
-    first.stop()
-    keys, sim.outbox.url = keys_in_org(sim), None
-    clock.advance(minutes=1)
-    clone = sim.org.clone(cases[0])
-    sim.org.close(clone)
-    (unstamped,) = close(sim)
-    sim.org.edit(unstamped, Secret_Key__c="from the old system")
-    clock.advance(minutes=1)
-
-    second = connect(start_at=start_at, database_url=empty_database)
-    second.wait_for("held")
-    wait_for_keys(second, 1)
-    states = {callout["case_id"]: callout["state"] for callout in second.callouts()}
-    assert states == {clone: "delivered", unstamped: "held"}
-    (request,) = sim.workforce.requests[CLOSURES:]
-    assert keys_in_org(sim) == keys | {clone: request.secret_key, unstamped: "from the old system"}
-
-
-def test_an_old_closure_released_from_a_hold_does_not_overwrite(connect, sim, clock, empty_database):
-    start_at = iso(clock() - timedelta(days=1))
-    first = connect(start_at=start_at)
-    cases = close(sim)
-    wait_for_keys(first, 1)
-    close_again(sim, clock, cases)
-    wait_for_keys(first, 2)
-    first.stop()
-    keys = keys_in_org(sim)
-    clock.advance(minutes=1)
-
-    second = connect(start_at=start_at, database_url=empty_database)
-    second.wait_for("held")
-    second.act(f"callouts/{second.callouts()[0]['id']}/resend")
-    wait_for_keys(second, 1)
-    assert (second.callouts()[0]["writeback"], keys_in_org(sim)) == ("skipped", keys)
-
-
-@pytest.mark.parametrize("command", ["restore", "pause", None])
-def test_a_restore_repeats_nothing_and_loses_nothing(connect, sim, clock, copy, caserelay, command):
-    first = connect()
-    until(lambda: first.api("stats")["reconciled_at"])
+@pytest.mark.parametrize("with_command", [True, False])
+def test_a_restore_repeats_nothing_and_loses_nothing(world, with_command):
+    world.start()
     # Of each pair, the first Case is closed again after the backup.
-    sim.org.locked_ids.update(unwritten := sim.org.create_cases(2))
-    sim.org.close(unwritten)
-    first.wait_for("delivered", 2)
-    sim.workforce.hold()
-    claimed = close(sim, 2)
-    until(lambda: sim.workforce.in_flight == 2)
-    first.act("pause")
-    pending = close(sim, 2)
-    until(lambda: len(first.callouts()) == 6)
-    values = copy(first)
+    world.org.locked_ids.update(unwritten := world.close_cases(2))
+    world.let_pass(seconds=1)
+    world.workforce.script(Reply(500), Reply(500))
+    retrying = world.close_cases(2)
+    world.let_pass(seconds=1)
+    world.workforce.latency = 3
+    running = world.close_cases(2)
+    world.let_pass(seconds=1)
+    copy = world.snapshot()
 
-    sim.org.locked_ids.clear()
-    sim.workforce.release()
-    first.act("resume")
-    wait_for_keys(first, 6)
-    close_again(sim, clock, [unwritten[0], claimed[0], pending[0]])
-    close(sim)
-    wait_for_keys(first, 10)
-    first.stop()
-    keys, sim.outbox.url = keys_in_org(sim), None
-    (missed,) = close(sim)
+    world.org.locked_ids.clear()
+    settle(world)
+    close_again(world, [unwritten[0], retrying[0], running[0]])
+    unknown_to_copy = world.close_cases()
+    settle(world)
+    keys, sent = keys_in_org(world), counts(world)
+    world.restore(copy)
+    world.org.close(missed := world.org.create_cases(1))
+    world.skip(days=1)
 
-    sim.org.outage = "503"
-    if command:
-        assert caserelay(values, command).code == 0
-    second = connect(database_url=values["database_url"])
-    assert second.api("stats")["paused"]
-    assert "waits for a reconcile" in caserelay(values, "resume").out
-    assert "waits until a reconcile" in caserelay(values, "status").out
-    sim.org.outage = None
-    until(lambda: second.let_pass(seconds=61) or second.count("delivered") == 3, every=0.2)
-    wait_for_keys(second, 3)
+    if with_command:
+        assert world.command("restore").code == world.command("resume").code == 0
+    world.org.outage = "503"
+    world.start()
+    world.send_message(unknown_to_copy)
+    world.let_pass(seconds=130, step=5)
+    assert "lookup_stuck" in world.problems() and counts(world) == sent
+    later = world.close_cases()
+    world.let_pass(seconds=5)
+    assert counts(world) == sent + Counter(later)
 
-    (request,) = sim.workforce.requests[10:]
-    assert keys_in_org(sim) == keys | {missed: request.secret_key}
-    assert Counter((each["state"], each["writeback"]) for each in second.callouts()) == {
-        ("delivered", "skipped"): 2,
-        ("delivered", "written"): 1,
-        ("cancelled", None): 2,
-        ("held", None): 2,
-    }
-    assert not caserelay(values, "status", "--json").json()["waits_for_reconcile"]
+    world.org.outage = None
+    settle(world)
+    assert counts(world) == sent + Counter(later + missed)
+    assert keys_in_org(world) == keys | {case: world.requests(case)[0].secret_key for case in later + missed}
+    # Only a later closure's receipt is left to show for these, so an operator decides.
+    assert {callout["case_id"] for callout in world.callouts(state="held")} == {retrying[0], running[0]}
 
 
-def test_with_no_org_a_restore_only_pauses_and_lists_the_tokens(connect, copy, caserelay):
-    first = connect(org=False)
-    caserelay(first.values, "tokens", "create", "leaver")
-    values = copy(first)
-    caserelay(first.values, "tokens", "revoke", "leaver")
-    first.stop()
-
-    assert "leaver" in caserelay(values, "restore").out
-    second = connect(values["database_url"], org=False)
-    second.push(closed(1))
-    assert (second.api("stats")["paused"], second.api("audit")["items"][0]["action"]) == (True, "restore")
-    assert caserelay(values, "resume").out == "Sending has resumed.\n"
-    second.wait_for("delivered")
+def test_jobs_that_ran_in_the_backup_are_free_within_a_lease(world):
+    world.start(org=False)
+    world.workforce.outage = "hang"
+    world.close_cases(3)
+    world.let_pass(seconds=1)
+    world.restore(world.snapshot())
+    world.workforce.outage = None
+    world.skip(days=1)
+    world.start(org=False)
+    world.let_pass(seconds=18)
+    assert world.count("delivered") == 3
 
 
-def test_a_worker_without_the_org_waits_for_one_that_has_it(connect, sim):
-    sim.org.outage = "503"
-    connected, plain = connect(), connect(org=False)
-    until(lambda: plain.api("stats")["workers"] == 2)
-    with plain.service.db.write() as tx:
-        tx.set_gate(restored=True)
-        assert waits_for_reconcile(tx, plain.service.settings)
-    connected.stop()
-    plain.push(closed(1))
-    plain.wait_for("delivered")
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_database_that_is_moved_with_pg_dump_goes_on_by_itself(world, postgres):
+    world.start()
+    world.close_cases()
+    world.stop()
+    dump = subprocess.check_output([find_programs() / "pg_dump", world.database_url])
+    world.database_url = postgres.new_database()
+    load = [find_programs() / "psql", "-v", "ON_ERROR_STOP=1", world.database_url]
+    subprocess.run(load, input=dump, check=True, stdout=subprocess.DEVNULL)
+    world.skip(minutes=10)
+    world.start()
+    world.close_cases()
+    world.let_pass(seconds=5)
+    assert list(counts(world).values()) == [1, 1]
 
 
-def test_a_restart_is_no_restore_but_a_paused_copy_from_0_1_0_is(service):
-    def is_restored_after_a_start():
-        service.start()
-        with service.db.read() as tx:
-            return tx.gate.restored
+def test_a_backfill_in_the_backup_is_not_sent_again_while_start_at_lies_ahead(world):
+    world.org.close(cases := world.org.create_cases(20))
+    world.skip(days=3)
+    settings = {"start_at": iso(world.now + timedelta(days=7))}
+    world.start(**settings)
+    world.act("pause")
+    world.command("backfill", "--since", iso(world.now - timedelta(days=4)), "--yes")
+    world.let_pass(seconds=5)
+    copy = world.snapshot()
+    world.act("resume")
+    settle(world)
 
-    with service.db.write() as tx:
-        tx.set_gate(paused=True)
-    assert not is_restored_after_a_start()
-    with service.db.write() as tx:
-        tx.execute(delete(checkpoints))
-    assert is_restored_after_a_start()
+    world.restore(copy)
+    world.start(**settings)
+    world.act("resume")
+    settle(world)
+    assert counts(world) == Counter(cases)
+
+
+def test_forced_resends_in_the_backup_are_held_until_an_operator_releases_them(world):
+    world.start()
+    [case] = world.close_cases()
+    settle(world)
+    world.act("pause")
+    world.act("callouts/1/resend", force=True).raise_for_status()
+    copy = world.snapshot()
+    world.act("resume")
+    settle(world)
+
+    world.restore(copy)
+    world.start()
+    world.act("resume")
+    settle(world)
+    assert (counts(world)[case], world.problems()) == (2, ["held"])
+    assert world.command("resend", "--state", "held", "--yes").code == 0
+    settle(world)
+    assert (counts(world)[case], keys_in_org(world)[case]) == (3, world.requests(case)[-1].secret_key)
+
+
+def test_closures_have_receipts_when_the_api_gives_no_key(world):
+    world.workforce.success = Reply(200, {"success": True})
+    world.start(workforce_key_field="none")
+    copy = world.snapshot()
+    cases = world.close_cases(3)
+    settle(world)
+    assert all(world.org.case(case)[RECEIPT] for case in cases)
+
+    world.restore(copy)
+    world.start(workforce_key_field="none")
+    world.send_message(cases)
+    settle(world)
+    assert (counts(world), world.problems()) == (Counter(cases), [])
+
+
+def test_a_resend_of_what_a_receipt_cancelled_writes_its_key(world):
+    world.start()
+    world.act("pause")
+    [case] = world.close_cases(by=world.org.agents[0])
+    copy = world.snapshot()
+    world.act("resume")
+    settle(world)
+    world.restore(copy)
+    world.start()
+    world.act("resume")
+    settle(world)
+    assert world.callout(case)["state"] == "cancelled"
+
+    world.act("callouts/1/resend", agent_id=world.org.agents[1], force=True).raise_for_status()
+    settle(world)
+    resent = world.requests(case)[-1]
+    assert (resent.agent_id, keys_in_org(world)[case]) == (world.org.agents[1], resent.secret_key)
+
+
+@pytest.mark.parametrize("lack", ["no org", "no receipt field", "a hidden Case"])
+@on_sqlite
+def test_without_a_receipt_to_read_nothing_waits(world, lack):
+    world.org.receipts = lack != "no receipt field"
+    world.start(org=lack != "no org")
+    world.act("pause")
+    cases = world.close_cases()
+    world.let_pass(seconds=1)
+    world.org.hidden_cases.update(cases if lack == "a hidden Case" else ())
+    world.skip(hours=1)
+    world.act("resume")
+    world.let_pass(seconds=2)
+    assert counts(world) == Counter(cases)
+
+
+def test_a_lost_database_sends_nothing_again(world):
+    empty, start_at = world.snapshot(), iso(world.now - timedelta(days=1))
+    world.start(start_at=start_at)
+    cases = world.close_cases(5)
+    settle(world)
+    close_again(world, cases[:1])
+    settle(world)
+    keys, sent = keys_in_org(world), counts(world)
+    world.restore(empty)
+    world.org.close(clone := world.org.clone(cases[1]))
+    world.org.close(by_apex := world.org.create_cases(1))
+    world.org.edit(by_apex, Secret_Key__c="from the old system")
+    world.skip(minutes=1)
+
+    world.start(start_at=start_at)
+    settle(world)
+    states = {callout["case_id"]: callout["state"] for callout in world.callouts()}
+    assert states == {clone: "delivered", by_apex[0]: "held", cases[0]: "held"}
+    assert counts(world) == sent + Counter([clone])
+
+    world.act(f"callouts/{world.callout(cases[0])['id']}/resend").raise_for_status()
+    settle(world)
+    assert (world.callout(cases[0])["writeback"], keys_in_org(world)[cases[0]]) == ("skipped", keys[cases[0]])
+
+
+@on_sqlite
+def test_a_backup_opens_paused_and_restore_lists_its_tokens(world, folder):
+    world.start(org=False)
+    world.command("tokens", "create", "leaver")
+    assert world.command("backup", "copy.db").code == 0
+    world.restore(f"sqlite:///{folder / 'copy.db'}")
+    assert world.command("status", "--json").json()["paused"]
+    restored = world.command("restore")
+    assert "leaver" in restored.out and "No org is connected" in restored.out

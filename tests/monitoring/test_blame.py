@@ -2,15 +2,10 @@
 
 import pytest
 
-from app.callouts.records import SEND_JOB
 from app.core.redaction import Redactor
-from app.lanes import Lane
-from app.monitoring import stalls
-from app.monitoring.stages import Stage, StageName
-from app.queue import store
+from app.monitoring import error_advice
 from app.workforce.replies import ReplyRules, read_reply
 from app.workforce.tls import CHECK_CERTIFICATE
-from tests.support.events import closed
 from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
@@ -35,15 +30,19 @@ def test_requests_that_hold_every_slot_blame_only_delivery(start_relay, sim, clo
 
 
 @on_sqlite
-def test_a_callout_that_waits_for_fields_from_an_org_that_is_gone_is_a_problem(relay, clock):
-    relay.act("pause")
-    relay.push(closed(1))
-    with relay.service.db.write() as tx:
-        store.move(tx, SEND_JOB, [1], Lane.UNREAD)
-    relay.act("resume")
-    relay.wait_for_sweep()
-    clock.advance(seconds=121)
-    assert "lookup_stuck" in problems(relay)
+def test_what_waited_for_an_org_that_is_then_disconnected_goes_without_it(world):
+    world.start()
+    world.act("pause")
+    world.close_cases()
+    world.let_pass(seconds=1)
+    world.org.outage = "503"
+    world.skip(hours=1)
+    world.act("resume")
+    world.let_pass(seconds=5)
+    assert world.api("stats")["waits_for_reconcile"]
+    world.start(org=False)
+    world.let_pass(seconds=1)
+    assert world.count("delivered") == 1
 
 
 @pytest.mark.parametrize(
@@ -62,4 +61,4 @@ def test_a_callout_that_waits_for_fields_from_an_org_that_is_gone_is_a_problem(r
     ],
 )
 def test_delivery_names_its_cause(error, status, words):
-    assert words in stalls.of(Stage(name=StageName.DELIVERY, error=error), status).summary
+    assert words in error_advice.of_api(error, status)[0]

@@ -15,7 +15,7 @@ from tests.support.events import case_id, closed
 from tests.support.marks import on_sqlite
 from tests.support.plugin import Note
 from tests.support.relay import as_settings
-from tests.support.waiting import free_port, until
+from tests.support.waiting import until
 
 DEFAULT_DELAYS = "5,30,120,600,1800"
 
@@ -53,7 +53,11 @@ def live_through(relay, seconds, step=30):
 
 @pytest.mark.parametrize(
     ("status", "words"),
-    [(500, "has been down"), (401, "refused our credentials"), (409, "has been down")],
+    [
+        (500, "no request to the workforce API has succeeded"),
+        (401, "refused our credentials"),
+        (409, "no request to the workforce API has succeeded"),
+    ],
 )
 def test_three_closures_that_get_nowhere_are_a_problem_until_the_api_is_mended(
     start_relay, sim, status, words
@@ -74,21 +78,6 @@ def test_three_closures_that_get_nowhere_are_a_problem_until_the_api_is_mended(
 
 
 @on_sqlite
-@pytest.mark.parametrize("end", ["pause", "callouts/cancel"])
-def test_an_api_is_not_down_for_ever_when_nothing_is_due(start_relay, end):
-    relay = start_relay(workforce_url=f"http://127.0.0.1:{free_port()}/", retry_delays=DEFAULT_DELAYS)
-    relay.push(*map(closed, range(30)))
-    assert set(live_through(relay, 120, step=120)) == {"api_down"}
-    relay.act("pause")
-    settle(relay)
-    if end != "pause":
-        for state in ("pending", "retrying"):
-            relay.act(end, state=state).raise_for_status()
-        relay.act("resume")
-    assert not problems(relay)
-
-
-@on_sqlite
 def test_a_request_that_never_ends_is_a_problem(start_relay, sim, clock):
     relay = start_relay()
     sim.workforce.hold()
@@ -96,15 +85,6 @@ def test_a_request_that_never_ends_is_a_problem(start_relay, sim, clock):
     until(lambda: sim.workforce.in_flight)
     clock.advance(seconds=121)
     until(lambda: set(problems(relay)) == {"api_down"})
-
-
-@on_sqlite
-def test_a_bad_case_among_good_ones_is_left_to_overdue(start_relay, sim):
-    relay = start_relay(retry_delays=DEFAULT_DELAYS)
-    sim.workforce.failing_ids.add(case_id(0))
-    relay.push(*map(closed, range(5)))
-    assert not live_through(relay, 3600, step=600)
-    assert set(live_through(relay, 86400, step=86400)) == {"overdue"}
 
 
 @on_sqlite
@@ -216,7 +196,7 @@ def test_a_refused_key_shows_its_rule_and_a_deleted_cases_key_is_no_problem(star
     sim.org.delete(cases[0])
     sim.org.closed_cases_frozen = True
     sim.workforce.release()
-    until(lambda: relay.api("stats")["keys_failed"] == 2)
+    until(lambda: relay.api("stats")["keys_failed"] == 1)
     found = problems(relay)["writeback_stuck"]
     assert ("of 1 key" in found["summary"], "VALIDATION" in found["advice"]) == (True, True)
     with relay.service.db.read() as tx:

@@ -83,7 +83,10 @@ def test_an_outage_sends_one_alert_and_one_all_clear_from_three_workers(start_re
     relay.wait_for("delivered", 60)
     until(lambda: len(receiver.alerts) >= 2)
     down, clear = receiver.alerts
-    assert ("API has been down" in down, "answering again" in clear) == (True, True)
+    assert ("no request to the workforce API has succeeded" in down, "answering again" in clear) == (
+        True,
+        True,
+    )
 
 
 def test_an_alert_that_is_refused_is_sent_later(start_relay, receiver, clock):
@@ -100,7 +103,7 @@ def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim, case
     sim.outbox.url = web.outbound_url
     sim.org.close(sim.org.create_cases(2), by=sim.org.customer)
     until(lambda: metrics(web)["caserelay_cases_awaiting_lookup",] == 2)
-    relay = start_relay(org=True)
+    relay = start_relay(org=True, case_filter="Priority != 'Low'")
     until(lambda: metrics(web).get(("caserelay_not_an_agent_closures_total", "CspLitePortal")) == 2)
     assert "case_filter=\"Priority != 'Low'\"" in relay.get("/metrics").text
     status = caserelay(relay.values, "status").out
@@ -110,17 +113,6 @@ def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim, case
         console.log_in()
         overview = console.read("/")
     assert ("CspLitePortal 2" in overview, "CASE_FILTER Priority != 'Low'" in overview) == (True, True)
-
-
-def test_all_is_not_well_while_a_restore_stops_sending(start_relay, sim, caserelay):
-    sim.org.outage = "503"
-    relay = start_relay(org=True)
-    until(lambda: relay.api("stats")["workers"])
-    with relay.service.db.write() as tx:
-        tx.set_gate(restored=True)
-    assert "waits until a reconcile" in caserelay(relay.values, "status").out
-    assert metrics(relay)["caserelay_waits_for_reconcile",] == 1
-    assert relay.api("stats")["health"].startswith("The database was restored")
 
 
 def test_a_filter_that_the_org_refuses_is_a_problem(start_relay, sim):

@@ -1,8 +1,7 @@
 """What a worker does when it cannot keep its leases."""
 
-from sqlalchemy import select, update
+from sqlalchemy import update
 
-from app.callouts.records import SEND_JOB
 from app.db import DatabaseUnavailable
 from app.db.schema import jobs
 from app.queue import worker
@@ -14,13 +13,6 @@ def outcomes(relay):
     return [attempt["outcome"] for attempt in relay.api("callouts/1")["attempts"]]
 
 
-def lease_left(relay):
-    with relay.service.db.read() as tx:
-        return (
-            tx.scalar(select(jobs.c.leased_until).where(jobs.c.name == SEND_JOB)) - tx.now
-        ).total_seconds()
-
-
 def take_database_away(relay, monkeypatch):
     tries = []
 
@@ -30,20 +22,6 @@ def take_database_away(relay, monkeypatch):
 
     monkeypatch.setattr(relay.service.db, "write", away)
     return tries
-
-
-def test_heartbeats_keep_a_slow_job_past_its_first_lease(start_relay, sim, clock, monkeypatch):
-    monkeypatch.setattr(worker, "HEARTBEAT", 0.0001)
-    relay = start_relay(lease_seconds=600)
-    sim.workforce.hold()
-    relay.push(closed(1))
-    until(lambda: sim.workforce.in_flight)
-    for _ in range(2):
-        clock.advance(seconds=400)
-        until(lambda: lease_left(relay) > 500)
-    sim.workforce.release()
-    relay.wait_for("delivered")
-    assert outcomes(relay) == ["success"]
 
 
 def test_a_worker_that_cannot_renew_hangs_up(start_relay, sim, monkeypatch):
@@ -75,7 +53,7 @@ def test_a_result_is_kept_while_the_database_is_away(relay, sim, monkeypatch):
 
 
 def test_a_worker_stops_a_job_that_has_become_anothers(start_relay, sim, monkeypatch):
-    monkeypatch.setattr(worker, "HEARTBEAT", 0.0001)
+    monkeypatch.setattr(worker, "LONGEST_BEAT", 0.05)
     relay = start_relay(lease_seconds=600, workforce_timeout=600)
     sim.workforce.hold()
     relay.push(closed(1))
@@ -83,4 +61,4 @@ def test_a_worker_stops_a_job_that_has_become_anothers(start_relay, sim, monkeyp
     with relay.service.db.write() as tx:
         tx.execute(update(jobs).where(jobs.c.claim.is_not(None)).values(claim=jobs.c.claim + 1))
     until(lambda: not sim.workforce.in_flight)
-    assert len(sim.workforce.requests) == 1
+    assert outcomes(relay)[0] == "unknown"

@@ -58,12 +58,12 @@ def test_a_batch_whose_worker_is_lost_again_and_again_is_given_up(start_relay, f
         "    trace(closures[0].case_number)\n"
         "    time.sleep(600 if closures[0].case_number == '00000001' else 0)\n"
     )
-    relay = start_relay(plugins="stuck", workforce_timeout=1)
+    relay = start_relay(plugins="stuck", workforce_timeout=1, lease_seconds=10)
     relay.push(closed(1))
     until(traced)
     relay.push(closed(2))
     with relay.service.db.write() as tx:
         expire = update(jobs).where(jobs.c.name == HOOKS_JOB)
-        tx.execute(expire.values(leased_until=tx.now, tries=MAX_LOSSES - 1))
+        tx.execute(expire.values(claim=jobs.c.claim + 1, tries=MAX_LOSSES - 1))
     assert until(lambda: traced()[1:]) == ["00000002"]
     assert "given up for 1 closures" in relay.api("audit")["items"][0]["detail"]

@@ -19,7 +19,6 @@ from app.core.errors import RelayError
 from app.salesforce.client.session import OrgSession
 from app.simulator import Simulator
 from app.simulator.certificates import Certificates
-from app.workforce.replies import Sign
 from tests.support.relay import ROOT
 from tests.support.waiting import until
 from tests.workforce.calls import check, configured, post
@@ -78,7 +77,7 @@ def test_a_refused_certificate_is_an_error_not_a_possible_double(certificates, t
     with Simulator(certificates=certificates) as sim:
         for refused in ((None, None), stranger.issue("client"), certificates.issue("expired", days=-1)):
             reply = post(sim, **files(*refused))
-            assert (reply.outcome, reply.sign) == ("error", Sign.DOWN)
+            assert (reply.outcome, reply.api_at_fault) == ("error", True)
             with pytest.raises(RelayError, match="CASERELAY_WORKFORCE_CERT_FILE"):
                 check(sim, **files(*refused))
         assert sim.workforce.requests == []

@@ -3,13 +3,13 @@ from base64 import b64encode
 from datetime import timedelta
 from urllib.parse import quote_plus
 
+import httpx
 import pytest
 
 from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.core.times import utcnow
 from app.simulator import Reply, Simulator
-from app.workforce.replies import Sign
 from tests.support.waiting import free_port
 from tests.workforce.calls import FIELDS, check, connected, post
 
@@ -66,10 +66,25 @@ def test_the_way_to_send_the_secret_is_found_once(sim, gateway, secret_in, tries
         async with connected(sim, workforce_scope=gateway.scope) as workforce:
             assert await post_many(workforce) == {"success"}
             gateway.revoke_tokens()
+            assert (await workforce.post({"id": "1", "agentid": "2"}, "key")).status_code == 401
             assert await post_many(workforce) == {"success"}
 
     asyncio.run(run())
     assert (gateway.token_requests, len(sim.workforce.accepted)) == (tries + 1, 20)
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_refused_token_is_dropped_and_the_repeat_is_an_attempt_of_its_own(world, status):
+    gateway = world.sim.gateway
+    gateway.token_seconds = 3600
+    login = {"workforce_client_id": gateway.client_id, "workforce_client_secret": gateway.client_secret}
+    token_url = world.workforce.url.replace("/closed-cases", httpx.URL(gateway.token_url).path)
+    world.start(org=False, workforce_token_url=token_url, **login)
+    world.workforce.script(Reply(status))
+    [case] = world.close_cases()
+    world.let_pass(seconds=10)
+    assert [attempt["status_code"] for attempt in world.callout(case)["attempts"]] == [status, 200]
+    assert len({request.headers["Authorization"] for request in world.workforce.requests}) == 2
 
 
 def test_the_token_request_can_name_an_audience(sim, gateway):
@@ -78,10 +93,10 @@ def test_the_token_request_can_name_an_audience(sim, gateway):
     assert post(sim, workforce_token_fields=f'{{"audience": "{gateway.audience}"}}').outcome == "success"
 
 
-def test_a_second_401_ends_the_attempt_and_shows_no_token(sim, gateway):
+def test_a_401_is_one_request_and_shows_no_token(sim, gateway):
     gateway.token_seconds = 0
     reply = post(sim)
-    assert (reply.outcome, reply.status_code, gateway.refused) == ("error", 401, 2)
+    assert (reply.outcome, reply.status_code, gateway.refused) == ("error", 401, 1)
     assert "Invalid token: ***" in reply.response
     assert "simtoken" not in repr(reply)
 
@@ -94,7 +109,7 @@ def test_a_wrong_secret_fails_all_waiting_requests_at_once_and_shows_nowhere(sim
             return await asyncio.gather(*(workforce.post(FIELDS, "key") for _ in range(10)))
 
     reply, *_ = asyncio.run(run())
-    assert (reply.outcome, reply.sign, gateway.token_requests) == ("error", Sign.DOWN, 3)
+    assert (reply.outcome, reply.api_at_fault, gateway.token_requests) == ("error", True, 3)
     assert reply.error.startswith("login failed: HTTP 401 (invalid_client")
     assert "CASERELAY_WORKFORCE_CLIENT_SECRET" in reply.error
     for spelling in (secret, quote_plus(secret)):
@@ -118,7 +133,7 @@ def test_a_reply_without_a_token_is_an_error(sim, answer):
     sim.workforce.script(answer, answer)
     login = {"workforce_client_id": "client", "workforce_client_secret": "secret"}
     reply = post(sim, workforce_token_url=sim.workforce.url, **login)
-    assert (reply.outcome, reply.sign, reply.status_code) == ("error", Sign.DOWN, None)
+    assert (reply.outcome, reply.api_at_fault, reply.status_code) == ("error", True, None)
     assert reply.error.startswith(f"login failed: HTTP {answer.status}")
     assert "unlabelled" not in reply.error
 
@@ -128,7 +143,7 @@ def test_a_silent_token_endpoint_is_never_unknown(sim, outage):
     sim.workforce.outage = outage
     login = {"workforce_client_id": "client", "workforce_client_secret": "secret"}
     reply = post(sim, workforce_token_url=sim.workforce.url, workforce_timeout=0.1, **login)
-    assert (reply.outcome, reply.sign) == ("error", Sign.DOWN)
+    assert (reply.outcome, reply.api_at_fault) == ("error", True)
     assert reply.error.startswith("login failed: ")
 
 

@@ -31,7 +31,7 @@ def reply(status, body, retry_after=None, **rules):
         ((200, 202), {"success": "perhaps"}, "unknown"),
         ((200, 303, 504, 524), "<html>Done</html>", "unknown"),
         ((500, 502, 503, 408, 409, 425, 429), {"success": True}, "error"),
-        ((301, 307, 401, 403, 404, 405, 407), {}, "error"),
+        ((301, 307, 401, 403, 404, 405, 407, 410), {}, "error"),
         ((400,), "<title>400 No required SSL certificate was sent</title>", "error"),
         ((400, 410, 413, 422), {}, "rejected"),
     ],

@@ -18,7 +18,7 @@ _PASSING = (
 
 
 class OrgError(RelayError):
-    """`permanent`: the same request will fail until an admin acts. `hiccup`: it may work in a second."""
+    """`permanent`: the org has refused this request or record. `hiccup`: it may work in a second."""
 
     def __init__(self, code: str, message: str, *, permanent: bool = False, hiccup: bool = False) -> None:
         # That message quotes the value, perhaps cut short, where no mask would find it.
@@ -42,7 +42,7 @@ def of_record(result: dict[str, Any]) -> OrgError | None:
         return None
     error = (result.get("errors") or [{}])[0]
     code, message = str(error.get("statusCode", "UNKNOWN_EXCEPTION")), str(error.get("message", ""))
-    return OrgError(code, message)
+    return OrgError(code, message, permanent=True)
 
 
 def of_call(error: Exception) -> OrgError:

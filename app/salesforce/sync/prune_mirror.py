@@ -41,7 +41,9 @@ class PruneMirror(PeriodicJob):
         if self.org.settings.callout_mirror == "off":
             return None
         with self.db.read() as tx:
-            cutoff = max(EPOCH, clock.age_now(tx) - self.kept)
+            if clock.awaits_org_time(tx):
+                return Rest(self.org.settings.writeback_interval)
+            cutoff = (clock.age_now(tx) - self.kept).replace(microsecond=0)
         place = Walk.model_validate(cursor) if cursor else Walk(since=EPOCH, until=cutoff)
         sobject, until = self.org.current_settings().org_names.callout_object, min(place.until, cutoff)
         select = (

@@ -192,13 +192,13 @@ def test_last_weeks_closers_and_record_types_are_listed_in_a_large_org(doctor, s
 
 
 @on_sqlite
-def test_what_the_service_has_stored_is_used(doctor, start_relay, database_url, clock):
+def test_my_own_settings_are_checked_with_what_the_service_has_seen(doctor, start_relay, database_url, clock):
     start = iso(clock() - timedelta(days=30))
-    relay = start_relay(work=False, ignored_statuses="Canceled", start_at=start)
+    relay = start_relay(ignored_statuses="Merged")
     with relay.service.db.write() as tx:
         checkpoints.put(tx, checkpoints.Name.UNLISTED_STATUSES, ["Erledigt", "Resolved"])
 
-    unwell = doctor(database_url=database_url)
+    unwell = doctor(database_url=database_url, ignored_statuses="Canceled", start_at=start)
     assert results(unwell) == {"IGNORED_STATUSES": "fault", "unlisted statuses": "warning"}
     assert unwell["unlisted statuses"]["detail"].endswith(": Erledigt")
     assert details(doctor, "START_AT") == [f"{start}, 30 days ago"]

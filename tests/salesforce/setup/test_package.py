@@ -412,16 +412,6 @@ def test_the_case_fields_in_the_request_are_granted(generate):
     assert read_only == {"ClosedDate", CLOSED_AT, CLOSED_BY, "Tier__c", "Origin"}
 
 
-@pytest.mark.parametrize(("named", "prefix"), [({}, ""), ({"salesforce_prefix": "Wfm_"}, "Wfm_")])
-def test_the_stored_prefix_is_used_unless_one_is_named(generate, start_relay, database_url, named, prefix):
-    start_relay(work=False, salesforce_prefix="none")
-
-    project = generate(*GIVEN, database_url=database_url, **named)
-
-    assert f"{prefix}Closed_By__c" in project.fields("Case")
-    assert f"SALESFORCE_PREFIX is {prefix or 'none'}." in project.out
-
-
 def test_it_needs_no_database_and_creates_none(project, tmp_path):
     assert (project.code, list(tmp_path.iterdir())) == (0, [project.folder])
 

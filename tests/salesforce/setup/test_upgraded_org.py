@@ -10,11 +10,9 @@ from tests.support.waiting import until
 
 @pytest.mark.empty_database
 @on_sqlite
-def test_the_stored_prefix_serves_when_the_settings_name_none(old, sim, upgrade, caserelay, monkeypatch):  # noqa: F811
+def test_an_org_with_the_first_package_needs_no_deployment(old, sim, upgrade, caserelay, monkeypatch):  # noqa: F811
     sim.org.receipts, sim.org.view_setup = False, False
     sim.org.undeletable_objects.add("Callout__c")
-    unnamed = {name: value for name, value in sim.settings().items() if name != "SALESFORCE_PREFIX"}
-    monkeypatch.setattr(sim, "settings", lambda: unnamed)
     relay = upgrade(org=True)
     sim.outbox.url = relay.outbound_url
     # Only the retry that was stored with a later time is left.

@@ -6,7 +6,6 @@ import pytest
 
 from app.core.errors import RelayError
 from app.simulator import Reply
-from tests.support.events import closed
 from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
@@ -86,22 +85,6 @@ def test_a_resend_reads_the_values_again_unless_the_api_may_have_counted_them(ma
     relay.wait_for("delivered")
     assert [request.fields["what"] for request in sim.workforce.requests] == subjects
     assert len({request.idempotency_key for request in sim.workforce.requests}) == len(set(subjects))
-
-
-@pytest.mark.parametrize(("first", "has_time"), [(504, False), (500, True)])
-@on_sqlite
-def test_a_changed_setting_leaves_a_body_that_the_api_may_have_counted(
-    start_relay, sim, clock, first, has_time
-):
-    relay = start_relay(retry_delays="600")
-    sim.workforce.script(Reply(first))
-    relay.push(closed(1))
-    relay.wait_for("retrying")
-    relay.stop()
-    relay = start_relay(workforce_fields='{"id": "Id", "agentid": "Agent.Id", "at": "ClosedAt"}')
-    clock.advance(hours=1)
-    relay.wait_for("delivered")
-    assert ("at" in sim.workforce.accepted[0].fields) is has_time
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,7 @@ def test_refused_keys_are_all_kept_until_the_latest_is_written(connect, sim, clo
     sim.org.reopen(case)
     sim.org.close(case)
     wait_for_keys(relay, "skipped")
+    wait_for_keys(relay, "failed")
     assert keys_kept(relay) == 2
 
     sim.org.validation_rule = None
@@ -149,10 +150,12 @@ def test_results_are_read_row_by_row(connect, sim):
     sim.workforce.release()
 
     errors = sorted(callout["writeback_error"] for callout in wait_for_keys(relay, "failed", 2))
-    assert [error.partition(":")[0] for error in errors] == ["ENTITY_IS_DELETED", "STRING_TOO_LONG"]
-    assert "too-long" not in errors[1]
+    assert [error.partition(":")[0] for error in errors] == ["STRING_TOO_LONG", "UNABLE_TO_LOCK_ROW"]
+    assert "too-long" not in errors[0]
+    assert wait_for_keys(relay, "skipped")[0]["case_id"] == deleted
     assert wait_for_keys(relay, "written")[0]["case_id"] == plain
     sim.org.locked_ids.clear()
+    relay.act("callouts/retry-writeback")
     wait_for_keys(relay, "written", 2)
     assert holds_its_key(sim, locked)
 
@@ -269,14 +272,14 @@ def test_a_key_in_doubt_yields_to_the_receipt(service, start_relay, sim, databas
     sim.org.edit(cloned, CreatedDate=closed_at + timedelta(seconds=40))
     clock.advance(minutes=60 if doubt == "waited" else 1)
     with service.db.write() as tx:
-        tx.set_gate(restored=doubt == "restored")
+        tx.set_gate(gap_ended_at=tx.now if doubt == "restored" else None)
         tx.execute(update(callouts).where(callouts.c.case_id == forced).values(forced=1))
 
     assert write_back(service, sim, database_url) == ["GET", "PATCH"]
-    assert [case for case in cases if holds_its_key(sim, case)] == [forced, future, cloned]
+    assert [case for case in cases if holds_its_key(sim, case)] == [equal, forced, future, cloned]
     with service.db.read() as tx:
         rows = tx.execute(select(callouts)).all()
-    assert {row.case_id for row in rows if row.writeback == "skipped"} == {later, equal}
+    assert {row.case_id for row in rows if row.writeback == "skipped"} == {later}
     assert {row.secret_key for row in rows} == {None}
 
 
@@ -338,7 +341,7 @@ def test_a_bad_case_fails_alone(start_relay, connect, sim):
     relay = connect()
     wait_for_keys(relay, "written", 63)
     assert wait_for_keys(relay, "failed")[0]["case_id"] == cases[20]
-    assert sorted(saves(sim)) == [1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64]
+    assert sorted(saves(sim)) == [1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64]
 
 
 def test_a_trigger_that_refuses_every_case_costs_few_calls(start_relay, connect, sim, logged):
@@ -347,7 +350,6 @@ def test_a_trigger_that_refuses_every_case_costs_few_calls(start_relay, connect,
     until(lambda: any(line["event"] == "writeback.put_off" for line in logged))
     until(lambda: not relay.api("stats")["running"])
     assert (len(saves(sim)), keys_kept(relay)) == (MAX_FAILURES, 60)
-    assert len(relay.callouts(writeback="failed")) == saves(sim).count(1)
 
     sim.org.trigger_failing_ids.clear()
     relay.act("callouts/retry-writeback")

@@ -1,0 +1,77 @@
+"""What the org refuses is tried again, whatever the error, and is one problem meanwhile."""
+
+import pytest
+
+from tests.support.marks import on_sqlite
+
+pytestmark = pytest.mark.any_database
+
+
+def refuse(org, how, cases):
+    org.validation_rule = "Closed Cases are locked" if how == "a rule" and cases else None
+    org.trigger_failing_ids = set(cases if how == "a trigger" else ())
+    org.locked_ids = set(cases if how == "a lock" else ())
+
+
+@pytest.mark.parametrize("how", ["a rule", "a trigger", "a lock"])
+def test_a_refused_key_is_tried_at_the_next_run_and_then_hourly(world, how):
+    world.start()
+    refuse(world.org, how, cases := world.close_cases())
+    world.let_pass(seconds=35, step=5)
+    assert (world.callout(cases[0])["writeback"], world.problems()) == ("pending", [])
+    world.let_pass(seconds=30, step=5)
+    assert (world.callout(cases[0])["writeback"], world.problems()) == ("failed", ["writeback_stuck"])
+
+    refuse(world.org, how, [])
+    world.skip(hours=1)
+    world.let_pass(seconds=5)
+    assert world.org.case(cases[0])["Secret_Key__c"] == world.requests(cases[0])[0].secret_key
+    assert world.problems() == []
+
+
+@on_sqlite
+def test_1000_refused_keys_cost_ten_calls_an_hour(world):
+    def calls():
+        return [call for call in world.org.calls if call.method == "PATCH" or "__c != null" in str(call)]
+
+    world.start()
+    world.org.validation_rule = "Closed Cases are locked"
+    for _ in range(10):
+        world.close_cases(100)
+    world.let_pass(seconds=70, step=7)
+    before = len(calls())
+    world.let_pass(seconds=100, step=7)
+    assert (world.api("stats")["keys_refused"], len(calls())) == (1000, before)
+    world.skip(hours=1)
+    world.let_pass(seconds=100, step=7)
+    assert len(calls()) == before + 10
+
+
+def test_a_deleted_cases_key_is_erased_and_its_callout_pruned(world):
+    world.start(retention_days=2)
+    [case] = world.close_cases()
+    world.org.delete(case)
+    world.let_pass(seconds=35, step=5)
+    assert (world.callout(case)["writeback"], world.problems()) == ("skipped", [])
+    world.skip(days=5)
+    world.let_pass(minutes=2, step=7)
+    world.skip(hours=2)
+    world.let_pass(seconds=10)
+    assert world.callouts() == []
+
+
+@pytest.mark.parametrize("count", [200, 450])
+@on_sqlite
+def test_a_mirror_that_is_refused_is_one_lasting_problem(world, count):
+    world.start(callout_mirror="all")
+    world.org.read_only_fields.add("State__c")
+    for _ in range(count // 50):
+        world.close_cases(50)
+    world.let_pass(minutes=3, step=7)
+    for _ in range(12):
+        world.let_pass(seconds=30, step=7)
+        assert world.problems() == ["mirror_stuck"]
+
+    world.org.read_only_fields.clear()
+    world.let_pass(minutes=6, step=7)
+    assert world.problems() == []
