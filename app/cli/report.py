@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import Json, actor, cell, opened, parsed, print_json, print_table
+from app.cli.common import Json, Reason, actor, cell, opened, parsed, print_json, print_table
 from app.cli.selection import Agent
 from app.core.errors import RelayError
 from app.core.words import counted
@@ -88,12 +88,12 @@ def report(
 
 
 @commands.command()
-def dismiss_missing() -> None:
+def dismiss_missing(reason: Reason = "") -> None:
     """End the problem of missing closures that cannot be sent. Reports still count them as missing."""
     from app.reports import missing
 
     with opened() as service, service.db.write() as tx:
-        count = missing.dismiss(tx, actor())
+        count = missing.dismiss(tx, actor(), reason)
     print(f"Dismissed {counted(count, 'missing closure')}.")
 
 

@@ -20,9 +20,9 @@ def count(tx: Tx) -> int:
     return sum(by_day(tx).values())
 
 
-def dismiss(tx: Tx, actor: str) -> int:
+def dismiss(tx: Tx, actor: str, reason: str = "") -> int:
     """End the problem. The closures stay missing in every report."""
     dismissed = count(tx)
     tx.execute(update(report_days).where(_UNDISMISSED > 0).values(dismissed=report_days.c.missing))
-    audit.record(tx, actor, "dismiss_missing", f"{dismissed} closures")
+    audit.record(tx, actor, "dismiss_missing", f"{dismissed} closures", reason=reason)
     return dismissed

@@ -93,12 +93,12 @@ def compare_now(db: Database, cases: Cases, day: Day) -> int:
         return int(tx.scalar(select(func.count()).where(*is_new, day.holds(callouts.c.closed_at))))
 
 
-def compare_again(tx: Tx, span: list[Day], actor: str) -> None:
+def compare_again(tx: Tx, span: list[Day], actor: str, reason: str = "") -> None:
     """Leave these days to the periodic job once more."""
     for day in span:
         days.change(tx, day, is_compared=False)
     periodic.wake(tx, Prove.name)
-    audit.record(tx, actor, "compare_again", f"{span[0].day} through {span[-1].day}")
+    audit.record(tx, actor, "compare_again", f"{span[0].day} through {span[-1].day}", reason=reason)
 
 
 def _scan(cases: Cases, day: Day) -> Scan:

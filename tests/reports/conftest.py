@@ -46,7 +46,7 @@ def console_of(world, token=OPERATOR_TOKEN):
 def exported(world, first=DAY, last=None, **query):
     """The rows of the Reports page's CSV, with numbers as numbers."""
     query |= {"first": str(first), "last": str(last or first)}
-    text = console_of(world).get("/reports.csv", params=query).raise_for_status().text
+    text = console_of(world).get("/reports.csv", params=query).raise_for_status().content.decode("utf-8-sig")
     rows = csv.DictReader(io.StringIO(text))
     return [{name: int(cell) if cell.isdigit() else cell for name, cell in row.items()} for row in rows]
 

@@ -21,7 +21,7 @@ from app.reports.report import Report, label, report, span_of
 from app.settings import Settings
 from app.web.console.charts import round_up
 from app.web.console.guard import ConsoleRoute
-from app.web.console.page_context import CurrentPage, WasShown
+from app.web.console.page_context import CurrentPage, Reason, WasShown
 
 router = APIRouter(route_class=ConsoleRoute)
 
@@ -74,28 +74,30 @@ def export(ctx: CurrentPage, asked: CurrentQuestion, extension: Literal["csv", "
     name = f"closures{whose}-by-{asked.by}-{found.since}-to-{found.days[-1].day}.{extension}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     if extension == "csv":
-        return Response("".join(exports.csv_lines(model, rows)), 200, headers, "text/csv")
+        return Response(
+            "".join(exports.for_download(exports.csv_lines(model, rows))), 200, headers, "text/csv"
+        )
     file = io.BytesIO()
     exports.write_workbook(file, model, rows, settings.timezone)
     return Response(file.getvalue(), 200, headers, exports.WORKBOOK_TYPE)
 
 
 @router.post("/reports/compare-again")
-def compare_again(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
+def compare_again(ctx: CurrentPage, asked: CurrentQuestion, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
         if span := _to_compare_again(tx, _span(tx, ctx.service.settings, asked)):
-            proof.compare_again(tx, span, ctx.actor)
+            proof.compare_again(tx, span, ctx.actor, reason)
     message = f"Comparing {counted(len(span), 'day')} with the org again. What is found will be sent."
-    return ctx.redirect(f"/reports?{urlencode(asdict(asked))}", message)
+    return ctx.after_action(f"/reports?{urlencode(asdict(asked))}", message)
 
 
 @router.post("/dismiss-missing")
-def dismiss_missing(ctx: CurrentPage, shown: WasShown) -> Response:
+def dismiss_missing(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.service.db.write() as tx:
         earlier = audit.since(tx, shown.position, ["dismiss_missing"])
         shown.check(tx, "dismiss_missing", earlier, f"{missing.count(tx)} missing")
-        count = missing.dismiss(tx, ctx.actor)
-    return ctx.redirect("/reports", f"Dismissed {counted(count, 'missing closure')}.")
+        count = missing.dismiss(tx, ctx.actor, reason)
+    return ctx.after_action("/reports", f"Dismissed {counted(count, 'missing closure')}.")
 
 
 def _report(tx: Tx, settings: Settings, span: list[Day], asked: Asked) -> Report:

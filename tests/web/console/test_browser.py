@@ -357,3 +357,19 @@ def test_a_cancelled_backfill_follows_its_requests_that_are_out(start_relay, sim
         sim.workforce.release()
         expect(page.locator("#deliveries")).to_contain_text("Delivered3")
         expect(page.locator("#out")).to_have_count(0)
+
+
+def test_reports_fit_a_small_laptop(relay, page, clock):
+    with relay.service.db.write() as tx:
+        tx.insert(users, [{"id": AGENT_A, "type": "Standard", "name": "Maria Fernanda de Albuquerque"}])
+    relay.push(closed(1, clock()))
+    page.set_viewport_size({"width": 1000, "height": 700})
+    log_in(page)
+    for by in ("day", "agent"):
+        page.goto(f"/reports?by={by}")
+        expect(page.locator("tbody tr").first).to_be_visible()
+        page.locator(".sum .number").evaluate_all(
+            "cells => cells.forEach((td) => (td.textContent = '20,000'))"
+        )
+        overflows = "[...document.querySelectorAll('html, .card')].map((e) => e.scrollWidth - e.clientWidth)"
+        assert not any(page.evaluate(overflows)), by
