@@ -136,9 +136,12 @@ def test_an_unknown_name_stops_even_a_migration(caserelay, folder, typed, meant)
     assert (ran.code, list(folder.iterdir())) == (2, [])
 
 
-def test_names_that_belong_to_others_are_let_be(load):
-    names = ("PORT", "PORT_80_TCP_ADDR", "SERVICE_HOST", "DB_PORT", "WEB_SERVICE_PORT_HTTP", "PLUGIN_MODE")
-    assert load(**dict.fromkeys(names, "x")).plugin_variables == {"CASERELAY_PLUGIN_MODE": "x"}
+def test_kubernetes_names_are_let_be_in_the_environment_and_refused_in_the_file(load, monkeypatch):
+    for name in ("PORT", "PORT_80_TCP_ADDR", "SERVICE_HOST", "DB_PORT", "WEB_SERVICE_PORT_HTTP"):
+        monkeypatch.setenv(f"CASERELAY_{name}", "x")
+    assert load(PLUGIN_MODE="x").plugin_variables == {"CASERELAY_PLUGIN_MODE": "x"}
+    with pytest.raises(RelayError, match="CASERELAY_PORT is not a setting"):
+        load(PORT="9000")
 
 
 def test_a_plugin_gets_its_variables_from_env_file(load, folder):

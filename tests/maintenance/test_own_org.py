@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import delete, update
 
 from app.core.errors import RelayError
-from app.db import checkpoints, schema
+from app.db import Database, checkpoints, schema
 from app.db.migrate import is_current
 from app.service import Service
 from tests.db.test_upgrade import old  # noqa: F401
@@ -66,6 +66,14 @@ def test_a_database_without_closures_may_change_its_org(start_relay):
     relay.push(closed(1))
     with pytest.raises(RelayError, match=ORG):
         start(mistyped.values)
+
+
+@pytest.mark.usefixtures("old")
+def test_migrate_leaves_another_orgs_database_of_0_1_0_as_it_is(database_url, caserelay):
+    ran = caserelay({"database_url": database_url, "salesforce_org_id": OTHER_ORG}, "migrate")
+    assert (ran.code, "another org" in ran.err) == (2, True)
+    with closing(Database(database_url)) as db, db.backend.reader.connect() as connection:
+        assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "0001"
 
 
 @pytest.mark.usefixtures("old")
