@@ -35,18 +35,27 @@ def list_chains(
     json: Json = False,
 ) -> None:
     """List chains, newest first."""
-    from app.chains import chain_views, chains
+    from app.chains import chains
+    from app.salesforce.sync import backfill_chains
 
     with opened() as service, service.db.read() as tx:
-        found = chain_views.list_chains(tx, chains.ChainState(state) if state else None, limit, cursor)
+        found = backfill_chains.list_chains(tx, chains.ChainState(state) if state else None, limit, cursor)
     if json:
         print_json(found)
         return
     rows = [
-        (c.id, c.state, f"{c.current.position + 1}/{c.length}", c.current.name, _progress(c.current), c.error)
+        (
+            c.id,
+            c.state,
+            f"{c.current.position + 1}/{c.length}",
+            c.current.name,
+            _progress(c.current),
+            c.backfill and c.backfill.summary(),
+            c.error,
+        )
         for c in found.items
     ]
-    print_table(("id", "state", "link", "job", "progress", "error"), rows)
+    print_table(("id", "state", "link", "job", "progress", "callouts", "error"), rows)
     print_more(found.next_cursor)
 
 

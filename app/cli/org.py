@@ -44,6 +44,8 @@ def backfill(
             walk = backfill.Backfill(since=start, until=end or backfill.next_second(tx))
             backfill.check_span(tx, walk, force)
             chain_id = None if dry_run else backfill.unfinished(tx, start, end)
+            if chain_id is None and not dry_run:
+                backfill.refuse_overlap(tx, walk)
         if chain_id is None:
             found = wanted = 0
             with _progress() as progress:

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_, union
 
 from app.callouts import counters
-from app.callouts.records import SEND_JOB, State
+from app.callouts.records import SEND_JOB, State, Writeback
 from app.chains.chains import ChainState
 from app.core.times import EPOCH, parse_time
 from app.db import Database, Tx, among, checkpoints, clock
@@ -153,12 +153,15 @@ def _read_until(tx: Tx) -> datetime:
 
 def _prune_cases(tx: Tx, case_ids: set[str], run: _Run, settings: Settings) -> int:
     """Returns how many callouts went."""
-    has_key: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
+    is_unwritten: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
     if settings.workforce_key_field is not None:
-        has_key |= callouts.c.unread_reply.is_not(None)
+        is_unwritten |= callouts.c.unread_reply.is_not(None)
+    if tx.shared.org_connected:
+        # Without a key there may still be a receipt to write.
+        is_unwritten |= callouts.c.writeback == Writeback.PENDING
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
-        | (has_key & ~callouts.c.key_dismissed)
+        | (is_unwritten & ~callouts.c.key_dismissed)
         | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= run.aged)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )

@@ -94,7 +94,7 @@ def _in_zone(day: date, zone: ZoneInfo, kept: Mapping[date, Day]) -> Day:
 
 
 def _wanted(tx: Tx, zone: ZoneInfo) -> list[date]:
-    now = clock.org_now(tx)
+    now = clock.age_now(tx)
     first, today = (moment.astimezone(zone).date() for moment in (tx.gate.first_started_at or now, now))
     kept, known = stored(tx), known_since(tx)
     wanted = {*_dates(first, today + ONE_DAY), *_with_callouts(tx, zone, before=first)}

@@ -9,8 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from app.callouts import outage, views
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout, CalloutDetail, Filter
-from app.chains import chain_views, chains
-from app.chains.chain_views import ChainView
+from app.chains import chains
 from app.chains.chains import ChainState
 from app.core.ids import CaseId, UserId
 from app.core.typed_times import Time
@@ -24,7 +23,7 @@ from app.operations import actions, plans
 from app.operations.actions import Changed
 from app.operations.plans import Verb
 from app.salesforce.sync import backfill_chains
-from app.salesforce.sync.backfill_chains import ChainOrBackfill
+from app.salesforce.sync.backfill_chains import ChainOrBackfill, ListedChain
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.service import Service
 from app.trigger.events import Event, list_events
@@ -211,9 +210,9 @@ def audit_log(service: CurrentService, query: Annotated[Paging, Query()]) -> Pag
 
 
 @router.get("/chains", tags=["chains"])
-def list_chains(service: CurrentService, query: Annotated[ChainQuery, Query()]) -> Page[ChainView]:
+def list_chains(service: CurrentService, query: Annotated[ChainQuery, Query()]) -> Page[ListedChain]:
     with service.db.read() as tx:
-        return chain_views.list_chains(tx, query.state, query.limit, query.cursor)
+        return backfill_chains.list_chains(tx, query.state, query.limit, query.cursor)
 
 
 @router.get("/chains/{chain_id}", tags=["chains"], responses=_ONE)

@@ -1,4 +1,4 @@
-"""Sends past closures: a chain of one link that walks the Cases which have changed since the span began."""
+"""Sends past closures: a chain of one link that scans the span, and judges each closure afresh."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,31 +6,36 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from pydantic import BaseModel
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, exists, select
 
-from app.callouts.records import State
+from app.callouts.records import QUEUED, State
 from app.chains import chains
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.chains.kind import SaveChunks
 from app.core import typed_times
-from app.core.cases import CaseChange, Source
-from app.core.errors import RelayError
+from app.core.cases import Source
+from app.core.errors import Conflict, RelayError
 from app.core.redaction import Redactor
 from app.core.times import iso
 from app.db import Database, Tx, audit
+from app.db.schema import UNDELIVERED, callouts, links
 from app.db.schema import chains as chain_rows
-from app.db.schema import links
 from app.jobs.chain import ChainData, Link
 from app.jobs.steps import Failed, Progress, Step, StepDone
 from app.lanes import Lane
 from app.queue import store
 from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
+from app.salesforce.client.history import StatusChange
 from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Walk
 from app.salesforce.sync.inquiry import Inquiry, inquire
-from app.salesforce.sync.scan import Scan
+from app.salesforce.sync.scan import Found, Scan, is_known
+from app.trigger import store as trigger_store
+from app.trigger.closures import KnownClosure
 from app.trigger.diff import Plan
+from app.trigger.facts import Kind
+from app.trigger.policy import Policy
 
 # The walk waits while this many of its callouts are still to be sent.
 DEEP = 5000
@@ -41,6 +46,8 @@ JOB_NAME = "caserelay.backfill"
 PUT_OFF = 1
 # An org may be away for a day; the walk then goes on where it was.
 RETRY_DELAYS = (1, 3, 10, 30, *[60] * 1440)
+
+_IS_WALKING = chain_rows.c.state == ChainState.RUNNING
 
 
 @dataclass
@@ -65,7 +72,7 @@ class BackfillWalk:
         scan = backfill.scan(self.cases)
         found = scan.step(Walk.model_validate(at.cursor) if at.cursor else scan.start())
         chunk, following = found.records, found.following
-        for inquiry in backfill.inquire(self.db, self.cases, chunk):
+        for inquiry in backfill.inquire(self.db, self.cases, found):
             with self.db.write() as tx:
                 # Cancelling a backfill cancels its callouts, so none may be added afterwards.
                 if step.chain_id and chains.current(tx, step.chain_id).state != ChainState.RUNNING:
@@ -88,29 +95,69 @@ class Backfill(BaseModel):
     since: datetime
     until: datetime
 
+    def has_callout(self) -> ColumnElement[bool]:
+        """Whether a callout is a backfilled one of this span."""
+        closed_at = callouts.c.closed_at
+        in_span = (closed_at >= self.since.replace(microsecond=0)) & (closed_at < self.until)
+        return (callouts.c.source == Source.BACKFILL) & in_span
+
     def scan(self, cases: Cases) -> Scan:
         key_field = cases.org.settings.salesforce_key_field
         if not cases.has_field(key_field):
             raise RelayError(f"Case.{key_field} cannot be read, so a backfill cannot tell what was sent")
-        return Scan(cases, self.since, self.until, Source.BACKFILL)
+        return Scan(cases, self.since, self.until, Source.BACKFILL, with_history=True)
 
     def count(self, db: Database, cases: Cases) -> Iterator[tuple[int, int]]:
-        """For each chunk, its Cases and how many of them would be sent. SOQL cannot filter on the key."""
+        """For each step, its Cases and how many closures would be sent. SOQL cannot filter on the key."""
+        # Nothing is saved, so history would show each closure again.
+        seen: set[tuple[str, datetime]] = set()
         for found in self.scan(cases).steps():
-            inquiries = self.inquire(db, cases, found.records)
-            plans = (plan for each in inquiries for of_case in each.plans.values() for plan in of_case)
-            yield len(found.records), sum(map(_is_sent_by_backfill, plans))
+            unseen = [move for move in found.moves if (move.case_id, move.at) not in seen]
+            to_send = 0
+            for inquiry in self.inquire(db, cases, replace(found, changes=unseen)):
+                for case_id, plans in inquiry.plans.items():
+                    to_send += sum(
+                        _is_sent_by_backfill(p) for p in plans if (case_id, p.closure.at) not in seen
+                    )
+                    seen.update((case_id, plan.closure.at) for plan in plans)
+            yield len(found.records), to_send
 
-    def inquire(self, db: Database, cases: Cases, chunk: list[CaseChange]) -> Iterator[Inquiry]:
-        for batch in in_batches(chunk):
-            records = {str(record.case_id): record for record in batch}
-            yield inquire(db, cases, records, backfill=(self.since, self.until))
+    def inquire(self, db: Database, cases: Cases, found: Found) -> Iterator[Inquiry]:
+        span = self.since, self.until
+        # The query also finds a Case by an old stamp, when its present closure is outside the span.
+        in_span = [
+            each for each in found.records if self.since <= (each.new.closed_date or self.since) < self.until
+        ]
+        for batch in in_batches(in_span):
+            yield inquire(db, cases, {str(record.case_id): record for record in batch}, backfill=span)
+        for case_ids in in_batches(_not_yet_judged(db, cases, found.moves)):
+            # Their records show later closures, which are no part of the backfill.
+            yield inquire(db, cases, cases.by_id(case_ids, Source.RECONCILE), case_ids, backfill=span)
+
+
+def _not_yet_judged(db: Database, cases: Cases, moves: list[StatusChange]) -> list[str]:
+    """The Cases of those moves that have no callout, and that the walk over the Cases did not come to."""
+    with db.read() as tx:
+        timelines = trigger_store.load(tx, {move.case_id for move in moves})
+        plans = trigger_store.plans(tx, timelines, Policy.load(tx, cases.org.settings))
+
+    def judged(case_id: str) -> list[KnownClosure]:
+        return [
+            plan.closure
+            for plan in plans[case_id]
+            if _had_callout(plan) or plan.closure.is_noted(Kind.BACKFILLED)
+        ]
+
+    return sorted({move.case_id for move in moves if not is_known(move, judged(move.case_id))})
+
+
+def _had_callout(plan: Plan) -> bool:
+    return plan.before is not None and plan.before.state != State.CANCELLED
 
 
 def _is_sent_by_backfill(plan: Plan) -> bool:
-    had_callout = plan.before is not None and plan.before.state != State.CANCELLED
     has_callout = plan.after is not None and plan.after.state != State.CANCELLED
-    return plan.closure.source is Source.BACKFILL and has_callout and not had_callout
+    return plan.closure.source is Source.BACKFILL and has_callout and not _had_callout(plan)
 
 
 def next_second(tx: Tx) -> datetime:
@@ -132,19 +179,35 @@ def check_span(tx: Tx, backfill: Backfill, force: bool) -> None:
         )
 
 
+def spans(tx: Tx, *conditions: ColumnElement[bool]) -> dict[int, Backfill]:
+    """By the id of each backfill's chain."""
+    found = select(chain_rows.c.id, links.c.arguments).where(
+        AT_CURRENT_LINK, links.c.name == JOB_NAME, *conditions
+    )
+    return {chain_id: Backfill.model_validate_json(arguments) for chain_id, arguments in tx.execute(found)}
+
+
 def unfinished(tx: Tx, since: datetime, until: datetime | None) -> int | None:
     """The chain of a backfill that is still walking this span."""
-    running = select(chain_rows.c.id, links.c.arguments).where(
-        AT_CURRENT_LINK, chain_rows.c.state == ChainState.RUNNING, links.c.name == JOB_NAME
-    )
-    for chain_id, arguments in tx.execute(running).all():
-        backfill = Backfill.model_validate_json(arguments)
-        if backfill.since == since and until in (None, backfill.until):
-            return int(chain_id)
-    return None
+    walking = spans(tx, _IS_WALKING).items()
+    return next((id_ for id_, span in walking if span.since == since and until in (None, span.until)), None)
+
+
+def refuse_overlap(tx: Tx, backfill: Backfill) -> None:
+    """Two backfills would share callouts, so cancelling one would take them from the other."""
+    walking = spans(tx, _IS_WALKING)
+    for chain_id, other in sorted(spans(tx).items(), reverse=True):
+        shared = Backfill(since=max(backfill.since, other.since), until=min(backfill.until, other.until))
+        queued = exists().where(shared.has_callout(), UNDELIVERED, callouts.c.state.in_(QUEUED))
+        if shared.since < shared.until and (chain_id in walking or tx.scalar(select(queued))):
+            raise Conflict(
+                f"it overlaps the backfill in chain {chain_id}, from {iso(other.since)} to {iso(other.until)}, "
+                f"which is still running; wait for that, or run `caserelay chains cancel {chain_id}`"
+            )
 
 
 def start(tx: Tx, backfill: Backfill, total: int, actor: str) -> int:
+    refuse_overlap(tx, backfill)
     link = Link(JOB_NAME, "ouroboros", backfill.model_dump_json())
     chain_id = chains.start(tx, ChainData([link]), Lane.BACKFILL_WALK)
     chains.set_link(tx, chains.current(tx, chain_id), total=total)

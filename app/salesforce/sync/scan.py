@@ -40,15 +40,20 @@ class Found:
     def case_ids(self) -> set[str]:
         return {row.case_id for row in self.records if row.case_id} | {row.case_id for row in self.changes}
 
+    @property
+    def moves(self) -> list[StatusChange]:
+        """The changes that closed a Case."""
+        return [change for change in self.changes if change.closes]
+
     def record(self, db: Database, settings: Settings) -> None:
         """What only the org can settle is left to lookups, which ask for many Cases at once."""
         if news := sum(result in _NEWS for result in handler.handle(db, settings, self.records)):
             (log.info if settings.reconcile_only else log.warning)("reconcile.found", closures=news)
-        moves = [change for change in self.changes if change.closes]
+        moves = self.moves
         with db.read() as tx:
             timelines = store.load(tx, {move.case_id for move in moves})
         known = {case_id: closures(timeline.facts) for case_id, timeline in timelines.items()}
-        unknown = sorted({move.case_id for move in moves if not _is_known(move, known[move.case_id])})
+        unknown = sorted({move.case_id for move in moves if not is_known(move, known[move.case_id])})
         for batch in in_batches(unknown):
             with db.write() as tx:
                 lookups.ask_for(tx, [Lookup(each, Source.RECONCILE, wants_history=True) for each in batch])
@@ -84,7 +89,7 @@ class Scan:
             place = found.following
 
 
-def _is_known(move: StatusChange, known: list[KnownClosure]) -> bool:
+def is_known(move: StatusChange, known: list[KnownClosure]) -> bool:
     """Whether a closure has this move's time, user and status, so that the Case's history can add nothing."""
     fact = history_fact(move)
     return any(

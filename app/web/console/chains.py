@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from app.chains import chain_views, chains
+from app.chains import chains
 from app.chains.chains import ChainState
 from app.chains.schedules import list_schedules
 from app.queue import periodic
@@ -20,7 +20,7 @@ router = APIRouter(route_class=ConsoleRoute)
 @router.get("/chains")
 def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Cursor = None) -> Response:
     with ctx.service.db.read() as tx:
-        page = chain_views.list_chains(tx, state, cursor=cursor)
+        page = backfill_chains.list_chains(tx, state, cursor=cursor)
         recurring: dict[str, Any] = {"schedules": list_schedules(tx), "periodic_jobs": periodic.statuses(tx)}
     return ctx.render(
         "chains", now=tx.now, page=page, cursor=cursor, state=state, states=ChainState, **recurring
