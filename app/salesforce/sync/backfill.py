@@ -201,8 +201,8 @@ def refuse_overlap(tx: Tx, backfill: Backfill) -> None:
         queued = exists().where(shared.has_callout(), UNDELIVERED, callouts.c.state.in_(QUEUED))
         if shared.since < shared.until and (chain_id in walking or tx.scalar(select(queued))):
             raise Conflict(
-                f"it overlaps the backfill in chain {chain_id}, from {iso(other.since)} to {iso(other.until)}, "
-                f"which is still running; wait for that, or run `caserelay chains cancel {chain_id}`"
+                f"it overlaps the backfill in chain {chain_id}, which is still running; "
+                f"wait for that, or run `caserelay chains cancel {chain_id}`"
             )
 
 

@@ -1,4 +1,4 @@
-"""Listing, showing and cancelling any chain. A backfill is more than its chain: its callouts outlast the walk."""
+"""Views and cancels any chain. A backfill is more than its chain: its callouts outlast the walk."""
 
 from datetime import datetime
 from typing import Any

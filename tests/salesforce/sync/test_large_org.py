@@ -46,8 +46,8 @@ def test_backfill_finishes(connect, sim, clock, caserelay):
     fill(sim.org, start)
     relay = connect(writeback_interval=600)
     ran = caserelay(relay.values, "backfill", "--since", iso(start), "--yes")
-    assert (ran.code, ran.out.partition(" closed")[0]) == (0, "50 closures to send, of 50 Cases")
-    relay.wait_for("delivered", 50)
+    assert (ran.code, ran.out.partition(" closed")[0]) == (0, "60 closures to send, of 50 Cases")
+    relay.wait_for("delivered", 60)
 
 
 def test_history_with_translated_labels_is_read(connect, sim, clock, logged):

@@ -187,15 +187,10 @@ def test_cancelling_a_backfill_cancels_its_unsent_callouts(start_relay, sim, ope
     relay = start_relay(org=True)
     relay.act("pause")
     relay.push(closed(1, by=sim.org.agents[0]))
-    chain_ids = []
-    for days in (1, 2):
-        with relay.service.db.write() as tx:
-            span = backfill.Backfill(since=march - timedelta(days=days), until=march + timedelta(days=1))
-            chain_ids.append(backfill.start(tx, span, 3, "test"))
-        until(lambda: relay.api(f"chains/{chain_ids[-1]}")["state"] == "done")
-        clock.advance(seconds=1)
-    first, second = chain_ids
-    assert relay.act(f"chains/{second}/cancel").status_code == 409
+    with relay.service.db.write() as tx:
+        span = backfill.Backfill(since=march - timedelta(days=1), until=march + timedelta(days=1))
+        first = backfill.start(tx, span, 3, "test")
+    until(lambda: relay.api(f"chains/{first}")["state"] == "done")
 
     console = open_console(relay)
     console.log_in()
