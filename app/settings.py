@@ -53,6 +53,8 @@ _MAY_BE_NONE = (
     "ignored_agents",
     "ignored_statuses",
     "closed_statuses",
+    "repeat_window",
+    "hold_above",
     "salesforce_prefix",
 )
 # What `none` gives, where that is not the default.
@@ -200,6 +202,8 @@ class Settings(StorageSettings):
         ("Standard",), min_length=1
     )
     case_filter: Annotated[str, Field(max_length=4000), AfterValidator(_condition)] | None = None
+    repeat_window: Seconds | None = None
+    hold_above: int | None = Field(None, ge=1, le=10**9)
     start_at: Time | None = None
 
     salesforce_url: HttpUrl | None = None

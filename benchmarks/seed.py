@@ -48,8 +48,8 @@ _FAILED, _HELD, _REFUSED = "n % 500 = 7", "n % 1000 = 13", "n % 1000 = 21"
 _OWED = f"{_FAILED} OR {_HELD}"
 _FINISHED = {
     "state": f"CASE WHEN {_FAILED} THEN 'failed' WHEN {_HELD} THEN 'held' ELSE 'delivered' END",
-    "reason": f"CASE WHEN {_FAILED} THEN 'HTTP 422: no roster has ' || agent"
-    f" WHEN {_HELD} THEN 'nothing says who closed the Case' END",
+    "reason": f"CASE WHEN {_FAILED} THEN 'error' WHEN {_HELD} THEN 'no_closer' END",
+    "reason_detail": f"CASE WHEN {_FAILED} THEN 'HTTP 422: no roster has ' || agent END",
     "agent_id": f"CASE WHEN NOT {_HELD} THEN agent END",
     "agent_source": f"CASE WHEN NOT {_HELD} THEN 'closed_by' END",
     "delivered_at": f"CASE WHEN NOT ({_OWED}) THEN moment END",
@@ -61,7 +61,7 @@ _FINISHED = {
 _ATTEMPTS = """
     INSERT INTO attempts (callout_id, number, started_at, duration_ms, outcome, status_code, error)
     SELECT id, 1, created_at, 80 + id % 120, CASE state WHEN 'failed' THEN 'rejected' ELSE 'success' END,
-           CASE state WHEN 'failed' THEN 422 ELSE 200 END, reason
+           CASE state WHEN 'failed' THEN 422 ELSE 200 END, reason_detail
     FROM callouts WHERE state IN ('delivered', 'failed')"""
 _FACTS = """
     INSERT INTO facts (case_id, number, kind, at, source, user_id, basis, closes, status, merged, seen_at)

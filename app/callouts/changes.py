@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, exists, func, select, update
 from app.callouts import counters, records
 from app.callouts.records import SEND_JOB, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import Source
+from app.core.reasons import Stopped
 from app.db import Row, Tx, among
 from app.db.schema import attempts, callouts
 from app.queue import store
@@ -41,13 +42,13 @@ def force(tx: Tx, rows: Sequence[Row], *, after_live: bool = False) -> None:
     )
     counters.add(tx, {counters.UNDELIVERED: len(delivered)})
     _renew_keys(tx, among(callouts.c.id, ids))
-    records.set_all(tx, ids, fields_for=None)
+    records.set_all(tx, ids, fields=None, fields_for=None)
     _requeue(tx, {row.id: Source.BACKFILL if after_live else row.source for row in rows})
 
 
 def cancel(tx: Tx, rows: Sequence[Row], actor: str) -> None:
     unsent = [row.id for row in rows if not row.forced]
-    records.withdraw(tx, unsent, State.CANCELLED, f"cancelled by {actor}", by_operator=True)
+    records.withdraw(tx, unsent, State.CANCELLED, Stopped.BY_OPERATOR, actor, by_operator=True)
     _undo_force(tx, [row.id for row in rows if row.forced])
 
 
@@ -66,6 +67,7 @@ def _undo_force(tx: Tx, ids: Collection[int]) -> None:
         ids,
         state=State.DELIVERED,
         reason=None,
+        reason_detail=None,
         forced=callouts.c.forced - 1,
         # A resend that was forced under 0.1.0 has no `delivered_before`.
         delivered_at=func.coalesce(
@@ -86,11 +88,13 @@ def _of_last_success(column: str) -> ColumnElement[Any]:
 
 def _requeue(tx: Tx, sources: dict[int, str]) -> None:
     """Due at once, with a new budget of unknown attempts."""
-    fresh = {"reason": None, "trying_since": tx.now, "unknowns": 0}
+    fresh = {"reason": None, "reason_detail": None, "trying_since": tx.now, "unknowns": 0}
     _renew_keys(tx, among(callouts.c.id, sources), _MAY_BE_REPLAYED, ~_MAY_BE_COUNTED)
     # The fields are read again, since a wrong value may be why it failed.
     tx.execute(
-        update(callouts).where(among(callouts.c.id, sources), ~_MAY_BE_COUNTED).values(fields_for=None)
+        update(callouts)
+        .where(among(callouts.c.id, sources), ~_MAY_BE_COUNTED)
+        .values(fields=None, fields_for=None)
     )
     records.set_all(tx, sources, state=State.PENDING, by_operator=True, **fresh)
     store.hasten(tx, SEND_JOB, sources)

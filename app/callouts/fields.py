@@ -13,6 +13,7 @@ from sqlalchemy import select
 
 from app.callouts.records import SEND_JOB
 from app.core import fields
+from app.core.reasons import Held
 from app.core.times import iso
 from app.db import Row, Tx, among
 from app.db.schema import callouts, users
@@ -21,12 +22,6 @@ from app.queue import store
 
 # Values by their source, such as "Agent.Email".
 Values = dict[str, str]
-
-HIDDEN_CASE = (
-    "the org does not show the Case, so its fields cannot be read; "
-    "give the integration user View All on Case, or resend it with them empty"
-)
-_EMPTY_FIELD = "is empty or hidden; fill it in on the user, then resend it"
 
 _COLUMNS = ("id", "case_id", "case_number", "closed_at", "agent_id", "by_operator")
 _CALLOUTS = (
@@ -70,16 +65,13 @@ def fix_or_put_aside(tx: Tx, claimed: Sequence[Row]) -> dict[int, dict[str, str]
     return bodies
 
 
-def why_held(mapping: Mapping[str, str], values: Values, by_operator: bool) -> str | None:
+def why_held(mapping: Mapping[str, str], values: Values, by_operator: bool) -> tuple[Held, str | None] | None:
+    """The reason, and its detail."""
     for source in mapping.values():
         if source.startswith(fields.AGENT) and not values.get(source, "").strip():
-            return f"its agent's {source.removeprefix(fields.AGENT)} {_EMPTY_FIELD}"
+            return Held.EMPTY_USER_FIELD, source.removeprefix(fields.AGENT)
     is_hidden = any(source not in values for source in mapping.values())
-    return HIDDEN_CASE if is_hidden and not by_operator else None
-
-
-def is_own_hold(reason: str | None) -> bool:
-    return reason is not None and (reason == HIDDEN_CASE or reason.endswith(_EMPTY_FIELD))
+    return (Held.HIDDEN_FIELDS, None) if is_hidden and not by_operator else None
 
 
 def request(mapping: Mapping[str, str], values: Values) -> dict[str, str]:

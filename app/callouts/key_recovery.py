@@ -52,6 +52,7 @@ class RecoverKeys(PeriodicJob):
                     "writeback": Writeback.PENDING,
                     "writeback_error": None,
                     "unread_reply": None,
+                    "no_key": None,
                     "key_dismissed": False,
                 }
                 for row in current

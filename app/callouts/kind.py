@@ -10,6 +10,7 @@ from app.callouts import outage, records, results
 from app.callouts.records import QUEUED, SEND_JOB, SEND_LANES, State
 from app.callouts.retries import RetryPolicy
 from app.callouts.send import Send, begin_attempts
+from app.core.reasons import Held
 from app.db import Tx
 from app.db.schema import FORCED, callouts
 from app.logs import log
@@ -74,7 +75,7 @@ class CalloutKind(QuickKind[Send, Reply]):
     def after_gap(self, tx: Tx) -> None:
         """No receipt can show whether a forced resend has gone since the backup."""
         forced = select(callouts.c.id).where(FORCED, callouts.c.state.in_(QUEUED))
-        records.withdraw(tx, tx.execute(forced).scalars().all(), State.HELD, records.FORCED_BEFORE_GAP)
+        records.withdraw(tx, tx.execute(forced).scalars().all(), State.HELD, Held.FORCED_BEFORE_GAP)
 
     def sweep(self, tx: Tx) -> None:
         outage.probe(tx, self._settings.alert_after)

@@ -7,15 +7,16 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import Executable, select, update
+from sqlalchemy import Executable, exists, select, update
 
 from app.core.cases import Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
-from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, callouts, jobs
+from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, attempts, callouts, jobs
 from app.lanes import Lane
 from app.queue import store
 from app.queue.store import NewJob
+from app.workforce.replies import Outcome
 
 SEND_JOB = "caserelay.callout"
 
@@ -43,12 +44,6 @@ class State(StrEnum):
 
 
 QUEUED = (State.PENDING, State.RETRYING)
-
-
-FORCED_BEFORE_GAP = (
-    "its forced resend was waiting before downtime or a restore, and may have gone since; "
-    "resend it if the API does not have it"
-)
 
 
 class Writeback(StrEnum):
@@ -97,7 +92,24 @@ def stop_waiting_for_org(tx: Tx, sources: Mapping[int, str]) -> None:
 
 
 def dequeue(tx: Tx, ids: Collection[int]) -> None:
+    """Take callouts whose new state is stored."""
     store.drop(tx, SEND_JOB, ids)
+    erase_values(tx, ids)
+
+
+def erase_values(tx: Tx, ids: Collection[int]) -> None:
+    """Erase the mapped values of those that are finished, since they may hold a name or an address.
+
+    A cancelled callout that the API may have counted keeps them, so that a resend repeats the same request.
+    """
+    if ids:
+        is_unsure = attempts.c.outcome.is_(None) | (attempts.c.outcome == Outcome.UNKNOWN.value)
+        is_sure = ~exists().where(attempts.c.callout_id == callouts.c.id, is_unsure)
+        is_finished = (callouts.c.state == State.DELIVERED) | (
+            (callouts.c.state == State.CANCELLED) & is_sure
+        )
+        own = among(callouts.c.id, ids), callouts.c.fields.is_not(None), is_finished
+        tx.send(update(callouts).where(*own).values(fields=None, fields_for=None))
 
 
 def set_all(tx: Tx, ids: Collection[int], **values: Any) -> None:
@@ -112,9 +124,11 @@ def mirror_again(tx: Tx, ids: Collection[int]) -> None:
         tx.send(update(callouts).where(*mirrored).values(mirrored_state=""))
 
 
-def withdraw(tx: Tx, ids: Collection[int], state: State, reason: str, **values: Any) -> None:
-    """Take callouts out of the queue, as held or cancelled."""
-    set_all(tx, ids, state=state, reason=reason, **values)
+def withdraw(
+    tx: Tx, ids: Collection[int], state: State, reason: str, detail: str | None = None, **values: Any
+) -> None:
+    """Take callouts out of the queue, for a reason of `app.core.reasons`."""
+    set_all(tx, ids, state=state, reason=reason, reason_detail=detail, **values)
     dequeue(tx, ids)
 
 

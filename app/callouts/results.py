@@ -8,10 +8,12 @@ from typing import Any
 from sqlalchemy import Executable, bindparam, case, delete, func, select, true, update
 
 from app.callouts import counters, outage
-from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, set_all, withdraw
-from app.callouts.retries import BUDGET_SPENT, MAX_UNKNOWN, RetryPolicy
+from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, dequeue, erase_values, set_all, withdraw
+from app.callouts.retries import MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
+from app.core.reasons import NoKey, Stopped
 from app.core.sealing import Sealer
+from app.core.wording import in_words
 from app.db import Tx, among
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
@@ -27,7 +29,9 @@ WORKER_LOST = "the worker was lost before it recorded a reply"
 Attempt = Finished[Send, Reply]
 
 _STATES = select(
-    *callouts.c["id", "case_id", "closed_at", "state", "failures", "trying_since", "unknowns"]
+    *callouts.c[
+        "id", "case_id", "closed_at", "state", "failures", "trying_since", "unknowns", "reason_detail"
+    ]
 ).where(among(callouts.c.id, "ids"))
 
 
@@ -66,7 +70,8 @@ def record_lost(tx: Tx, callout_ids: list[int], policy: RetryPolicy) -> None:
         tx,
         queued,
         state=State.RETRYING,
-        reason=WORKER_LOST,
+        reason=Stopped.ERROR,
+        reason_detail=WORKER_LOST,
         failures=callouts.c.failures + 1,
         trying_since=func.coalesce(
             callouts.c.trying_since, bindparam("now", tx.now, callouts.c.trying_since.type)
@@ -84,8 +89,9 @@ def fail_if_spent(tx: Tx, callout_ids: Collection[int]) -> None:
     """Take queued callouts, and fail those that have no unknown attempt left (G10)."""
     for callout in tx.execute(_STATES, ids=callout_ids).all() if callout_ids else ():
         if callout.unknowns >= MAX_UNKNOWN:
-            withdraw(tx, [callout.id], State.FAILED, BUDGET_SPENT)
-            log.error("callout.failed", callout=callout.id, case_id=callout.case_id, error=BUDGET_SPENT)
+            withdraw(tx, [callout.id], State.FAILED, Stopped.BUDGET_SPENT, callout.reason_detail)
+            error = in_words(Stopped.BUDGET_SPENT, callout.reason_detail)
+            log.error("callout.failed", callout=callout.id, case_id=callout.case_id, error=error)
 
 
 def record_unused(tx: Tx, callout_ids: list[int]) -> None:
@@ -109,7 +115,7 @@ def _keep_agents(tx: Tx, callout_ids: list[int]) -> None:
 def _still_queued(tx: Tx, callout_ids: list[int]) -> set[int]:
     """A callout may have been delivered, held or cancelled while its job was claimed. That job now goes."""
     queued = {row.id for row in tx.execute(_STATES, ids=callout_ids).all() if row.state in QUEUED}
-    store.drop(tx, SEND_JOB, set(callout_ids) - queued)
+    dequeue(tx, set(callout_ids) - queued)
     return queued
 
 
@@ -156,6 +162,7 @@ def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
 @cache
 def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable:
     sent = given(callouts, names, dialect)
+    key = func.coalesce(sent.c.secret_key, callouts.c.secret_key)
     # Without a key there is still a receipt to write, if there is an org to write it to.
     writeback = true() if has_org else sent.c.secret_key.is_not(None)
     return (
@@ -167,11 +174,15 @@ def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable
         .values(
             state=State.DELIVERED,
             reason=None,
+            reason_detail=None,
+            fields=None,
+            fields_for=None,
             delivered_at=bindparam("now"),
             # Whatever was learnt while the request was out, this is who the API was told of.
             agent_id=sent.c.agent_id,
             agent_source=sent.c.agent_source,
-            secret_key=func.coalesce(sent.c.secret_key, callouts.c.secret_key),
+            secret_key=key,
+            no_key=case((key.is_(None), NoKey.NOT_GIVEN.value)),
             # A kept reply may hold the only key, so it stays until a key or another such reply comes.
             unread_reply=case(
                 (sent.c.secret_key.is_(None), func.coalesce(sent.c.unread_reply, callouts.c.unread_reply))
@@ -199,23 +210,30 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy) -> None
         if callout.state not in QUEUED:
             # It was held or cancelled while the request was out, and may be released again.
             set_all(tx, [callout.id], unknowns=unknowns)
+            erase_values(tx, [callout.id])
             continue
         since = min(tx.now, callout.trying_since or send.started_at)
-        state, reason = State.FAILED, reply.error
+        state, reason = State.FAILED, Stopped.ERROR
         if unknowns >= MAX_UNKNOWN:
-            reason = f"{BUDGET_SPENT}. The last: {reply.error}"
+            reason = Stopped.BUDGET_SPENT
         elif reply.outcome is not Outcome.REJECTED and not policy.gives_up(tx, callout, since):
             state, not_before = State.RETRYING, tx.now + timedelta(seconds=reply.wait(tx.now))
             due_at = max(not_before, tx.now + policy.delay(claim.tries))
             retries.append(NewJob(SEND_JOB, claim.lane, callout.id, due_at, claim.tries + 1, not_before))
             retried.append(outage.Failure(reply, send.started_at, since))
         if state is State.FAILED:
-            log.error("callout.failed", callout=callout.id, case_id=send.case_id, error=reason)
+            log.error(
+                "callout.failed",
+                callout=callout.id,
+                case_id=send.case_id,
+                error=in_words(reason, reply.error),
+            )
         rows.append(
             {
                 "id": callout.id,
                 "state": state,
                 "reason": reason,
+                "reason_detail": reply.error,
                 "failures": callout.failures + 1,
                 "trying_since": since,
                 "unknowns": unknowns,

@@ -24,10 +24,6 @@ from app.workforce import breaker
 MAX_UNKNOWN = 5
 # By the number of unknown attempts. They add up to over six hours, so an outage that long fails nothing.
 LONG_WAITS = {2: timedelta(minutes=2), 3: timedelta(minutes=30), 4: timedelta(hours=5.5)}
-BUDGET_SPENT = (
-    f"the outcome of {MAX_UNKNOWN} attempts is unknown, so the API may have counted it; "
-    "ask its owners before you resend"
-)
 JITTER = 0.2
 # For up to this long after an outage or a pause, no callout gives up, because the time that it
 # spent waiting counts towards GIVE_UP_AFTER.

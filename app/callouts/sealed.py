@@ -8,7 +8,9 @@ from sqlalchemy import Column, ColumnElement, func, or_, select, union, update
 
 from app.callouts.records import Writeback
 from app.core.errors import RelayError
+from app.core.reasons import NoKey
 from app.core.sealing import Sealer
+from app.core.wording import cause
 from app.core.words import counted
 from app.db import Database, Tx, among, audit
 from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, callouts
@@ -16,7 +18,6 @@ from app.queue.periodic import PeriodicJob
 from app.settings import PREFIX
 
 BATCH = 500
-GIVEN_UP = "it was given up, since no STORAGE_KEY could read it"
 
 _SEALED = (callouts.c.secret_key, callouts.c.unread_reply)
 _OTHER = callouts.alias()
@@ -80,11 +81,14 @@ def require_readable(tx: Tx, sealer: Sealer) -> None:
 def give_up_unreadable(tx: Tx, sealer: Sealer, actor: str, reason: str = "") -> int:
     """Their Cases get no key, unless a forced resend brings a new one."""
     count = count_without(tx, sealer.marks)
+    given_up = {
+        "writeback": Writeback.SKIPPED,
+        "no_key": NoKey.GIVEN_UP,
+        "writeback_error": cause(NoKey.GIVEN_UP),
+    }
     for column in _SEALED:
         lost = update(callouts).where(_MAY_HOLD_A_SECRET, ~_has_mark(column, sealer.marks))
-        tx.execute(
-            lost.values({column.name: None, "writeback": Writeback.SKIPPED, "writeback_error": GIVEN_UP})
-        )
+        tx.execute(lost.values({column.name: None, **given_up}))
     audit.record(tx, actor, "give_up_keys", counted(count, "secret key"), reason=reason)
     return count
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from app.callouts import fields
-from app.callouts.records import SEND_JOB
+from app.callouts.records import QUEUED, SEND_JOB
 from app.db import Row, Tx, among
 from app.db.schema import attempts, callouts
 from app.lanes import Lane
@@ -79,9 +79,12 @@ def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> dict[int, Send]:
 
 
 def next_request(tx: Tx, callout_id: int, unfixed: dict[str, str]) -> tuple[dict[str, str], str]:
-    """For a preview: the fields and the Idempotency-Key. `unfixed` is used if no fields are fixed."""
-    row = tx.execute(_TO_SEND, ids=[callout_id]).one()
-    send = _send(tx, row, json.loads(row.fields) if fields.are_fixed(tx, row) else unfixed)
+    """For a preview: the fields and the Idempotency-Key. `unfixed` are the fields as the org has them now."""
+    query = _TO_SEND.add_columns(callouts.c.state, callouts.c.unknowns)
+    row = tx.execute(query, ids=[callout_id]).one()
+    # A resend reads the values again, unless the API may have counted them.
+    stay_fixed = fields.are_fixed(tx, row) and (row.state in QUEUED or row.unknowns > 0)
+    send = _send(tx, row, json.loads(row.fields) if stay_fixed else unfixed)
     return send.fields, send.idempotency_key
 
 

@@ -14,7 +14,9 @@ from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import AgentSource, Source
 from app.core.errors import NotFound
 from app.core.ids import CaseId, UserId
+from app.core.reasons import NoKey
 from app.core.typed_times import Time, check_span
+from app.core.wording import in_words
 from app.db import Database, Tx, among, audit
 from app.db.paging import Page, page
 from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, attempts, callouts, jobs, users
@@ -116,7 +118,11 @@ class Attempt(BaseModel):
 
 
 class CalloutDetail(Callout):
-    fields: dict[str, str] | None = Field(description="The request, once fixed, if WORKFORCE_FIELDS is set")
+    fields: dict[str, str] | None = Field(
+        description="The request while it is fixed, if WORKFORCE_FIELDS is set"
+    )
+    reason_code: str | None = Field(description="What `reason` puts in words. It never changes its spelling")
+    no_key: NoKey | None = Field(description="Why no key is written to the Case")
     attempts: list[Attempt]
     forced: int = Field(description="Forced resends, made or under way. Cancelled ones do not count")
     shown: str = Field(description=DESCRIPTION)
@@ -127,6 +133,7 @@ ATTEMPT_COUNT: ColumnElement[int] = (
 )
 _CALLOUTS = select(
     *(callouts.c[name] for name in Callout.model_fields if name in callouts.c),
+    callouts.c.reason_detail,
     ATTEMPT_COUNT,
     select(users.c.name).where(users.c.id == callouts.c.agent_id).label("agent_name"),
     SENDING,
@@ -169,7 +176,9 @@ def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     position = audit.position(tx)
-    query = _CALLOUTS.add_columns(callouts.c.fields, callouts.c.forced).where(callouts.c.id == callout_id)
+    query = _CALLOUTS.add_columns(*callouts.c["fields", "forced", "no_key"]).where(
+        callouts.c.id == callout_id
+    )
     row = tx.execute(query).mappings().first()
     if row is None:
         raise NotFound(f"there is no callout {callout_id}")
@@ -180,6 +189,8 @@ def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     return CalloutDetail(
         **dict(_callout(tx.now, row)),
         fields=json.loads(row["fields"] or "null"),
+        reason_code=row["reason"],
+        no_key=row["no_key"],
         attempts=list(map(Attempt.model_validate, made.mappings())),
         forced=row["forced"],
         shown=str(Shown(position, summary(row["state"], row["agent_id"]))),
@@ -212,4 +223,6 @@ def _id(row: RowMapping) -> int:
 
 def _callout(now: datetime, row: RowMapping) -> Callout:
     waiting = row["job_id"] is not None and not row["sending"]
-    return Callout.model_validate({**row, "next_attempt_at": (row["due_at"] or now) if waiting else None})
+    next_attempt_at = (row["due_at"] or now) if waiting else None
+    reason = in_words(row["reason"], row["reason_detail"])
+    return Callout.model_validate({**row, "next_attempt_at": next_attempt_at, "reason": reason})

@@ -35,7 +35,6 @@ def list_callouts(
 ) -> None:
     """List callouts, newest first."""
     from app.callouts import views
-    from app.trigger.explain import in_words
 
     with opened() as service:
         matching, _ = Selection(state, case, agent, day, since, until).resolve(service)
@@ -55,7 +54,7 @@ def list_callouts(
             c.state,
             c.attempt_count,
             c.writeback,
-            in_words(c.reason),
+            c.reason,
         )
         for c in found.items
     ]
@@ -69,20 +68,20 @@ def list_callouts(
 def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = False) -> None:
     """Show a callout with its attempts. Given a Case's id or number, show its latest callout."""
     from app.callouts import views
-    from app.trigger.explain import in_words, stored_closures
+    from app.operations.explain import explain
+    from app.operations.known_case import KnownCase
 
     with opened() as service:
         callout_id = callout_id_of(service, reference)
         with service.db.read() as tx:
             callout = views.show_callout(tx, callout_id)
-            closures = stored_closures(tx, service.settings, callout.case_id)
+            closures = explain(tx, KnownCase.stored(tx, service.settings, callout.case_id))
     # A callout that was cancelled as the double of another has no closure of its own.
     own = next((closure for closure in closures if closure.callout_id == callout_id), None)
     if json:
         print_json({**dict(callout), "explanation": own and own.explanation, "advice": own and own.advice})
         return
-    shown = dict(callout) | {"reason": in_words(callout.reason)}
-    print_table((), [(name, value) for name, value in shown.items() if name != "attempts"])
+    print_table((), [(name, value) for name, value in callout if name != "attempts"])
     if own:
         print(f"\n{cell(own.explanation)}\n{cell(own.advice)}")
     if callout.attempts:

@@ -11,12 +11,13 @@ from app.cli.common import print_table
 from app.core.errors import RelayError
 from app.core.times import utcnow
 from app.monitoring import health
+from app.operations.explain import Outcome, explain
+from app.operations.known_case import KnownCase
 from app.reports import proof
 from app.reports.report import report, span_of
 from app.salesforce.sync import backfill
 from app.service import Service
 from app.simulator import Reply, Simulator
-from app.trigger.explain import Outcome, stored_closures
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ def _a_customer_closes(service: Service, sim: Simulator) -> None:
 
     def explanations() -> list[str]:
         with service.db.read() as tx:
-            closures = stored_closures(tx, service.settings, case_id)
+            closures = explain(tx, KnownCase.stored(tx, service.settings, case_id))
         return [closure.explanation for closure in closures if closure.outcome is Outcome.LEFT_OUT]
 
     print(f"  {_wait_for(explanations)[0]}")

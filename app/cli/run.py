@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+_OPTIONAL_RULES = """
+# Leave out a closure if the same agent closed the same Case within this many seconds.
+# CASERELAY_REPEAT_WINDOW=86400
+# Hold an agent's closures for an operator if there are more than this within an hour.
+# CASERELAY_HOLD_ABOVE=100
+"""
+
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 # Seconds between tries while start-up waits for the database.
 _RETRY = 0.5
@@ -54,6 +61,7 @@ def init(
             dict.fromkeys(("SALESFORCE_URL", "SALESFORCE_CLIENT_ID", "SALESFORCE_CLIENT_SECRET"), "")
         )
         following = "Fill in its empty settings, then run `caserelay doctor`."
+    text += _OPTIONAL_RULES
     try:
         create_private(Path(".env"), text)
     except FileExistsError:

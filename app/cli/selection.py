@@ -103,11 +103,13 @@ def callout_id_of(service: "Service", reference: str) -> int:
 
 
 def _why_none(service: "Service", reference: str, case_ids: list[str]) -> str:
+    from app.operations.explain import IF_IT_IS_CLOSED, explain
+    from app.operations.known_case import KnownCase
     from app.trigger.events import list_events
-    from app.trigger.explain import IF_IT_IS_CLOSED, stored_closures
 
     with service.db.read() as tx:
-        closures = [each for case_id in case_ids for each in stored_closures(tx, service.settings, case_id)]
+        cases = [KnownCase.stored(tx, service.settings, case_id) for case_id in case_ids]
+        closures = [each for case in cases for each in explain(tx, case)]
         events = [each for case_id in case_ids for each in list_events(tx, case_id, 1).items]
     if not closures and service.settings.salesforce_url:
         asked = service.preview(reference)

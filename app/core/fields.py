@@ -24,5 +24,10 @@ def parse_source(typed: str) -> str:
     return _SPELLINGS.get(source.lower(), source)
 
 
+def read_from_org(mapping: Mapping[str, str]) -> list[str]:
+    """The request's fields that no event has. Any of them may hold a name or an address."""
+    return [name for name, source in mapping.items() if source not in _IN_EVENTS]
+
+
 def needs_org(mapping: Mapping[str, str]) -> bool:
-    return any(source not in _IN_EVENTS for source in mapping.values())
+    return bool(read_from_org(mapping))

@@ -53,6 +53,11 @@ def in_zone(text: str, zone: tzinfo) -> str:
     return re.sub(r"\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", local, text)
 
 
+def day_and_time(moment: datetime, zone: tzinfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{local.day} {local:%B %Y at %H:%M:%S %Z}"
+
+
 def span(length: timedelta) -> str:
     """A length of time in its largest sensible unit, such as "3 h"."""
     seconds = max(0, round(length.total_seconds()))

@@ -142,7 +142,8 @@ callouts = Table(
     Column("agent_source", Text),
     Column("source", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("reason", Text),
+    Column("reason", Text),  # a code of app.core.reasons
+    Column("reason_detail", Text),  # such as the error, or who cancelled it
     Column("idempotency_key", Text, nullable=False),  # without its version
     Column("forced", Integer, nullable=False, server_default="0"),
     Column("failures", Integer, nullable=False, server_default="0"),
@@ -152,6 +153,7 @@ callouts = Table(
     Column("secret_key", Text),  # see app.core.sealing
     Column("writeback", Text),
     Column("writeback_error", Text),
+    Column("no_key", Text),  # why no key is written, as a code
     Column("written_at", Instant),
     Column("mirrored_state", Text),
     Column("mirrored_count", Integer),

@@ -23,6 +23,8 @@ class Shared:
     workforce_fields: dict[str, str]
     start_at: datetime | None
     case_filter: str | None
+    repeat_window: float | None
+    hold_above: int | None
     agent_user_types: tuple[str, ...]
     agent_field: str | None
     ignored_agents: tuple[str, ...]

@@ -4,9 +4,11 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import literal, select
 
 from app.callouts.records import KEY_REFUSED, State
+from app.core.reasons import Stopped
+from app.core.wording import in_words
 from app.db import Tx
 from app.db.schema import UNDELIVERED, callouts
 
@@ -27,15 +29,18 @@ class Cause(NamedTuple):
 def causes(tx: Tx) -> list[Cause]:
     """The commonest first."""
     queries = {
-        state.value: select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == state)
+        state.value: select(callouts.c.reason, callouts.c.reason_detail).where(
+            UNDELIVERED, callouts.c.state == state
+        )
         for state in (State.FAILED, State.HELD, State.RETRYING)
     }
-    queries[KEY] = select(callouts.c.writeback_error).where(*KEY_REFUSED)
+    queries[KEY] = select(literal(Stopped.ERROR.value), callouts.c.writeback_error).where(*KEY_REFUSED)
     found = []
     for kind, query in queries.items():
         groups: dict[str, Counter[str]] = defaultdict(Counter)
-        for reason, count in Counter(tx.execute(query.limit(SAMPLE)).scalars()).items():
-            groups[_PARTICULARS.sub("…", reason or "")][reason or ""] += count
+        for (code, detail), count in Counter(tx.execute(query.limit(SAMPLE))).items():
+            reason = in_words(code, detail) or ""
+            groups[_PARTICULARS.sub("…", reason)][reason] += count
         for general, reasons in groups.items():
             found.append(Cause(kind, general if len(reasons) > 1 else next(iter(reasons)), reasons.total()))
     return sorted(found, key=lambda cause: -cause.callouts)

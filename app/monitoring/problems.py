@@ -4,7 +4,7 @@ A stage that has work or errors, and no progress for ALERT_AFTER, is a problem w
 problems wait for an operator. Alert rules use the names, so they never change.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -16,12 +16,11 @@ from app.core.steps import NextStep, with_commands
 from app.core.times import iso, span
 from app.core.words import counted
 from app.db import DatabaseUnavailable, Tx, checkpoints, clock
-from app.monitoring import error_advice
+from app.monitoring import error_advice, held
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import LONG_FAILING, Stats
 from app.reports import missing
 from app.settings import Settings
-from app.trigger.explain import hold_words
 
 DATABASE = "database_down"
 NO_WORKER = "no_worker"
@@ -57,6 +56,7 @@ class Words(NamedTuple):
     summary: str
     guidance: str
     since: datetime | None = None
+    steps: Sequence[NextStep] = ()  # they come before the condition's own
 
 
 class Condition(NamedTuple):
@@ -69,13 +69,16 @@ class Condition(NamedTuple):
     is_grave: bool = False
 
     def problem(self, words: Words) -> Problem:
+        steps = [*words.steps, *self.steps]
         return Problem(
             name=self.name,
             stage=self.stage,
-            advice=with_commands(words.guidance, self.steps),
-            steps=list(self.steps),
+            summary=words.summary,
+            advice=with_commands(words.guidance, steps),
+            guidance=words.guidance,
+            steps=steps,
             is_grave=self.is_grave,
-            **words._asdict(),
+            since=words.since,
         )
 
 
@@ -198,10 +201,10 @@ def _failed(look: Look, _: Condition) -> Words | None:
 
 def _held(look: Look, _: Condition) -> Words | None:
     count = look.stats.callouts[State.HELD] - look.stats.awaiting_lookup
-    remedies = (f"Where {cause}: {advice}" for cause, advice in map(hold_words, look.stats.hold_reasons))
-    return (
-        Words(f"{counted(count, 'callout')} held for an operator.", " ".join(remedies)) if count > 0 else None
-    )
+    if count <= 0:
+        return None
+    told = held.tell(look.tx, count)
+    return Words(told.words, told.guidance, steps=told.steps)
 
 
 def _keys_refused(look: Look, _: Condition) -> Words | None:

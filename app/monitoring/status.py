@@ -11,13 +11,13 @@ from app.callouts import counters
 from app.callouts.records import KEY_NOT_FOUND, KEY_REFUSED, QUEUED, State, Writeback
 from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
+from app.core.reasons import PASSING_HOLDS, RULES, Held
+from app.core.wording import in_words
 from app.db import Row, Tx, checkpoints, clock, shared_settings
 from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, attempts, callouts, chains, events, lookups
 from app.lanes import Lane
 from app.queue import periodic, registry, store
 from app.settings import Settings
-from app.trigger.decisions import PASSING_HOLDS
-from app.trigger.diff import LEFT_OUT
 from app.workforce import breaker
 
 _SAMPLE = 5000
@@ -28,8 +28,9 @@ _LIVE = [source for source in Source if source is not Source.BACKFILL]
 # Lanes whose jobs need a plugin or an org, which a worker may lack.
 _OPTIONAL_LANES = (Lane.PERIODIC, Lane.BACKFILL_WALK, Lane.HOOKS, Lane.PLUGINS)
 _OWED = (*QUEUED, State.HELD, State.FAILED)
-# Some holds are looked up again and again. They stay a problem meanwhile, or its alert would come and go.
-_AWAITS_LOOKUP = callouts.c.case_id.in_(select(lookups.c.case_id)) & callouts.c.reason.not_in(PASSING_HOLDS)
+# Some holds outlast lookup after lookup. They stay a problem meanwhile, or its alert would come and go.
+_LASTING = (*PASSING_HOLDS, Held.TOO_MANY)
+_AWAITS_LOOKUP = callouts.c.case_id.in_(select(lookups.c.case_id)) & callouts.c.reason.not_in(_LASTING)
 _LAST_REFUSAL = select(callouts.c.writeback_error).where(*KEY_REFUSED).order_by(callouts.c.id.desc()).limit(1)
 _LAST_NOT_FOUND = select(callouts.c.id).where(*KEY_NOT_FOUND).order_by(callouts.c.id.desc()).limit(1)
 _LAST_SHAPE = (
@@ -120,7 +121,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         unclaimable_jobs={job.name: job.jobs for job in registry.unclaimable(tx, _OPTIONAL_LANES)},
         oldest_waiting_at=_oldest_waiting(tx),
         awaiting_lookup=count(_AWAITS_LOOKUP, callouts.c.state == State.HELD),
-        hold_reasons=_hold_reasons(tx) if states[State.HELD] else [],
+        hold_reasons=[str(in_words(*hold)) for hold in holds(tx)] if states[State.HELD] else [],
         cases_awaiting_lookup=tx.scalar(select(func.count(lookups.c.case_id.distinct()))),
         oldest_lookup_at=tx.scalar(select(lookups.c.created_at).order_by(lookups.c.id).limit(1)),
         not_an_agent={
@@ -151,13 +152,16 @@ def stats(tx: Tx, settings: Settings) -> Stats:
 
 def _described(callout: Row) -> str:
     case = callout.case_number or callout.case_id
-    return f"The first is callout {callout.id}, for Case {case}. Its last error: {callout.reason}."
+    return f"The first is callout {callout.id}, for Case {case}. Its last error: {callout.reason_detail}."
 
 
-def _hold_reasons(tx: Tx) -> list[str]:
-    held = select(callouts.c.reason).where(UNDELIVERED, callouts.c.state == State.HELD, ~_AWAITS_LOOKUP)
-    reasons = Counter(tx.execute(held.limit(_SAMPLE)).scalars())
-    return [reason for reason, _ in reasons.most_common() if reason]
+def holds(tx: Tx) -> list[tuple[str, str | None]]:
+    """The reasons and details of the callouts that are held for an operator, commonest first."""
+    held = select(callouts.c.reason, callouts.c.reason_detail).where(
+        UNDELIVERED, callouts.c.state == State.HELD, ~_AWAITS_LOOKUP
+    )
+    counts = Counter(tx.execute(held.limit(_SAMPLE)))
+    return [(reason, detail) for (reason, detail), _ in counts.most_common() if reason]
 
 
 def _oldest_waiting(tx: Tx) -> datetime | None:
@@ -190,7 +194,7 @@ def _never_pushed(tx: Tx, settings: Settings) -> int:
         .where(RECONCILED, callouts.c.created_at.between(settled - timedelta(hours=1), settled))
         .where(callouts.c.closed_at >= running_since.replace(microsecond=0))
         # The Flow is right not to send a closure that a rule leaves out.
-        .where(~func.coalesce(callouts.c.reason, "").startswith(LEFT_OUT))
+        .where(func.coalesce(callouts.c.reason, "").not_in(RULES))
         .order_by(callouts.c.created_at.desc())
         .limit(1000)
         .subquery()

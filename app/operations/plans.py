@@ -18,6 +18,7 @@ from app.callouts.views import Filter
 from app.chains.chains import ChainState
 from app.core.errors import RelayError
 from app.core.times import span
+from app.core.wording import in_words
 from app.core.words import counted, listed
 from app.db import Tx, among, audit
 from app.db.audit import AuditEntry
@@ -25,7 +26,6 @@ from app.db.schema import chains, lookups
 from app.db.shown import Shown
 from app.lanes import Lane
 from app.operations.standings import Counted, Standing, sort
-from app.trigger.explain import in_words
 
 # A bulk action does not force a callout again within this time.
 LATELY = timedelta(hours=1)
@@ -270,5 +270,7 @@ def _left_alone(
 
 
 def _holds(standings: Sequence[Standing]) -> str:
-    reasons = sorted({(in_words(each.held_for) or "").rstrip(".") for each in standings} - {""})
+    reasons = sorted(
+        {(in_words(each.held_for, each.held_detail) or "").rstrip(".") for each in standings} - {""}
+    )
     return f"Held because: {listed(reasons, 3)}." if reasons else ""

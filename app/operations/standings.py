@@ -27,6 +27,7 @@ class Standing(NamedTuple):
     sending: bool
     has_agent: bool
     held_for: str | None
+    held_detail: str | None
 
     @property
     def group(self) -> str:
@@ -46,6 +47,7 @@ _FACTS = select(
     SENDING,
     callouts.c.agent_id.is_not(None).label("has_agent"),
     case((callouts.c.state == State.HELD, callouts.c.reason)).label("held_for"),
+    case((callouts.c.state == State.HELD, callouts.c.reason_detail)).label("held_detail"),
     callouts.c.id,
 ).select_from(WITH_JOB)
 

@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, ColumnElement, Select, bindparam, case, exist
 
 from app.callouts.records import QUEUED, State
 from app.core.cases import Source
+from app.core.reasons import RULES, Held, Stopped, Why
 from app.db import Tx
 from app.db.schema import LEFT_OUT_NOTE, attempts, callouts, facts, lookups
 from app.reports.days import Day
@@ -17,8 +18,8 @@ from app.salesforce.client.org import in_batches
 from app.settings import Settings
 from app.trigger import store
 from app.trigger.decisions import LeftOut
-from app.trigger.diff import ASKING, LEFT_OUT, SAME_CLOSURE, Plan
-from app.trigger.facts import LONGEST_SAVE, Kind, Why
+from app.trigger.diff import Plan
+from app.trigger.facts import LONGEST_SAVE, Kind
 from app.trigger.policy import Policy
 from app.workforce.replies import Outcome
 
@@ -71,7 +72,7 @@ _IS_FORCED = callouts.c.forced > 0
 IS_DELIVERED = (
     (callouts.c.state == State.DELIVERED)
     | _IS_FORCED
-    | callouts.c.reason.is_not_distinct_from(f"{LEFT_OUT}{Why.ALREADY_SENT}")
+    | callouts.c.reason.is_not_distinct_from(Why.ALREADY_SENT.value)
 )
 
 
@@ -81,17 +82,17 @@ def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
     fate = case(
         (IS_DELIVERED & _is_late(tx, deadline), Fate.LATE.value),
         (IS_DELIVERED, Fate.DELIVERED.value),
-        ((state == State.CANCELLED) & reason.startswith(LEFT_OUT), Fate.IGNORED.value),
-        (state.in_(QUEUED) | (reason == ASKING), Fate.WAITING.value),
+        ((state == State.CANCELLED) & reason.in_(RULES), Fate.IGNORED.value),
+        (state.in_(QUEUED) | (reason == Held.ASKING), Fate.WAITING.value),
         else_=state,
     )
     unknown = select(func.count()).where(_OWN_ATTEMPT, attempts.c.outcome == Outcome.UNKNOWN)
     # Forced resends are meant to be counted again, so all of a callout's deliveries are taken for one.
     may_be_counted = unknown.scalar_subquery() + case((IS_DELIVERED, 1), else_=0)
     # A callout that was cancelled as the double of another is no closure of its own.
-    is_closure = reason.is_distinct_from(SAME_CLOSURE)
+    is_closure = reason.is_distinct_from(Stopped.SAME_CLOSURE.value)
     return select(
-        *(callouts.c[name] for name in ("case_id", "case_number", "closed_at", "reason")),
+        *(callouts.c[name] for name in ("case_id", "case_number", "closed_at", "reason", "reason_detail")),
         _credited().label("agent_id"),
         callouts.c.id.label("callout_id"),
         fate.label("fate"),
@@ -164,5 +165,5 @@ def _was_closed_before() -> ColumnElement[bool]:
         earlier.closed_at < callouts.c.closed_at,
         # Through `coalesce`, so that no planner takes the index of agents for that of Cases.
         func.coalesce(earlier.agent_id, "") == callouts.c.agent_id,
-        earlier.reason.is_distinct_from(SAME_CLOSURE),
+        earlier.reason.is_distinct_from(Stopped.SAME_CLOSURE.value),
     )

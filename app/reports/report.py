@@ -7,9 +7,12 @@ from enum import StrEnum
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel
+from sqlalchemy import RowMapping
 
 from app.core.errors import RelayError
+from app.core.reasons import RULES, Why
 from app.core.typed_times import check_span
+from app.core.wording import in_words
 from app.db import Tx
 from app.operations.agents import names_of
 from app.operations.search import numbers_of
@@ -18,8 +21,6 @@ from app.reports.days import ONE_DAY, Day
 from app.reports.fates import Fate, Line
 from app.reports.totals import IGNORED_FOR
 from app.settings import Settings
-from app.trigger.diff import rule_of
-from app.trigger.facts import Why
 
 LONGEST_SPAN = 3660
 
@@ -164,14 +165,20 @@ def report(
 def closures(tx: Tx, settings: Settings, day: Day, agent_id: str | None) -> list[Line]:
     """Each closure of the day, as far as it has not been pruned."""
     rows = tx.execute(fates.with_callout(tx, day, settings.deadline)).mappings().all()
-    every = [*map(Line.model_validate, rows), *fates.without_callout(tx, day, settings)]
+    every = [*map(_line, rows), *fates.without_callout(tx, day, settings)]
     lines = [line for line in every if agent_id in (None, line.agent_id)]
     names = names_of(tx, {line.agent_id for line in lines if line.agent_id})
     numbers = numbers_of(tx, {line.case_id for line in lines if not line.case_number})
     for line in lines:
         line.case_number = line.case_number or numbers.get(line.case_id)
-        line.agent_name, line.reason = names.get(line.agent_id or ""), rule_of(line.reason) or line.reason
+        line.agent_name = names.get(line.agent_id or "")
     return sorted(lines, key=lambda line: (line.closed_at, line.case_id))
+
+
+def _line(row: RowMapping) -> Line:
+    """A rule is given by its name, as in the totals, and any other reason in words."""
+    reason = row["reason"] if row["reason"] in RULES else in_words(row["reason"], row["reason_detail"])
+    return Line.model_validate({**row, "reason": reason})
 
 
 def label(name: str) -> str:

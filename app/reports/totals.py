@@ -16,6 +16,7 @@ from sqlalchemy import func, select, union_all
 
 from app.callouts.records import State
 from app.core.cases import Source
+from app.core.reasons import Why
 from app.db import Database, Tx, among
 from app.db.schema import FORCED, UNDELIVERED, callouts, report_days
 from app.queue.periodic import PeriodicJob
@@ -23,8 +24,6 @@ from app.reports import days, fates
 from app.reports.days import Day
 from app.reports.fates import Fate, in_day
 from app.settings import Settings
-from app.trigger.diff import rule_of
-from app.trigger.facts import Why
 
 # The prefix of the counts for each rule, as in "ignored:merged".
 IGNORED_FOR = "ignored:"
@@ -125,10 +124,9 @@ def _add(totals: dict[str, Counter[str]], line: Any, closures: int) -> None:
     """`line` is a `Line`, or a row with the same columns."""
     agent_id, names = line.agent_id or NO_AGENT, [str(line.fate)]
     if line.fate == Fate.IGNORED:
-        why = rule_of(line.reason) or line.reason
-        names.append(f"{IGNORED_FOR}{why}")
+        names.append(f"{IGNORED_FOR}{line.reason}")
         # Thousands of customers may close their own Cases. They get no totals of their own.
-        if why == Why.NOT_AN_AGENT:
+        if line.reason == Why.NOT_AN_AGENT:
             agent_id = NO_AGENT
     names += [name for mark, name in _MARKS.items() if getattr(line, mark)]
     for name in names:

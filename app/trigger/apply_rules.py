@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from app.callouts import fields, records
+from app.callouts import records
 from app.callouts.records import QUEUED, State
+from app.core.reasons import FIELD_HOLDS, Held
 from app.db import Database, Tx, clock
 from app.db.schema import UNDELIVERED, callouts
 from app.queue.periodic import PeriodicJob
 from app.settings import Settings
 from app.trigger import handler
-from app.trigger.decisions import IN_THE_FUTURE
 from app.trigger.handler import Answers
 
 _UNSENT = (
@@ -35,7 +35,7 @@ class ApplyRules(PeriodicJob):
         with self.db.read() as tx:
             after = tx.gate.rules_cursor
             if after is None:
-                has_come = callouts.c.reason == IN_THE_FUTURE, callouts.c.closed_at <= clock.org_now(tx)
+                has_come = callouts.c.reason == Held.IN_THE_FUTURE, callouts.c.closed_at <= clock.org_now(tx)
                 rows = tx.execute(_UNSENT.where(callouts.c.state == State.HELD, *has_come)).all()
             else:
                 rows = tx.execute(_UNSENT.where(callouts.c.id > after)).all()
@@ -43,7 +43,7 @@ class ApplyRules(PeriodicJob):
             return None
         with self.db.write() as tx:
             # What these were held or waited for may no longer be asked for. If it is, that is found again.
-            records.set_all(tx, [row.id for row in rows if fields.is_own_hold(row.reason)], reason=None)
+            records.set_all(tx, [row.id for row in rows if row.reason in FIELD_HOLDS], reason=None)
             records.stop_waiting_for_org(tx, {row.id: row.source for row in rows})
             self._decide(tx, {row.case_id for row in rows})
             if after is not None and tx.gate.rules_cursor == after:

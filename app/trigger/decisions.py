@@ -3,53 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import StrEnum
 from typing import NamedTuple
 
 from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
+from app.core.reasons import Held, Need, Why
 from app.trigger.closures import KnownClosure
-from app.trigger.facts import LONGEST_SAVE, Fact, Kind, Why
+from app.trigger.facts import LONGEST_SAVE, Fact, Kind
 from app.trigger.policy import Policy
 
 # Each user's type, or None for one that the org did not show. A user that is absent has not been asked for.
 UserTypes = Mapping[str, str | None]
-
-# Why a callout is held. Each says how to end it.
-NO_CLOSER = "the closer is unknown"
-NOT_IN_HISTORY = "the closer is unknown, and CaseHistory does not name one"
-UNDATED = "the Case was seen closed, but the org does not show when it was closed; resend it if it counts"
-IN_THE_FUTURE = "its closure time is in the future; check this host's clock, then resend or cancel it"
-HIDDEN_USER = (
-    "the org does not show its agent; give the integration user View All Users, "
-    "or set CASERELAY_AGENT_USER_TYPES=any, or resend it"
-)
-HIDDEN_CASE = (
-    "the org does not show the Case, so CASE_FILTER cannot judge it; "
-    "give the integration user View All on Case, or resend it"
-)
-LATER_RECEIPT = (
-    "the Case has a receipt for a later closure that this database did not send, so this one was "
-    "probably sent too; resend it if the API does not have it"
-)
-KEY_WITHOUT_RECEIPT = (
-    "it is from before this database's first start, and the Case already has a key; "
-    "resend it if the API does not have it"
-)
-KEY_REPLACED = (
-    "it is from before sending began, and a later closure's key hides whether it was sent then; "
-    "resend it if the API does not have it"
-)
-# Holds that may end by themselves, so the org is asked again.
-PASSING_HOLDS = (IN_THE_FUTURE, HIDDEN_USER, HIDDEN_CASE)
-
-
-class Need(StrEnum):
-    """What the org must be asked. These are reasons in the event log too."""
-
-    CASE = "case_unread"
-    FILTER = "filter_unjudged"
-    HISTORY = "history_unread"
-    USER = "user_unknown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +22,8 @@ class Send:
 
 @dataclass(frozen=True, slots=True)
 class Hold:
-    reason: str
+    reason: Held
+    detail: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +34,7 @@ class Wait:
 @dataclass(frozen=True, slots=True)
 class LeftOut:
     why: Why
-    subject: str | None = None  # the status or the user that it is for
+    subject: str | None = None  # the status, user or window that it is for
 
 
 Decision = Send | Hold | Wait | LeftOut
@@ -132,8 +96,7 @@ def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitte
     need = _need(closure, agent, given, wants_history) if policy.connected else None
     if need:
         return Wait(need)
-    doubt = _doubt(closure, agent, given)
-    return Hold(doubt) if doubt else Send()
+    return _doubt(closure, agent, given) or Send()
 
 
 def _was_left_out(closure: KnownClosure, why: Why, subject: str | None) -> bool:
@@ -218,26 +181,26 @@ def _is_unfiltered(closure: KnownClosure, policy: Policy) -> bool:
     return bool(policy.case_filter) and not closure.is_noted_for(Kind.PASSED, policy.filter_digest)
 
 
-def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> str | None:
+def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> Hold | None:
     """Why an operator must decide."""
     policy = given.policy
     if given.foreign_receipt and closure.at < given.foreign_receipt:
-        return LATER_RECEIPT
+        return Hold(Held.LATER_RECEIPT)
     if given.has_foreign_key and closure.at < policy.first_start:
-        return KEY_WITHOUT_RECEIPT
+        return Hold(Held.KEY_WITHOUT_RECEIPT)
     is_replaced = given.last_delivered and closure.at < min(given.last_delivered, policy.sending_began)
     if is_replaced and closure.source is Source.BACKFILL:
-        return KEY_REPLACED
+        return Hold(Held.KEY_REPLACED)
     if policy.is_in_the_future(closure.at):
-        return IN_THE_FUTURE
+        return Hold(Held.IN_THE_FUTURE)
     if _is_unfiltered(closure, policy):
-        return HIDDEN_CASE
+        return Hold(Held.HIDDEN_CASE)
     if agent.id is None and policy.agent_field:
-        return f"{policy.agent_field} names no user"
+        return Hold(Held.EMPTY_AGENT_FIELD, policy.agent_field)
     if agent.id is None:
-        return NOT_IN_HISTORY if closure.is_noted(Kind.HISTORY_READ) else NO_CLOSER
+        return Hold(Held.NOT_IN_HISTORY if closure.is_noted(Kind.HISTORY_READ) else Held.NO_CLOSER)
     if policy.connected and closure.is_only_sighted:
-        return UNDATED
+        return Hold(Held.UNDATED)
     if policy.agent_user_types is not None and given.users.get(agent.id) is None:
-        return HIDDEN_USER
+        return Hold(Held.HIDDEN_USER)
     return None

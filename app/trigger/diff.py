@@ -7,13 +7,11 @@ half and the other gets a new one. When two are merged, only a callout that is u
 from collections import defaultdict
 from dataclasses import dataclass
 
-from app.callouts import fields
 from app.callouts.records import QUEUED, State
 from app.core.cases import AgentSource, Source
+from app.core.reasons import FIELD_HOLDS, Held, Why
 from app.trigger.closures import KnownClosure, closures
 from app.trigger.decisions import (
-    LATER_RECEIPT,
-    NO_CLOSER,
     Agent,
     Circumstances,
     Decision,
@@ -25,19 +23,10 @@ from app.trigger.decisions import (
     agent_of,
     decide,
 )
-from app.trigger.facts import SAME_SAVE, Kind, Why
+from app.trigger.facts import SAME_SAVE, Kind
 from app.trigger.policy import Policy
+from app.trigger.repeats import Repeats
 from app.trigger.timeline import CalloutRow, Timeline
-
-ASKING = "its agent or a rule has changed, and the org is being asked"
-SAME_CLOSURE = "it turned out to be the same closure as another callout's"
-# A callout that a rule cancels has this before the rule's name as its reason.
-LEFT_OUT = "left out: "
-
-
-def rule_of(reason: str | None) -> str | None:
-    """The rule that cancelled a callout, if its reason names one."""
-    return reason.removeprefix(LEFT_OUT) if reason and reason.startswith(LEFT_OUT) else None
 
 
 @dataclass(slots=True, eq=False)
@@ -53,30 +42,63 @@ class Plan:
     # Further callouts of this closure, which are to be cancelled.
     surplus: list[CalloutRow]
 
+    @property
+    def can_be_backfilled(self) -> bool:
+        """Whether it has no callout, or one that a rule cancelled. A backfill judges these afresh."""
+        return self.decision is not None and (self.before is None or self.before.state == State.CANCELLED)
+
 
 def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
     found = closures(timeline.facts)
     owned = _callouts_by_closure(timeline, found)
     given = _circumstances(timeline, policy, users)
     has_new_receipt = any(fact.kind == Kind.RECEIPT for fact in timeline.new_facts)
+    repeats = _already_counted(timeline, found, policy)
     plans = []
     for closure in found:
         agent, callouts = agent_of(closure, policy), sorted(owned.get(closure, ()), key=_precedence)
         before = callouts[0] if callouts else None
         decision: Decision | None = None
         if before is None:
-            decision = decide(closure, agent, given, is_admitted=False)
+            decision = _unless_repeat(
+                decide(closure, agent, given, is_admitted=False), closure, agent, repeats
+            )
             after = _created(closure, agent, decision, timeline)
         else:
             after = _updated(before, closure, timeline)
             if not _is_final(before):
                 is_admitted = before.state != State.CANCELLED and closure.at >= before.closed_at
                 decision = decide(closure, agent, given, is_admitted)
+                if not (before.may_be_counted or before.by_operator):
+                    decision = _unless_repeat(decision, closure, agent, repeats)
                 after = _revised(after, agent, decision, has_new_receipt)
                 if before.state == State.CANCELLED != after.state and closure.source is Source.BACKFILL:
                     after = after._replace(source=Source.BACKFILL)
+        if after and after.state != State.CANCELLED:
+            repeats.add(after.agent_id, after.closed_at)
+        elif after and after.by_operator:
+            repeats.add_cancelled(after.agent_id, after.closed_at)
         plans.append(Plan(closure, agent, decision, before, after, list(filter(_is_unsent, callouts[1:]))))
     return plans
+
+
+def _already_counted(timeline: Timeline, found: list[KnownClosure], policy: Policy) -> Repeats:
+    """These make even an earlier closure a repeat."""
+    repeats = Repeats(policy.repeat_window)
+    for callout in timeline.callouts:
+        if callout.may_be_counted and callout.state != State.CANCELLED:
+            repeats.add(callout.agent_id, callout.closed_at)
+    for closure in found:
+        if closure.has_receipt:
+            repeats.add(agent_of(closure, policy).id, closure.at.replace(microsecond=0))
+    return repeats
+
+
+def _unless_repeat(decision: Decision, closure: KnownClosure, agent: Agent, repeats: Repeats) -> Decision:
+    """While a closure waits for the org, its agent is a guess."""
+    if isinstance(decision, Send | Hold) and agent.id:
+        return repeats.verdict(closure, agent.id) or decision
+    return decision
 
 
 def _callouts_by_closure(
@@ -138,18 +160,20 @@ def _created(
 ) -> CalloutRow | None:
     if not isinstance(decision, Send | Hold):
         return None
-    state, reason = (State.HELD, decision.reason) if isinstance(decision, Hold) else (State.PENDING, None)
     closed_at = closure.at.replace(microsecond=0)
-    return CalloutRow(
+    created = CalloutRow(
         None,
-        state,
-        reason,
+        State.PENDING,
+        None,
         closed_at,
         timeline.case_number,
         agent.id,
         agent.source,
         closure.source,
         agent.fact,
+    )
+    return (
+        created.moved(State.HELD, decision.reason, decision.detail) if isinstance(decision, Hold) else created
     )
 
 
@@ -169,7 +193,7 @@ def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_rece
 
     has_new_agent = callout.agent_id != agent_before
 
-    is_sent_already = decision in (LeftOut(Why.ALREADY_SENT), Hold(LATER_RECEIPT))
+    is_sent_already = decision in (LeftOut(Why.ALREADY_SENT), Hold(Held.LATER_RECEIPT))
     if callout.by_operator:
         # An operator outranks every rule, but could not know of a receipt that has only now been read.
         yields_to_receipt = is_sent_already and has_new_receipt and not callout.forced
@@ -181,20 +205,23 @@ def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_rece
 
     match decision:
         case LeftOut(why):
-            return callout._replace(state=State.CANCELLED, reason=f"{LEFT_OUT}{why}")
-        case Hold(reason):
-            return callout._replace(state=State.HELD, reason=reason)
+            return callout.moved(State.CANCELLED, why)
+        case _ if callout.reason == Held.TOO_MANY and not is_sent_already:
+            # Only an operator releases it, so no hold that could end by itself takes its place.
+            return callout
+        case Hold(reason, detail):
+            return callout.moved(State.HELD, reason, detail)
         case Wait() if callout.state in QUEUED or (has_new_agent and callout.state != State.CANCELLED):
-            return callout._replace(state=State.HELD, reason=ASKING)
-        case Send() if fields.is_own_hold(callout.reason) and not has_new_agent:
+            return callout.moved(State.HELD, Held.ASKING)
+        case Send() if callout.reason in FIELD_HOLDS and not has_new_agent:
             return callout
         case Send() if callout.state in (State.HELD, State.CANCELLED):
-            return callout._replace(state=State.PENDING, reason=None)
+            return callout.moved(State.PENDING)
     return callout
 
 
 def _as_operator_wants(callout: CalloutRow, had_agent: bool) -> CalloutRow:
     """It is sent, as soon as it has an agent."""
     if callout.agent_id is None:
-        return callout._replace(state=State.HELD, reason=NO_CLOSER)
-    return callout if had_agent else callout._replace(state=State.PENDING, reason=None)
+        return callout.moved(State.HELD, Held.NO_CLOSER)
+    return callout if had_agent else callout.moved(State.PENDING)

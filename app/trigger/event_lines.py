@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from app.callouts.records import State
 from app.core.cases import PUSHED, CaseChange, Source
+from app.core.reasons import Note
 from app.trigger.decisions import LeftOut, Wait
 from app.trigger.diff import Plan
-from app.trigger.events import Note, Verdict
+from app.trigger.events import Verdict
 from app.trigger.facts import Fact, Kind
 from app.trigger.policy import Policy
 from app.trigger.rules import Ignored, Overflow, Ruling, Unclear

@@ -67,28 +67,7 @@ class Fact(NamedTuple):
     merged: bool | None = None
     # The save that these values are from. None if the event had no time.
     seen_at: datetime | None = None
-    # For LEFT_OUT: why, and the status or user that it was for. For PASSED and FILTERED: the filter's digest.
-    # For CASE_READ, and beside `credited`: the name of AGENT_FIELD.
+    # For LEFT_OUT: why, and the status, user or window that it was for. For PASSED and FILTERED: the filter's
+    # digest. For CASE_READ, and beside `credited`: the name of AGENT_FIELD.
     reason: str | None = None
     subject: str | None = None
-
-
-class Why(StrEnum):
-    """Reasons to ignore a change or to leave a closure out. They are stable, and stand in the event log."""
-
-    OPEN = "open"
-    ALREADY_CLOSED = "already_closed"
-    NO_STATUS_CHANGE = "no_status_change"
-    DELETED = "deleted"
-    UNDELETED = "undeleted"
-    OTHER_OBJECT = "other_object"
-
-    MERGED = "merged"
-    IGNORED_STATUS = "ignored_status"
-    IGNORED_AGENT = "ignored_agent"
-    NOT_AN_AGENT = "not_an_agent"
-    FILTERED = "filtered"
-    TOO_OLD = "too_old"
-    ALREADY_SENT = "already_sent"
-    HAS_KEY = "has_key"
-    SELFTEST = "selftest"

@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from app.callouts import counters
 from app.core.cases import FROM_ORG, PUSHED, CaseChange
+from app.core.reasons import Why
 from app.db import Database, Tx
 from app.db.schema import events
 from app.lanes import Lane
 from app.queue import store as queue
 from app.settings import Settings
-from app.trigger import lookups, refusals, store
+from app.trigger import lookups, mass_closes, refusals, store
 from app.trigger.decisions import LeftOut, UserTypes, Wait
 from app.trigger.diff import Plan, diff
 from app.trigger.event_lines import EventLines, Judged
 from app.trigger.events import Verdict
-from app.trigger.facts import Fact, Kind, Why
+from app.trigger.facts import Fact, Kind
 from app.trigger.lookups import Lookup
 from app.trigger.policy import Policy
 from app.trigger.rules import Overflow, Unclear, judge, other_facts
@@ -80,6 +81,7 @@ def record(
 
     users = store.user_types(tx, timelines.values(), policy)
     plans = {case_id: diff(timeline, policy, users) for case_id, timeline in timelines.items()}
+    too_many = mass_closes.hold_planned(tx, [plan for of_case in plans.values() for plan in of_case])
     newly_left_out = [
         plan for case_id in plans for plan in _note_verdicts(timelines[case_id], plans[case_id])
     ]
@@ -89,6 +91,7 @@ def record(
         _drop_late_copies(timeline, plans[case_id])
 
     store.save(tx, settings, policy, timelines, plans)
+    mass_closes.hold_stored(tx, too_many)
     tx.insert(events, log.finish())
     _note_intake(tx, changes, verdicts)
     _ask_the_org(tx, policy, judged, plans)

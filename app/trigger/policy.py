@@ -32,6 +32,7 @@ class Policy:
     # In lower case. None if every user is an agent.
     agent_user_types: frozenset[str] | None = None
     case_filter: str | None = None
+    repeat_window: float | None = None
     first_start: datetime = EPOCH
     start_at: datetime = EPOCH
     gap_end: datetime = EPOCH
@@ -61,6 +62,7 @@ class Policy:
             ignored_agents=frozenset(shared.ignored_agents),
             agent_user_types=user_types if connected and "any" not in user_types else None,
             case_filter=shared.case_filter,
+            repeat_window=shared.repeat_window,
             first_start=_first_start(tx),
             start_at=shared.start_at or EPOCH,
             gap_end=tx.gate.gap_ended_at - skew if tx.gate.gap_ended_at else EPOCH,

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Source
 from app.core.ids import USER, as_id
 from app.core.org_names import OrgNames
+from app.core.reasons import Why
 from app.intake.records import BadField, time_field
-from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Fact, Kind, Why
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Fact, Kind
 from app.trigger.policy import Policy
 
 _UNPREFIXED = OrgNames("")

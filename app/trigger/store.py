@@ -8,11 +8,12 @@ from sqlalchemy import delete, exists, select
 from app.callouts import records, results
 from app.callouts.records import State
 from app.core.cases import Source
+from app.core.reasons import Stopped
 from app.db import Tx, among
 from app.db.schema import attempts, callouts, facts, users
 from app.settings import Settings
 from app.trigger.closures import KnownClosure
-from app.trigger.diff import SAME_CLOSURE, Plan, diff
+from app.trigger.diff import Plan, diff
 from app.trigger.facts import Fact
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow, Timeline
@@ -27,7 +28,15 @@ _COLUMNS = ("id", "state", "reason", "closed_at", "case_number", "agent_id", "ag
 _CALLOUTS = select(
     *(
         callouts.c[name]
-        for name in (*_COLUMNS, "case_id", "fact", "by_operator", "forced", "idempotency_key")
+        for name in (
+            *_COLUMNS,
+            "case_id",
+            "fact",
+            "by_operator",
+            "forced",
+            "reason_detail",
+            "idempotency_key",
+        )
     ),
     select(attempts.c.fact)
     .where(_OWN_ATTEMPT, _COUNTED | attempts.c.outcome.is_(None))
@@ -52,7 +61,14 @@ def load(tx: Tx, case_ids: Collection[str]) -> dict[str, Timeline]:
     for row in tx.execute(_CALLOUTS, case_ids=known).all() if known else ():
         timeline = timelines[row.case_id]
         fact_of = numbered.get((row.case_id, row.fact)), numbered.get((row.case_id, row.sent_fact))
-        stored: Any = (*row[: len(_COLUMNS)], *fact_of, row.is_counted, row.by_operator, row.forced)
+        stored: Any = (
+            *row[: len(_COLUMNS)],
+            *fact_of,
+            row.is_counted,
+            row.by_operator,
+            row.forced,
+            row.reason_detail,
+        )
         timeline.callouts.append(CalloutRow(*stored))
         timeline.idempotency_keys.add(row.idempotency_key)
         timeline.case_number = timeline.case_number or row.case_number
@@ -100,7 +116,8 @@ def save(
                 created.append(_new_row(settings, timeline, plan, plan.after) | checked)
             elif plan.after and plan.before and plan.after != plan.before:
                 revised.append((timeline, plan.before, plan.after))
-            records.withdraw(tx, [each.id for each in plan.surplus if each.id], State.CANCELLED, SAME_CLOSURE)
+            surplus = [each.id for each in plan.surplus if each.id]
+            records.withdraw(tx, surplus, State.CANCELLED, Stopped.SAME_CLOSURE)
     _revise(tx, revised)
     records.create(tx, created, announce=bool(settings.plugins))
 
@@ -122,6 +139,7 @@ def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
     return {
         "state": callout.state,
         "reason": callout.reason,
+        "reason_detail": callout.reason_detail,
         "closed_at": callout.closed_at,
         "case_number": callout.case_number,
         "agent_id": callout.agent_id,

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from app.callouts.records import State
 from app.core.cases import FROM_ORG
+from app.trigger.closures import KnownClosure
 from app.trigger.facts import Fact, Kind
 
 
@@ -26,10 +27,18 @@ class CalloutRow(NamedTuple):
     is_counted: bool = False
     by_operator: bool = False
     forced: int = 0
+    reason_detail: str | None = None
 
     @property
     def was_delivered(self) -> bool:
         return self.state == State.DELIVERED or self.forced > 0
+
+    @property
+    def may_be_counted(self) -> bool:
+        return self.is_counted or self.was_delivered or self.sent_fact is not None
+
+    def moved(self, state: State, reason: str | None = None, detail: str | None = None) -> Self:
+        return self._replace(state=state, reason=reason, reason_detail=detail)
 
 
 @dataclass(slots=True)
@@ -61,6 +70,13 @@ class Timeline:
         number = self.facts.pop(fact, None)
         if number is not None:
             self.withdrawn[fact] = number
+
+    def backfill(self, closure: KnownClosure, filter_digest: str) -> None:
+        """Take back what the rules said of a closure. The same filter is not asked a second time."""
+        for note in closure.notes:
+            if note.kind == Kind.LEFT_OUT or (note.kind == Kind.FILTERED and note.subject != filter_digest):
+                self.withdraw(note)
+        self.add(Fact(Kind.BACKFILLED, closure.at))
 
     def _is_own_work(self, fact: Fact) -> bool:
         """Reconcile reads each Case again after its write-back. Storing that would triple the facts."""

@@ -7,6 +7,7 @@ from hashlib import sha256
 import httpx
 
 from app.core.errors import RelayError
+from app.core.fields import read_from_org
 from app.core.redaction import Redactor
 from app.settings import PREFIX, Settings
 from app.workforce.endpoint import BROKE, HEADERS, Endpoint, NoResponse, Response, basic_authorization
@@ -17,6 +18,8 @@ from app.workforce.tls import CHECK_CERTIFICATE, tls_context
 _BOUNDARY = "caserelay-form-boundary"
 # What a proxy or a gateway answers when it does not reach the API.
 _NOT_REACHED = (407, 502, 503, 504)
+# A shorter value would be found in a reply by chance.
+_SHORTEST_MASKED = 4
 
 
 class Workforce:
@@ -27,6 +30,7 @@ class Workforce:
     ) -> None:
         self._encoding, self._redact = settings.workforce_encoding, redact
         self._rules = ReplyRules(settings.workforce_key_field, settings.workforce_success)
+        self._personal = read_from_org(settings.workforce_fields)
         url, tls = httpx.URL(str(settings.workforce_url)), tls_context(settings)
         self._endpoint = Endpoint(url, tls, settings.workforce_timeout)
         self._login = Login(settings, tls, redact, clock) if settings.workforce_token_url else None
@@ -37,10 +41,12 @@ class Workforce:
 
     async def post(self, fields: dict[str, str], idempotency_key: str) -> Reply:
         began = time.monotonic()
+        # A reply is kept for longer than the request's values are, and an error may quote them.
+        personal = [fields[name] for name in self._personal if len(fields.get(name, "")) >= _SHORTEST_MASKED]
         try:
             response = await self._send(self._request(fields, idempotency_key))
             reply = read_reply(
-                response.status, response.body, response.retry_after, self._redact, self._rules
+                response.status, response.body, response.retry_after, self._redact, self._rules, personal
             )
         except LoginFailed as error:
             reply = Reply(Outcome.ERROR, str(error))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -64,14 +65,20 @@ class Reply:
 
 
 def read_reply(
-    status: int, body: bytes, retry_after: str | None, redact: Redactor, rules: ReplyRules
+    status: int,
+    body: bytes,
+    retry_after: str | None,
+    redact: Redactor,
+    rules: ReplyRules,
+    personal: Sequence[str] = (),
 ) -> Reply:
+    """`personal` are values to mask, as the key is."""
     text = body.decode(json.detect_encoding(body), errors="replace").strip()
     answer = _parse(text)
     says_success = _TRUTH.get(str(_member(answer, "success")).strip().lower())
     secret_key = _secret_key(answer, rules.key_field)
     if not 200 <= status < 300 or (says_success is False and rules.success == "body"):
-        return _failure(status, text, answer, secret_key, retry_after, redact)
+        return _failure(status, text, answer, [secret_key or "", *personal], retry_after, redact)
 
     # A key may be anywhere in this reply, so none of its values is shown.
     shape = _shape_text(text, answer)
@@ -86,13 +93,13 @@ def find_key(text: str, key_field: str | None) -> str | None:
 
 
 def _failure(
-    status: int, text: str, answer: Any, secret_key: str | None, retry_after: str | None, redact: Redactor
+    status: int, text: str, answer: Any, masked: list[str], retry_after: str | None, redact: Redactor
 ) -> Reply:
     is_object = isinstance(answer, dict)
     if is_object:
         # Serialise the JSON again, so that the secret key is escaped in a way that the redactor recognises.
         text = json.dumps(answer, ensure_ascii=False)
-    secrets = (secret_key or "", *labelled_keys(text))
+    secrets = (*masked, *labelled_keys(text))
     # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
     response = redact(text if is_object else mask_after_label(text), *secrets)
     known = _meaning(status, text)

@@ -31,6 +31,8 @@ def _voids() -> None:
     op.create_index(
         "callouts_voided", "callouts", ["closed_at"], sqlite_where=voided, postgresql_where=voided
     )
+    _reason_codes()
+    _personal_data()
 
 
 def _takeover() -> None:
@@ -52,7 +54,8 @@ def _takeover() -> None:
     long_ago = f"{_now()} - {_day()}"
     op.execute(
         "INSERT INTO workers (id, job_names, settings, lease, beats, beat_at, alive_since)"
-        f" SELECT worker, '[]', '{{}}', 0, 0, {long_ago}, {long_ago} FROM jobs WHERE claim IS NOT NULL LIMIT 1"
+        f" SELECT worker, '[]', '{{}}', 0, 0, {long_ago}, {long_ago}"
+        " FROM jobs WHERE claim IS NOT NULL LIMIT 1"
     )
 
 
@@ -260,6 +263,108 @@ def _unrecorded_closures_become_facts() -> None:
             ), closed_at, {values}
             FROM unrecorded_closures WHERE {which}"""
         )
+
+
+_IF_MISSING = "; resend it if the API does not have it"
+_BUDGET_SPENT = (
+    "the outcome of 5 attempts is unknown, so the API may have counted it; ask its owners before you resend"
+)
+# The sentences that were stored as reasons. {} is what becomes the detail.
+_REASONS = {
+    "no_closer": "the closer is unknown",
+    "not_in_history": "the closer is unknown, and CaseHistory does not name one",
+    "empty_agent_field": "{} names no user",
+    "undated": "the Case was seen closed, but the org does not show when it was closed; "
+    "resend it if it counts",
+    "in_the_future": "its closure time is in the future; check this host's clock, then resend or cancel it",
+    "hidden_user": "the org does not show its agent; give the integration user View All Users, "
+    "or set CASERELAY_AGENT_USER_TYPES=any, or resend it",
+    "hidden_case": "the org does not show the Case, so CASE_FILTER cannot judge it; "
+    "give the integration user View All on Case, or resend it",
+    "hidden_fields": "the org does not show the Case, so its fields cannot be read; "
+    "give the integration user View All on Case, or resend it with them empty",
+    "empty_user_field": "its agent's {} is empty or hidden; fill it in on the user, then resend it",
+    "later_receipt": "the Case has a receipt for a later closure that this database did not send, "
+    f"so this one was probably sent too{_IF_MISSING}",
+    "key_without_receipt": "it is from before this database's first start, "
+    f"and the Case already has a key{_IF_MISSING}",
+    "asking": "its agent has changed, and the org is being asked",
+    "budget_spent": f"{_BUDGET_SPENT}. The last: {{}}",
+    "by_operator": "cancelled by {}",
+    "same_closure": "it turned out to be the same closure as another callout's",
+}
+
+
+def _reason_codes() -> None:
+    """A sentence that has no code is kept whole, as the detail."""
+    op.add_column("callouts", sa.Column("reason_detail", sa.Text))
+    op.add_column("callouts", sa.Column("no_key", sa.Text))
+    query = "SELECT id, state, reason FROM callouts WHERE state <> 'delivered' AND reason IS NOT NULL"
+    coded = [{"id": row.id, **_coded(row.state, row.reason)} for row in op.get_bind().execute(sa.text(query))]
+    if coded:
+        update = "UPDATE callouts SET reason = :code, reason_detail = :detail WHERE id = :id"
+        op.get_bind().execute(sa.text(update), coded)
+    op.execute(
+        "UPDATE callouts SET no_key = CASE WHEN writeback_error LIKE 'it was given up%' THEN 'given_up'"
+        " ELSE 'later_closure' END WHERE writeback = 'skipped'"
+    )
+
+
+def _coded(state: str, reason: str) -> dict[str, str | None]:
+    if reason.startswith("left out: "):
+        return {"code": reason.removeprefix("left out: "), "detail": None}
+    if reason == _BUDGET_SPENT:
+        return {"code": "budget_spent", "detail": None}
+    if state in ("retrying", "failed") and not reason.startswith(_BUDGET_SPENT):
+        return {"code": "error", "detail": reason}
+    for code, sentence in _REASONS.items():
+        before, has_detail, after = sentence.partition("{}")
+        if reason == sentence:
+            return {"code": code, "detail": None}
+        if has_detail and reason.startswith(before) and reason.endswith(after):
+            return {"code": code, "detail": reason.removeprefix(before).removesuffix(after)}
+    return {"code": "other", "detail": reason}
+
+
+def _personal_data() -> None:
+    """Erase the mapped values of finished callouts, also where the API's errors quoted them."""
+    is_finished = (
+        "fields IS NOT NULL AND (state = 'delivered' OR (state = 'cancelled' AND NOT EXISTS (SELECT 1"
+        " FROM attempts WHERE callout_id = callouts.id AND (outcome IS NULL OR outcome = 'unknown'))))"
+    )
+    quoting = (
+        "SELECT id, number, case_id, case_number, a.agent_id, fields, error, response"
+        " FROM attempts a JOIN callouts ON id = callout_id WHERE error IS NOT NULL AND fields IS NOT NULL"
+    )
+    masked = [
+        {
+            "id": row.id,
+            "number": row.number,
+            "error": _masked(row.error, row),
+            "reply": _masked(row.response, row),
+        }
+        for row in op.get_bind().execute(sa.text(quoting))
+    ]
+    if masked:
+        update = (
+            "UPDATE attempts SET error = :error, response = :reply"
+            " WHERE callout_id = :id AND number = :number"
+        )
+        op.get_bind().execute(sa.text(update), masked)
+    op.execute(f"UPDATE callouts SET fields = NULL, fields_for = NULL WHERE {is_finished}")
+    # The next reading then takes in what has changed of users who are not agents.
+    op.execute("DELETE FROM checkpoints WHERE name = 'users_read'")
+
+
+def _masked(text: str | None, attempt: sa.Row[Any]) -> str | None:
+    values = set(json.loads(attempt.fields).values()) - {
+        attempt.case_id,
+        attempt.case_number,
+        attempt.agent_id,
+    }
+    for value in sorted((value for value in values if len(value) >= 4), key=len, reverse=True):
+        text = text and text.replace(value, "***")
+    return text
 
 
 def _now() -> str:

@@ -73,8 +73,8 @@ def read_values(org: Org, mapping: Mapping[str, str], wanted: Sequence[Wanted]) 
 def _release(tx: Tx, mapping: Mapping[str, str], found: Mapping[Row, Values]) -> None:
     fixed = []
     for row, values in found.items():
-        if reason := why_held(mapping, values, row.by_operator):
-            records.withdraw(tx, [row.id], State.HELD, reason)
+        if hold := why_held(mapping, values, row.by_operator):
+            records.withdraw(tx, [row.id], State.HELD, *hold)
         else:
             fixed.append(as_row(row.id, row.agent_id, mapping, values))
     tx.update(callouts, fixed)

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from app.callouts.records import State
 from app.core.cases import PUSHED, AgentSource, CaseChange, Source
+from app.core.reasons import Need
 from app.db import Database, Tx
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
@@ -19,7 +19,7 @@ from app.salesforce.sync import users
 from app.salesforce.sync.users import User
 from app.settings import Settings
 from app.trigger import handler, store
-from app.trigger.decisions import Need, Wait
+from app.trigger.decisions import Wait
 from app.trigger.diff import Plan, diff
 from app.trigger.facts import LONGEST_SAVE, Fact, Kind
 from app.trigger.handler import Answers
@@ -135,17 +135,11 @@ def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
 def _judge_afresh(inquiry: Inquiry, timeline: Timeline, plan: Plan) -> bool:
     """A backfill takes back what the rules said of each closure in its span. Returns whether it did now."""
     closure, key = plan.closure, (timeline.case_id, plan.closure.at)
-    is_left_out = plan.decision is not None and (plan.before is None or plan.before.state == State.CANCELLED)
     is_in_span = inquiry.backfill and inquiry.backfill[0] <= closure.at < inquiry.backfill[1]
-    if not (is_left_out and is_in_span) or key in inquiry.afresh:
+    if not (plan.can_be_backfilled and is_in_span) or key in inquiry.afresh:
         return False
     inquiry.afresh.add(key)
-    for note in closure.notes:
-        # The same filter is not asked a second time.
-        is_other_filter = note.kind == Kind.FILTERED and note.subject != inquiry.policy.filter_digest
-        if is_other_filter or note.kind == Kind.LEFT_OUT:
-            timeline.withdraw(note)
-    timeline.add(Fact(Kind.BACKFILLED, closure.at))
+    timeline.backfill(closure, inquiry.policy.filter_digest)
     return True
 
 

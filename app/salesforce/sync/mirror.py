@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 
 from app.callouts.records import State, mirror_again
 from app.core.times import iso
+from app.core.wording import in_words
 from app.db import Database, Row, Tx, among, checkpoints
 from app.db.schema import MIRROR_BEHIND, attempts, callouts, lookups
 from app.logs import log
@@ -25,7 +26,8 @@ _CASE_GONE = ("ENTITY_IS_DELETED", "INVALID_CROSS_REFERENCE_KEY")
 _LAST = attempts.alias()
 _BEHIND = (
     select(
-        *(callouts.c[name] for name in ("id", "case_id", "idempotency_key", "state", "agent_id", "reason")),
+        *(callouts.c[name] for name in ("id", "case_id", "idempotency_key", "state", "agent_id")),
+        *callouts.c["reason", "reason_detail"],
         callouts.c.mirrored_state,
         (callouts.c.failures + callouts.c.forced).label("changes"),
         *(attempts.c[name] for name in ("number", "started_at", "status_code")),
@@ -123,6 +125,7 @@ def error_text(text: str) -> str:
 
 
 def _record(row: Row) -> Record:
+    reason = in_words(row.reason, row.reason_detail)
     # Do not overwrite an agent that an admin may have typed, unless ours has changed or was sent.
     agent = {} if row.mirrored_state and row.state != State.DELIVERED else {"Agent_Id__c": row.agent_id}
     return {
@@ -133,5 +136,5 @@ def _record(row: Row) -> Record:
         "Attempts__c": row.number or 0,
         "Last_Attempt_At__c": row.started_at and iso(row.started_at),
         "Last_Status_Code__c": row.status_code,
-        "Last_Error__c": row.reason and error_text(row.reason),
+        "Last_Error__c": reason and error_text(reason),
     }

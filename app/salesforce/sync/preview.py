@@ -1,7 +1,5 @@
 """Would this Case be sent, why, and with what request? It only reads, from the database and from the org."""
 
-from dataclasses import replace
-
 from pydantic import BaseModel, Field
 
 from app.callouts.fields import own_values, request, why_held
@@ -9,8 +7,11 @@ from app.callouts.records import State
 from app.callouts.send import next_request
 from app.core.cases import CaseChange, Source
 from app.core.errors import NotFound, RelayError
+from app.core.wording import in_words
 from app.db import Database, Tx
 from app.db.shared_values import Shared
+from app.operations.explain import Explained, explain
+from app.operations.known_case import KnownCase, Person, user_ids
 from app.operations.search import find_cases, spellings
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
@@ -18,12 +19,10 @@ from app.salesforce.sync import users
 from app.salesforce.sync.fields import Wanted, read_values
 from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
-from app.trigger import explain, handler, lookups, store
-from app.trigger.decisions import LeftOut
+from app.trigger import lookups, mass_closes, store
+from app.trigger.decisions import Hold, LeftOut, Send
 from app.trigger.diff import Plan
-from app.trigger.explain import Explained, Explainer, Outcome, Person, hold_words
-from app.trigger.facts import SAME_SAVE, Why
-from app.trigger.policy import Policy
+from app.trigger.facts import SAME_SAVE
 from app.trigger.timeline import Timeline
 
 
@@ -49,6 +48,10 @@ class Preview(BaseModel):
     closures: list[Previewed] = []
 
 
+class OrgNotAsked(RelayError):
+    """Only the org could say which Case a number means, and it gave no answer."""
+
+
 class _FilterRefused(RelayError):
     pass
 
@@ -72,13 +75,16 @@ def preview(db: Database, settings: Settings, cases: Cases | None, reference: st
     else:
         try:
             record = _read(db, cases, found)
-            _explain_with_org(db, cases, found, record)
+            case = _ask_the_org(db, cases, found, record)
+            _add_closures(db, settings, cases, found, case)
             return found
         except _FilterRefused as error:
             found.problem = str(error)
         except OrgError as error:
             found.problem = f"The org could not be asked ({error}). Run `caserelay doctor`."
-    _explain_without_org(db, settings, found, record)
+    with db.read() as tx:
+        case = KnownCase.stored(tx, settings, found.case_id, record)
+    _add_closures(db, settings, None, found, case)
     return found
 
 
@@ -86,7 +92,13 @@ def _case_id(db: Database, cases: Cases | None, reference: str) -> str:
     with db.read() as tx:
         case_ids = find_cases(tx, [reference])[reference]
     if not case_ids and cases:
-        case_ids = set(filter(None, [cases.id_by_number(spellings(reference))]))
+        try:
+            case_ids = set(filter(None, [cases.id_by_number(spellings(reference))]))
+        except OrgError as error:
+            raise OrgNotAsked(
+                f"no event has carried the number {reference!r}, and the org could not be asked ({error}); "
+                "try again later, or try the Case's id or its URL"
+            ) from None
     if len(case_ids) > 1:
         raise RelayError(f"several Cases have that number; give one of {', '.join(sorted(case_ids))}")
     if not case_ids:
@@ -111,37 +123,22 @@ def _read(db: Database, cases: Cases, found: Preview) -> CaseChange | None:
     return record
 
 
-def _explain_with_org(db: Database, cases: Cases, found: Preview, record: CaseChange | None) -> None:
+def _ask_the_org(db: Database, cases: Cases, found: Preview, record: CaseChange | None) -> KnownCase:
     case_id, settings = found.case_id, cases.org.settings
     if record and settings.case_filter:
         verb = "matches" if _matches(cases, case_id, settings.case_filter) else "does not match"
         found.notes.append(f"As it is now, the Case {verb} CASERELAY_CASE_FILTER.")
-    with_history = [case_id] if record else []
-    inquiry = inquire(db, cases, {case_id: record}, with_history)
-    timeline, plans = inquiry.timelines[case_id], inquiry.plans[case_id]
+    inquiry = inquire(db, cases, {case_id: record}, [case_id] if record else [])
+    plans, backfilled = inquiry.plans[case_id], []
+    if any(isinstance(plan.decision, LeftOut) for plan in plans):
+        span = plans[0].closure.at - SAME_SAVE, plans[-1].closure.at + SAME_SAVE
+        backfilled = inquire(db, cases, {case_id: record}, backfill=span).plans[case_id]
+    # Our copy of the users may be a few minutes behind.
+    asked = users.fetch(cases.org, user_ids(plans))
+    people = {user.id: Person(id=user.id, name=user.name, type=user.type) for user in asked}
     with db.read() as tx:
-        explainer = Explainer.load(tx, inquiry.policy, timeline, plans, settings.timezone)
-    unnamed = explain.user_ids(plans) - {*explainer.people, *(user.id for user in inquiry.new_users)}
-    asked = [*inquiry.new_users, *users.fetch(cases.org, unnamed)]
-    explainer.people |= {user.id: Person(id=user.id, name=user.name, type=user.type) for user in asked}
-    explainer.has_key |= bool(record and settings.salesforce_key_field.lower() in record.new.fields)
-    with db.read() as tx:
-        _add_closures(tx, settings, cases, found, explainer, timeline, plans)
-
-    # The boundary is judged before the other rules, so it hides whether they would let a backfill send it.
-    if record and plans and found.closures[-1].reason == Why.TOO_OLD and not explainer.has_key:
-        closed_at = plans[-1].closure.at
-        backfill = inquire(db, cases, {case_id: record}, with_history, (closed_at, closed_at + SAME_SAVE))
-        afresh, latest = backfill.plans[case_id][-1], found.closures[-1]
-        outcome, _, words = replace(explainer, latest=afresh).verdict(afresh)
-        if outcome is Outcome.WOULD_SEND:
-            with db.read() as tx:
-                latest.request = _request(tx, settings, cases, timeline, afresh)
-        elif isinstance(afresh.decision, LeftOut) and afresh.decision.why is not Why.TOO_OLD:
-            latest.explanation += f" A backfill would leave it out too. {words.explanation}"
-            latest.advice = words.advice
-        elif outcome is Outcome.WOULD_HOLD:
-            latest.explanation += f" A backfill would not send it at once. {words.explanation}"
+        mass_closes.hold_planned(tx, plans)
+    return KnownCase(inquiry.policy, inquiry.timelines[case_id], plans, backfilled, people, settings.timezone)
 
 
 def _matches(cases: Cases, case_id: str, condition: str) -> bool:
@@ -156,47 +153,30 @@ def _matches(cases: Cases, case_id: str, condition: str) -> bool:
         ) from None
 
 
-def _explain_without_org(db: Database, settings: Settings, found: Preview, record: CaseChange | None) -> None:
-    """From the stored facts, and from the Case's record if that could be read."""
-    with db.read() as tx:
-        policy = Policy.load(tx, settings)
-        timeline = store.load(tx, [found.case_id])[found.case_id]
-        if record:
-            handler.add_change(timeline, record, policy)
-        plans = store.plans(tx, {found.case_id: timeline}, policy)[found.case_id]
-        explainer = Explainer.load(tx, policy, timeline, plans, settings.timezone)
-        _add_closures(tx, settings, None, found, explainer, timeline, plans)
-
-
 def _add_closures(
-    tx: Tx,
-    settings: Settings,
-    cases: Cases | None,
-    found: Preview,
-    explainer: Explainer,
-    timeline: Timeline,
-    plans: list[Plan],
+    db: Database, settings: Settings, cases: Cases | None, found: Preview, case: KnownCase
 ) -> None:
-    found.case_number = found.case_number or timeline.case_number
-    found.closures = []
-    for plan in plans:
-        closure = Previewed(**dict(explainer.explain(plan)))
-        if closure.outcome not in (Outcome.LEFT_OUT, Outcome.WAITING, State.CANCELLED):
-            closure.request = _request(tx, settings, cases, timeline, plan)
-        if closure.request and closure.request.held_because:
-            cause, closure.advice = hold_words(closure.request.held_because)
-            closure.outcome = Outcome.WOULD_HOLD
-            closure.explanation += f" But it would be held, because {cause}."
-        if plan.before and plan.after and plan.before.state != plan.after.state:
-            closure.explanation += f" By what is known now, it would be {plan.after.state}."
-        found.closures.append(closure)
+    found.case_number = found.case_number or case.timeline.case_number
+    by_backfill = {plan.closure.at: plan for plan in case.backfilled if plan.decision == Send()}
+    with db.read() as tx:
+        # For a closure that is left out, the request is the one that a backfill would make.
+        sending = [
+            by_backfill.get(plan.closure.at, plan) if plan.after is None else plan for plan in case.plans
+        ]
+        requests = [_request(tx, settings, cases, case.timeline, plan) for plan in sending]
+        explained = explain(tx, case)
+    found.closures = [
+        Previewed(**dict(closure), request=request)
+        for closure, request in zip(explained, requests, strict=True)
+    ]
 
 
 def _request(
     tx: Tx, settings: Settings, cases: Cases | None, timeline: Timeline, plan: Plan
 ) -> Request | None:
+    """Also holds a plan for which a value is missing, as the first claim of its callout would."""
     callout = plan.after
-    if callout is None or callout.agent_id is None:
+    if callout is None or callout.agent_id is None or callout.state == State.CANCELLED:
         return None
     mapping = tx.shared.workforce_fields
     wanted = Wanted(timeline.case_id, timeline.case_number, callout.closed_at, callout.agent_id)
@@ -207,6 +187,6 @@ def _request(
     else:
         key = store.idempotency_key(settings, timeline, plan.closure)
     described = describe_request(settings, fields, key)
-    if cases and callout.id is None:
-        described.held_because = why_held(mapping, values, by_operator=False)
+    if cases and callout.id is None and (hold := why_held(mapping, values, by_operator=False)):
+        plan.decision, described.held_because = Hold(*hold), in_words(*hold)
     return described

@@ -1,7 +1,7 @@
 """Keeps a copy of the org's users, so that a known agent's closure needs no call.
 
 Agents are read ahead of time. Any other user is asked for when a closure first names them, since an org may
-have millions of portal users.
+have millions of portal users. Every user in the copy follows the org, so erasure there is erasure here.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,6 +14,7 @@ from sqlalchemy import delete, select
 from app.callouts.records import State
 from app.core.cases import Source
 from app.core.ids import USER, parse_id
+from app.core.reasons import PASSING_HOLDS
 from app.core.redaction import storable
 from app.core.times import EPOCH, iso, parse_time
 from app.db import Database, Tx, among, checkpoints, clock
@@ -22,7 +23,6 @@ from app.queue.periodic import PeriodicJob
 from app.salesforce.client.org import BATCH, Org, Record, in_batches
 from app.salesforce.client.walk import OVERLAP, Walk
 from app.trigger import lookups
-from app.trigger.decisions import PASSING_HOLDS
 from app.trigger.lookups import Lookup
 
 # The most held callouts that are looked up again in one run.
@@ -49,18 +49,22 @@ class RefreshUsers(PeriodicJob):
             wanted = tx.shared.agent_user_types
             last = checkpoints.get(tx, checkpoints.Name.USERS_READ)
             now = clock.org_now(tx)
+            started = tx.gate.first_started_at or now
         types = ["Standard"] if "any" in wanted else sorted(wanted)
-        since = parse_time(last.value["until"]) - OVERLAP if last and last.value["types"] == types else EPOCH
+        changed_since = (parse_time(last.value["until"]) if last else started) - OVERLAP
+        wanted_users = format_soql("SystemModstamp >= {}", changed_since)
+        since = changed_since
+        if last is None or last.value["types"] != types:
+            since, wanted_users = EPOCH, format_soql("(UserType IN {} OR {:literal})", types, wanted_users)
         place = Walk.model_validate(cursor) if cursor else Walk(since=since, until=now)
-        agents = format_soql("UserType IN {}", types)
         rows, following = place.step(
             "SystemModstamp",
-            lambda rest: query(self.org, f"WHERE {agents} AND {rest}", "SystemModstamp"),
+            lambda rest: query(self.org, f"WHERE {wanted_users} AND {rest}", "SystemModstamp"),
             now,
         )
         for batch in in_batches(rows, 5 * BATCH):
             with self.db.write() as tx:
-                save(tx, list(map(_user, batch)))
+                _save_changed(tx, list(map(_user, batch)), types)
         if following:
             return following.as_cursor()
         with self.db.write() as tx:
@@ -84,6 +88,15 @@ def save(tx: Tx, found: Sequence[User]) -> None:
     if found:
         tx.execute(delete(users).where(among(users.c.id, [user.id for user in found])))
         tx.insert(users, [user._asdict() for user in found])
+
+
+def _save_changed(tx: Tx, changed: list[User], agent_types: list[str]) -> None:
+    """Of users who are not agents, only those that the copy has already."""
+    known = set(
+        tx.execute(select(users.c.id).where(among(users.c.id, [user.id for user in changed]))).scalars()
+    )
+    types = {name.casefold() for name in agent_types}
+    save(tx, [user for user in changed if user.id in known or (user.type or "").casefold() in types])
 
 
 def _ask_again(tx: Tx) -> None:

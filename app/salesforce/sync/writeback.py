@@ -8,9 +8,10 @@ still land after a later one. Runs are an interval apart, which makes that unlik
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 
 from app.callouts.records import Writeback, set_all
+from app.core.reasons import NoKey
 from app.db import Database, Row, Tx, among, checkpoints, clock
 from app.db.checkpoints import Name
 from app.db.schema import KEY_UNWRITTEN, callouts
@@ -152,10 +153,20 @@ def _record(tx: Tx, case_ids: set[str], results: Results[Row], needless: Collect
             erased += [row.id for row in rows if row.secret_key]
 
     set_all(tx, written, writeback=Writeback.WRITTEN, writeback_error=None, written_at=tx.now)
-    set_all(tx, skipped, writeback=Writeback.SKIPPED, writeback_error=None)
+    set_all(tx, deleted, unread_reply=None, no_key=_first_reason(NoKey.CASE_DELETED))
+    set_all(
+        tx,
+        skipped,
+        writeback=Writeback.SKIPPED,
+        writeback_error=None,
+        no_key=_first_reason(NoKey.LATER_CLOSURE),
+    )
     set_all(tx, erased, secret_key=None)
-    set_all(tx, deleted, unread_reply=None)
     tx.update(callouts, refused)
+
+
+def _first_reason(reason: NoKey) -> ColumnElement[str]:
+    return func.coalesce(callouts.c.no_key, reason.value)
 
 
 def _after_refusal(callout: Row, error: OrgError) -> Writeback:

@@ -11,15 +11,19 @@ from app.callouts import views
 from app.callouts.records import State, Writeback
 from app.callouts.views import Callout
 from app.core.errors import RelayError
+from app.core.wording import sentence
 from app.operations import agents, exports
+from app.operations.explain import IF_IT_IS_CLOSED, explain
+from app.operations.known_case import KnownCase
 from app.operations.search import with_callouts
 from app.operations.typed_filter import BadFilter
+from app.salesforce.sync.preview import OrgNotAsked
 from app.trigger.events import list_events
-from app.trigger.explain import IF_IT_IS_CLOSED, stored_closures
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Cursor, PageContext
 from app.web.console.selection import CurrentSelection
 
+_UNKNOWN = "No such Case is known"
 _NO_ORG = (
     "No event has named it. Some events have only the id, so try the Case's id or paste its URL. "
     f"{IF_IT_IS_CLOSED}"
@@ -49,10 +53,12 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         found: dict[str, Any] = {
             "total": len(page.items) if is_whole else views.count_callouts(tx, matching),
             "events": {case_id: list_events(tx, case_id, 20) for case_id in case_ids},
-            "closures": {case_id: stored_closures(tx, settings, case_id) for case_id in case_ids},
+            "closures": {
+                case_id: explain(tx, KnownCase.stored(tx, settings, case_id)) for case_id in case_ids
+            },
             "known": with_callouts(tx, case_ids),
             "asked": None,
-            "not_found": _NO_ORG,
+            "not_found": (_UNKNOWN, _NO_ORG),
         }
     if "q" in given and settings.salesforce_url and not any(found["closures"].values()):
         found |= _ask_the_org(ctx, given["q"])
@@ -93,8 +99,10 @@ def export_workbook(ctx: CurrentPage, selection: CurrentSelection) -> Response:
 def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:
     try:
         asked = ctx.service.preview(reference)
+    except OrgNotAsked as error:
+        return {"not_found": ("The org could not be asked", sentence(str(error)))}
     except RelayError as error:
-        return {"not_found": f"{str(error)[:1].upper()}{str(error)[1:]}."}
+        return {"not_found": (_UNKNOWN, sentence(str(error)))}
     return {"asked": asked, "closures": {asked.case_id: asked.closures}}
 
 

@@ -8,11 +8,12 @@ from app.callouts import views
 from app.db import audit
 from app.operations import actions, agents, plans
 from app.operations.actions import Action
+from app.operations.explain import explain
+from app.operations.known_case import KnownCase
 from app.operations.plans import Verb
 from app.operations.standings import standing_of
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.trigger.events import list_events
-from app.trigger.explain import stored_closures
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Reason, WasShown
@@ -28,7 +29,7 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         audit_entries = audit.of_callout(tx, callout_id)
         suggested = agents.suggestions(tx) if ctx.may_act else []
         events = list_events(tx, callout.case_id, 20)
-        closures = stored_closures(tx, ctx.service.settings, callout.case_id)
+        closures = explain(tx, KnownCase.stored(tx, ctx.service.settings, callout.case_id))
         standing = standing_of(tx, callout_id)
         mentioned = [user_id for entry in audit_entries for user_id in agents.USER_ID.findall(entry.detail)]
         steps = timeline(callout, audit_entries, agents.names_of(tx, mentioned))

@@ -13,7 +13,6 @@ from markupsafe import Markup, escape
 from app.core.times import in_zone, iso, span
 from app.core.words import counted
 from app.db.audit import MAX_REASON
-from app.trigger.explain import in_words
 
 STATIC = Path(__file__).with_name("static")
 
@@ -76,7 +75,6 @@ templates.filters.update(
     counted=counted,
     duration=duration,
     words=words,
-    in_words=in_words,
     span=span,
     iso=iso,
     in_zone=_in_zone,

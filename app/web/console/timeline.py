@@ -9,6 +9,7 @@ from app.callouts.views import CalloutDetail
 from app.core.times import span
 from app.db.audit import AuditEntry
 from app.operations.agents import USER_ID
+from app.operations.explain import about_key
 from app.web.console.rendering import duration, words
 from app.workforce.replies import Outcome
 
@@ -28,11 +29,11 @@ _ACTIONS = {
     "change_agent": "Agent changed",
     "retry_writeback": "Write-back retried",
 }
-_WRITEBACKS = {
-    Writeback.PENDING: ("ahead", "The secret key waits to be written to the Case"),
-    Writeback.WRITTEN: ("good", "The secret key was written to the Case"),
-    Writeback.FAILED: ("bad", "Salesforce refused the secret key, which is kept"),
-    Writeback.SKIPPED: ("quiet", "The secret key was not written, as a later closure has its own"),
+_KEY_TONES = {
+    Writeback.PENDING: "ahead",
+    Writeback.WRITTEN: "good",
+    Writeback.FAILED: "bad",
+    Writeback.SKIPPED: "quiet",
 }
 
 
@@ -58,7 +59,7 @@ def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry], names: Map
         steps.append(Step(callout.next_attempt_at, "ahead", f"Attempt {callout.attempt_count + 1} is due"))
     # During a forced resend, the write-back that is stored belongs to the earlier delivery.
     if callout.writeback and callout.delivered_at:
-        tone, title = _WRITEBACKS[callout.writeback]
+        tone, title = _KEY_TONES[callout.writeback], about_key(callout.writeback, callout.no_key).rstrip(".")
         at = callout.written_at if callout.writeback is Writeback.WRITTEN else None
         steps.append(Step(at, tone, title, error=callout.writeback_error))
     return steps

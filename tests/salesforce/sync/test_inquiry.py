@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from app.core.reasons import Held
 from app.core.times import iso
+from app.core.wording import in_words
 from app.db import checkpoints
-from app.trigger.decisions import HIDDEN_CASE, HIDDEN_USER
 from tests.support.events import change_event, closed
 from tests.support.waiting import until
 from tests.trigger.histories import settle
@@ -200,7 +201,7 @@ def test_a_hidden_user_is_held_until_access_is_granted(connect, org, told):
     (case,) = org.create_cases(1)
     org.close(case, by=org.agents[1])
     assert told(relay) == []
-    assert [callout["reason"] for callout in relay.callouts(state="held")] == [HIDDEN_USER]
+    assert [callout["reason"] for callout in relay.callouts(state="held")] == [in_words(Held.HIDDEN_USER)]
     org.hidden_users = set()
     until(lambda: told(relay) == [(case, org.agents[1])])
 
@@ -212,7 +213,7 @@ def test_a_hidden_case_is_held_until_access_is_granted(start_relay, org, clock, 
     org.close(cases)
     relay.push(change_event(cases, org.case(cases[0])["ClosedDate"], org.agents[0]))
     assert told(relay) == []
-    assert [callout["reason"] for callout in relay.callouts(state="held")] == [HIDDEN_CASE] * 2
+    assert [callout["reason"] for callout in relay.callouts(state="held")] == [in_words(Held.HIDDEN_CASE)] * 2
     org.hidden_cases = set()
     until(lambda: told(relay) == [(cases[0], org.agents[0])])
     assert relay.count("held") == 0

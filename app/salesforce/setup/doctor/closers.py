@@ -1,17 +1,25 @@
-"""Shows who closed Cases last week, and of which record types, so that robots are seen before go-live."""
+"""Shows who closed Cases last week, and of which record types, to reveal robots and mass closes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import pairwise
 
+from app.core.times import span
+from app.core.words import counted
 from app.salesforce.client import history
+from app.salesforce.client.history import StatusChange
 from app.salesforce.setup.doctor.context import OrgContext
 from app.salesforce.setup.doctor.recent import NO_RECORD_TYPE
-from app.salesforce.setup.findings import Finding, ok
+from app.salesforce.setup.findings import Finding, ok, warning
 from app.salesforce.sync import users
 from app.salesforce.sync.users import User
-from app.settings import Settings
+from app.settings import PREFIX, Settings
+from app.trigger.mass_closes import most_in_an_hour
 
 LISTED = 10
+# What is looked for where HOLD_ABOVE and REPEAT_WINDOW are not set.
+MASS_CLOSE, REPEAT_WINDOW = 100, 86400
 
 
 def last_week(context: OrgContext) -> Iterator[Finding]:
@@ -19,7 +27,10 @@ def last_week(context: OrgContext) -> Iterator[Finding]:
     if not cases:
         yield ok("closers", "no Case is seen to have closed in the last week")
         return
-    counts = _closers(context)
+    changes = history.of_cases(context.cases, [case.id for case in cases])
+    closes = sorted((change for change in changes if change.closes), key=lambda change: change.at)
+    closers = _closers(context, closes)
+    counts = Counter(closers.values())
     which = f"{len(cases):,}" if is_complete else f"the first {len(cases):,}"
     yield ok(
         "closers",
@@ -31,6 +42,9 @@ def last_week(context: OrgContext) -> Iterator[Finding]:
         who = f"{user.name} ({user.type}, {user.id})" if user.type else f"a hidden user ({user.id})"
         yield ok("closer", f"{most[user.id]:,} by {who}{_left_out(user, context.settings)}")
 
+    yield from _mass_closes(context, closers)
+    yield from _repeats(context, closes)
+
     by_type = Counter(case.record_type for case in cases)
     if set(by_type) != {NO_RECORD_TYPE}:
         listed = [f"{name} {count:,}" for name, count in by_type.most_common(LISTED)]
@@ -38,14 +52,49 @@ def last_week(context: OrgContext) -> Iterator[Finding]:
         yield ok("record types", ", ".join(listed + more))
 
 
-def _closers(context: OrgContext) -> Counter[str]:
-    """By the stamp, else by history, else by who last saved the Case."""
-    cases = context.recent.cases
-    changes = history.of_cases(context.cases, [case.id for case in cases if case.stamped_by is None])
-    in_order = sorted(changes, key=lambda change: change.at)
-    in_history = {change.case_id: change.user_id for change in in_order if change.closes}
-    closers = (case.stamped_by or in_history.get(case.id) or case.modified_by for case in cases)
-    return Counter(filter(None, closers))
+def _closers(context: OrgContext, closes: list[StatusChange]) -> dict[str, str]:
+    """Each Case's: by the stamp, else by history, else by who last saved it."""
+    in_history = {change.case_id: change.user_id for change in closes}
+    return {
+        case.id: closer
+        for case in context.recent.cases
+        if (closer := case.stamped_by or in_history.get(case.id) or case.modified_by)
+    }
+
+
+def _mass_closes(context: OrgContext, closers: dict[str, str]) -> Iterator[Finding]:
+    limit = context.settings.hold_above
+    times: dict[str, list[datetime]] = defaultdict(list)
+    for case in context.recent.cases:
+        if case.id in closers and case.closed_at:
+            times[closers[case.id]].append(case.closed_at)
+    busiest = Counter({user_id: most_in_an_hour(each) for user_id, each in times.items()})
+    over = [user_id for user_id, most in busiest.most_common(LISTED) if most > (limit or MASS_CLOSE)]
+    for user in users.fetch(context.org, over):
+        if _left_out(user, context.settings):
+            continue
+        detail = (
+            f"{user.name or 'a hidden user'} ({user.id}) closed {busiest[user.id]:,} Cases within an hour"
+        )
+        if limit:
+            yield ok("HOLD_ABOVE", f"{detail}. Such a mass close is held for an operator")
+        else:
+            fix = f"To hold such a mass close for an operator, set {PREFIX}HOLD_ABOVE={MASS_CLOSE}."
+            yield warning("HOLD_ABOVE", f"{detail}, and each would be sent", fix)
+
+
+def _repeats(context: OrgContext, closes: list[StatusChange]) -> Iterator[Finding]:
+    """Whether a repeat counts is a matter of policy, so this is no warning."""
+    seconds, since = context.settings.repeat_window, context.org.now() - timedelta(days=7)
+    window = timedelta(seconds=seconds or REPEAT_WINDOW)
+    times: dict[tuple[str, str | None], list[datetime]] = defaultdict(list)
+    for change in closes:
+        times[change.case_id, change.user_id].append(change.at)
+    pairs = (pair for each in times.values() for pair in pairwise(each))
+    if count := sum(again >= since and again - before <= window for before, again in pairs):
+        detail = f"{counted(count, 'time')}, a user closed the same Case again within {span(window)}"
+        advice = f"Each is sent. To leave such repeats out, set {PREFIX}REPEAT_WINDOW={REPEAT_WINDOW}"
+        yield ok("REPEAT_WINDOW", f"{detail}. {'Such repeats are left out' if seconds else advice}")
 
 
 def _left_out(user: User, settings: Settings) -> str:

@@ -1,7 +1,7 @@
 """Reads the Cases that were closed in the last week, up to a number that costs few calls."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from app.core.cases import CaseChange
@@ -21,6 +21,7 @@ class ClosedCase(NamedTuple):
     stamped_by: str | None
     modified_by: str | None
     record_type: str
+    closed_at: datetime | None
 
 
 class Recent(NamedTuple):
@@ -58,4 +59,5 @@ def _closed_case(record: CaseChange, names: OrgNames, type_names: Mapping[object
         as_id(case.fields.get(names.closed_by.lower()), USER) if is_stamped else None,
         case.modified_by,
         type_names.get(case.fields.get(RECORD_TYPE.lower()), NO_RECORD_TYPE),
+        case.closed_date,
     )

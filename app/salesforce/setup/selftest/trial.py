@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 
 from app.core.cases import PUSHED, CaseRecord
 from app.core.ids import USER, as_id
+from app.core.reasons import Why
 from app.db import among
 from app.db.schema import events
 from app.intake.records import time_field
@@ -25,7 +26,7 @@ from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
 from app.salesforce.setup.selftest.template import Template
 from app.salesforce.sync.scan import Scan
-from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Why
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
 from app.trigger.policy import CLOCK_SKEW
 
 # As many Cases as write-back puts in one call.
