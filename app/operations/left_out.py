@@ -19,7 +19,8 @@ _FINAL = (Why.MERGED, Why.ALREADY_SENT, Why.HAS_KEY, Why.SELFTEST)
 
 
 def tell(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut) -> Told:
-    afresh = next((each.decision for each in case.backfilled if each.closure.at == plan.closure.at), None)
+    found = [each for each in case.backfilled if each.closure.at == plan.closure.at]
+    afresh = found[0].decision if found else verdict
     obstacle = afresh if isinstance(afresh, LeftOut) else None
     is_same_rule = obstacle is not None and obstacle.why == verdict.why
     words = _particulars(tx, case, plan, verdict, is_in_force=is_same_rule)
@@ -33,10 +34,10 @@ def tell(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut) -> Told:
         step = RESEND if plan.before.agent_id else NAME_AGENT
         anyway = step.model_copy(update={"label": "Send only this one"})
         return Told(words, guidance, for_callout(plan.before.id, anyway))
+    if not found:
+        return Told(f"{words} Only the Case's history shows it, so a backfill would not find it.", guidance)
     if obstacle and not guidance:
         return Told(words)
-    if afresh is None:
-        return Told(f"{words} Only the Case's history shows it, so a backfill would not find it.", guidance)
     if isinstance(afresh, Hold):
         words += f" A backfill would hold it, because {cause(afresh.reason, afresh.detail)}."
     if plan is not case.plans[-1]:

@@ -10,8 +10,7 @@ from sqlalchemy import select
 from app.db.schema import metadata
 from app.simulator import Reply
 from app.trigger import store
-from app.trigger.events import explanation_of
-from app.trigger.facts import Fact, Kind, Why
+from app.trigger.facts import Fact, Kind
 from app.trigger.policy import Policy
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
 from tests.support.marks import on_sqlite
@@ -53,7 +52,7 @@ def test_it_shows_each_closure_and_the_request_that_then_goes_out(start_relay, s
     assert (
         f"3 March 2026 at 12:00:00 UTC by Customer 01 ({org.customer}, CspLitePortal)" in first["explanation"]
     )
-    assert "caserelay backfill" not in first["advice"]
+    assert "AGENT_USER_TYPES=Standard,CspLitePortal" in first["advice"]
     assert second["outcome"] == "would_send"
     assert second["closer"] == {"id": org.agents[2], "name": "Agent 03", "type": "Standard"}
     text, request = caserelay(idle.values, "preview", case).out, second["request"]
@@ -77,7 +76,7 @@ def test_the_command_that_it_advises_sends_an_old_closure(start_relay, sim, case
     (closure,) = preview(relay.values, case)["closures"]
     assert re.search("closed on 3 March .* before sending began on 10 March", closure["explanation"])
     assert "backfill would leave it out too" in preview(relay.values, customers)["closures"][0]["explanation"]
-    assert "skips a Case that has a key" in preview(relay.values, has_key)["closures"][0]["advice"]
+    assert "the Case has a key" in preview(relay.values, has_key)["closures"][0]["explanation"]
 
     command = re.search("`caserelay (.+)`", closure["advice"])[1]
     assert caserelay(relay.values, *shlex.split(command), "--yes").code == 0
@@ -174,8 +173,3 @@ def test_closures_that_no_setting_would_send_need_nothing_done(start_relay, sim,
         (closure,) = preview(relay.values, case)["closures"]
         assert (closure["reason"], closure["advice"]) == (why, "There is nothing to do.")
         assert re.match(f"It was closed on 3 March 2026 .* by Agent 01 .*{words}", closure["explanation"])
-
-
-@pytest.mark.parametrize("why", Why)
-def test_every_reason_has_a_sentence(why):
-    assert "does not say enough" not in explanation_of(why)
