@@ -32,7 +32,7 @@ from app.db.schema import (
     lookups,
 )
 from app.logs import log
-from app.queue.periodic import PeriodicJob
+from app.queue.periodic import PeriodicJob, Rest
 from app.reports import days, totals
 from app.reports.days import Day
 from app.salesforce.client.walk import OVERLAP
@@ -41,6 +41,8 @@ from app.settings import Settings
 from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
 
 BATCH = 300
+# Seconds until the next look, while the org has yet to tell its time.
+SOON = 10
 # Charts show one day.
 COUNTERS_KEPT = timedelta(hours=25)
 # However short RETENTION_DAYS is.
@@ -70,7 +72,9 @@ class PruneCases(PeriodicJob):
     interval: float
     settings: Settings
 
-    def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | None:
+    def run(self, cursor: dict[str, Any] | None) -> dict[str, Any] | Rest | None:
+        if _awaits_org_time(self.db):
+            return Rest(min(self.interval, SOON))
         run = _Run.model_validate(cursor) if cursor else self._begin()
         at, case_id = run.last
         old = select(facts.c.at, facts.c.case_id).where(facts.c.at >= at, facts.c.at < run.cutoff)
@@ -106,8 +110,10 @@ class PruneLogs(PeriodicJob):
     kept: timedelta
     interval: float
 
-    def run(self, cursor: int | None) -> int | None:
+    def run(self, cursor: int | None) -> int | Rest | None:
         """The cursor is the place in `batches`. Each is repeated until it finds nothing."""
+        if _awaits_org_time(self.db):
+            return Rest(min(self.interval, SOON))
         batches: list[Callable[[Tx], int]] = [
             lambda tx: _oldest(tx, events, "received_at", clock.age_now(tx) - self.kept),
             lambda tx: _oldest(tx, audit, "at", clock.age_now(tx) - max(self.kept, AUDIT_KEPT)),
@@ -120,6 +126,11 @@ class PruneLogs(PeriodicJob):
                 if batches[place](tx):
                     return place
         return None
+
+
+def _awaits_org_time(db: Database) -> bool:
+    with db.read() as tx:
+        return clock.awaits_org_time(tx)
 
 
 def _cutoff(tx: Tx, aged: datetime) -> datetime:

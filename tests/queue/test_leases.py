@@ -60,5 +60,6 @@ def test_a_worker_stops_a_job_that_has_become_anothers(start_relay, sim, monkeyp
     until(lambda: sim.workforce.in_flight)
     with relay.service.db.write() as tx:
         tx.execute(update(jobs).where(jobs.c.claim.is_not(None)).values(claim=jobs.c.claim + 1))
-    until(lambda: not sim.workforce.in_flight)
+    first = sim.workforce.requests[0]
+    until(lambda: not any(request is first for request in sim.workforce.open_requests))
     assert outcomes(relay)[0] == "unknown"

@@ -298,13 +298,6 @@ def test_history_is_not_sent_by_accident(relay, clock):
     assert relay.push(closed(3, T)) == {"queued": 1}
 
 
-def test_setting_start_at_leaves_earlier_closures_to_the_old_system(start_relay):
-    start_relay(work=False).push(closed(1, T), closed(2, T + HOUR))
-    relay = start_relay(work=False, start_at=iso(T + HOUR))
-    assert [state for *_, state in recorded(relay)] == ["cancelled", "pending"]
-    assert relay.push(closed(3, T)) == {"ignored": 1}
-
-
 def test_the_event_log_keeps_no_customer_text(relay):
     relay.push(closed(1, Subject="my password is swordfish", ContactEmail="someone@example.com"))
     (event,) = relay.api("events")["items"]

@@ -29,11 +29,11 @@ def reply(status, body, retry_after=None, **rules):
         ((200,), "", "unknown"),
         ((200,), [True], "unknown"),
         ((200, 202), {"success": "perhaps"}, "unknown"),
-        ((200, 303, 504, 524), "<html>Done</html>", "unknown"),
-        ((500, 502, 503, 408, 409, 425, 429), {"success": True}, "error"),
+        ((200, 303, 502, 504, 524), "<html>Done</html>", "unknown"),
+        ((500, 503, 408, 409, 425, 429), {"success": True}, "error"),
         ((301, 307, 401, 403, 404, 405, 407, 410), {}, "error"),
         ((400,), "<title>400 No required SSL certificate was sent</title>", "error"),
-        ((400, 410, 413, 422), {}, "rejected"),
+        ((400, 413, 422), {}, "rejected"),
     ],
 )
 def test_the_table_of_replies(statuses, body, outcome):
@@ -86,13 +86,13 @@ def test_the_key_is_found_however_it_is_spelt(field, body, key):
     assert reply(200, {"success": True, **body}, key_field=field).secret_key == key
 
 
-def test_a_success_is_kept_only_if_it_may_hold_a_key():
+def test_a_success_is_kept_only_if_its_key_is_not_found():
     body = {"success": True, "data": {"secretKey": KEY, "ids": [1, 2]}}
     read = reply(200, body)
     assert json.loads(read.unread) == body
     assert read.response == '{"success": true, "data": {"secretKey": "***", "ids": ["***"]}}'
     assert reply(200, body, key_field=None).unread is None
-    assert reply(200, {"success": True, "secretKey": None}).unread is None
+    assert reply(200, {"success": True, "secretKey": KEY}).unread is None
 
 
 @pytest.mark.parametrize("body", ["", "OK", {"success": False}])

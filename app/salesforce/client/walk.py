@@ -47,7 +47,11 @@ class Walk(BaseModel):
             rows = query(self._condition(timestamp, end))
         except OrgError as error:
             width = int(((end or now) - self.since).total_seconds())
-            if error.code not in _NARROWEST or width < _NARROWEST[error.code] + (end is not None):
+            narrowest = _NARROWEST.get(error.code)
+            if narrowest is None or width < narrowest:
+                raise
+            # The last slice gets narrower by being given an end, even if it keeps its width.
+            if end and width == narrowest:
                 raise
             return [], self.model_copy(update={"width": max(1, width // 4)})
         if len(rows) == CHUNK:

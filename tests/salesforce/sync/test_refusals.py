@@ -32,7 +32,9 @@ def test_a_refused_key_is_tried_at_the_next_run_and_then_hourly(world, how):
 @on_sqlite
 def test_1000_refused_keys_cost_ten_calls_an_hour(world):
     def calls():
-        return [call for call in world.org.calls if call.method == "PATCH" or "__c != null" in str(call)]
+        return [
+            call for call in world.org.calls if call.method == "PATCH" or "Sent_For__c != null" in str(call)
+        ]
 
     world.start()
     world.org.validation_rule = "Closed Cases are locked"
@@ -54,9 +56,9 @@ def test_a_deleted_cases_key_is_erased_and_its_callout_pruned(world):
     world.let_pass(seconds=35, step=5)
     assert (world.callout(case)["writeback"], world.problems()) == ("skipped", [])
     world.skip(days=5)
-    world.let_pass(minutes=2, step=7)
-    world.skip(hours=2)
-    world.let_pass(seconds=10)
+    for _ in range(3):
+        world.let_pass(seconds=15)
+        world.skip(hours=2)
     assert world.callouts() == []
 
 
