@@ -46,6 +46,10 @@ class State(StrEnum):
 QUEUED = (State.PENDING, State.RETRYING)
 
 
+# In `mirrored_state`: the record lacks our agent. It equals no state, so the record counts as behind.
+AGENT_NOT_MIRRORED = ""
+
+
 class Writeback(StrEnum):
     PENDING = "pending"
     WRITTEN = "written"
@@ -118,10 +122,10 @@ def set_all(tx: Tx, ids: Collection[int], **values: Any) -> None:
 
 
 def mirror_again(tx: Tx, ids: Collection[int]) -> None:
-    """Mark as behind those that have a `Callout__c` record."""
+    """For callouts whose agent has changed. Those that have a `Callout__c` record are mirrored again."""
     if ids:
         mirrored = among(callouts.c.id, ids), callouts.c.mirrored_state.is_not(None)
-        tx.send(update(callouts).where(*mirrored).values(mirrored_state=""))
+        tx.send(update(callouts).where(*mirrored).values(mirrored_state=AGENT_NOT_MIRRORED))
 
 
 def withdraw(

@@ -62,7 +62,7 @@ def _takeover() -> None:
 def _retries() -> None:
     now = _now()
     op.add_column("jobs", sa.Column("not_before", INSTANT))
-    op.execute(f"UPDATE jobs SET due_since = {now} WHERE due_at IS NOT NULL")
+    op.execute("UPDATE jobs SET due_since = NULL WHERE due_at IS NOT NULL")
     op.execute(
         "UPDATE jobs SET not_before = (SELECT wake_at FROM callouts WHERE id = jobs.ref)"
         " WHERE name = 'caserelay.callout' AND due_at IS NOT NULL"
@@ -70,7 +70,6 @@ def _retries() -> None:
     # Lane 6 held the callouts that waited for a success. Whether they must is now asked when they come due.
     op.execute(
         f"UPDATE jobs SET due_at = CASE WHEN claim IS NULL THEN coalesce(not_before, {now}) END,"
-        f" due_since = {now},"
         " lane = (SELECT CASE WHEN source = 'backfill' THEN 3 ELSE 2 END FROM callouts WHERE id = jobs.ref)"
         " WHERE lane = 6"
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select, update
 
-from app.callouts.records import State, mirror_again
+from app.callouts.records import AGENT_NOT_MIRRORED, State, mirror_again
 from app.core.times import iso
 from app.core.wording import in_words
 from app.db import Database, Row, Tx, among, checkpoints
@@ -115,7 +115,7 @@ def _take_in(tx: Tx, limit: int) -> None:
     newer = select(callouts.c.id).where(callouts.c.id > (saved.value if saved else 0)).order_by(callouts.c.id)
     if ids := tx.execute(newer.limit(limit)).scalars().all():
         unmirrored = among(callouts.c.id, ids), callouts.c.mirrored_state.is_(None)
-        tx.execute(update(callouts).where(*unmirrored).values(mirrored_state=""))
+        tx.execute(update(callouts).where(*unmirrored).values(mirrored_state=AGENT_NOT_MIRRORED))
         checkpoints.put(tx, checkpoints.Name.MIRRORED, ids[-1])
 
 
@@ -127,7 +127,8 @@ def error_text(text: str) -> str:
 def _record(row: Row) -> Record:
     reason = in_words(row.reason, row.reason_detail)
     # Do not overwrite an agent that an admin may have typed, unless ours has changed or was sent.
-    agent = {} if row.mirrored_state and row.state != State.DELIVERED else {"Agent_Id__c": row.agent_id}
+    has_our_agent = row.mirrored_state not in (None, AGENT_NOT_MIRRORED)
+    agent = {} if has_our_agent and row.state != State.DELIVERED else {"Agent_Id__c": row.agent_id}
     return {
         "Key__c": row.idempotency_key,
         "Case__c": row.case_id,

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
+from app.callouts.records import AGENT_NOT_MIRRORED
 from app.core.errors import Conflict, NotFound, RelayError
 from app.core.ids import USER, as_id
 from app.db import Database, DatabaseUnavailable, Tx, audit, checkpoints, clock
@@ -88,7 +89,8 @@ class ResendRequests(PeriodicJob):
             return _Request(record["Id"], None, refusal="the service has no such callout, or has pruned it")
         typed = (record["Agent_Id__c"] or "").strip()
         # If we have corrected our agent since mirroring, an id on the record is the one that we wrote.
-        is_stale = callout.agent_id and not callout.mirrored_state and typed == as_id(typed, USER)
+        is_behind = callout.mirrored_state in (None, AGENT_NOT_MIRRORED)
+        is_stale = callout.agent_id and is_behind and typed == as_id(typed, USER)
         if not typed or is_stale or typed == callout.agent_id:
             return _Request(record["Id"], callout.id)
         try:

@@ -99,13 +99,13 @@ class WriteKeys(PeriodicJob):
             fresh_from = self._fresh_from(tx)
         stale = [row for row in rows if not (row.delivered_at and fresh_from < row.delivered_at <= tx.now)]
         receipts.read(self.db, self.cases, [row.case_id for row in stale])
-        has_receipts = self.cases.has_field(self.org.current_settings().org_names.receipt)
+        field = self.org.current_settings().org_names.receipt
         with self.db.read() as tx:
             latest, now = receipts.latest(tx, [row.case_id for row in rows]), clock.org_now(tx)
         superseded = {
             row for row in rows if row.case_id in latest and _is_later(latest[row.case_id], row, now)
         }
-        return superseded | {row for row in rows if not (row.secret_key or has_receipts)}
+        return superseded | {row for row in rows if not (row.secret_key or self.cases.has_field(field))}
 
     def _fresh_from(self, tx: Tx) -> datetime:
         """A key that came after this time is written without a look at its Case's receipt."""
