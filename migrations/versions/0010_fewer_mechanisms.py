@@ -23,6 +23,8 @@ def upgrade() -> None:
     _cancels_by_start_at()
     _one_table_of_days()
     _voids()
+    _reason_codes()
+    _personal_data()
 
 
 def _voids() -> None:
@@ -31,8 +33,6 @@ def _voids() -> None:
     op.create_index(
         "callouts_voided", "callouts", ["closed_at"], sqlite_where=voided, postgresql_where=voided
     )
-    _reason_codes()
-    _personal_data()
 
 
 def _takeover() -> None:

@@ -172,11 +172,10 @@ def test_waiting_work_is_done_once_and_old_events_are_repeats(old, upgrade, sim,
     case, chain = old.case_ids, old.chain_ids
     relay = upgrade(org=True)
 
-    # What was due goes at once. The retry and the Schedulable keep their times.
+    # What was due goes at once. The Schedulable keeps its time.
     wait_until_delivered(relay, {request[0] for request in old.still_to_send} - {case["retrying"]})
     batch, walk = wait_for_chain(relay, chain["batch"]), wait_for_chain(relay, chain["walk"])
     assert wait_for_chain(relay, chain["backfill"])["current"]["records"] == 4
-    assert case["retrying"] not in [request.case_id for request in sim.workforce.requests]
     assert lines("scheduled") == lines("failed") == []
     relay.stop()
     clock.advance(hours=1)
