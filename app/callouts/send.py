@@ -93,6 +93,10 @@ def _awaits_receipt(tx: Tx, row: Row) -> bool:
     return tx.shared.org_connected and row.checked_gap != tx.gate.gap_ended_at and not row.forced
 
 
+def key_as_sent(idempotency_key: str, version: int) -> str:
+    return f"{idempotency_key}-{version}" if version else idempotency_key
+
+
 def _send(tx: Tx, row: Row, body: dict[str, str]) -> Send:
     encoding, body_digest = tx.shared.workforce_encoding, fields.digest(body)
     version = _key_version(row, body_digest, encoding)
@@ -109,7 +113,7 @@ def _send(tx: Tx, row: Row, body: dict[str, str]) -> Send:
         encoding,
         body_digest,
         version,
-        f"{row.idempotency_key}-{version}" if version else row.idempotency_key,
+        key_as_sent(row.idempotency_key, version),
     )
 
 

@@ -1,25 +1,23 @@
 """Callouts as operators see them. The secret key is never selected here (G8)."""
 
 import json
-from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, RowMapping, func, select, true
+from sqlalchemy import ColumnElement, RowMapping, case, func, select, true
 
 from app.callouts import counters
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import AgentSource, Source
 from app.core.errors import NotFound
 from app.core.ids import CaseId, UserId
-from app.core.reasons import NoKey
+from app.core.reasons import NoKey, Why
 from app.core.typed_times import Time, check_span
 from app.core.wording import in_words
-from app.db import Database, Tx, among, audit
+from app.db import Tx, among, audit
 from app.db.paging import Page, page
-from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, attempts, callouts, jobs, users
+from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, VOIDED, attempts, callouts, jobs, users
 from app.db.shown import DESCRIPTION, Shown
 from app.workforce.replies import Outcome
 
@@ -40,6 +38,7 @@ class Filter(BaseModel):
     callout_ids: list[Annotated[int, Field(ge=0, lt=2**63)]] | None = Field(None, max_length=MAX_CASES)
     agent_id: UserId | None = None
     writeback: Writeback | None = None
+    voided: bool | None = None
 
     @model_validator(mode="after")
     def _has_a_span(self) -> Self:
@@ -63,6 +62,8 @@ class Filter(BaseModel):
             if self.writeback in (Writeback.PENDING, Writeback.FAILED):
                 # Lets the query use the partial index of unwritten secret keys.
                 found.append(KEY_UNWRITTEN)
+        if self.voided is not None:
+            found.append(VOIDED if self.voided else callouts.c.voided_at.is_(None))
         if self.since:
             found.append(callouts.c.closed_at >= self.since)
         if self.until:
@@ -84,7 +85,7 @@ class Filter(BaseModel):
         return ", ".join(f"{name}={value}" for name, value in given.items())
 
 
-class Callout(BaseModel):
+class Basics(BaseModel):
     id: int
     case_id: str
     case_number: str | None
@@ -103,6 +104,10 @@ class Callout(BaseModel):
     writeback_error: str | None
     written_at: datetime | None
     agent_name: str | None
+
+
+class Callout(Basics):
+    voided: bool = Field(description="Delivered, but not to be counted")
 
 
 class Attempt(BaseModel):
@@ -131,11 +136,24 @@ class CalloutDetail(Callout):
 ATTEMPT_COUNT: ColumnElement[int] = (
     select(func.count()).where(attempts.c.callout_id == callouts.c.id).label("attempt_count")
 )
-_CALLOUTS = select(
+_UNKNOWN_ATTEMPTS = select(func.count()).where(
+    attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.UNKNOWN.value
+)
+# A forced resend undoes no delivery, whatever becomes of it. A receipt shows one that we have no record of.
+IS_DELIVERED = (
+    (callouts.c.state == State.DELIVERED)
+    | (callouts.c.forced > 0)
+    | callouts.c.reason.is_not_distinct_from(Why.ALREADY_SENT.value)
+)
+# Forced resends are meant to be counted again, so all of a callout's deliveries are taken for one.
+_MAY_BE_COUNTED = _UNKNOWN_ATTEMPTS.scalar_subquery() + case((IS_DELIVERED, 1), else_=0)
+POSSIBLY_DOUBLED = (_MAY_BE_COUNTED > 1).label("possibly_doubled")
+CALLOUTS = select(
     *(callouts.c[name] for name in Callout.model_fields if name in callouts.c),
     callouts.c.reason_detail,
     ATTEMPT_COUNT,
     select(users.c.name).where(users.c.id == callouts.c.agent_id).label("agent_name"),
+    callouts.c.voided_at.is_not(None).label("voided"),
     SENDING,
     jobs.c.id.label("job_id"),
     jobs.c.due_at,
@@ -144,9 +162,10 @@ _CALLOUTS = select(
 
 def list_callouts(tx: Tx, matching: Filter, limit: int = 50, cursor: int | None = None) -> Page[Callout]:
     # The page's ids come first, so that the join and the count are done for those rows alone.
-    ids = _page_of_ids(tx, matching, limit, cursor)
-    rows = tx.execute(_CALLOUTS.where(among(callouts.c.id, ids.items)).order_by(callouts.c.id.desc()))
-    return Page(items=list(map(partial(_callout, tx.now), rows.mappings())), next_cursor=ids.next_cursor)
+    ids = page_of_ids(tx, matching, limit, cursor)
+    rows = tx.execute(CALLOUTS.where(among(callouts.c.id, ids.items)).order_by(callouts.c.id.desc()))
+    items = [Callout(**values_of(row, tx.now)) for row in rows.mappings()]
+    return Page(items=items, next_cursor=ids.next_cursor)
 
 
 def count_callouts(tx: Tx, matching: Filter) -> int | None:
@@ -162,23 +181,9 @@ def count_callouts(tx: Tx, matching: Filter) -> int | None:
     return count if count <= MAX_COUNTED else None
 
 
-def every_callout(db: Database, matching: Filter) -> Iterator[Callout]:
-    """A page at a time, so that an export holds neither much memory nor a connection."""
-    cursor = None
-    while True:
-        with db.read() as tx:
-            found = list_callouts(tx, matching, 2000, cursor)
-        yield from found.items
-        if found.next_cursor is None:
-            return
-        cursor = int(found.next_cursor)
-
-
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     position = audit.position(tx)
-    query = _CALLOUTS.add_columns(*callouts.c["fields", "forced", "no_key"]).where(
-        callouts.c.id == callout_id
-    )
+    query = CALLOUTS.add_columns(*callouts.c["fields", "forced", "no_key"]).where(callouts.c.id == callout_id)
     row = tx.execute(query).mappings().first()
     if row is None:
         raise NotFound(f"there is no callout {callout_id}")
@@ -187,7 +192,7 @@ def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     )
     made = tx.execute(named.where(attempts.c.callout_id == callout_id).order_by(attempts.c.number))
     return CalloutDetail(
-        **dict(_callout(tx.now, row)),
+        **dict(Callout(**values_of(row, tx.now))),
         fields=json.loads(row["fields"] or "null"),
         reason_code=row["reason"],
         no_key=row["no_key"],
@@ -202,7 +207,7 @@ def summary(state: str, agent_id: str | None) -> str:
     return f"{'queued' if state in QUEUED else state} for {agent_id or 'no agent'}"
 
 
-def _page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Page[int]:
+def page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Page[int]:
     def find(*conditions: Any) -> Page[int]:
         return page(tx, select(callouts.c.id).where(*conditions), callouts.c.id, _id, limit, cursor)
 
@@ -221,8 +226,12 @@ def _id(row: RowMapping) -> int:
     return int(row["id"])
 
 
-def _callout(now: datetime, row: RowMapping) -> Callout:
+def values_of(row: RowMapping, now: datetime) -> dict[str, Any]:
+    """The fields of a row of CALLOUTS."""
     waiting = row["job_id"] is not None and not row["sending"]
     next_attempt_at = (row["due_at"] or now) if waiting else None
-    reason = in_words(row["reason"], row["reason_detail"])
-    return Callout.model_validate({**row, "next_attempt_at": next_attempt_at, "reason": reason})
+    return {
+        **row,
+        "next_attempt_at": next_attempt_at,
+        "reason": in_words(row["reason"], row["reason_detail"]),
+    }

@@ -74,6 +74,33 @@ def cancel(
 
 
 @commands.command()
+def void(
+    reference: One = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
+    state: State = None,
+    case: Cases = None,
+    file: File = None,
+    column: Column = None,
+    agent: Agent = None,
+    day: Day = None,
+    since: Since = None,
+    until: Until = None,
+    reason: Reason = "",
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Take delivered callouts out of the totals, with a --reason. Nothing is sent."""
+    from app.operations.actions import Action
+    from app.operations.plans import Verb
+
+    action = Action(Verb.UNDO_VOID if undo else Verb.VOID, actor(), reason)
+    _act(
+        action, reference, Selection(state, case, agent, day, since, until, file, column), dry_run, yes, json
+    )
+
+
+@commands.command()
 def dismiss_keys(reason: Reason = "") -> None:
     """Stop reporting the keys that Salesforce refused, or that no reply had."""
     from app.operations import actions
@@ -105,6 +132,8 @@ def _act(
 ) -> None:
     if reference is not None and (dry_run or selection != Selection()):
         raise RelayError("give either an ID, or filters and --dry-run, but not both")
+    if not dry_run:
+        action.require_reason()
     with opened() as service:
         if reference is None:
             _act_on_matching(service, action, selection, dry_run, yes, json)
@@ -128,7 +157,7 @@ def _act_on_one(service: "Service", action: "Action", reference: str, agent: str
         print_json(callout)
     else:
         case = cell(callout.case_number or callout.case_id)
-        print(f"Callout {callout.id}, of Case {case}, is {callout.state}.")
+        print(f"Callout {callout.id}, of Case {case}, is {'voided' if callout.voided else callout.state}.")
 
 
 def _act_on_matching(

@@ -16,7 +16,7 @@ from app.cli.common import (
     print_more,
     print_table,
 )
-from app.cli.selection import Agent, Cases, Day, Selection, Since, State, Until, callout_id_of
+from app.cli.selection import Agent, Cases, Day, Selection, Since, State, Until, Voided, callout_id_of
 
 commands = typer.Typer(help="List, show and export callouts.", no_args_is_help=True)
 
@@ -29,6 +29,7 @@ def list_callouts(
     day: Day = None,
     since: Since = None,
     until: Until = None,
+    voided: Voided = None,
     limit: Limit = 50,
     cursor: Cursor = None,
     json: Json = False,
@@ -37,7 +38,7 @@ def list_callouts(
     from app.callouts import views
 
     with opened() as service:
-        matching, _ = Selection(state, case, agent, day, since, until).resolve(service)
+        matching, _ = Selection(state, case, agent, day, since, until, voided=voided).resolve(service)
         with service.db.read() as tx:
             found = views.list_callouts(tx, matching, limit, cursor)
     if json:
@@ -51,7 +52,7 @@ def list_callouts(
             c.agent_id,
             c.agent_name,
             c.closed_at,
-            c.state,
+            "voided" if c.voided else c.state,
             c.attempt_count,
             c.writeback,
             c.reason,
@@ -101,20 +102,22 @@ def export(
     day: Day = None,
     since: Since = None,
     until: Until = None,
+    voided: Voided = None,
     xlsx: Annotated[Path | None, typer.Option(help="Write this Excel workbook instead.")] = None,
 ) -> None:
     """Write callouts to standard output as CSV."""
     import io
 
-    from app.callouts import views
     from app.operations import exports
 
     with opened() as service:
-        matching, _ = Selection(state, case, agent, day, since, until).resolve(service)
+        matching, _ = Selection(state, case, agent, day, since, until, voided=voided).resolve(service)
         db, zone = service.db, service.settings.timezone
         if xlsx:
             file = io.BytesIO()
-            exports.write_workbook(file, views.Callout, exports.callouts_for_workbook(db, matching), zone)
+            exports.write_workbook(file, exports.Exported, exports.callouts_for_workbook(db, matching), zone)
             xlsx.write_bytes(file.getvalue())
         else:
-            sys.stdout.writelines(exports.csv_lines(views.Callout, views.every_callout(db, matching), zone))
+            sys.stdout.writelines(
+                exports.csv_lines(exports.Exported, exports.every_callout(db, matching), zone)
+            )

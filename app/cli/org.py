@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli.common import DryRun, Json, Yes, actor, cell, opened, parsed, print_json
+from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, parsed, print_json
 from app.core.errors import Conflict, RelayError
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ commands = typer.Typer()
 def backfill(
     since: Annotated[str, typer.Option(help="Closed at or after this date or time, in TIMEZONE.")],
     until: Annotated[str | None, typer.Option(help="Closed before this. By default, now.")] = None,
+    reason: Reason = "",
     dry_run: DryRun = False,
     yes: Yes = False,
     force: Annotated[bool, typer.Option("--force", help="Reach into time that has been pruned.")] = False,
@@ -66,7 +67,7 @@ def backfill(
             if not yes:
                 typer.confirm("Send them to the workforce API?", abort=True, err=True)
             with service.db.write() as tx:
-                chain_id = backfill.start(tx, walk, found, actor())
+                chain_id = backfill.start(tx, walk, found, actor(), reason)
         _follow(service, chain_id)
 
 

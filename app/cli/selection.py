@@ -1,7 +1,8 @@
 """The options that choose callouts, which listing, exporting and acting share."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -22,6 +23,9 @@ Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An age
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
 File = Annotated[
     Path | None, typer.Option(help="CSV, text or a workbook of Cases, or with a callout_id column.")
+]
+Voided = Annotated[
+    bool | None, typer.Option("--voided/--not-voided", help="Only those that are, or are not.")
 ]
 Column = Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")]
 One = Annotated[
@@ -45,6 +49,7 @@ class Selection(NamedTuple):
     until: str | None = None
     file: Path | None = None
     column: str | None = None
+    voided: bool | None = None
 
     def as_options(self) -> list[str]:
         given = [(name, value) for name, value in self._asdict().items() if name != "case" and value]
@@ -63,12 +68,14 @@ class Selection(NamedTuple):
 
         if self.column is not None and self.file is None:
             raise RelayError("--column names a column of a file; give --file too")
-        listing = read_listing(self.file, self.column, find) if self.file else Listing("")
+        listing = Listing("")
         if self.file:
+            with on_disk(self.file) as path:
+                listing = read_listing(path, self.column, find)
             print(cell(listing.summary()), file=sys.stderr)
         found, callout_ids = find(self.case or ()) | listing.cases, listing.callout_ids
         case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
-        typed = {name: getattr(self, name) for name in ("state", "day", "since", "until")}
+        typed = {name: getattr(self, name) for name in ("state", "day", "since", "until", "voided")}
         typed |= {"agent_id": self.agent, "case_ids": case_ids, "callout_ids": callout_ids}
         with service.db.read() as tx:
             matching = read_filter(tx, typed, service.settings.timezone, _LABELS)
@@ -76,6 +83,22 @@ class Selection(NamedTuple):
             gone = set(callout_ids or ()) - existing_callouts(tx, callout_ids or ())
         unknown = [text for text, named in found.items() if not named & known]
         return matching, [*unknown, *map(str, sorted(gone))]
+
+
+@contextmanager
+def on_disk(path: Path) -> Iterator[Path]:
+    """A file is read more than once, so a pipe is copied first."""
+    from tempfile import NamedTemporaryFile
+
+    from app.operations.sheets import MAX_TEXT_BYTES
+
+    if not path.is_fifo():
+        yield path
+        return
+    with path.open("rb") as pipe, NamedTemporaryFile(prefix=f"{path.name}-") as copy:
+        copy.write(pipe.read(MAX_TEXT_BYTES + 1))
+        copy.flush()
+        yield Path(copy.name)
 
 
 def callout_id_of(service: "Service", reference: str) -> int:

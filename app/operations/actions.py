@@ -40,6 +40,10 @@ class Action:
     actor: str
     reason: str = ""
 
+    def require_reason(self) -> None:
+        if self.verb is Verb.VOID and not self.reason.strip():
+            raise RelayError("a void needs a reason, for the audit log")
+
 
 class Changed(BaseModel):
     matched: int = Field(description="Callouts that match the filter; with `shown`, those that were counted")
@@ -57,6 +61,7 @@ def apply_to_one(
     tx: Tx, callout_id: int, action: Action, *, agent_id: str | None = None, shown: Shown | None = None
 ) -> list[Note]:
     """`agent_id` comes from `chosen_agent`. Returns what was risked, and what the callout waits for."""
+    action.require_reason()
     standing = standing_of(tx, callout_id)
     callout = tx.execute(TARGETS.where(callouts.c.id == callout_id)).one()
     is_other_agent = agent_id not in (None, callout.agent_id)
@@ -82,7 +87,11 @@ def apply_to_one(
     stays = action.verb is Verb.CANCEL and callout.forced
     detail = "only the forced resend; it stays delivered" if stays else f"it was {callout.state}"
     audit.record(tx, action.actor, action.verb, detail, callout_id, reason=action.reason)
-    return [*plans.risks(action.verb, {standing: [callout_id]}), *plans.paused(tx, action.verb)]
+    return [
+        *plans.risks(action.verb, {standing: [callout_id]}),
+        *plans.frozen(tx, action.verb, [callout_id]),
+        *plans.paused(tx, action.verb),
+    ]
 
 
 def as_dry_run(planned: Planned) -> Changed:
@@ -100,6 +109,7 @@ def with_its_plan(result: Changed, planned: Planned) -> Changed:
 
 def apply(db: Database, matching: Filter, action: Action, shown: Shown) -> Changed:
     """`shown` comes from `plans.plan`."""
+    action.require_reason()
     if shown.summary != action.verb:
         raise RelayError("shown: it is not from a dry run of this action")
     matching = plans.selection_for(action.verb, matching)
@@ -166,6 +176,9 @@ def _change(tx: Tx, rows: Sequence[Row], action: Action) -> None:
             changes.force(tx, [row for row in rows if row.state == State.DELIVERED], after_live=True)
         case Verb.CANCEL:
             changes.cancel(tx, rows, action.actor)
+        case Verb.VOID | Verb.UNDO_VOID:
+            voided_at = tx.now if action.verb is Verb.VOID else None
+            records.set_all(tx, [row.id for row in rows], voided_at=voided_at)
         case Verb.RETRY_WRITEBACK:
             changes.offer_keys(tx, rows)
 

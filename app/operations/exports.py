@@ -5,13 +5,18 @@ import io
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from pydantic import BaseModel
+from sqlalchemy import ColumnElement, func, select
 
-from app.callouts.views import Callout, Filter, count_callouts, every_callout
+from app.callouts import views
+from app.callouts.send import key_as_sent
+from app.callouts.views import POSSIBLY_DOUBLED, Basics, Filter
 from app.core.errors import RelayError
-from app.db import Database
+from app.db import Database, among
+from app.db.schema import attempts, callouts, users
+from app.workforce.replies import Outcome
 
 # A larger workbook takes minutes to write and to open.
 MAX_WORKBOOK_ROWS = 100_000
@@ -19,6 +24,58 @@ WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.she
 TOO_MANY_ROWS = f"a workbook holds at most {MAX_WORKBOOK_ROWS:,} rows; narrow the filter, or export CSV"
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class Exported(Basics):
+    """New columns go at the end, where they move none that a script reads."""
+
+    possibly_doubled: bool
+    forced: bool
+    voided: bool
+    agent_email: str | None
+    idempotency_key: str
+
+
+def _of_attempts(value: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[Any]:
+    return select(value).where(attempts.c.callout_id == callouts.c.id, *conditions).scalar_subquery()
+
+
+_EXPORTED = views.CALLOUTS.add_columns(
+    POSSIBLY_DOUBLED,
+    (callouts.c.forced > 0).label("forced"),
+    select(users.c.email).where(users.c.id == callouts.c.agent_id).label("agent_email"),
+    callouts.c.idempotency_key,
+    # That of the delivery, or else of the last request, since those are what the API's owners have.
+    func.coalesce(
+        _of_attempts(func.max(attempts.c.key_version), attempts.c.outcome == Outcome.SUCCESS.value),
+        _of_attempts(func.max(attempts.c.key_version)),
+        callouts.c.key_version,
+    ).label("key_version"),
+).order_by(callouts.c.id.desc())
+
+
+def every_callout(db: Database, matching: Filter) -> Iterator[Exported]:
+    """A page at a time, so that an export holds neither much memory nor a connection."""
+    cursor = None
+    while True:
+        with db.read() as tx:
+            ids = views.page_of_ids(tx, matching, 2000, cursor)
+            rows = tx.execute(_EXPORTED.where(among(callouts.c.id, ids.items))).mappings().all()
+        for row in rows:
+            key = key_as_sent(row["idempotency_key"], row["key_version"])
+            yield Exported(**views.values_of(row, tx.now) | {"idempotency_key": key})
+        if ids.next_cursor is None:
+            return
+        cursor = int(ids.next_cursor)
+
+
+def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Exported]:
+    """Too many are refused before any is read."""
+    with db.read() as tx:
+        count = views.count_callouts(tx, matching)
+    if count is None or count > MAX_WORKBOOK_ROWS:
+        raise RelayError(TOO_MANY_ROWS)
+    return every_callout(db, matching)
 
 
 def csv_lines(model: type[BaseModel], items: Iterable[BaseModel], zone: tzinfo = UTC) -> Iterator[str]:
@@ -55,15 +112,6 @@ def write_workbook(file: BinaryIO, model: type[BaseModel], items: Iterable[BaseM
                     sheet.write_string(row, column, str(value))
                 else:
                     sheet.write(row, column, value.astimezone(zone) if isinstance(value, datetime) else value)
-
-
-def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Callout]:
-    """Too many are refused before any is read."""
-    with db.read() as tx:
-        count = count_callouts(tx, matching)
-    if count is None or count > MAX_WORKBOOK_ROWS:
-        raise RelayError(TOO_MANY_ROWS)
-    return every_callout(db, matching)
 
 
 def _line(cells: Iterable[object]) -> str:

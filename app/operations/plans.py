@@ -11,7 +11,7 @@ from enum import Enum, StrEnum
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from app.callouts.records import QUEUED, State, Writeback
 from app.callouts.views import Filter
@@ -22,7 +22,7 @@ from app.core.wording import in_words
 from app.core.words import counted, listed
 from app.db import Tx, among, audit
 from app.db.audit import AuditEntry
-from app.db.schema import chains, lookups
+from app.db.schema import callouts, chains, lookups, report_days
 from app.db.shown import Shown
 from app.lanes import Lane
 from app.operations.standings import Counted, Standing, sort
@@ -38,6 +38,8 @@ class Verb(StrEnum):
     RESEND = "resend"
     FORCE = "force_resend"
     CANCEL = "cancel"
+    VOID = "void"
+    UNDO_VOID = "undo_void"
     RETRY_WRITEBACK = "retry_writeback"
 
     @property
@@ -62,6 +64,12 @@ WORDING = {
         "Cancelled",
         "They will not be sent unless you resend them. One that waits for a forced resend stays delivered.",
     ),
+    Verb.VOID: Wording(
+        "Void",
+        "Voided",
+        "They leave our totals. Nothing is sent, so give the export of voided callouts to the API's owners.",
+    ),
+    Verb.UNDO_VOID: Wording("Undo the void of", "Undid the void of", "They count again. Nothing is sent."),
     Verb.RETRY_WRITEBACK: Wording(
         "Retry the write-back of",
         "Queued the write-back of",
@@ -94,6 +102,9 @@ class Obstacle(Enum):
     COUNTED = "is delivered already", "a forced resend makes the API count it again"
     LATELY_FORCED = "was forced within the last hour", "to force one again, open it"
     ENDED = "is delivered or cancelled", "there is nothing to cancel"
+    VOIDED = "is voided already", "undo the void to have it counted"
+    NOT_VOIDED = "is not voided", "there is nothing to undo"
+    NOT_DELIVERED = "is not delivered", "only a delivered callout can be voided, so cancel it"
 
     def __str__(self) -> str:
         return "; ".join(self.value)
@@ -116,6 +127,12 @@ def why_not(verb: Verb, callout: Standing, named: State | None, *, in_bulk: bool
     """`named` is the state that the selection asks for."""
     if verb is Verb.RETRY_WRITEBACK:
         return None
+    if verb is Verb.UNDO_VOID:
+        return None if callout.voided else Obstacle.NOT_VOIDED
+    if callout.voided:
+        return Obstacle.VOIDED
+    if verb is Verb.VOID:
+        return None if callout.state is State.DELIVERED else Obstacle.NOT_DELIVERED
     if callout.sending:
         return Obstacle.SENDING
     if verb is Verb.CANCEL:
@@ -184,13 +201,14 @@ def plan(tx: Tx, verb: Verb, matching: Filter) -> Planned:
             obstacle = why_not(verb, standing, matching.state)
             (left.setdefault(obstacle, {}) if obstacle else taken)[standing] = ids
             groups[standing.group] += len(ids)
+    ids = sorted(each for some in taken.values() for each in some)
     notes = [
         *risks(verb, taken),
+        *frozen(tx, verb, ids),
         *(note for each in Obstacle if each in left for note in _left_alone(tx, each, left[each], forced)),
         *still_coming(tx, verb, matching),
         *paused(tx, verb),
     ]
-    ids = sorted(each for some in taken.values() for each in some)
     nothing = f"Nothing to {'send' if verb.sends else 'do'}" if groups else "No callout matches"
     question = f"{WORDING[verb].to_do} {counted(len(ids), 'callout')}?" if ids else nothing
     return Planned(
@@ -214,9 +232,21 @@ def still_coming(tx: Tx, verb: Verb, matching: Filter) -> Iterator[Note]:
         yield Note(
             kind="on_its_way", text=f"{text} To stop those too, keep sending paused, and cancel again."
         )
-    walking = select(chains.c.id).where(chains.c.state == ChainState.RUNNING, chains.c.lane == Lane.BACKFILL)
+    walking = select(chains.c.id).where(
+        chains.c.state == ChainState.RUNNING, chains.c.lane == Lane.BACKFILL_WALK
+    )
     for chain_id in tx.execute(walking).scalars():
         yield Note(kind="on_its_way", text=f"The backfill in chain {chain_id} is still adding callouts.")
+
+
+def frozen(tx: Tx, verb: Verb, ids: Sequence[int]) -> Iterator[Note]:
+    if verb not in (Verb.VOID, Verb.UNDO_VOID):
+        return
+    days, closed_at = report_days.c, callouts.c.closed_at
+    in_frozen_day = exists().where(days.is_frozen, days.since <= closed_at, closed_at < days.until)
+    if count := tx.scalar(select(func.count()).where(among(callouts.c.id, ids), in_frozen_day)):
+        text = f"The totals do not change for {counted(count, 'closure')} on a day that retention has frozen."
+        yield Note(kind="risk", text=text)
 
 
 def _lately_forced(tx: Tx) -> dict[int, AuditEntry]:

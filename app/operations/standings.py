@@ -26,11 +26,14 @@ class Standing(NamedTuple):
     counted: Counted
     sending: bool
     has_agent: bool
+    voided: bool
     held_for: str | None
     held_detail: str | None
 
     @property
     def group(self) -> str:
+        if self.voided:
+            return "voided"
         return self.state if self.state in (State.HELD, State.CANCELLED) else self.counted
 
 
@@ -46,6 +49,7 @@ _FACTS = select(
     ).label("counted"),
     SENDING,
     callouts.c.agent_id.is_not(None).label("has_agent"),
+    callouts.c.voided_at.is_not(None).label("voided"),
     case((callouts.c.state == State.HELD, callouts.c.reason)).label("held_for"),
     case((callouts.c.state == State.HELD, callouts.c.reason_detail)).label("held_detail"),
     callouts.c.id,

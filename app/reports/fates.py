@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import BigInteger, ColumnElement, Select, bindparam, case, exists, func, select, type_coerce
 
 from app.callouts.records import QUEUED, State
+from app.callouts.views import IS_DELIVERED, POSSIBLY_DOUBLED
 from app.core.cases import Source
 from app.core.reasons import RULES, Held, Stopped, Why
 from app.db import Tx
@@ -68,27 +69,20 @@ WAITING_CASES = select(lookups.c.case_id).where(
 _OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
 _SUCCEEDED = _OWN_ATTEMPT, attempts.c.outcome == Outcome.SUCCESS
 _IS_FORCED = callouts.c.forced > 0
-# A forced resend undoes no delivery, whatever becomes of it. A receipt shows one that we have no record of.
-IS_DELIVERED = (
-    (callouts.c.state == State.DELIVERED)
-    | _IS_FORCED
-    | callouts.c.reason.is_not_distinct_from(Why.ALREADY_SENT.value)
-)
+_IS_VOIDED = callouts.c.voided_at.is_not(None)
 
 
 def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
     """With the columns of `Line`."""
     state, reason = callouts.c.state, callouts.c.reason
     fate = case(
+        (_IS_VOIDED, Fate.VOIDED.value),
         (IS_DELIVERED & _is_late(tx, deadline), Fate.LATE.value),
         (IS_DELIVERED, Fate.DELIVERED.value),
         ((state == State.CANCELLED) & reason.in_(RULES), Fate.IGNORED.value),
         (state.in_(QUEUED) | (reason == Held.ASKING), Fate.WAITING.value),
         else_=state,
     )
-    unknown = select(func.count()).where(_OWN_ATTEMPT, attempts.c.outcome == Outcome.UNKNOWN)
-    # Forced resends are meant to be counted again, so all of a callout's deliveries are taken for one.
-    may_be_counted = unknown.scalar_subquery() + case((IS_DELIVERED, 1), else_=0)
     # A callout that was cancelled as the double of another is no closure of its own.
     is_closure = reason.is_distinct_from(Stopped.SAME_CLOSURE.value)
     return select(
@@ -96,9 +90,9 @@ def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
         _credited().label("agent_id"),
         callouts.c.id.label("callout_id"),
         fate.label("fate"),
-        (may_be_counted > 1).label("possibly_doubled"),
+        POSSIBLY_DOUBLED,
         _IS_FORCED.label("forced"),
-        (IS_DELIVERED & _was_closed_before()).label("repeat"),
+        (IS_DELIVERED & ~_IS_VOIDED & _was_closed_before()).label("repeat"),
     ).where(day.holds(callouts.c.closed_at), is_closure)
 
 

@@ -18,7 +18,7 @@ from app.callouts.records import State
 from app.core.cases import Source
 from app.core.reasons import Why
 from app.db import Database, Tx, among
-from app.db.schema import FORCED, UNDELIVERED, callouts, report_days
+from app.db.schema import FORCED, UNDELIVERED, VOIDED, callouts, report_days
 from app.queue.periodic import PeriodicJob
 from app.reports import days, fates
 from app.reports.days import Day
@@ -50,7 +50,9 @@ _GROUPS = select(*_ALIKE, func.sum(_row.id), func.sum(_row.unknowns)).where(in_d
 # Naming every state and source lets the index of undelivered callouts find the day.
 _UNDELIVERED = UNDELIVERED, _row.state.in_(sorted(set(State) - {State.DELIVERED})), _row.source.in_(Source)
 # Any other callout is delivered, and cannot change without becoming one of these.
-_CHANGEABLE = union_all(*(_GROUPS.where(*which).group_by(*_ALIKE) for which in (_UNDELIVERED, [FORCED])))
+_CHANGEABLE = union_all(
+    *(_GROUPS.where(*which).group_by(*_ALIKE) for which in (_UNDELIVERED, [FORCED], [VOIDED]))
+)
 
 
 def read(tx: Tx, span: Sequence[Day], settings: Settings) -> dict[date, Totals]:

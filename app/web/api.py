@@ -61,6 +61,7 @@ class CalloutQuery(Paging):
     since: Time | None = Field(None, description="Closed at or after this time")
     until: Time | None = Field(None, description="Closed before this time")
     writeback: Writeback | None = None
+    voided: bool | None = None
 
 
 class EventQuery(Paging):
@@ -115,6 +116,18 @@ class Tried(BaseModel):
     callout_id: int
 
 
+class Void(Action):
+    undo: bool = Field(False, description="Count it again. Otherwise `reason` is needed")
+
+    @property
+    def verb(self) -> Verb:
+        return Verb.UNDO_VOID if self.undo else Verb.VOID
+
+
+class BulkVoid(Bulk, Void):
+    pass
+
+
 class Paused(BaseModel):
     paused: bool
 
@@ -142,6 +155,12 @@ def cancel_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Change
     return _act_on_matching(service, Verb.CANCEL, actor, bulk)
 
 
+@router.post("/callouts/void", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
+def void_matching(service: CurrentService, actor: Actor, bulk: BulkVoid) -> Changed:
+    """Take delivered callouts out of the totals. Nothing is sent."""
+    return _act_on_matching(service, bulk.verb, actor, bulk)
+
+
 @router.post(
     "/callouts/retry-writeback", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True
 )
@@ -167,6 +186,12 @@ def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | 
 def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: Action | None = None) -> CalloutDetail:
     """Of a forced resend, only the resend is cancelled: the callout is delivered again."""
     return _act_on_one(service, Verb.CANCEL, actor, callout_id, how or Action())
+
+
+@router.post("/callouts/{callout_id}/void", tags=["callouts"], responses=_ACTION)
+def void(service: CurrentService, actor: Actor, callout_id: Id, how: Void) -> CalloutDetail:
+    """Take a delivered callout out of the totals. Nothing is sent."""
+    return _act_on_one(service, how.verb, actor, callout_id, how)
 
 
 @router.get("/events", tags=["callouts"])

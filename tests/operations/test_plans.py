@@ -1,5 +1,6 @@
 """An operator sees what an action risks, by whichever route it comes."""
 
+import os
 import shlex
 from datetime import timedelta
 
@@ -136,6 +137,27 @@ def test_a_cancel_tells_of_closures_that_wait_for_their_lookup(world):
     world.close_cases(10)
     assert "up to 10 more closures" in world.command("cancel", *EVER, "--yes").err
     assert "0 closures waiting, and up to 10 more coming" in world.health()
+
+
+@on_sqlite
+def test_a_cancel_tells_of_a_backfill_that_is_still_reading(world):
+    world.org.close(world.org.create_cases(1))
+    world.skip(days=3)
+    world.start(workers=0)
+    world.command("backfill", "--since", "2031-03-01", "--yes", "--reason", "INC-7")
+    assert "chain 1 is still adding callouts" in world.command("cancel", *EVER, "--dry-run").err
+    assert "reason: INC-7" in world.api("audit")["items"][0]["detail"]
+
+
+@on_sqlite
+def test_a_list_may_come_through_a_pipe(world):
+    world.start(org=False, workers=0)
+    cases = world.close_cases(2)
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "w") as pipe:
+        pipe.write(cases[0])
+    with os.fdopen(reading):
+        assert world.command("cancel", "--file", f"/dev/fd/{reading}", "-y").out == "1 matched, 1 changed.\n"
 
 
 def test_a_callout_id_column_takes_exactly_those_callouts(world, tmp_path):

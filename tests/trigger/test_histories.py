@@ -12,12 +12,13 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete, update
 
-from app.callouts.views import Filter, every_callout
+from app.callouts.views import Filter
 from app.core.times import iso, utcnow
 from app.db import checkpoints
 from app.db.schema import events as event_log
 from app.db.schema import report_days
 from app.maintenance.retention import PruneCases
+from app.operations.exports import every_callout
 from app.operations.plans import Verb
 from app.reports import days
 from app.service import Service

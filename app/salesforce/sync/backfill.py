@@ -206,10 +206,16 @@ def refuse_overlap(tx: Tx, backfill: Backfill) -> None:
             )
 
 
-def start(tx: Tx, backfill: Backfill, total: int, actor: str) -> int:
+def start(tx: Tx, backfill: Backfill, total: int, actor: str, reason: str = "") -> int:
     refuse_overlap(tx, backfill)
     link = Link(JOB_NAME, "ouroboros", backfill.model_dump_json())
     chain_id = chains.start(tx, ChainData([link]), Lane.BACKFILL_WALK)
     chains.set_link(tx, chains.current(tx, chain_id), total=total)
-    audit.record(tx, actor, "backfill", f"chain {chain_id}: {iso(backfill.since)} to {iso(backfill.until)}")
+    audit.record(
+        tx,
+        actor,
+        "backfill",
+        f"chain {chain_id}: {iso(backfill.since)} to {iso(backfill.until)}",
+        reason=reason,
+    )
     return chain_id

@@ -15,7 +15,7 @@ from app.web.console.rendering import url
 from app.web.console.selection import LABELS, CurrentSelection
 from app.web.middleware import SMALL_BODY
 
-Name = Literal["resend", "force-resend", "cancel", "retry-writeback"]
+Name = Literal["resend", "force-resend", "cancel", "void", "undo-void", "retry-writeback"]
 
 router = APIRouter(route_class=ConsoleRoute)
 

@@ -9,11 +9,11 @@ from fastapi.responses import StreamingResponse
 
 from app.callouts import views
 from app.callouts.records import State, Writeback
-from app.callouts.views import Callout
 from app.core.errors import RelayError
 from app.core.wording import sentence
 from app.operations import agents, exports
 from app.operations.explain import IF_IT_IS_CLOSED, explain
+from app.operations.exports import Exported
 from app.operations.known_case import KnownCase
 from app.operations.search import with_callouts
 from app.operations.typed_filter import BadFilter
@@ -79,7 +79,7 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
 def export_csv(ctx: CurrentPage, selection: CurrentSelection) -> Response:
     with ctx.service.db.read() as tx:
         matching = selection.filter(tx)
-    lines = exports.csv_lines(Callout, views.every_callout(ctx.service.db, matching), selection.zone)
+    lines = exports.csv_lines(Exported, exports.every_callout(ctx.service.db, matching), selection.zone)
     return StreamingResponse(
         exports.for_download(lines), 200, _download(tx.now, selection.zone, "csv"), "text/csv"
     )
@@ -91,7 +91,7 @@ def export_workbook(ctx: CurrentPage, selection: CurrentSelection) -> Response:
         matching = selection.filter(tx)
     file = io.BytesIO()
     exports.write_workbook(
-        file, Callout, exports.callouts_for_workbook(ctx.service.db, matching), selection.zone
+        file, Exported, exports.callouts_for_workbook(ctx.service.db, matching), selection.zone
     )
     return Response(file.getvalue(), 200, _download(tx.now, selection.zone, "xlsx"), exports.WORKBOOK_TYPE)
 

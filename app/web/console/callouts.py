@@ -31,6 +31,7 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         events = list_events(tx, callout.case_id, 20)
         closures = explain(tx, KnownCase.stored(tx, ctx.service.settings, callout.case_id))
         standing = standing_of(tx, callout_id)
+        void_notes = list(plans.frozen(tx, Verb.VOID, [callout_id]))
         mentioned = [user_id for entry in audit_entries for user_id in agents.USER_ID.findall(entry.detail)]
         steps = timeline(callout, audit_entries, agents.names_of(tx, mentioned))
     return ctx.render(
@@ -44,6 +45,7 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         resends=sum(entry.action in (Verb.RESEND, Verb.FORCE) for entry in audit_entries),
         # The page already says why a callout is held.
         risks=list(plans.risks(Verb.RESEND, {standing._replace(held_for=None): [callout_id]})),
+        void_notes=void_notes,
         second_count=plans.second_count(standing),
     )
 
@@ -71,4 +73,15 @@ def cancel(ctx: CurrentPage, callout_id: Id, shown: WasShown, reason: Reason = "
         actions.apply_to_one(tx, callout_id, Action(Verb.CANCEL, ctx.actor, reason), shown=shown)
         was_forced = views.show_callout(tx, callout_id).delivered_at is not None
     notice = "The forced resend was cancelled." if was_forced else "The callout was cancelled."
+    return ctx.after_action(f"/callouts/{callout_id}", notice)
+
+
+@router.post("/callouts/{callout_id}/void")
+def void(
+    ctx: CurrentPage, callout_id: Id, shown: WasShown, undo: bool = False, reason: Reason = ""
+) -> Response:
+    action = Action(Verb.UNDO_VOID if undo else Verb.VOID, ctx.actor, reason)
+    with ctx.service.db.write() as tx:
+        actions.apply_to_one(tx, callout_id, action, shown=shown)
+    notice = "The void was undone." if undo else "The callout was voided."
     return ctx.after_action(f"/callouts/{callout_id}", notice)

@@ -17,6 +17,7 @@ LABELS = {
     "q": "Case",
     "state": "State",
     "writeback": "Write-back",
+    "voided": "Voided",
     "agent_id": "Agent",
     "day": "Day",
     "since": "Closed from",

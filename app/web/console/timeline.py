@@ -26,6 +26,8 @@ _ACTIONS = {
     "resend_refused": "A resend was refused; it was asked for",
     "cancel": "Cancelled",
     "try_now": "Tried at once",
+    "void": "Voided",
+    "undo_void": "The void was undone",
     "change_agent": "Agent changed",
     "retry_writeback": "Write-back retried",
 }
