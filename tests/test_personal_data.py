@@ -58,6 +58,18 @@ def test_a_cancelled_callout_that_may_be_counted_is_resent_as_it_was(world):
     assert "uill" not in everything_stored(world)
 
 
+def test_an_address_that_was_typed_in_salesforce_stays_out_of_the_audit_log(world):
+    world.start()
+    world.workforce.script(Reply(422))
+    world.close_cases()
+    world.let_pass(minutes=1)
+    [record] = world.org.records("Caserelay_Callout__c")
+    world.org.save_callout(record["Id"], {"Resend__c": True, "Agent_Id__c": ADDRESS}, world.org.agents[0])
+    world.let_pass(minutes=6, step=7)
+    assert world.api("audit")["items"][0]["action"] == "resend_refused"
+    assert "uill" not in everything_stored(world)
+
+
 def test_our_copy_follows_a_customer_that_it_has_and_takes_in_no_other(world):
     customer = world.org.add_user("CspLitePortal", Name=NAME, Email=ADDRESS)
     world.start()

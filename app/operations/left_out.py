@@ -12,15 +12,14 @@ from app.operations.known_case import KnownCase, closer_id
 from app.settings import PREFIX
 from app.trigger.decisions import Hold, LeftOut
 from app.trigger.diff import Plan
-from app.trigger.facts import LONGEST_SAVE
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
 
 # No setting sends these.
 _FINAL = (Why.MERGED, Why.ALREADY_SENT, Why.HAS_KEY, Why.SELFTEST)
 
 
 def tell(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut) -> Told:
-    found = [each for each in case.backfilled if each.closure.at == plan.closure.at]
-    afresh = found[0].decision if found else verdict
+    afresh = next((each.decision for each in case.backfilled if each.closure.at == plan.closure.at), verdict)
     obstacle = afresh if isinstance(afresh, LeftOut) else None
     is_same_rule = obstacle is not None and obstacle.why == verdict.why
     words = _particulars(tx, case, plan, verdict, is_in_force=is_same_rule)
@@ -34,14 +33,12 @@ def tell(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut) -> Told:
         step = RESEND if plan.before.agent_id else NAME_AGENT
         anyway = step.model_copy(update={"label": "Send only this one"})
         return Told(words, guidance, for_callout(plan.before.id, anyway))
-    if not found:
-        return Told(f"{words} Only the Case's history shows it, so a backfill would not find it.", guidance)
     if obstacle and not guidance:
         return Told(words)
     if isinstance(afresh, Hold):
         words += f" A backfill would hold it, because {cause(afresh.reason, afresh.detail)}."
     if plan is not case.plans[-1]:
-        guidance += " A backfill finds a Case by its latest closure, so the span must reach that."
+        guidance += " A backfill finds an earlier closure only if the org tracks the history of Status."
     if not case.policy.connected:
         guidance += " A backfill needs an org to be connected."
     return Told(words, guidance.strip(), [_backfill(case, plan, "Then send it" if obstacle else "Send it")])
@@ -114,9 +111,10 @@ def _set(name: str, items: Iterable[str]) -> str:
 
 
 def _backfill(case: KnownCase, plan: Plan, label: str) -> NextStep:
-    first, latest = plan.closure, case.plans[-1].closure
-    margin = timedelta(0) if first.is_dated and latest.is_dated else LONGEST_SAVE
-    since, until = first.at - margin, latest.at + margin + timedelta(seconds=1)
+    closure = plan.closure
+    # History may date a closure a little later than the Case did.
+    margin = (timedelta(0) if plan is case.plans[-1] else SAME_SAVE) if closure.is_dated else LONGEST_SAVE
+    since, until = closure.at - margin, closure.at + margin + timedelta(seconds=1)
     force = " --force" if since < case.policy.pruned_before else ""
     return NextStep(
         label=label, command=f"caserelay backfill --since {iso(since)} --until {iso(until)}{force}"

@@ -128,11 +128,12 @@ def _ask_the_org(db: Database, cases: Cases, found: Preview, record: CaseChange 
     if record and settings.case_filter:
         verb = "matches" if _matches(cases, case_id, settings.case_filter) else "does not match"
         found.notes.append(f"As it is now, the Case {verb} CASERELAY_CASE_FILTER.")
-    inquiry = inquire(db, cases, {case_id: record}, [case_id] if record else [])
+    with_history = [case_id] if record else []
+    inquiry = inquire(db, cases, {case_id: record}, with_history)
     plans, backfilled = inquiry.plans[case_id], []
     if any(isinstance(plan.decision, LeftOut) for plan in plans):
         span = plans[0].closure.at - SAME_SAVE, plans[-1].closure.at + SAME_SAVE
-        backfilled = inquire(db, cases, {case_id: record}, backfill=span).plans[case_id]
+        backfilled = inquire(db, cases, {case_id: record}, with_history, span).plans[case_id]
     # Our copy of the users may be a few minutes behind.
     asked = users.fetch(cases.org, user_ids(plans))
     people = {user.id: Person(id=user.id, name=user.name, type=user.type) for user in asked}

@@ -24,6 +24,7 @@ from app.salesforce.sync.mirror import error_text
 # A checkbox has no index, so only records that changed since this long before the last run are read.
 LOOK_BACK = timedelta(days=1)
 
+_BAD_AGENT = "its Agent Id does not name one agent"
 _FIELDS = "Id, Case__c, Key__c, Agent_Id__c"
 
 
@@ -119,5 +120,7 @@ def _resend(tx: Tx, sobject: str, request: _Request) -> Record:
             refusal = str(error)
     if refusal is None:
         return {}
-    audit.record(tx, actor, "resend_refused", refusal, request.callout_id)
+    # The audit log is kept for a year, and the refusal of an agent may quote a name or an address.
+    is_of_agent = request.callout_id and request.refusal
+    audit.record(tx, actor, "resend_refused", _BAD_AGENT if is_of_agent else refusal, request.callout_id)
     return {"Last_Error__c": error_text(f"Not resent: {refusal}")}

@@ -209,3 +209,18 @@ def test_a_fix_is_printed_under_its_finding(sim, caserelay):
     out = caserelay(environment(sim, "sqlite:///new.db", org=True), "doctor").out
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert lines[lines.index("Fix: Activate it in Setup, Flows.") - 1].startswith("warning Flow ")
+
+
+def test_it_says_when_last_weeks_closers_would_have_needed_a_rule(doctor, sim, clock):
+    org, at = sim.org, clock() - timedelta(days=2)
+    cases = org.create_cases(101, at=at)
+    org.close(cases, by=org.agents[3], at=at)
+    org.reopen(cases[0], at=at + timedelta(minutes=1))
+    org.close(cases[0], by=org.agents[3], at=at + timedelta(minutes=2))
+
+    unwell = doctor()
+    assert results(unwell) == {"HOLD_ABOVE": "warning"}
+    assert f"Agent 04 ({org.agents[3]}) closed 101 Cases within an hour" in unwell["HOLD_ABOVE"]["detail"]
+    assert details(doctor, "REPEAT_WINDOW")[0].startswith("1 time, a user closed the same Case again")
+    assert doctor(hold_above=100, repeat_window=60) == {}
+    assert (len(details(doctor, "HOLD_ABOVE")), details(doctor, "REPEAT_WINDOW")) == (1, [])
