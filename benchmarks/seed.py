@@ -23,15 +23,15 @@ def case_id(number: int) -> str:
     return f"500{number:012}AAA"
 
 
-def agent_id(number: int) -> str:
-    return f"005{number % AGENTS:012}AAA"
+def agent_id(number: int, agents: int = AGENTS) -> str:
+    return f"005{number % agents:012}AAA"
 
 
-def seed(db: Database, finished: int, waiting: int) -> None:
+def seed(db: Database, finished: int, waiting: int, agents: int = AGENTS) -> None:
     """Of each 1,000 finished callouts two are failed, one is held and one has a key that was refused."""
     with db.write() as tx:
-        _callouts(tx, 0, finished, HISTORY, BACKLOG, _FINISHED)
-        _callouts(tx, finished, waiting, BACKLOG, timedelta(), {"state": "'pending'"})
+        _callouts(tx, agents, 0, finished, HISTORY, BACKLOG, _FINISHED)
+        _callouts(tx, agents, finished, waiting, BACKLOG, timedelta(), {"state": "'pending'"})
         for statement in (_FACTS, _ATTEMPTS, _EVENTS, _JOBS):
             tx.execute(text(statement))
         delivered = tx.scalar(text("SELECT count(*) FROM callouts WHERE state = 'delivered'"))
@@ -78,7 +78,7 @@ _JOBS = f"""
 
 
 def _callouts(
-    tx: Tx, after: int, count: int, oldest: timedelta, newest: timedelta, own: dict[str, str]
+    tx: Tx, agents: int, after: int, count: int, oldest: timedelta, newest: timedelta, own: dict[str, str]
 ) -> None:
     if not count:
         return
@@ -103,7 +103,7 @@ def _callouts(
         "idempotency_key": "'00000000000000000000' || digits",
         **own,
     }
-    agent = f"'005' || {digits.format(f'n % {AGENTS}')} || 'AAA'"
+    agent = f"'005' || {digits.format(f'n % {agents}')} || 'AAA'"
     rows = f"{numbers} SELECT n, {digits.format('n')} AS digits, {agent} AS agent, {moment} AS moment FROM s"
     values = ", ".join(columns.values())
     tx.execute(text(f"INSERT INTO callouts ({', '.join(columns)}) SELECT {values} FROM ({rows}) AS seeded"))

@@ -9,6 +9,7 @@ from app.cli import (
     actions,
     callouts,
     chains,
+    compare,
     operate,
     org,
     package,
@@ -32,6 +33,7 @@ cli = typer.Typer(
 for commands in (simulate.commands, run.commands, operate.commands, actions.commands, org.commands):
     cli.add_typer(commands)
 cli.add_typer(report.commands)
+cli.add_typer(compare.commands)
 cli.add_typer(preview.commands)
 cli.add_typer(package.commands)
 cli.add_typer(setup.commands)

@@ -2,17 +2,22 @@
 
 import asyncio
 import random
+import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 from typing import TypeVar
 
 from app.cli.common import print_table
 from app.core.errors import RelayError
 from app.core.times import utcnow
 from app.monitoring import health
+from app.operations.compare import MENDS, differences
 from app.operations.explain import Outcome, explain
 from app.operations.known_case import KnownCase
+from app.operations.their_export import read_export
 from app.reports import proof
 from app.reports.report import report, span_of
 from app.salesforce.sync import backfill
@@ -27,7 +32,7 @@ PATIENCE = 60
 
 async def show(service: Service, sim: Simulator) -> None:
     sim.workforce.error_rate = sim.workforce.hang_rate = 0
-    for scene in (_a_customer_closes, _the_api_goes_down, _the_daily_proof):
+    for scene in (_a_customer_closes, _the_api_goes_down, _the_daily_proof, _an_audit):
         await asyncio.to_thread(scene, service, sim)
     sim.workforce.error_rate, sim.workforce.hang_rate = 0.1, 0.01
 
@@ -73,6 +78,21 @@ def _the_daily_proof(service: Service, sim: Simulator) -> None:
         found = report(tx, settings, span, settings.timezone)
     rows = [(row.agent_name, row.total, row.missing) for row in found.agents]
     print_table(("agent", "closures", "missing"), rows)
+
+
+def _an_audit(service: Service, sim: Simulator) -> None:
+    print(
+        "\nThe workforce system loses a row and doubles another. `caserelay compare` finds those, and any\n"
+        "request that was counted twice because it hung:"
+    )
+    rows, hour = sim.workforce.accepted, timedelta(hours=1)
+    rows[-1] = rows[-2]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "export.csv").write_text(sim.workforce.export())
+        export = read_export(service.db, path, None, None)
+    found = differences(service.db, service.settings, export, utcnow() - hour, utcnow() + hour)
+    counts = Counter(each.difference for each in found)
+    print_table(("difference", "count", "meaning"), [(kind, n, MENDS[kind][0]) for kind, n in counts.items()])
 
 
 def _sentence_when_idle(service: Service) -> str:

@@ -22,8 +22,8 @@ SLOT_WAIT = 30.0
 BODY_DEADLINE, BODY_SILENCE = 15.0, 5.0
 
 _CLOSE = {"Connection": "close"}
-# These check a token before they read. The other routes take forms, and anyone can post the login form.
-_TAKE_LARGE_BODIES = ("/salesforce/", "/api/")
+# These check a token or a session before they read. The others take small forms, as the login does.
+_TAKE_LARGE_BODIES = ("/salesforce/", "/api/", "/reports/compare")
 _PLAIN_PATH = re.compile(r"[\w/.-]{0,100}")
 _PROBES = ("/healthz", "/readyz", "/metrics")
 

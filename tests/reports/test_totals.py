@@ -78,6 +78,18 @@ def test_a_repeat_is_a_closure_of_a_case_that_its_agent_had_closed_before(world)
     assert repeats() == [0, 2]
 
 
+def test_a_voided_closure_is_neither_delivered_nor_a_repeat(world):
+    world.start(org=False)
+    world.push(closed(1, world.now - timedelta(hours=1)), closed(1, world.now))
+    live_on(world)
+    assert counts(world) == {"delivered": 2, "repeats": 1}
+    assert world.command("void", 2, "--reason", "a test").code == 0
+    assert (counts(world), report(world, *span())["total"]) == ({"delivered": 1, "voided": 1}, 2)
+    live_on(world)
+    world.command("void", 2, "--undo", "--reason", "a mistake")
+    assert counts(world) == {"delivered": 2, "repeats": 1}
+
+
 @on_sqlite
 def test_days_can_be_given_in_another_time_zone(world):
     world.start(org=False)

@@ -10,6 +10,7 @@ from app.web.console import (
     callout_list,
     callouts,
     chains,
+    compare,
     guard,
     login,
     logs,
@@ -20,7 +21,19 @@ from app.web.console import (
 
 
 def install(app: FastAPI, settings: Settings) -> None:
-    for part in (assets, login, overview, callout_list, callouts, bulk, chains, reports, logs, api_docs):
+    for part in (
+        assets,
+        login,
+        overview,
+        callout_list,
+        callouts,
+        bulk,
+        chains,
+        reports,
+        compare,
+        logs,
+        api_docs,
+    ):
         app.include_router(part.router, include_in_schema=False)
     if settings.oidc_issuer:
         app.include_router(sign_on.router, include_in_schema=False)

@@ -63,6 +63,9 @@ class OpenRoute(APIRoute):
                 response = await run_in_threadpool(ctx.after_action, _parent_page(ctx) or "/", notice)
             except (RelayError, HTTPException, RequestValidationError) as error:
                 response = _error_page(ctx, error)
+            finally:
+                # Deletes an uploaded file, also one that was refused.
+                await request.close()
             return _secured(response)
 
         return guarded
@@ -75,6 +78,8 @@ class OpenRoute(APIRoute):
 class SessionRoute(OpenRoute):
     """Needs a session, and for a POST its CSRF token."""
 
+    max_files = 0
+
     async def admit(self, ctx: PageContext) -> Response | None:
         request = ctx.request
         ctx.person = await run_in_threadpool(logged_in, ctx)
@@ -83,9 +88,15 @@ class SessionRoute(OpenRoute):
                 return ctx.redirect("/login", "Your session had ended, so nothing was done.")
             here = request.scope["path"] + (f"?{request.query_params}" if request.query_params else "")
             return ctx.redirect(url("/login", next=here if here != "/" else None))
-        if request.method != "GET" and not await is_own_form(request, ctx.session):
+        if request.method != "GET" and not await is_own_form(request, ctx.session, self.max_files):
             raise HTTPException(403, "the form is out of date or from another site; reload it and try again")
         return None
+
+
+class UploadRoute(SessionRoute):
+    """Its form may have a file. It is for what changes nothing, so a viewer may post it."""
+
+    max_files = 1
 
 
 class ConsoleRoute(SessionRoute):
@@ -110,12 +121,12 @@ def logged_in(ctx: PageContext) -> Person | None:
         return access.session_person(tx, ctx.service.settings, ctx.session)
 
 
-async def is_own_form(request: Request, cookie: str) -> bool:
+async def is_own_form(request: Request, cookie: str, max_files: int = 0) -> bool:
     # The CSRF token is not enough: a sibling subdomain can set the cookie that it is derived from.
     # It cannot forge Sec-Fetch-Site.
     if not cookie or request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
         return False
-    form = await request.form(max_files=0, max_fields=20)
+    form = await request.form(max_files=max_files, max_fields=20)
     offered = str(form.get("csrf", "")).encode(errors="replace")
     return hmac.compare_digest(offered, csrf_token(cookie).encode())
 

@@ -15,6 +15,7 @@ from app.core.words import counted
 from app.db import Tx, audit
 from app.db.shown import Shown
 from app.operations import agents, exports
+from app.operations.compare import MENDS
 from app.reports import missing, proof
 from app.reports.days import ONE_DAY, Day
 from app.reports.report import Report, label, report, span_of
@@ -60,7 +61,14 @@ def reports(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
         form["can_compare"] = bool(_to_compare_again(tx, span))
     top = round_up(max(row.total or 0 for row in found.days))
     return ctx.render(
-        "reports", error="", report=found, top=top, label=label, deadline=settings.deadline, **form
+        "reports",
+        error="",
+        report=found,
+        top=top,
+        label=label,
+        mends=MENDS,
+        deadline=settings.deadline,
+        **form,
     )
 
 
