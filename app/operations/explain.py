@@ -47,7 +47,7 @@ _WRITEBACKS = {
 }
 
 _CALLOUTS = select(
-    *callouts.c["id", "case_id", "state", "reason", "reason_detail", "agent_id", "forced"],
+    *callouts.c["id", "case_id", "state", "reason", "reason_detail", "agent_id", "forced", "voided_at"],
     *callouts.c["writeback", "writeback_error", "no_key", "key_dismissed"],
     callouts.c.unread_reply.is_not(None).label("has_unread_reply"),
     jobs.c.lane,
@@ -155,6 +155,8 @@ def _verdict(
 
 def _delivered(callout: Row, credit: str) -> Told:
     words = f"It was sent, {credit}."
+    if callout.voided_at:
+        words += " It was voided, so our totals do not count it."
     if callout.writeback:
         words += f" {about_key(callout.writeback, callout.no_key)}"
     if callout.writeback == Writeback.FAILED:

@@ -73,6 +73,10 @@ def test_a_rejected_forced_resend_leaves_it_counted_for_its_agent(world):
     assert re.search(told, page_text(world, "/callouts/1"))
     assert re.search(told, world.command("callouts", "show", 1).out)
 
+    world.act("callouts/1/cancel").raise_for_status()
+    assert world.command("void", 1, "--reason", "a test Case").code == 0
+    assert "It was sent, with that user as its agent. It was voided" in page_text(world, "/callouts", q=case)
+
 
 @on_sqlite
 def test_a_search_by_number_says_that_the_org_could_not_be_asked(world):

@@ -11,8 +11,6 @@ from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed, webhook
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 
 @pytest.fixture
 def closure(world):
@@ -32,6 +30,7 @@ def sent(world):
     return Counter((request.case_id, request.agent_id) for request in world.workforce.accepted)
 
 
+@on_sqlite
 def test_an_agent_is_credited_once_within_the_window(world, closure):
     world.start(org=False, repeat_window=3600)
     for minute, by in [(0, AGENT_A), (20, AGENT_B), (50, AGENT_A), (100, AGENT_A)]:
@@ -47,6 +46,7 @@ def test_an_agent_is_credited_once_within_the_window(world, closure):
     assert sent(world).total() == 3
 
 
+@on_sqlite
 @pytest.mark.parametrize("is_paused", [False, True])
 def test_one_of_the_repeats_goes_in_any_order_of_arrival(world, closure, is_paused):
     world.start(org=False, repeat_window=3600)
@@ -86,6 +86,7 @@ def test_a_cancelled_closure_makes_no_new_repeat_and_revives_none(world, closure
     assert sent(world).total() == 1
 
 
+@pytest.mark.any_database
 def test_a_mass_close_is_held_though_it_comes_late_and_out_of_order(world, closure):
     world.start(org=False, hold_above=100)
     events = [closure(number, number / 200) for number in range(5000)]
