@@ -47,7 +47,7 @@ def test_the_kubernetes_pods_have_whole_settings_real_commands_and_time_to_stop(
             each["mountPath"] for each in container["volumeMounts"]
         }
         command, *arguments = container["args"]
-        options = get_command(cli).commands[command].make_context(command, arguments).params
+        options = get_command(cli).get_command(None, command).make_context(command, arguments).params
         for probe in (value for name, value in container.items() if name.endswith("Probe")):
             if "httpGet" in probe:
                 assert relay.get(probe["httpGet"]["path"]).json() == {"status": "ok"}

@@ -46,7 +46,7 @@ def test_commands_options_and_links_exist(page):
     ):
         command, words = get_command(cli), shlex.split(re.sub(r"[\[\]]", "", line))
         while hasattr(command, "commands") and words:
-            command = command.commands[words.pop(0)]
+            command = command.get_command(None, words.pop(0))
         options = {name for parameter in command.params for name in parameter.opts}
         assert {word for word in words if word.startswith("--")} <= options, line
     for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):

@@ -2,23 +2,33 @@
 
 import shlex
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from app.callouts.views import show_callout
 from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, print_json, sentence
-from app.cli.selection import Agent, Cases, Column, Day, File, One, Selection, Since, State, Until
+from app.cli.selection import (
+    Agent,
+    Cases,
+    Column,
+    Day,
+    File,
+    One,
+    Selection,
+    Since,
+    State,
+    Until,
+    callout_id_of,
+)
 from app.core.errors import Conflict, RelayError
-
-if TYPE_CHECKING:
-    from app.operations.actions import Action
-    from app.operations.plans import Note
-    from app.service import Service
-
-commands = typer.Typer()
+from app.operations import actions, plans
+from app.operations.actions import Action
+from app.operations.plans import Note, Verb
+from app.salesforce.sync.chosen_agent import chosen_agent
+from app.service import Service
 
 
-@commands.command()
 def resend(
     reference: One = None,
     force: Annotated[
@@ -41,15 +51,11 @@ def resend(
     json: Json = False,
 ) -> None:
     """Send one callout again, or all that match."""
-    from app.operations.actions import Action
-    from app.operations.plans import Verb
-
     action = Action(Verb.FORCE if force else Verb.RESEND, actor(), reason)
     selection = Selection(state, case, None if reference else agent, day, since, until, file, column)
     _act(action, reference, selection, dry_run, yes, json, new_agent=agent)
 
 
-@commands.command()
 def cancel(
     reference: One = None,
     state: State = None,
@@ -66,14 +72,10 @@ def cancel(
     json: Json = False,
 ) -> None:
     """Cancel one callout, or all that match. A resend undoes it."""
-    from app.operations.actions import Action
-    from app.operations.plans import Verb
-
     selection = Selection(state, case, agent, day, since, until, file, column)
     _act(Action(Verb.CANCEL, actor(), reason), reference, selection, dry_run, yes, json)
 
 
-@commands.command()
 def void(
     reference: One = None,
     undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
@@ -91,38 +93,28 @@ def void(
     json: Json = False,
 ) -> None:
     """Take delivered callouts out of the totals, with a --reason. Nothing is sent."""
-    from app.operations.actions import Action
-    from app.operations.plans import Verb
-
     action = Action(Verb.UNDO_VOID if undo else Verb.VOID, actor(), reason)
     _act(
         action, reference, Selection(state, case, agent, day, since, until, file, column), dry_run, yes, json
     )
 
 
-@commands.command()
 def dismiss_keys(reason: Reason = "") -> None:
     """Stop reporting the keys that Salesforce refused, or that no reply had."""
-    from app.operations import actions
-
     with opened() as service, service.db.write() as tx:
         count = actions.dismiss_keys(tx, actor(), reason=reason)
     print(f"Dismissed {count:,}. They are kept until their callouts are pruned.")
 
 
-@commands.command()
 def retry_writeback(
     case: Cases = None, reason: Reason = "", dry_run: DryRun = False, yes: Yes = False, json: Json = False
 ) -> None:
     """Retry writing the secret keys that Salesforce refused. It risks nothing, and so does not ask."""
-    from app.operations.actions import Action
-    from app.operations.plans import Verb
-
     _act(Action(Verb.RETRY_WRITEBACK, actor(), reason), None, Selection(case=case), dry_run, True, json)
 
 
 def _act(
-    action: "Action",
+    action: Action,
     reference: str | None,
     selection: Selection,
     dry_run: bool,
@@ -141,12 +133,7 @@ def _act(
             _act_on_one(service, action, reference, new_agent, json)
 
 
-def _act_on_one(service: "Service", action: "Action", reference: str, agent: str | None, json: bool) -> None:
-    from app.callouts.views import show_callout
-    from app.cli.selection import callout_id_of
-    from app.operations import actions
-    from app.salesforce.sync.chosen_agent import chosen_agent
-
+def _act_on_one(service: Service, action: Action, reference: str, agent: str | None, json: bool) -> None:
     callout_id = callout_id_of(service, reference)
     agent_id = None if agent is None else chosen_agent(service.db, service.settings, service.org_cases, agent)
     with service.db.write() as tx:
@@ -161,10 +148,8 @@ def _act_on_one(service: "Service", action: "Action", reference: str, agent: str
 
 
 def _act_on_matching(
-    service: "Service", action: "Action", selection: Selection, dry_run: bool, yes: bool, json: bool
+    service: Service, action: Action, selection: Selection, dry_run: bool, yes: bool, json: bool
 ) -> None:
-    from app.operations import actions, plans
-
     matching, unknown = selection.resolve(service)
     with service.db.read() as tx:
         planned = plans.plan(tx, action.verb, matching)
@@ -193,7 +178,7 @@ def _confirm(question: str) -> None:
     typer.confirm(question, abort=True, err=True)
 
 
-def _print_notes(notes: list["Note"], selection: Selection) -> None:
+def _print_notes(notes: list[Note], selection: Selection) -> None:
     for note in notes:
         print(sentence(note.text), file=sys.stderr)
         if step := note.step:

@@ -1,11 +1,13 @@
 """Looking at callouts."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from app.callouts import views
 from app.cli.common import (
     Cursor,
     Json,
@@ -17,6 +19,9 @@ from app.cli.common import (
     print_table,
 )
 from app.cli.selection import Agent, Cases, Day, Selection, Since, State, Until, Voided, callout_id_of
+from app.operations import exports
+from app.operations.explain import explain
+from app.operations.known_case import KnownCase
 
 commands = typer.Typer(help="List, show and export callouts.", no_args_is_help=True)
 
@@ -35,8 +40,6 @@ def list_callouts(
     json: Json = False,
 ) -> None:
     """List callouts, newest first."""
-    from app.callouts import views
-
     with opened() as service:
         matching, _ = Selection(state, case, agent, day, since, until, voided=voided).resolve(service)
         with service.db.read() as tx:
@@ -68,10 +71,6 @@ def list_callouts(
 @commands.command()
 def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = False) -> None:
     """Show a callout with its attempts. Given a Case's id or number, show its latest callout."""
-    from app.callouts import views
-    from app.operations.explain import explain
-    from app.operations.known_case import KnownCase
-
     with opened() as service:
         callout_id = callout_id_of(service, reference)
         with service.db.read() as tx:
@@ -106,10 +105,6 @@ def export(
     xlsx: Annotated[Path | None, typer.Option(help="Write this Excel workbook instead.")] = None,
 ) -> None:
     """Write callouts to standard output as CSV."""
-    import io
-
-    from app.operations import exports
-
     with opened() as service:
         matching, _ = Selection(state, case, agent, day, since, until, voided=voided).resolve(service)
         db, zone = service.db, service.settings.timezone

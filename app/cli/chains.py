@@ -1,10 +1,12 @@
 """Chains and backfills."""
 
 import json as json_text
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from app.chains import chains
+from app.chains.chain_views import LinkView
 from app.cli.common import (
     Cursor,
     Id,
@@ -18,9 +20,7 @@ from app.cli.common import (
     print_more,
     print_table,
 )
-
-if TYPE_CHECKING:
-    from app.chains.chain_views import LinkView
+from app.salesforce.sync import backfill_chains
 
 commands = typer.Typer(help="Look at chains and backfills, and retry or cancel them.", no_args_is_help=True)
 
@@ -35,9 +35,6 @@ def list_chains(
     json: Json = False,
 ) -> None:
     """List chains, newest first."""
-    from app.chains import chains
-    from app.salesforce.sync import backfill_chains
-
     with opened() as service, service.db.read() as tx:
         found = backfill_chains.list_chains(tx, chains.ChainState(state) if state else None, limit, cursor)
     if json:
@@ -62,8 +59,6 @@ def list_chains(
 @commands.command()
 def show(chain_id: Id, json: Json = False) -> None:
     """Show each link's state, progress and error, and the shared variables."""
-    from app.salesforce.sync import backfill_chains
-
     with opened() as service, service.db.read() as tx:
         chain = backfill_chains.show(tx, chain_id)
     if json:
@@ -83,8 +78,6 @@ def show(chain_id: Id, json: Json = False) -> None:
 @commands.command()
 def retry(chain_id: Id, reason: Reason = "") -> None:
     """Resume a chain at the link and the chunk that failed."""
-    from app.chains import chains
-
     with opened() as service, service.db.write() as tx:
         chains.retry(tx, chain_id, actor(), reason=reason)
     print(f"Chain {chain_id} has resumed.")
@@ -93,13 +86,11 @@ def retry(chain_id: Id, reason: Reason = "") -> None:
 @commands.command()
 def cancel(chain_id: Id, reason: Reason = "") -> None:
     """Stop a chain for good. A backfill's unsent callouts are cancelled too."""
-    from app.salesforce.sync import backfill_chains
-
     with opened() as service:
         print(backfill_chains.cancel(service.db, chain_id, actor(), reason=reason))
 
 
-def _progress(link: "LinkView") -> str | None:
+def _progress(link: LinkView) -> str | None:
     if link.total is not None:
         return f"{link.records:,} of {link.total:,}"
     return f"{link.records:,}" if link.chunks else None

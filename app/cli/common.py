@@ -7,21 +7,25 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime, tzinfo
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
+from pydantic_core import to_json
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
+from app import logs
 from app.core.errors import RelayError
-
-if TYPE_CHECKING:
-    from app.service import Service
+from app.core.times import in_zone, local_iso
+from app.db.audit import MAX_REASON
+from app.db.migrate import require_current
+from app.service import Service
 
 T = TypeVar("T")
 
 
 def _short_enough(reason: str) -> str:
-    from app.db.audit import MAX_REASON
-
     if len(reason) > MAX_REASON:
         raise RelayError(f"--reason has more than {MAX_REASON} characters")
     return reason
@@ -42,12 +46,8 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 @contextmanager
-def opened() -> Iterator["Service"]:
+def opened() -> Iterator[Service]:
     """Open the service on its org's current database. Operator commands never create or migrate one."""
-    from app import logs
-    from app.db.migrate import require_current
-    from app.service import Service
-
     with Service() as service:
         logs.configure("error", service.redact)
         _zone.set(service.settings.timezone)
@@ -72,17 +72,11 @@ def parsed(option: str, parse: Callable[[str], T], text: str) -> T:
 
 
 def print_json(data: object) -> None:
-    from pydantic_core import to_json
-
     print(to_json(data, indent=2).decode())
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """With no headers, a list of names and values."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=None, show_header=bool(headers), pad_edge=False)
     for header in headers or ("", ""):
         table.add_column(header, overflow="fold")
@@ -99,15 +93,11 @@ def print_more(cursor: str | None) -> None:
 
 def sentence(text: str) -> str:
     """As `cell`, with the times in the text in TIMEZONE."""
-    from app.core.times import in_zone
-
     return cell(in_zone(text, _zone.get()))
 
 
 def cell(value: Any) -> str:
     """Format a value for the terminal. Control characters become spaces, which disables escape codes."""
-    from app.core.times import local_iso
-
     if isinstance(value, datetime):
         return local_iso(value, _zone.get()).replace("T", " ")
     return "-" if value is None else _CONTROLS.sub(" ", str(value))

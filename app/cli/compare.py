@@ -4,26 +4,25 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from app.cli.common import Json, cell, opened, print_json, print_table
 from app.core.errors import RelayError
 from app.core.words import counted
-
-if TYPE_CHECKING:
-    from app.operations.compare import Difference
+from app.operations import compare
+from app.operations.compare import MENDS, Difference
+from app.operations.exports import csv_lines
+from app.operations.their_export import read_export
+from app.operations.typed_filter import read_filter
 
 MOST_LISTED = 50
 
 Kind = Literal["voided", "arrived", "wrong_agent", "doubled", "not_ours", "lacking"]
 
-commands = typer.Typer()
 
-
-@commands.command()
-def compare(
+def compare_export(
     file: Annotated[Path, typer.Argument(help="Their export, as CSV, text or a workbook.")],
     day: Annotated[str | None, typer.Option(help="Delivered on this day, such as yesterday.")] = None,
     since: Annotated[str | None, typer.Option(help="Delivered at or after this, in TIMEZONE.")] = None,
@@ -35,11 +34,6 @@ def compare(
     csv: Annotated[bool, typer.Option("--csv", help="Print every difference as CSV.")] = False,
 ) -> None:
     """Compare the workforce system's export with what was delivered. Exits with 1 if they differ."""
-    from app.operations import compare
-    from app.operations.exports import csv_lines
-    from app.operations.their_export import read_export
-    from app.operations.typed_filter import read_filter
-
     with opened() as service:
         settings = service.settings
         typed = {"day": day, "since": since, "until": until}
@@ -55,7 +49,7 @@ def compare(
             raise RelayError(f"{file}: {error}") from None
         counts = Counter(dict.fromkeys(map(str, compare.Kind), 0))
 
-        def listed() -> Iterator["Difference"]:
+        def listed() -> Iterator[Difference]:
             for each in compare.differences(service.db, settings, export, start, end):
                 counts[each.difference] += 1
                 if only in (None, each.difference):
@@ -71,9 +65,7 @@ def compare(
     raise typer.Exit(int(counts.total() > 0))
 
 
-def _print(first: list["Difference"], counts: Counter[str], only: str | None) -> None:
-    from app.operations.compare import MENDS
-
+def _print(first: list[Difference], counts: Counter[str], only: str | None) -> None:
     if not counts.total():
         print("There is no difference.")
         return

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -10,7 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from app import logs
@@ -53,7 +56,18 @@ class Tally:
         return self.closed == self.told == self.keyed and not self.wrong_agent and not self.owner_moved
 
 
-def run_demo(cases: int, stay: bool) -> bool:
+def demo(
+    cases: Annotated[int, typer.Option(min=1, max=200_000, help="How many Cases the agents close.")] = 500,
+    exit: Annotated[
+        bool, typer.Option("--exit", help="Exit at the end: with 0 if all was delivered, else 1.")
+    ] = False,
+) -> None:
+    """Run the real service against a simulated org and workforce API."""
+    succeeded = _run_demo(cases, stay=not exit and sys.stdout.isatty())
+    raise typer.Exit(0 if succeeded else 1)
+
+
+def _run_demo(cases: int, stay: bool) -> bool:
     # The demo must not pick up a real database, org or alert URL, nor send loopback calls to a proxy.
     for name in [
         name for name in os.environ if name.upper().startswith(PREFIX) or name.upper().endswith("_PROXY")

@@ -4,10 +4,15 @@ from pathlib import Path
 
 import typer
 
+from app.auth.access import list_tokens
+from app.callouts import outage, sealed
 from app.cli.common import Json, Reason, Yes, actor, opened, print_json, print_table, sentence
+from app.cli.status_rows import rows
 from app.cli.tokens import print_tokens
-
-commands = typer.Typer()
+from app.maintenance.backup import back_up
+from app.maintenance.restore import mark_restored
+from app.monitoring import health
+from app.operations.actions import set_paused
 
 _WITH_RECEIPTS = (
     "A closure from before now is sent only if its Case has no receipt for it.\n"
@@ -16,15 +21,11 @@ _WITH_RECEIPTS = (
 _WITHOUT_ORG = "No org is connected, so cancel the callouts that the API has before you resume."
 
 
-@commands.command()
 def status(
     json: Json = False,
     check: bool = typer.Option(False, "--check", help="Exit with 1 if anything needs attention."),
 ) -> None:
     """Is it working, and if not, what should be done?"""
-    from app.cli.status_rows import rows
-    from app.monitoring import health
-
     with opened() as service:
         current = health.check(service.db, service.settings)
     if json:
@@ -40,11 +41,8 @@ def status(
     raise typer.Exit(1 if check and current.problems else 0)
 
 
-@commands.command()
 def give_up_keys(reason: Reason = "", yes: Yes = False) -> None:
     """Erase the waiting secret keys that no STORAGE_KEY can read, so that the service starts again."""
-    from app.callouts import sealed
-
     with opened() as service:
         sealer = service.settings.sealer
         with service.db.read() as tx:
@@ -57,52 +55,36 @@ def give_up_keys(reason: Reason = "", yes: Yes = False) -> None:
     print(f"Gave up {count:,}. Only a forced resend brings their Cases a key.")
 
 
-@commands.command()
 def pause(reason: Reason = "") -> None:
     """Stop sending, in every process and across restarts. Events are still accepted."""
-    from app.operations.actions import set_paused
-
     with opened() as service, service.db.write() as tx:
         set_paused(tx, True, actor(), reason=reason)
     print("Sending is paused. Closures are still taken in.")
 
 
-@commands.command()
 def resume(reason: Reason = "") -> None:
     """Start sending again."""
-    from app.operations.actions import set_paused
-
     with opened() as service, service.db.write() as tx:
         set_paused(tx, False, actor(), reason=reason)
     print("Sending has resumed.")
 
 
-@commands.command()
 def try_now(reason: Reason = "") -> None:
     """Send one waiting retry now, to see whether the API is back."""
-    from app.callouts import outage
-
     with opened() as service, service.db.write() as tx:
         callout_id = outage.try_now(tx, actor(), reason)
     print(f"Callout {callout_id} goes now. If it succeeds, the others follow.")
 
 
-@commands.command()
 def backup(target: Path) -> None:
     """Copy a running SQLite database to a new file. The copy opens paused."""
-    from app.maintenance.backup import back_up
-
     with opened() as service:
         back_up(service.db, target, actor())
     print(f"Wrote {target}. It opens paused, and may hold secret keys: keep it private.")
 
 
-@commands.command()
 def restore(reason: Reason = "") -> None:
     """Mark a database that has just been restored from a backup. Run it before starting anything."""
-    from app.auth.access import list_tokens
-    from app.maintenance.restore import mark_restored
-
     with opened() as service, service.db.write() as tx:
         mark_restored(tx, actor(), reason)
         tokens = list_tokens(tx)

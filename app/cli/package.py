@@ -2,20 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    pass
-
-commands = typer.Typer()
+from app.salesforce.setup import package
+from app.settings import Settings
 
 # Nothing under .invalid resolves, so a project that is deployed unfinished sends its token nowhere.
 NO_URL, NO_USER = "https://replace-me.invalid", "integration-user@replace-me.invalid"
 
 
-@commands.command()
 def salesforce_package(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     url: Annotated[str | None, typer.Option(help="The service's public https address.")] = None,
@@ -31,9 +28,6 @@ def salesforce_package(
     ] = False,
 ) -> None:
     """Write the Salesforce project, filled in from the settings. Deploys nothing."""
-    from app.salesforce.setup import package
-    from app.settings import Settings
-
     settings = Settings.load()
     user = integration_user or settings.salesforce_username
     files = package.render(

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from tempfile import TemporaryDirectory
+from typing import Annotated
 
 import typer
 
+from app import logs
 from app.cli.common import Json, cell, print_json, print_table
 from app.core.errors import RelayError
-
-if TYPE_CHECKING:
-    from app.salesforce.sync.preview import Preview, Previewed
-    from app.service import Service
-
-commands = typer.Typer()
+from app.db.migrate import is_current
+from app.salesforce.sync.preview import Preview, Previewed
+from app.service import Service
 
 
-@commands.command()
 def preview(
     case: Annotated[str, typer.Argument(metavar="CASE", help="A Case's id, number or URL.")],
     json: Json = False,
@@ -39,14 +37,8 @@ def preview(
 
 
 @contextmanager
-def _opened_or_empty() -> Iterator[tuple["Service", list[str]]]:
+def _opened_or_empty() -> Iterator[tuple[Service, list[str]]]:
     """Before the first start, an empty temporary database stands in, so that settings can be tried out."""
-    from tempfile import TemporaryDirectory
-
-    from app import logs
-    from app.db.migrate import is_current
-    from app.service import Service
-
     with Service() as service:
         logs.configure("error", service.redact)
         if is_current(service.db):
@@ -62,7 +54,7 @@ def _opened_or_empty() -> Iterator[tuple["Service", list[str]]]:
             yield empty, [f"The {missing}. This is what a first start would do now."]
 
 
-def _print(found: "Preview") -> None:
+def _print(found: Preview) -> None:
     name = f"{found.case_number} ({found.case_id})" if found.case_number else found.case_id
     print(cell(f"Case {name}, now {found.status}" if found.status else f"Case {name}"))
     for line in filter(None, (*found.notes, found.problem)):
@@ -74,7 +66,7 @@ def _print(found: "Preview") -> None:
         print_table((), _rows(closure))
 
 
-def _rows(closure: "Previewed") -> Iterator[tuple[str, object]]:
+def _rows(closure: Previewed) -> Iterator[tuple[str, object]]:
     yield "closed" if closure.is_dated else "closed about", closure.closed_at
     yield "closer", closure.closer or "not known"
     if closure.agent != closure.closer:

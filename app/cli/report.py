@@ -1,29 +1,31 @@
 """The report on a day or a span, and the dismissal of missing closures."""
 
 import sys
+from dataclasses import replace
+from datetime import date
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import typer
 
 from app.cli.common import Json, Reason, actor, cell, opened, parsed, print_json, print_table
 from app.cli.selection import Agent
 from app.core.errors import RelayError
+from app.core.typed_times import parse_day, parse_zone
 from app.core.words import counted
-
-if TYPE_CHECKING:
-    from zoneinfo import ZoneInfo
-
-    from app.reports.days import Day
-    from app.reports.fates import Line
-    from app.reports.report import Report
-    from app.service import Service
+from app.operations.agents import find_agent
+from app.operations.exports import csv_lines
+from app.reports import missing, proof
+from app.reports import report as reports
+from app.reports.days import ONE_DAY, Day
+from app.reports.fates import OWED, Fate, Line
+from app.reports.report import Counts, Proof, Report, label
+from app.service import Service
 
 MOST_LISTED = 50
 _NOT_KNOWN = "pruned before totals were kept"
 _NOT_COMPARED = "Not compared with the org, so only what was received is counted"
-
-commands = typer.Typer()
 
 
 class By(StrEnum):
@@ -31,7 +33,6 @@ class By(StrEnum):
     AGENT = "agent"
 
 
-@commands.command()
 def report(
     day: Annotated[str | None, typer.Option(help="One day, such as 2026-03-04 or yesterday.")] = None,
     since: Annotated[str | None, typer.Option(help="The first day of a span.")] = None,
@@ -46,14 +47,6 @@ def report(
 
     Exits with 1 if any closure is missing, failed or held, or a day is not known.
     """
-    from datetime import date
-
-    from app.core.typed_times import parse_day, parse_zone
-    from app.operations.agents import find_agent
-    from app.reports import report as reports
-    from app.reports.days import ONE_DAY
-    from app.reports.fates import OWED
-
     if (day is None) == (since is None) or (day is not None and until is not None):
         raise RelayError("give either --day, or --since and --until")
     with opened() as service:
@@ -87,22 +80,15 @@ def report(
     raise typer.Exit(int(is_owed or bool(found.days_that_are(reports.Proof.NOT_KNOWN))))
 
 
-@commands.command()
 def dismiss_missing(reason: Reason = "") -> None:
     """End the problem of missing closures that cannot be sent. Reports still count them as missing."""
-    from app.reports import missing
-
     with opened() as service, service.db.write() as tx:
         count = missing.dismiss(tx, actor(), reason)
     print(f"Dismissed {counted(count, 'missing closure')}.")
 
 
-def _compared(service: "Service", span: list["Day"], afresh: bool) -> list["Day"]:
+def _compared(service: Service, span: list[Day], afresh: bool) -> list[Day]:
     """The span, after a comparison of each day that is due for one, or with `afresh` of each that can be."""
-    from dataclasses import replace
-
-    from app.reports import proof
-
     with service.db.read() as tx:
         wanted = [
             day
@@ -118,13 +104,7 @@ def _compared(service: "Service", span: list["Day"], afresh: bool) -> list["Day"
     return [replace(day, is_compared=True) if day in wanted else day for day in span]
 
 
-def _print_day(
-    found: "Report", day: "Day", lines: list["Line"], zone: "ZoneInfo", json: bool, csv: bool
-) -> None:
-    from app.operations.exports import csv_lines
-    from app.reports.fates import Line
-    from app.reports.report import Proof
-
+def _print_day(found: Report, day: Day, lines: list[Line], zone: ZoneInfo, json: bool, csv: bool) -> None:
     (row,) = found.days
     is_known = row.proof is not Proof.NOT_KNOWN
     notes = {
@@ -154,10 +134,7 @@ def _print_day(
         print(note, file=sys.stderr if json or csv else sys.stdout)
 
 
-def _print_fates(found: "Report", lines: list["Line"]) -> None:
-    from app.reports.fates import OWED, Fate
-    from app.reports.report import label
-
+def _print_fates(found: Report, lines: list[Line]) -> None:
     print(f"{found.total} closures on {found.since} ({found.days[0].tz})\n")
     counts = []
     for name, count in found.counts.items():
@@ -186,10 +163,7 @@ def _print_fates(found: "Report", lines: list["Line"]) -> None:
         print(f"and {len(listed) - MOST_LISTED} more; --csv lists all.")
 
 
-def _print_span(found: "Report", by: By, json: bool, csv: bool) -> None:
-    from app.operations.exports import csv_lines
-    from app.reports.report import Proof
-
+def _print_span(found: Report, by: By, json: bool, csv: bool) -> None:
     if json:
         print_json(found)
     elif csv:
@@ -207,9 +181,7 @@ def _print_span(found: "Report", by: By, json: bool, csv: bool) -> None:
             print(f"{note}: {which}.", file=sys.stderr if json or csv else sys.stdout)
 
 
-def _print_rows(found: "Report", by: By) -> None:
-    from app.reports.report import Counts, Proof, label
-
+def _print_rows(found: Report, by: By) -> None:
     whose = cell(" ".join(filter(None, (" by", found.agent_name, found.agent_id)))) if found.agent_id else ""
     covered = (
         f"from {found.since} through {found.days[-1].day} ({counted(len(found.days), 'day')}, {found.tz})"

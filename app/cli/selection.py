@@ -4,16 +4,23 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from tempfile import NamedTemporaryFile
+from typing import Annotated, NamedTuple
 
 import typer
 
+from app.callouts import views
+from app.callouts.views import Filter
 from app.cli.common import cell
 from app.core.errors import NotFound, RelayError
-
-if TYPE_CHECKING:
-    from app.callouts.views import Filter
-    from app.service import Service
+from app.operations.case_files import Listing, read_listing
+from app.operations.explain import IF_IT_IS_CLOSED, explain
+from app.operations.known_case import KnownCase
+from app.operations.search import existing_callouts, find_cases, is_case_number, with_callouts
+from app.operations.sheets import MAX_TEXT_BYTES
+from app.operations.typed_filter import read_filter
+from app.service import Service
+from app.trigger.events import list_events
 
 State = Annotated[str | None, typer.Option(help="pending, retrying, held, delivered, failed or cancelled.")]
 Day = Annotated[str | None, typer.Option(help="Closed on this day, such as 2026-03-04 or yesterday.")]
@@ -56,11 +63,8 @@ class Selection(NamedTuple):
         given += [("case", value) for value in self.case or ()]
         return [part for name, value in given for part in (f"--{name}", str(value))]
 
-    def resolve(self, service: "Service") -> tuple["Filter", list[str]]:
+    def resolve(self, service: Service) -> tuple[Filter, list[str]]:
         """Return the filter, and the references that have no callout. Say what was read from a file."""
-        from app.operations.case_files import Listing, read_listing
-        from app.operations.search import existing_callouts, find_cases, with_callouts
-        from app.operations.typed_filter import read_filter
 
         def find(references: Collection[str]) -> dict[str, set[str]]:
             with service.db.read() as tx:
@@ -88,10 +92,6 @@ class Selection(NamedTuple):
 @contextmanager
 def on_disk(path: Path) -> Iterator[Path]:
     """A file is read more than once, so a pipe is copied first."""
-    from tempfile import NamedTemporaryFile
-
-    from app.operations.sheets import MAX_TEXT_BYTES
-
     if not path.is_fifo():
         yield path
         return
@@ -101,11 +101,8 @@ def on_disk(path: Path) -> Iterator[Path]:
         yield Path(copy.name)
 
 
-def callout_id_of(service: "Service", reference: str) -> int:
+def callout_id_of(service: Service, reference: str) -> int:
     """A number without a leading zero is a callout's id. Anything else names a Case."""
-    from app.callouts import views
-    from app.operations.search import existing_callouts, find_cases, is_case_number
-
     if reference.isdecimal() and not reference.startswith("0") and len(reference) < 15:
         with service.db.read() as tx:
             if is_case_number(tx, reference, except_of_callout=int(reference)):
@@ -125,11 +122,7 @@ def callout_id_of(service: "Service", reference: str) -> int:
     )
 
 
-def _why_none(service: "Service", reference: str, case_ids: list[str]) -> str:
-    from app.operations.explain import IF_IT_IS_CLOSED, explain
-    from app.operations.known_case import KnownCase
-    from app.trigger.events import list_events
-
+def _why_none(service: Service, reference: str, case_ids: list[str]) -> str:
     with service.db.read() as tx:
         cases = [KnownCase.stored(tx, service.settings, case_id) for case_id in case_ids]
         closures = [each for case in cases for each in explain(tx, case)]

@@ -4,21 +4,25 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.cli.common import Json, cell, opened, parsed, print_json
 from app.core.errors import RelayError
+from app.db import DatabaseUnavailable
+from app.db.migrate import is_current
+from app.monitoring.alerts import Alerts
+from app.plugins.supervisor import check_plugins
+from app.salesforce.client.org import Org
+from app.salesforce.setup import selftest
+from app.salesforce.setup.doctor import examine
+from app.salesforce.setup.doctor.context import Context, OrgContext
+from app.salesforce.setup.findings import Finding, fault, ok
+from app.salesforce.setup.selftest.results import Report
+from app.service import Service
 
-if TYPE_CHECKING:
-    from app.salesforce.setup.findings import Finding
-    from app.salesforce.setup.selftest.results import Report
 
-commands = typer.Typer()
-
-
-@commands.command()
 def doctor(
     case: Annotated[
         str | None, typer.Option(help="Also try a harmless save of this Case, by number or id.")
@@ -34,8 +38,7 @@ def doctor(
     raise typer.Exit(int(any(finding.result == "fault" for finding in findings)))
 
 
-@commands.command()
-def selftest(
+def run_selftest(
     field: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A field that the org requires on a Case. May be repeated."),
@@ -47,10 +50,6 @@ def selftest(
 
     Run it with the service's own settings, so that none of its closures reaches the workforce API.
     """
-    from app.salesforce.client.org import Org
-    from app.salesforce.setup import selftest
-    from app.salesforce.setup.doctor.context import Context, OrgContext
-
     fields = dict(parsed("--field", _name_and_value, text) for text in field or ())
     with (
         opened() as service,
@@ -67,16 +66,7 @@ def selftest(
     raise typer.Exit(int(bool(report.failed)))
 
 
-def _examine(own_case: str | None) -> Iterator["Finding"]:
-    from app.db import DatabaseUnavailable
-    from app.db.migrate import is_current
-    from app.monitoring.alerts import Alerts
-    from app.plugins.supervisor import check_plugins
-    from app.salesforce.setup.doctor import examine
-    from app.salesforce.setup.doctor.context import Context
-    from app.salesforce.setup.findings import fault, ok
-    from app.service import Service
-
+def _examine(own_case: str | None) -> Iterator[Finding]:
     try:
         service = Service()
         check_plugins(service.settings)
@@ -127,7 +117,7 @@ def _progress_until_a_signal() -> Iterator[Callable[[str], None]]:
             signal.signal(number, handler)
 
 
-def _print_findings(findings: list["Finding"]) -> None:
+def _print_findings(findings: list[Finding]) -> None:
     width = max(len(finding.check) for finding in findings) + 2
     for finding in findings:
         print(f"{finding.result:8}{finding.check:{width}}{cell(finding.detail)}")
@@ -135,7 +125,7 @@ def _print_findings(findings: list["Finding"]) -> None:
             print(f"{'':{8 + width}}Fix: {cell(finding.fix)}")
 
 
-def _print_report(report: "Report") -> None:
+def _print_report(report: Report) -> None:
     _print_findings(report.assumptions)
     earlier = f", and {report.leftovers_deleted} of an earlier run" if report.leftovers_deleted else ""
     print(f"\nDeleted its {report.cases_deleted} Cases{earlier}.")

@@ -1,32 +1,22 @@
-"""Trying the service without an org: demo and simulate."""
+"""`caserelay simulate`: an org and a workforce API to try the service with."""
 
-import sys
+import random
+import time
+from contextlib import suppress
 from typing import Annotated
+from urllib.parse import urlencode, urlsplit
 
 import typer
 
-commands = typer.Typer()
+from app.core.errors import RelayError
+from app.settings import Settings, env_file_text
+from app.simulator import Simulator
 
 ORG_PORT, WORKFORCE_PORT = 8101, 8102
 
 Port = Annotated[int, typer.Option(min=0, max=65535)]
 
 
-@commands.command()
-def demo(
-    cases: Annotated[int, typer.Option(min=1, max=200_000, help="How many Cases the agents close.")] = 500,
-    exit: Annotated[
-        bool, typer.Option("--exit", help="Exit at the end: with 0 if all was delivered, else 1.")
-    ] = False,
-) -> None:
-    """Run the real service against a simulated org and workforce API."""
-    from app.cli.demo import run_demo
-
-    succeeded = run_demo(cases, stay=not exit and sys.stdout.isatty())
-    raise typer.Exit(0 if succeeded else 1)
-
-
-@commands.command()
 def simulate(
     relay: Annotated[str, typer.Option(help="Where `caserelay serve` listens.")] = "http://127.0.0.1:8000",
     per_minute: Annotated[int, typer.Option(min=0, max=6000, help="Cases that the agents close.")] = 30,
@@ -34,15 +24,6 @@ def simulate(
     workforce_port: Port = WORKFORCE_PORT,
 ) -> None:
     """Run a simulated org and workforce API on loopback, until Ctrl-C."""
-    import random
-    import time
-    from contextlib import suppress
-    from urllib.parse import urlencode
-
-    from app.core.errors import RelayError
-    from app.settings import Settings, env_file_text
-    from app.simulator import Simulator
-
     # A new seed each time, or a second run would close the first run's Case ids again.
     seed = random.getrandbits(32)
     with (
@@ -74,10 +55,6 @@ def simulate(
 
 def default_settings() -> dict[str, str]:
     """The settings for `caserelay simulate` on its default ports, with intervals short enough to watch."""
-    from urllib.parse import urlsplit
-
-    from app.simulator import Simulator
-
     with Simulator() as sim:
         settings = sim.settings()
     for name, port in (("SALESFORCE_URL", ORG_PORT), ("WORKFORCE_URL", WORKFORCE_PORT)):

@@ -1,14 +1,14 @@
 """Named tokens for the console and the operator API."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from app.auth import access
+from app.auth.access import Token
 from app.cli.common import Json, Reason, actor, cell, opened, parsed, print_json, print_table
-
-if TYPE_CHECKING:
-    from app.auth.access import Token
+from app.core.typed_times import parse_typed
 
 commands = typer.Typer(help="Named tokens for the console and the operator API.", no_args_is_help=True)
 
@@ -24,9 +24,6 @@ def create(
     json: Json = False,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
-    from app.auth import access
-    from app.core.typed_times import parse_typed
-
     with opened() as service, service.db.write() as tx:
         expires_at = None
         if expires is not None:
@@ -44,8 +41,6 @@ def create(
 @commands.command("list")
 def list_tokens(json: Json = False) -> None:
     """List the names, the roles and when each expires."""
-    from app.auth import access
-
     with opened() as service, service.db.read() as tx:
         tokens = access.list_tokens(tx)
     if json:
@@ -54,7 +49,7 @@ def list_tokens(json: Json = False) -> None:
         print_tokens(tokens)
 
 
-def print_tokens(tokens: list["Token"]) -> None:
+def print_tokens(tokens: list[Token]) -> None:
     rows = [
         (token.name, token.role, token.created_at, token.expires_at, "expired" if token.expired else "valid")
         for token in tokens
@@ -65,8 +60,6 @@ def print_tokens(tokens: list["Token"]) -> None:
 @commands.command()
 def revoke(name: str, reason: Reason = "") -> None:
     """Revoke a token, and end its console sessions."""
-    from app.auth import access
-
     with opened() as service, service.db.write() as tx:
         access.revoke_token(tx, name.strip(), actor(), reason)
     print(f"Revoked {name}.")

@@ -1,7 +1,7 @@
 """The health probe of a worker, which has no port to ask.
 
-A worker touches a file of its own while the database shows that its poll cycles renew their lease. The probe
-only reads the file's age, so it needs no settings and no database driver.
+A worker touches a file of its own while the database shows its heartbeats. The probe only reads
+the file's age, so it needs no settings and no database driver.
 """
 
 import asyncio

@@ -1,24 +1,28 @@
 """The backfill command."""
 
 import sys
+import time
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from app.chains.chain_views import show_chain
+from app.chains.chains import ChainState
 from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, parsed, print_json
 from app.core.errors import Conflict, RelayError
+from app.core.times import iso
+from app.core.typed_times import check_span, parse_typed
+from app.queue import registry
+from app.salesforce.client.cases import Cases
+from app.salesforce.client.org import Org
+from app.salesforce.sync import backfill
+from app.service import Service
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
-    from app.service import Service
-
-commands = typer.Typer()
-
-
-@commands.command()
-def backfill(
+def run_backfill(
     since: Annotated[str, typer.Option(help="Closed at or after this date or time, in TIMEZONE.")],
     until: Annotated[str | None, typer.Option(help="Closed before this. By default, now.")] = None,
     reason: Reason = "",
@@ -27,13 +31,7 @@ def backfill(
     force: Annotated[bool, typer.Option("--force", help="Reach into time that has been pruned.")] = False,
     json: Json = False,
 ) -> None:
-    """Send past closures, except for Cases that already hold a key."""
-    from app.core.times import iso
-    from app.core.typed_times import check_span, parse_typed
-    from app.salesforce.client.cases import Cases
-    from app.salesforce.client.org import Org
-    from app.salesforce.sync import backfill
-
+    """Send the past closures that were never sent, and that today's rules allow."""
     with opened() as service:
         typed = partial(parse_typed, zone=service.settings.timezone)
         start, end = parsed("--since", typed, since), parsed("--until", typed, until) if until else None
@@ -71,14 +69,8 @@ def backfill(
         _follow(service, chain_id)
 
 
-def _follow(service: "Service", chain_id: int) -> None:
+def _follow(service: Service, chain_id: int) -> None:
     """Only watches: the workers walk the Cases, and go on if this command ends."""
-    import time
-
-    from app.chains.chain_views import show_chain
-    from app.chains.chains import ChainState
-    from app.queue import registry
-
     print(f"The backfill is chain {chain_id}. It goes on if you leave with Ctrl-C.", file=sys.stderr)
     with _progress() as progress:
         walking = progress.add_task("Queueing")
@@ -96,10 +88,7 @@ def _follow(service: "Service", chain_id: int) -> None:
     print(f"{ending}. `caserelay status` shows the deliveries.", file=sys.stderr)
 
 
-def _progress() -> "Progress":
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
+def _progress() -> Progress:
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),
