@@ -62,8 +62,9 @@ class WriteKeys(PeriodicJob):
         # Keys that arrive after a short chunk wait for the next run, rather than going out a few to a call.
         following: int | Rest | None = rows[-1].id if len(rows) == size else None
         try:
-            if rows:
-                self._write_cases({row.case_id for row in rows}, states)
+            error = self._write_cases({row.case_id for row in rows}, states) if rows else None
+            if error and following is None:
+                following = Rest(self.interval, str(error))
         except TooManyFailures:
             # The next run begins past this chunk, so that a chunk of bad Cases holds up no other.
             self._resume_after = rows[-1].id if following else 0
@@ -75,7 +76,8 @@ class WriteKeys(PeriodicJob):
                 checkpoints.put(tx, Name.KEYS_RETRIED, True)
         return following
 
-    def _write_cases(self, case_ids: set[str], states: list[Writeback]) -> None:
+    def _write_cases(self, case_ids: set[str], states: list[Writeback]) -> OrgError | None:
+        """Returns an error if the org refused every key, since that is no progress."""
         with self.db.read() as tx:
             unwritten = [rows[-1] for rows in _by_case(tx, case_ids).values() if rows[-1].writeback in states]
         needless = self._needless(unwritten)
@@ -85,6 +87,7 @@ class WriteKeys(PeriodicJob):
                 _record(tx, settled, {}, needless)
         if needless:
             log.info("writeback.superseded", count=len(needless))
+        outcomes: list[OrgError | None] = []
         for results in filter(None, self._halving.save(to_write)):
             with self.db.write() as tx:
                 _record(tx, {row.case_id for row in results}, results)
@@ -92,6 +95,8 @@ class WriteKeys(PeriodicJob):
             if errors:
                 log.warning("writeback.refused", count=len(errors), error=str(errors[0]))
             log.info("writeback.written", count=len(results) - len(errors))
+            outcomes += [None if _is_deleted(error) else error for error in results.values()]
+        return outcomes[0] if outcomes and all(outcomes) else None
 
     def _needless(self, rows: list[Row]) -> set[Row]:
         """Those whose Case has a later closure's receipt, and those with nothing to write."""
@@ -169,8 +174,12 @@ def _first_reason(reason: NoKey) -> ColumnElement[str]:
     return func.coalesce(callouts.c.no_key, reason.value)
 
 
+def _is_deleted(error: OrgError | None) -> bool:
+    return error is not None and error.code == "ENTITY_IS_DELETED"
+
+
 def _after_refusal(callout: Row, error: OrgError) -> Writeback:
-    if error.code == "ENTITY_IS_DELETED":
+    if _is_deleted(error):
         return Writeback.SKIPPED
     return Writeback.FAILED if callout.writeback_error else Writeback.PENDING
 

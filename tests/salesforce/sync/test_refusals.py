@@ -77,3 +77,15 @@ def test_a_mirror_that_is_refused_is_one_lasting_problem(world, count):
     world.org.read_only_fields.clear()
     world.let_pass(minutes=6, step=7)
     assert world.problems() == []
+
+
+def test_a_run_that_writes_no_key_does_not_end_an_outage_of_the_write_back(world):
+    world.start()
+    world.close_cases()
+    world.let_pass(seconds=1)
+    world.org.outage = "503"
+    world.let_pass(minutes=3, step=7)
+    world.org.outage = "lock"
+    for _ in range(10):
+        world.let_pass(seconds=7, step=7)
+        assert "writeback_stuck" in world.problems()
