@@ -74,14 +74,15 @@ def test_a_rejection_is_final(relay, sim):
 
 @pytest.mark.parametrize("fault", ["hang", "drop", "drip"])
 @on_sqlite
-def test_a_request_that_may_have_arrived_is_unknown(start_relay, sim, fault):
-    relay = start_relay(workforce_timeout=3, retry_delays="600")
+def test_a_request_that_may_have_arrived_is_unknown(world, fault):
+    world.start(org=False, retry_delays="600")
     if fault == "drip":
-        sim.workforce.script(Reply(200, drip_seconds=20))
+        world.workforce.script(Reply(200, drip_seconds=60))
     else:
-        sim.workforce.outage = fault
-    relay.push(closed(1))
-    callout = first_attempt(relay)
+        world.workforce.outage = fault
+    [case] = world.close_cases()
+    world.let_pass(seconds=31)
+    callout = world.callout(case)
     assert (callout["state"], callout["attempts"][0]["outcome"]) == ("retrying", "unknown")
 
 

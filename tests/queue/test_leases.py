@@ -1,65 +1,52 @@
 """What a worker does when it cannot keep its leases."""
 
+from unittest.mock import patch
+
 from sqlalchemy import update
 
-from app.db import DatabaseUnavailable
+from app.db import Database, DatabaseUnavailable
 from app.db.schema import jobs
-from app.queue import worker
+from app.simulator import Reply
 from tests.support.events import closed
-from tests.support.waiting import until
 
 
-def outcomes(relay):
-    return [attempt["outcome"] for attempt in relay.api("callouts/1")["attempts"]]
+def start_request(world, lasting):
+    world.start(org=False)
+    world.workforce.script(Reply(delay_seconds=lasting))
+    [case] = world.close_cases()
+    world.let_pass(seconds=1)
+    return case
 
 
-def take_database_away(relay, monkeypatch):
-    tries = []
-
-    def away():
-        tries.append(1)
-        raise DatabaseUnavailable("away")
-
-    monkeypatch.setattr(relay.service.db, "write", away)
-    return tries
+def outcomes(world, case):
+    return [attempt["outcome"] for attempt in world.callout(case)["attempts"]]
 
 
-def test_a_worker_that_cannot_renew_hangs_up(start_relay, sim, monkeypatch):
-    relay = start_relay(lease_seconds=2, workforce_timeout=600)
-    sim.workforce.hold()
-    relay.push(closed(1))
-    until(lambda: sim.workforce.in_flight)
-    take_database_away(relay, monkeypatch)
-    until(lambda: not sim.workforce.in_flight)
-    assert relay.ingest("events", json=closed(2)).status_code == 503
-
-    monkeypatch.undo()
-    sim.workforce.release()
-    relay.wait_for("delivered")
-    *lost, last = outcomes(relay)
-    assert (set(lost), last) == ({"unknown"}, "success")
+def database_away():
+    return patch.object(Database, "write", side_effect=DatabaseUnavailable("away"))
 
 
-def test_a_result_is_kept_while_the_database_is_away(relay, sim, monkeypatch):
-    sim.workforce.hold()
-    relay.push(closed(1))
-    until(lambda: sim.workforce.in_flight)
-    tries = take_database_away(relay, monkeypatch)
-    sim.workforce.release()
-    until(lambda: len(tries) >= 3)
-    monkeypatch.undo()
-    relay.wait_for("delivered")
-    assert (outcomes(relay), len(sim.workforce.requests)) == (["success"], 1)
+def test_a_worker_that_cannot_beat_hangs_up_before_its_lease_ends(world):
+    case = start_request(world, lasting=25)
+    with database_away():
+        world.let_pass(seconds=13)
+        assert not world.workforce.in_flight
+        assert world.ingest("events", json=closed(2)).status_code == 503
+    world.let_pass(seconds=5)
+    assert outcomes(world, case) == ["unknown", "success"]
 
 
-def test_a_worker_stops_a_job_that_has_become_anothers(start_relay, sim, monkeypatch):
-    monkeypatch.setattr(worker, "LONGEST_BEAT", 0.05)
-    relay = start_relay(lease_seconds=600, workforce_timeout=600)
-    sim.workforce.hold()
-    relay.push(closed(1))
-    until(lambda: sim.workforce.in_flight)
-    with relay.service.db.write() as tx:
+def test_a_result_is_kept_while_the_database_is_away(world):
+    case = start_request(world, lasting=2)
+    with database_away():
+        world.let_pass(seconds=20)
+    world.let_pass(seconds=5)
+    assert (outcomes(world, case), len(world.workforce.requests)) == (["success"], 1)
+
+
+def test_a_worker_stops_a_job_that_has_become_anothers(world):
+    case = start_request(world, lasting=25)
+    with world.workers[0].service.db.write() as tx:
         tx.execute(update(jobs).where(jobs.c.claim.is_not(None)).values(claim=jobs.c.claim + 1))
-    first = sim.workforce.requests[0]
-    until(lambda: not any(request is first for request in sim.workforce.open_requests))
-    assert outcomes(relay)[0] == "unknown"
+    world.let_pass(seconds=10)
+    assert (outcomes(world, case), world.workforce.in_flight) == (["unknown", "success"], 0)
