@@ -1,0 +1,246 @@
+"""Judges a run from outside: by the org, the workforce API, the operator API and commands. It reads no table.
+
+Each check yields a sentence for each fault that it finds. An excuse is one that the docs state.
+"""
+
+from collections import Counter, defaultdict
+from datetime import timedelta
+
+from tests.months.story import SETTINGS, key_given, may_be_counted
+from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN, STORAGE_KEY
+
+MOST_COUNTED = 5
+RETENTION = timedelta(days=SETTINGS["retention_days"])
+GIVE_UP_AFTER = timedelta(days=3)
+DEADLINE = timedelta(days=1)
+
+
+class View:
+    """What the operator API shows at one moment."""
+
+    def __init__(self, story):
+        self.stats, listed = story.world.api("stats"), story.world.callouts()
+        self.problems = {problem["name"]: problem["summary"] for problem in self.stats["problems"]}
+        self._callouts = defaultdict(list)
+        for callout in listed:
+            self._callouts[story.closures.get((callout["case_id"], callout["agent_id"]))].append(callout)
+        pending = [closure for closure in story.closures.values() if self.state(closure) == "pending"]
+        story.pending_since = {each: story.pending_since.get(each, story.world.now) for each in pending}
+        story.printed += [str(self.stats), str(listed)]
+
+    def callouts(self, closure):
+        return self._callouts[closure]
+
+    def state(self, closure):
+        states = [callout["state"] for callout in self.callouts(closure)]
+        return min(states, key=lambda state: state == "cancelled", default=None)
+
+
+# When a request arrives
+
+
+def of_request(story, request):
+    closure = story.closures.get((request.case_id, request.agent_id))
+    if closure is None or closure.by_customer:
+        yield f"G3: {story.case_names[request.case_id]} is sent for someone who is not its closing agent"
+        return
+    for check in (_within_the_limit, _not_after_a_success, _five_at_most, _wanted, _keyed_rightly):
+        yield from check(story, closure, request)
+    closure.requests.append(request)
+
+
+def _within_the_limit(story, closure, request):
+    others = [each for each in story.world.workforce.open_requests if each is not request]
+    if len(others) >= SETTINGS["max_running_jobs"]:
+        yield f"G4: {len(others) + 1} requests are open at once"
+    if any(each is earlier for each in others for earlier in closure.requests):
+        yield f"G4: {closure} is sent again while its request is still out"
+
+
+def _not_after_a_success(story, closure, request):
+    if not closure.successes:
+        return
+    last = closure.successes[-1].answered_at
+    if story.last_action(closure, "force") > last:
+        return
+    if story.remembers(last):
+        yield f"G6: {closure} is sent again after a success"
+    elif story.last_action(closure, "resend") < last:
+        if story.known_successes(closure):
+            yield f"G6: a forced resend of {closure} is repeated after a restore"
+        elif closure.had_receipt:
+            yield f"G6: {closure} is sent again after a restore, though its Case has the receipt"
+
+
+def _five_at_most(story, closure, request):
+    since = story.last_action(closure, "resend", "force")
+    earlier = [each for each in story.known_requests(closure) if each.arrived_at > since]
+    if sum(map(may_be_counted, earlier)) >= MOST_COUNTED:
+        yield f"G10: {closure} gets a sixth request that the API may count"
+
+
+def _wanted(story, closure, request):
+    if story.is_paused():
+        yield f"{closure} is sent during a pause"
+    if story.is_cancelled(closure):
+        yield f"{closure} is sent though an operator cancelled it"
+    everyone = story.settings_of_workers()
+    is_json = request.headers["Content-Type"].startswith("application/json")
+    if any((settings.workforce_encoding == "json") != is_json for settings in everyone):
+        yield f"{closure} is sent in an encoding that a live worker does not have"
+    is_spared = (
+        any(map(may_be_counted, closure.requests))
+        or story.last_action(closure, "resend", "force") > story.began_at
+    )
+    for settings in [] if is_spared else everyone:
+        if closure.is_left_out_by(settings) and not (settings.start_at and story.backfills):
+            yield f"{closure} is sent though the settings leave it out"
+
+
+def _keyed_rightly(story, closure, request):
+    for earlier in closure.requests:
+        if earlier.idempotency_key == request.idempotency_key and earlier.body != request.body:
+            yield f"{closure} is sent with another body under the same Idempotency-Key"
+    if known := story.known_requests(closure):
+        last = known[-1]
+        is_repeat = may_be_counted(last) and story.last_action(closure, "force") < last.arrived_at
+        if is_repeat and last.body == request.body and last.idempotency_key != request.idempotency_key:
+            yield f"{closure} is repeated under a new Idempotency-Key, though the API may have counted it"
+
+
+# After each step
+
+
+def of_records(story, view):
+    for closure in story.closures.values():
+        callouts, requests = view.callouts(closure), story.known_requests(closure)
+        if sum(callout["state"] != "cancelled" for callout in callouts) > 1:
+            yield f"G2: {closure} has {len(callouts)} callouts"
+        attempts = sum(callout["attempt_count"] for callout in callouts)
+        may_be_pruned = not callouts and story.world.now - closure.at > RETENTION
+        if attempts < len(requests) and not may_be_pruned:
+            yield f"G5: {closure} has {len(requests)} requests, and {attempts} attempts on record"
+        if view.state(closure) == "delivered" and not closure.successes:
+            yield f"G1: {closure} is shown as delivered, and the API never said so"
+        if view.state(closure) == "failed" and not _may_fail(story, closure):
+            statuses = [request.status for request in requests]
+            yield f"{closure} has failed too soon, after the replies {statuses}"
+
+
+def _may_fail(story, closure):
+    requests = story.known_requests(closure)
+    # A reply that came after the snapshot is unknown to the restored database.
+    unknown = [each for each in requests if may_be_counted(each) or not story.remembers(each.answered_at)]
+    is_rejected = any(request.status == 422 for request in requests)
+    return is_rejected or len(unknown) >= MOST_COUNTED or story.world.now - closure.at > GIVE_UP_AFTER
+
+
+# Once the faults have ended
+
+
+def of_outcome(story, view):
+    """What is still to be done. It is a fault if it lasts for six hours."""
+    for closure in story.closures.values():
+        state = view.state(closure)
+        if state in ("pending", "retrying"):
+            yield f"G11: {closure} is still {state}"
+        elif state in ("failed", "held"):
+            if state not in view.problems:
+                yield f"G11: {closure} is {state}, and no problem says so"
+            if state == "held" and not _may_be_held(story, closure):
+                yield f"G11: {closure} is held: {view.callouts(closure)[0]['reason']}"
+        elif _is_owed(story, closure):
+            yield f"G1: {closure} was never delivered; its callout is {state or 'not there'}"
+    for case_id in story.case_names:
+        yield from _has_its_key(story, case_id)
+
+
+def _may_be_held(story, closure):
+    """A forced resend from before a gap, or a closure under a later one's receipt that we do not know."""
+    later = [each for each in story.of_case(closure.case_id) if each.at > closure.at and each.successes]
+    return story.last_action(closure, "force") > story.began_at or bool(later and story.forgotten)
+
+
+def _is_owed(story, closure):
+    if closure.by_customer or closure.successes or story.is_cancelled(closure):
+        return False
+    return closure.left_out_at is None or any(
+        story.remembers(at) and at > closure.left_out_at and since <= closure.at
+        for at, since in story.backfills
+    )
+
+
+def _has_its_key(story, case_id):
+    closures, (key, receipt) = story.of_case(case_id), story.on_case(case_id)
+    if story.world.org.case(case_id)["OwnerId"] != story.world.org.queue_id:
+        yield f"G7: {story.case_names[case_id]} has a new owner"
+    delivered = [closure for closure in closures if story.known_successes(closure)]
+    if not delivered or case_id in story.deleted:
+        return
+    latest = delivered[-1]
+    if receipt is None or receipt < latest.at:
+        yield f"G7: {latest} was delivered, and its Case lacks the receipt"
+    # A success that a restore took from the database may have reached the Case first.
+    last = story.known_successes(latest)[-1]
+    allowed = [each for each in latest.successes if each.arrived_at >= last.arrived_at]
+    allowed += [each for closure in closures if closure.at > latest.at for each in closure.successes]
+    keys = list(map(key_given, allowed))
+    if None not in keys and key not in keys:
+        yield f"G7: {latest} was delivered, and its Case has {'an older' if key else 'no'} key"
+
+
+def of_report(story, view):
+    first_day = story.began_at.date().isoformat()
+    report = story.command("report", "--since", first_day, "--by", "agent", "--json").json()
+    rows = defaultdict(Counter, {row["agent_id"]: Counter(row) for row in report["agents"]})
+    if report["total"] != len(story.closures) or report["counts"]["missing"]:
+        counts = {name: count for name, count in report["counts"].items() if count}
+        yield f"the org has {len(story.closures)} closures, and the report has {counts}"
+    for number, agent_id in enumerate(story.world.org.agents, 1):
+        row = rows[agent_id]
+        got = [each for each in story.closures.values() if each.agent_id == agent_id and each.successes]
+        # Of a success that a restore took, only its own receipt tells.
+        provable = [
+            each for each in got if story.known_successes(each) or story.on_case(each.case_id)[1] == each.at
+        ]
+        if not len(provable) <= row["delivered"] + row["late"] <= len(got):
+            delivered = row["delivered"] + row["late"]
+            yield f"the API got {len(got)} of agent {number}'s closures, and the report says {delivered}"
+        firsts = [(story.known_successes(each) or [None])[0] for each in got]
+        late = sum(
+            first is None or first.answered_at - each.at > DEADLINE
+            for each, first in zip(got, firsts, strict=True)
+        )
+        if row["late"] > late and "clock" not in story.ended:
+            yield f"{late} of agent {number}'s closures were late, and the report says {row['late']}"
+        doubled = sum(
+            sum(request.accepted for request in story.known_requests(each)) > 1
+            for each in story.closures.values()
+            if each.agent_id == agent_id and story.last_action(each, "force") == story.began_at
+        )
+        if row["possibly_doubled"] < doubled:
+            said = row["possibly_doubled"]
+            yield f"the API counted {doubled} of agent {number}'s closures twice, and the report says {said}"
+
+
+def of_retention(story, view):
+    """For when everything is older than RETENTION_DAYS. A Case keeps all while any of it is unfinished."""
+    # Nothing repairs a time that a wrong clock gave, so what it dated ahead is kept longer.
+    for case_id, name in {} if "clock" in story.ended else story.case_names.items():
+        closures = story.of_case(case_id)
+        keyless = [each for closure in closures for each in closure.successes if not key_given(each)]
+        if {view.state(closure) for closure in closures} - {None} == {"delivered"} and not keyless:
+            yield f"{name} is never pruned"
+
+
+def of_secrets(story, logged):
+    text = "".join([*story.printed, str(logged)])
+    for secret in ("simkey-", INGEST_TOKEN, OPERATOR_TOKEN, STORAGE_KEY, story.world.org.client_secret):
+        if secret in text:
+            yield f"G8: {secret} is in a log or an answer"
+
+
+def of_log(logged):
+    for event in logged:
+        if event["event"] in ("worker.turn_failed", "job.crashed"):
+            yield f"the log has {event}"
