@@ -104,8 +104,6 @@ def report(run, checks):
     for what, outcomes in run.notes.items():
         print(f"  {what}: {sum(outcomes)} of {len(outcomes)}")
     print(f"The drain took {run.drain_seconds:.0f} s.")
-    if run.resent:
-        print(f"It used the operator's bulk resend on {run.resent:,} retrying callouts, rather than wait.")
     for name, figures, violations in checks:
         print(f"{'FAIL' if violations else 'ok':4}  {name}: {figures}")
         for violation in violations[:EXAMPLES]:

@@ -195,17 +195,15 @@ def secrets(seen):
 
 
 def budget(seen):
-    unasked = {
-        c: sum(r.arrived_monotonic < seen.run.resent_at for r in seen.counted(c)) for c in seen.closures
-    }
+    counts = {closure: len(seen.counted(closure)) for closure in seen.closures}
     doubled = [closure for closure in seen.closures if len(seen.counted(closure)) > 1]
     flagged = sum(line["possibly_doubled"] for line in seen.reported.values())
     return Check(
         f"G10 at most {BUDGET} counted requests",
-        f"the most for one closure is {max(unasked.values())}; {len(doubled):,} were counted twice or more,"
+        f"the most for one closure is {max(counts.values())}; {len(doubled):,} were counted twice or more,"
         f" and `report` has {flagged:,} as possibly doubled;"
         f" {sum(map(seen.spent_its_budget, seen.closures)):,} failed by their budget",
-        [f"counted {count} times: {closure}" for closure, count in unasked.items() if count > BUDGET]
+        [f"counted {count} times: {closure}" for closure, count in counts.items() if count > BUDGET]
         + [f"doubled, and not reported: {c}" for c in doubled if not seen.line(c).get("possibly_doubled")],
     )
 

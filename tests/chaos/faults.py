@@ -136,7 +136,7 @@ def cut_link(run, dice):
     web, worker = run.fleet.webs[0], run.fleet.workers[0]
     with run.alone_with("database", "clock", worker.name, *(each.name for each in run.fleet.webs)):
         _catch_sending(run, worker)
-        mend_at = time.monotonic() + run.settings.lease_seconds + run.settings.sweep_interval + 1
+        mend_at = time.monotonic() + run.settings.lease_seconds + 2 * run.settings.sweep_interval + 1
         run.link.cut()
         try:
             _knock(run, _new_closure(run), [web])
@@ -234,7 +234,7 @@ def setting(target, name, value):
 @contextmanager
 def _past_lease(run, worker):
     """Thaw a frozen worker after the block, and not before the sweep has had time to free its jobs."""
-    thaw_at = time.monotonic() + run.settings.lease_seconds + run.settings.sweep_interval + 1
+    thaw_at = time.monotonic() + run.settings.lease_seconds + 2 * run.settings.sweep_interval + 1
     try:
         with run.census.frozen(worker):
             yield
@@ -283,14 +283,14 @@ def _knock(run, message, webs):
 def _await_recovery(run):
     """Every web process acknowledges again, and every worker beats, unless another fault has ended it."""
     fleet, message = run.fleet, _new_closure(run)
-    fresh = run.sim.org.clock() + timedelta(seconds=run.settings.lease_seconds)
+    fresh = run.sim.org.clock()
     workers = [worker.process for worker in fleet.workers]
 
     def acknowledges(web):
         return is_ack(web.client.ingest("outbound", content=message).content)
 
     def beats(process):
-        return process.poll() is not None or (fleet.alive_until(process) or fresh) > fresh
+        return process.poll() is not None or (fleet.last_beat(process) or fresh) > fresh
 
     until(lambda: all(map(acknowledges, fleet.webs)), PATIENCE, every=0.2)
     until(lambda: all(map(beats, workers)), PATIENCE, every=0.2)

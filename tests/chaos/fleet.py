@@ -95,11 +95,11 @@ class Fleet(Processes):
             output, error = process.communicate(timeout=PATIENCE)
         return process.returncode, output, error
 
-    def alive_until(self, process):
-        """The end of a worker's last heartbeat, or None."""
+    def last_beat(self, process):
+        """The time of a worker's last heartbeat, or None."""
         try:
             with self._db.read() as tx:
-                return tx.scalar(select(workers.c.alive_until).where(workers.c.id.like(f"%:{process.pid}:%")))
+                return tx.scalar(select(workers.c.beat_at).where(workers.c.id.like(f"%:{process.pid}:%")))
         except DatabaseUnavailable:
             return None
 
@@ -110,7 +110,7 @@ class Fleet(Processes):
         return command
 
     def _is_up(self, member):
-        return member.client.is_ready() if member.client else self.alive_until(member.process)
+        return member.client.is_ready() if member.client else self.last_beat(member.process)
 
     def _launch(self, member):
         web = member.client

@@ -4,7 +4,6 @@ The seed fixes the Cases, their closers and the plan of faults. How they interle
 """
 
 import json
-import math
 import signal
 import threading
 import time
@@ -32,7 +31,8 @@ class Pace(NamedTuple):
     settings: dict
 
 
-FULL = Pace(3, 3.5, (2, 8), {})
+# No operator helps, so the longer retry delays are left out, or the drain would wait half an hour for them.
+FULL = Pace(3, 3.5, (2, 8), {"retry_delays": "5,30"})
 QUICK = Pace(
     2,
     1.2,
@@ -55,8 +55,7 @@ class Run(Deployment):
         self.plan = faults.plan(fault_count, self.seconds, kinds, seed)
         self.struck, self.mishaps, self.replies_while_away = [], [], []
         self.notes, self.shown = defaultdict(list), defaultdict(list)
-        self.recoveries = self.resent = 0
-        self.resent_at = math.inf
+        self.recoveries = 0
         self._locks, self._stopping = defaultdict(threading.Lock), threading.Event()
 
     def execute(self):
@@ -129,7 +128,7 @@ class Run(Deployment):
         """Ends early if nothing moves. The checks then say what is missing."""
         client, last, moved_at = self.fleet.webs[0].client, None, time.monotonic()
         # After two unknown outcomes a callout waits for another's success, so a few more Cases may close.
-        spare = 5
+        spare = 40
         while time.monotonic() - moved_at < PATIENCE:
             stats = client.api("stats")
             states = stats["callouts"]
@@ -142,11 +141,7 @@ class Run(Deployment):
                 return
             if left != last:
                 last, moved_at = left, time.monotonic()
-            if states["retrying"] and not states["pending"] and self.pace is FULL:
-                self.resent_at = min(self.resent_at, time.monotonic())
-                resend = client.act("callouts/resend", state="retrying")
-                self.resent += resend.raise_for_status().json()["changed"]
-            elif states["retrying"] and spare and time.monotonic() - moved_at > 2:
+            if states["retrying"] and spare and time.monotonic() - moved_at > 2:
                 spare -= 1
                 self.sim.org.create_cases(1, status="Closed")
             time.sleep(0.5)
