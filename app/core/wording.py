@@ -40,7 +40,7 @@ WORDING: dict[str, Wording] = {
     Why.IGNORED_AGENT: Wording("its closer or agent is in CASERELAY_IGNORED_AGENTS"),
     Why.NOT_AN_AGENT: Wording("its user's type is not in CASERELAY_AGENT_USER_TYPES"),
     Why.FILTERED: Wording("the Case does not match CASERELAY_CASE_FILTER"),
-    Why.REPEAT: Wording("its agent has another closure of the Case within CASERELAY_REPEAT_WINDOW"),
+    Why.REPEAT: Wording("it is a repeat of its agent's closure of the Case, within CASERELAY_REPEAT_WINDOW"),
     Why.TOO_OLD: Wording("it was closed before sending began, or has been pruned", "a backfill can send it"),
     Why.ALREADY_SENT: Wording("the Case has a receipt for this closure, so it was sent before"),
     Why.HAS_KEY: Wording(
@@ -146,7 +146,7 @@ def in_words(code: str | None, detail: str | None = None) -> str | None:
     if code is None:
         return None
     words = "; ".join(filter(None, (cause(code, detail), WORDING[code].remedy)))
-    return f"left out: {code}, as {words}" if code in RULES else words
+    return f"left out: {words}" if code in RULES else words
 
 
 def sentence(clause: str) -> str:

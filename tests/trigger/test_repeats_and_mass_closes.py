@@ -67,7 +67,7 @@ def test_a_new_window_applies_to_what_waits_and_an_operator_outranks_it(world, c
     world.start(org=False, repeat_window=3600)
     world.act("resume")
     assert sent(world).total() == 1
-    assert world.api("callouts/2")["reason"].startswith("left out: repeat")
+    assert world.api("callouts/2")["reason"].startswith("left out: it is a repeat")
     world.act("callouts/2/resend").raise_for_status()
     world.push(closure(1, 20))
     assert sent(world).total() == 2
