@@ -81,7 +81,7 @@ def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = F
     if json:
         print_json({**dict(callout), "explanation": own and own.explanation, "advice": own and own.advice})
         return
-    print_table((), [(name, value) for name, value in callout if name != "attempts"])
+    print_table((), [(name, value) for name, value in callout if name not in ("attempts", "reason_code")])
     if own:
         print(f"\n{cell(own.explanation)}\n{cell(own.advice)}")
     if callout.attempts:
