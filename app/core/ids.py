@@ -33,17 +33,24 @@ def as_id(value: object, prefix: str = "") -> str | None:
     return record_id if record_id and record_id.startswith(prefix) else None
 
 
-@lru_cache(maxsize=1024)
+# Large enough for a batch of a file's cells, each of which is looked at twice.
+@lru_cache(maxsize=8192)
 def _canonical(text: str) -> str | None:
     body, suffix = text[:15], text[15:].upper()
-    if suffix and body in (body.lower(), body.upper()):
-        # The suffix encodes which characters are capitals, five to a letter. Use it to restore an id that
-        # a tool changed to all lower or all upper case.
-        capitals = sum(_SUFFIX.index(letter) << 5 * group for group, letter in enumerate(suffix))
-        body = "".join(c.upper() if capitals >> i & 1 else c.lower() for i, c in enumerate(body))
+    if suffix in ("", expected := _suffix_of(body)):
+        return body + expected
+    if body not in (body.lower(), body.upper()):
+        return None
+    # A tool has changed the id to all lower or all upper case, and the suffix restores it.
+    capitals = sum(_SUFFIX.index(letter) << 5 * group for group, letter in enumerate(suffix))
+    body = "".join(c.upper() if capitals >> i & 1 else c.lower() for i, c in enumerate(body))
+    return body + suffix if _suffix_of(body) == suffix else None
+
+
+def _suffix_of(body: str) -> str:
+    """It encodes which characters are capitals, five to a letter."""
     capitals = sum([1 << i for i, c in enumerate(body) if "A" <= c <= "Z"])
-    expected = _SUFFIX[capitals & 31] + _SUFFIX[capitals >> 5 & 31] + _SUFFIX[capitals >> 10]
-    return body + expected if suffix in ("", expected) else None
+    return _SUFFIX[capitals & 31] + _SUFFIX[capitals >> 5 & 31] + _SUFFIX[capitals >> 10]
 
 
 CaseId = Annotated[str, AfterValidator(partial(parse_id, prefix=CASE))]
