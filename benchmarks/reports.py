@@ -82,6 +82,7 @@ def main() -> None:
                     tx.now.date() + timedelta(days=1),
                 )
         processes = stack.enter_context(Processes(folder, values))
+        print("Starting a command:", timed(processes, "chains", "list"))
         print("A year's report by agent:", timed(processes, "report", *year, "--by", "agent", "--csv"))
         print("A comparison:", timed(processes, "compare", "theirs.csv", *year, "--csv"))
         print(f"They printed {len(processes.log.splitlines()):,} lines.")
