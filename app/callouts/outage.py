@@ -54,14 +54,17 @@ def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
     gate = tx.gate
     # A success that lies ahead was timed by a clock that has since been set back.
     success = gate.delivered_at if gate.delivered_at and gate.delivered_at <= tx.now else None
+    # At equal times the success came first, since a poll cycle records results before it claims.
     counted = [
-        each for each in failures if each.reply.api_at_fault or not success or success < each.trying_since
+        each for each in failures if each.reply.api_at_fault or not success or success <= each.trying_since
     ]
+    if failures:
+        # Any failure spaces the probes, or one that does not count would be repeated at every sweep.
+        tx.set_gate(failed_at=tx.now)
     if counted:
         began_at = min(each.started_at for each in counted)
         tx.set_gate(
             failing_since=min(tx.now, gate.failing_since or max(began_at, success or began_at)),
-            failed_at=tx.now,
             delivery_error=counted[-1].reply.error,
             delivery_status=counted[-1].reply.status_code,
         )

@@ -67,9 +67,10 @@ class RetryPolicy:
             return False
         if resumed_at and abs(tx.now - resumed_at) <= min(limit, GRACE_PERIOD):
             return False
+        if outage.is_on(tx, self.settings.alert_after):
+            return False
         # Its age must not depend on our clock alone, which may have been set ahead.
-        is_old: bool = clock.age_now(tx) - callout.closed_at > limit
-        return is_old and not outage.is_on(tx, self.settings.alert_after)
+        return bool(clock.age_now(tx) - callout.closed_at > limit)
 
 
 def next_try(tx: Tx, alert_after: float) -> datetime:

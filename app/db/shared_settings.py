@@ -37,7 +37,8 @@ def agree(tx: Tx, registered: Collection[str]) -> bool:
 
 def differing(registered: Collection[str]) -> list[str]:
     """The names of the settings on which these workers differ."""
-    values = [json.loads(each) for each in registered]
+    # Compared as text, as in `agree`, so that the order of WORKFORCE_FIELDS counts here too.
+    values = [{name: json.dumps(value) for name, value in json.loads(each).items()} for each in registered]
     names = dict.fromkeys(name for each in values for name in each)
     return [name.upper() for name in names if any(each.get(name) != values[0].get(name) for each in values)]
 

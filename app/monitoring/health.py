@@ -64,6 +64,8 @@ def _sentence(tx: Tx, stats: Stats, progress: list[Stage], found: list[Problem])
 def _not_yet_a_problem(tx: Tx, stats: Stats, progress: list[Stage]) -> str | None:
     if stats.differing_settings:
         return f"Sending waits until the workers agree on {', '.join(stats.differing_settings)}."
+    if tx.gate.rules_cursor is not None and stats.callouts[State.PENDING] + stats.callouts[State.RETRYING]:
+        return "Sending waits until the changed rules have been applied to what is queued."
     for stage in progress:
         if stage.failing_since:
             waiting = f", with {stage.waiting:,} waiting" if stage.waiting else ""

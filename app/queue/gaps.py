@@ -17,27 +17,24 @@ from app.queue.kind import AnyKind
 GAP = timedelta(minutes=1)
 
 
-def is_open(tx: Tx) -> bool:
-    return abs(_since_last_beat(tx)) > GAP
-
-
-def end(tx: Tx, kinds: Sequence[AnyKind]) -> None:
-    """The caller beats in the same transaction."""
-    log.warning("gap.noticed", seconds=round(_since_last_beat(tx).total_seconds()))
-    tx.set_gate(gap_ended_at=tx.now)
-    clock.forget_skew(tx)
+def notice(tx: Tx, kinds: Sequence[AnyKind]) -> bool:
+    """Returns whether there was a gap, or the clock was set back. The caller must then beat in this `tx`."""
+    since_last_beat = tx.now - (tx.gate.beat_at or tx.gate.first_started_at or tx.now)
+    if timedelta(0) <= since_last_beat <= GAP:
+        return False
     # A job that was scheduled later than now is due further ahead than it could have been set.
     set_ahead = update(jobs).where(jobs.c.due_at.is_not(None), jobs.c.due_since > tx.now)
     tx.execute(set_ahead.values(due_at=tx.now, due_since=tx.now, not_before=None))
-    for kind in kinds:
-        kind.after_gap(tx)
+    if abs(since_last_beat) > GAP:
+        log.warning("gap.noticed", seconds=round(since_last_beat.total_seconds()))
+        tx.set_gate(gap_ended_at=tx.now)
+        clock.forget_skew(tx)
+        for kind in kinds:
+            kind.after_gap(tx)
+    return True
 
 
 def make(tx: Tx) -> None:
     """For a database whose workers are known to be gone. The next worker takes their jobs at once."""
     tx.set_gate(beat_at=EPOCH)
     tx.execute(update(workers).values(lease=0, beat_at=EPOCH))
-
-
-def _since_last_beat(tx: Tx) -> timedelta:
-    return tx.now - (tx.gate.beat_at or tx.gate.first_started_at or tx.now)

@@ -66,8 +66,7 @@ class PollCycle:
             return
         with db.write() as tx:
             self.paused = tx.gate.paused
-            if gaps.is_open(tx):
-                gaps.end(tx, self.kinds)
+            if gaps.notice(tx, self.kinds):
                 self.beats = True
             self._record(tx)
             self.ahead.record(tx)

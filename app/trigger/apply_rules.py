@@ -1,24 +1,25 @@
 """Applies the rules again to callouts that have not gone: after a rule has changed, or as time passes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from app.callouts import records
 from app.callouts.records import QUEUED, State
 from app.core.reasons import FIELD_HOLDS, Held
-from app.db import Database, Tx, clock
+from app.db import Database, Row, Tx, among, clock
 from app.db.schema import UNDELIVERED, callouts
 from app.queue.periodic import PeriodicJob
 from app.settings import Settings
 from app.trigger import handler
 from app.trigger.handler import Answers
 
-_UNSENT = (
-    select(*callouts.c["id", "case_id", "source", "reason"])
-    .where(UNDELIVERED, callouts.c.state.in_([*QUEUED, State.HELD]))
-    .order_by(callouts.c.id)
-    .limit(handler.BATCH)
+_FIRST = select(*callouts.c["id", "case_id", "source"]).order_by(callouts.c.id).limit(handler.BATCH)
+# Without `UNDELIVERED`, whose index would have each step read and sort the whole backlog.
+_UNSENT = _FIRST.where(callouts.c.state.in_([*QUEUED, State.HELD]))
+_IN_THE_FUTURE = _FIRST.where(
+    UNDELIVERED, callouts.c.state == State.HELD, callouts.c.reason == Held.IN_THE_FUTURE
 )
 
 
@@ -34,21 +35,40 @@ class ApplyRules(PeriodicJob):
     def run(self, cursor: bool | None) -> bool | None:
         with self.db.read() as tx:
             after = tx.gate.rules_cursor
-            if after is None:
-                has_come = callouts.c.reason == Held.IN_THE_FUTURE, callouts.c.closed_at <= clock.org_now(tx)
-                rows = tx.execute(_UNSENT.where(callouts.c.state == State.HELD, *has_come)).all()
-            else:
-                rows = tx.execute(_UNSENT.where(callouts.c.id > after)).all()
-        if after is None and not rows:
-            return None
-        with self.db.write() as tx:
-            # What these were held or waited for may no longer be asked for. If it is, that is found again.
-            records.set_all(tx, [row.id for row in rows if row.reason in FIELD_HOLDS], reason=None)
-            records.stop_waiting_for_org(tx, {row.id: row.source for row in rows})
-            self._decide(tx, {row.case_id for row in rows})
-            if after is not None and tx.gate.rules_cursor == after:
-                tx.set_gate(rules_cursor=rows[-1].id if len(rows) == handler.BATCH else None)
-            return None if tx.gate.rules_cursor is None else True
+        if after is not None:
+            return self._walk(after)
+        self._release_those_whose_time_has_come()
+        return None
 
-    def _decide(self, tx: Tx, case_ids: set[str]) -> None:
-        handler.record(tx, self.settings, [], dict.fromkeys(case_ids, Answers(())))
+    def _walk(self, after: int) -> bool | None:
+        with self.db.read() as tx:
+            rows = tx.execute(_UNSENT.where(callouts.c.id > after)).all()
+        with self.db.write() as tx:
+            _forget_field_holds(tx, [row.id for row in rows])
+            records.stop_waiting_for_org(tx, {row.id: row.source for row in rows})
+            self._decide(tx, rows)
+            if tx.gate.rules_cursor != after:
+                return True
+            if len(rows) == handler.BATCH:
+                tx.set_gate(rules_cursor=rows[-1].id)
+                return True
+            tx.set_gate(rules_cursor=None, resumed_at=tx.now)
+            return None
+
+    def _release_those_whose_time_has_come(self) -> None:
+        with self.db.read() as tx:
+            rows = tx.execute(_IN_THE_FUTURE.where(callouts.c.closed_at <= clock.org_now(tx))).all()
+        if rows:
+            with self.db.write() as tx:
+                self._decide(tx, rows)
+
+    def _decide(self, tx: Tx, rows: Sequence[Row]) -> None:
+        handler.record(tx, self.settings, [], {row.case_id: Answers(()) for row in rows})
+
+
+def _forget_field_holds(tx: Tx, ids: list[int]) -> None:
+    """The field may no longer be mapped. If it is, the callout is held again before it is sent."""
+    held = among(callouts.c.id, ids), callouts.c.reason.in_(FIELD_HOLDS)
+    release = update(callouts).where(*held).values(state=State.PENDING, reason=None, reason_detail=None)
+    released = tx.execute(release.returning(callouts.c.id, callouts.c.source))
+    records.enqueue(tx, {row.id: row.source for row in released})

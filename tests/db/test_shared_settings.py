@@ -51,6 +51,14 @@ def test_a_rollout_never_mixes_two_apis(world):
     assert world.problems() == []
 
 
+@on_sqlite
+def test_workers_that_differ_only_in_the_order_of_the_fields_are_named(world):
+    world.start(org=False, alert_after=5)
+    world.add_worker(workforce_fields='{"agentid": "Agent.Id", "id": "Id"}')
+    world.let_pass(seconds=6)
+    assert world.problems() == ["settings_differ"] and "WORKFORCE_FIELDS" in world.health()
+
+
 def test_a_stray_worker_changes_nothing(world):
     world.start()
     before = setting_lines(world)
@@ -134,6 +142,18 @@ def test_a_new_rule_spares_a_resend_and_what_the_api_may_have_counted(world):
     world.act("resume")
     settle(world)
     assert [world.callout(case)["state"] for case in cases] == ["delivered", "delivered", "cancelled"]
+
+
+def test_a_new_mapping_releases_what_a_field_held_also_after_a_resend(world):
+    world.org.edit_user(agent := world.org.agents[0], Email=None)
+    world.start(workforce_fields='{"id": "Id", "agentid": "Agent.Email"}')
+    world.close_cases(2, by=agent)
+    settle(world)
+    world.act("callouts/1/resend").raise_for_status()
+    settle(world)
+    assert world.count("held") == 2
+    world.start()
+    assert world.count("delivered") == 2
 
 
 def test_a_new_agent_field_credits_what_waits(world):

@@ -77,6 +77,18 @@ def test_a_restore_repeats_nothing_and_loses_nothing(world, with_command):
     assert {callout["case_id"] for callout in world.callouts(state="held")} == {retrying[0], running[0]}
 
 
+def test_the_receipts_of_a_paced_backlog_are_read_in_one_call(world):
+    world.start(workforce_rate_limit=20)
+    world.act("pause")
+    world.close_cases(40)
+    world.skip(minutes=5)
+    world.let_pass(seconds=2)
+    world.act("resume")
+    world.let_pass(seconds=3)
+    reads = [call for call in world.org.calls if f"{RECEIPT} != null" in str(call.soql)]
+    assert (world.count("delivered"), len(reads)) == (40, 1)
+
+
 def test_jobs_that_ran_in_the_backup_are_free_within_a_lease(world):
     world.start(org=False)
     world.workforce.outage = "hang"

@@ -25,6 +25,15 @@ def test_an_api_that_hangs_after_one_success_is_down(world):
     assert world.problems() == ["api_down"]
 
 
+def test_a_500_counts_when_its_request_took_the_slot_of_the_last_success(world):
+    world.start(org=False, max_running_jobs=1, alert_after=10)
+    world.workforce.script(Reply())
+    world.workforce.outage = "500"
+    world.close_cases(2)
+    world.let_pass(seconds=20)
+    assert world.problems() == ["api_down"]
+
+
 def test_a_callout_that_keeps_failing_while_others_succeed_is_overdue(world):
     world.start(org=False, alert_after=10, retry_delays="20")
     world.workforce.failing_ids.update(bad := world.close_cases())
@@ -36,6 +45,17 @@ def test_a_callout_that_keeps_failing_while_others_succeed_is_overdue(world):
     world.let_pass(seconds=40)
     assert world.problems() == ["overdue"]
     assert world.org.case(bad[0])["CaseNumber"] in problem(world, "overdue")["advice"]
+
+
+def test_an_outage_tries_a_bad_case_only_once_a_minute(world):
+    world.start(org=False, retry_delays="1800")
+    world.workforce.script(Reply(500), Reply(), Reply(504))
+    world.workforce.outage = "500"
+    for _ in range(3):
+        world.close_cases()
+        world.let_pass(seconds=1)
+    world.let_pass(seconds=210, step=5)
+    assert (world.problems(), len(world.workforce.requests)) == (["api_down"], 3 + 2)
 
 
 def test_a_pause_neither_ends_an_outage_nor_restarts_its_count(world):

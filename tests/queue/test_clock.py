@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from app.core.times import iso
+from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
 YEAR = 365 * 86400
@@ -124,3 +125,13 @@ def test_a_closure_from_the_future_is_sent_when_its_time_comes(world):
     world.skip(hours=1)
     world.let_pass(seconds=5)
     assert world.count("delivered") == 1
+
+
+def test_a_step_back_that_is_too_small_for_a_gap_delays_no_retry_and_no_periodic_job(world):
+    world.start(retry_delays="2", writeback_interval=1)
+    world.workforce.script(Reply(500))
+    [case] = world.close_cases()
+    world.let_pass(seconds=1)
+    world.step_clock(seconds=-50)
+    world.let_pass(seconds=8)
+    assert world.org.case(case)["Secret_Key__c"]

@@ -13,7 +13,7 @@ from app.callouts import records
 from app.callouts.send import READ_RECEIPTS
 from app.core.ids import CASE, parse_id
 from app.core.times import parse_time
-from app.db import Database, Tx, among
+from app.db import Database, Row, Tx, among
 from app.db.schema import READY, callouts, facts, jobs
 from app.lanes import Lane
 from app.queue.periodic import PeriodicJob
@@ -25,13 +25,10 @@ from app.trigger.facts import Fact, Kind
 from app.trigger.handler import Answers
 from app.trigger.policy import CLOCK_SKEW
 
-_WAITING = (
-    select(*callouts.c["id", "case_id", "source"])
-    .join_from(jobs, callouts, callouts.c.id == jobs.c.ref)
-    .where(READY, jobs.c.lane == Lane.AWAITS_RECEIPT)
-    .order_by(jobs.c.tries, jobs.c.id)
-    .limit(BATCH)
+_QUEUED = select(*callouts.c["id", "case_id", "source"]).join_from(
+    jobs, callouts, (callouts.c.id == jobs.c.ref) & (jobs.c.name == records.SEND_JOB)
 )
+_WAITING = _QUEUED.where(READY, jobs.c.lane == Lane.AWAITS_RECEIPT).order_by(jobs.c.tries, jobs.c.id)
 
 
 @dataclass
@@ -45,7 +42,7 @@ class ReadReceipts(PeriodicJob):
 
     def run(self, cursor: bool | None) -> bool | None:
         with self.db.read() as tx:
-            gap, rows = tx.gate.gap_ended_at, tx.execute(_WAITING).all()
+            gap, rows = tx.gate.gap_ended_at, _next_batch(tx)
         if not rows:
             return None
         read(self.db, self.cases, {row.case_id for row in rows})
@@ -53,6 +50,15 @@ class ReadReceipts(PeriodicJob):
             records.set_all(tx, [row.id for row in rows], checked_gap=gap)
             records.stop_waiting_for_org(tx, {row.id: row.source for row in rows})
         return True
+
+
+def _next_batch(tx: Tx) -> list[Row]:
+    """Callouts come to wait only as fast as they could be sent, so those behind them fill the call."""
+    waiting = tx.execute(_WAITING.limit(BATCH)).all()
+    if not waiting:
+        return []
+    behind = _QUEUED.where(jobs.c.ref > max(row.id for row in waiting)).order_by(jobs.c.ref)
+    return [*waiting, *tx.execute(behind.limit(BATCH - len(waiting)))]
 
 
 def read(db: Database, cases: Cases, case_ids: Collection[str]) -> None:
