@@ -26,8 +26,14 @@ def of_org(error: str) -> str | None:
     return next((advice for start, advice in _ORG_ADVICE.items() if error.startswith(start)), None)
 
 
-def of_api(error: str, status: int | None) -> tuple[str, str]:
+def of_api(error: str | None, status: int | None) -> tuple[str, str]:
     """A summary, which is followed by "for 5 min", and advice."""
+    if error is None:
+        return (
+            "Delivery to the workforce API has been stuck",
+            "A worker may just have died. Otherwise see what holds the slots: the running jobs, the window "
+            "and the rate limit.",
+        )
     if error == WORKER_LOST:
         return "Delivery: a worker was lost, and no request has succeeded", "Find out why the worker stopped."
     if error.startswith("login failed") and not _LOGIN_REFUSED.search(error):
