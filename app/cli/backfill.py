@@ -42,6 +42,7 @@ def run_backfill(
         with service.db.read() as tx:
             walk = backfill.Backfill(since=start, until=end or backfill.next_second(tx))
             backfill.check_span(tx, walk, force)
+            backfill.require_agreed_rules(tx)
             chain_id = None if dry_run else backfill.unfinished(tx, start, end)
             if chain_id is None and not dry_run:
                 backfill.refuse_overlap(tx, walk)

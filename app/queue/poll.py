@@ -66,7 +66,8 @@ class PollCycle:
             return
         with db.write() as tx:
             self.paused = tx.gate.paused
-            if gaps.notice(tx, self.kinds):
+            # While settings differ every cycle beats, so that their agreement is soon seen.
+            if gaps.notice(tx, self.kinds) or tx.gate.settings_differ_since:
                 self.beats = True
             self._record(tx)
             self.ahead.record(tx)

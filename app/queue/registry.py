@@ -38,8 +38,8 @@ def beat(tx: Tx, worker: Registration, count: int) -> None:
 
 
 def remove(tx: Tx, worker_ids: Collection[str]) -> None:
+    """Settings are compared only at a heartbeat, since the workers that are left may all be dead."""
     tx.execute(delete(workers).where(among(workers.c.id, worker_ids)))
-    _compare_settings(tx)
 
 
 def settings(tx: Tx) -> list[str]:

@@ -70,6 +70,33 @@ def test_a_stray_worker_changes_nothing(world):
     assert (world.count("delivered"), setting_lines(world)) == (1, before)
 
 
+def test_a_dead_stray_does_not_take_over_when_the_real_worker_restarts(world):
+    world.start()
+    world.act("pause")
+    world.close_cases(by=world.org.agents[0])
+    before = setting_lines(world)
+    stray = world.add_worker(ignored_agents=world.org.agents[0])
+    world.let_pass(seconds=1)
+    world.kill(stray)
+    world.start()
+    world.act("resume")
+    world.let_pass(seconds=20)
+    assert (world.count("delivered"), setting_lines(world)) == (1, before)
+
+
+@on_sqlite
+def test_a_backfill_is_refused_until_the_corrected_rules_are_in_force(world):
+    world.start(case_filter="Origin = 'Pigeon'")
+    cases = world.close_cases()
+    settle(world)
+    world.kill()
+    world.start()
+    refused = backfill(world)
+    assert refused.code == 1 and "CASE_FILTER" in refused.err
+    backfill(world)
+    assert sent(world) == Counter(cases)
+
+
 def test_a_setting_that_is_left_out_has_its_default_and_each_change_is_audited(world):
     world.start(workforce_fields=NEW_FIELDS, case_filter="Origin = 'Web'", max_running_jobs=3)
     world.start()

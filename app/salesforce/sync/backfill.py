@@ -17,13 +17,13 @@ from app.core.cases import Source
 from app.core.errors import Conflict, RelayError
 from app.core.redaction import Redactor
 from app.core.times import iso
-from app.db import Database, Tx, audit
+from app.db import Database, Tx, audit, shared_settings
 from app.db.schema import UNDELIVERED, callouts, links
 from app.db.schema import chains as chain_rows
 from app.jobs.chain import ChainData, Link
 from app.jobs.steps import Failed, Progress, Step, StepDone
 from app.lanes import Lane
-from app.queue import store
+from app.queue import registry, store
 from app.queue.blocking import in_thread
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.history import StatusChange
@@ -176,6 +176,15 @@ def check_span(tx: Tx, backfill: Backfill, force: bool) -> None:
         raise RelayError(
             f"callouts from before {iso(tx.gate.pruned_before)} have been pruned, so closures from then "
             "could be sent twice, and frozen days would not count them; start later, or give --force"
+        )
+
+
+def require_agreed_rules(tx: Tx) -> None:
+    """While the workers differ, the old rules are in force, and would leave the same closures out again."""
+    if names := shared_settings.differing(registry.settings(tx)):
+        raise Conflict(
+            f"the workers differ in {', '.join(names)}; try again when they agree. "
+            "One that was killed counts until its lease has ended"
         )
 
 
