@@ -65,7 +65,7 @@ class Policy:
             repeat_window=shared.repeat_window,
             first_start=_first_start(tx),
             start_at=shared.start_at or EPOCH,
-            gap_end=tx.gate.gap_ended_at - skew if tx.gate.gap_ended_at else EPOCH,
+            gap_end=((tx.gate.gap_ended_at or EPOCH) - skew).replace(microsecond=0),
             pushed_from=boundary(tx, pushed=True),
             reconciled_from=boundary(tx, pushed=False),
             pruned_before=tx.gate.pruned_before or EPOCH,

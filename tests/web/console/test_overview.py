@@ -33,7 +33,7 @@ def test_an_outage_and_its_causes(relay, sim, console, clock):
     until(lambda: relay.api("stats")["breaker"] == "open")
     clock.advance(minutes=3)
     shown = console.read("/")
-    assert "the workforce API has been down for" in shown
+    assert "no request to the workforce API has succeeded for" in shown
     assert "open, only probing" in shown
     assert "failed HTTP 422: no roster for … 2" in shown
 
