@@ -98,10 +98,11 @@ def _wanted(story, closure, request):
 
 
 def _keyed_rightly(story, closure, request):
-    for earlier in closure.requests:
+    known = story.known_requests(closure)
+    for earlier in known:
         if earlier.idempotency_key == request.idempotency_key and earlier.body != request.body:
             yield f"{closure} is sent with another body under the same Idempotency-Key"
-    if known := story.known_requests(closure):
+    if known:
         last = known[-1]
         is_repeat = may_be_counted(last) and story.last_action(closure, "force") < last.arrived_at
         if is_repeat and last.body == request.body and last.idempotency_key != request.idempotency_key:

@@ -257,7 +257,12 @@ def restore(story, dice):
     story.ended["restore"] = story.lived
     for closure in story.closures.values():
         _, receipt = story.on_case(closure.case_id)
-        closure.had_receipt = receipt is not None and receipt >= closure.at
+        # The receipt of a later closure that the database sent itself says nothing of this one.
+        closure.had_receipt = any(
+            each.at == receipt and (each is closure or not story.known_successes(each))
+            for each in story.of_case(closure.case_id)
+            if each.at >= closure.at
+        )
     story.skip(timedelta(seconds=1))
     if dice.random() < 0.5:
         story.tell("the snapshot is restored, with no command")

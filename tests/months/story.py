@@ -33,7 +33,7 @@ class Closure:
     actions: list = field(default_factory=list)
     # When a worker's settings last left it out.
     left_out_at: datetime | None = None
-    # At the last restore, its Case had its receipt or a later one.
+    # At the last restore, its Case had its receipt, or a later one that the database did not know.
     had_receipt: bool = False
 
     def __str__(self):

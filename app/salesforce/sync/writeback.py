@@ -77,7 +77,7 @@ class WriteKeys(PeriodicJob):
         return following
 
     def _write_cases(self, case_ids: set[str], states: list[Writeback]) -> OrgError | None:
-        """Returns an error if the org refused every key, since that is no progress."""
+        """Returns an error if the org refused keys and took none, which is no progress."""
         with self.db.read() as tx:
             unwritten = [rows[-1] for rows in _by_case(tx, case_ids).values() if rows[-1].writeback in states]
         needless = self._needless(unwritten)
@@ -95,7 +95,7 @@ class WriteKeys(PeriodicJob):
             if errors:
                 log.warning("writeback.refused", count=len(errors), error=str(errors[0]))
             log.info("writeback.written", count=len(results) - len(errors))
-            outcomes += [None if _is_deleted(error) else error for error in results.values()]
+            outcomes += [error for error in results.values() if not _is_deleted(error)]
         return outcomes[0] if outcomes and all(outcomes) else None
 
     def _needless(self, rows: list[Row]) -> set[Row]:
