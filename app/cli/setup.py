@@ -126,11 +126,12 @@ def _print_findings(findings: list[Finding]) -> None:
 
 
 def _print_report(report: Report) -> None:
-    _print_findings(report.assumptions)
+    findings = [each.as_finding() for each in report.assumptions]
+    _print_findings(findings)
     earlier = f", and {report.leftovers_deleted} of an earlier run" if report.leftovers_deleted else ""
     print(f"\nDeleted its {report.cases_deleted} Cases{earlier}.")
     if report.failed:
         print(f"Failed. The service needs: {', '.join(report.failed)}.")
     else:
-        warnings = sum(each.result == "warning" for each in report.assumptions)
+        warnings = sum(each.result == "warning" for each in findings)
         print(f"Passed: nothing that the service needs was contradicted. Warnings: {warnings}.")

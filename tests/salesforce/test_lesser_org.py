@@ -53,5 +53,5 @@ def test_selftest_skips_what_it_cannot_try(sim, service, database_url, caserelay
     monkeypatch.setattr(trial, "let_a_second_pass", lambda: clock.advance(seconds=3))
     monkeypatch.setattr(trial, "BULK", 2)
     ran = caserelay(environment(sim, database_url, org=True), "selftest", "--json")
-    untried = {each["check"] for each in ran.json()["assumptions"] if each["result"] != "ok"}
-    assert (ran.code, untried) == (0, {"View All on Case", "Flow", "owner", "message"})
+    untried = {each["name"] for each in ran.json()["assumptions"] if each["result"] != "confirmed"}
+    assert (ran.code, untried) == (0, {"view_all", "flow", "owner", "message"})

@@ -37,13 +37,8 @@ def selftest(sim, service, database_url, caserelay, few):
     return run
 
 
-def having(verdict, ran):
-    return {each["check"] for each in ran.json()["assumptions"] if each["detail"].startswith(verdict)}
-
-
-def contradicted_in(ran):
-    unwell = {each["check"] for each in ran.json()["assumptions"] if each["result"] != "ok"}
-    return unwell - having("not tried", ran)
+def having(result, ran):
+    return {each["name"] for each in ran.json()["assumptions"] if each["result"] == result}
 
 
 def remaining(sim):
@@ -68,7 +63,7 @@ KEPT_DATE = {"reopen_clears_closed_date": False, "reclose_moves_closed_date": Fa
 # These change what the org says of a closure.
 READING = [
     ({"stamps": False}, {"stamps"}, set()),
-    ({"flow_active": False}, {"Flow", "stamps"}, set()),
+    ({"flow_active": False}, {"flow", "stamps"}, set()),
     ({"history_tracking": False}, {"history"}, set()),
     ({"history_skew": timedelta(seconds=-5)}, {"history_time"}, set()),
     ({"status_translations": {"Closed": "Geschlossen"}}, {"history_labels"}, set()),
@@ -78,7 +73,7 @@ READING = [
     ({"closed_to_closed_moves_closed_date": True}, {"closed_to_closed"}, set()),
 ]
 OTHERS = [
-    ({"flow_out_of_date": True}, {"Flow"}, set()),
+    ({"flow_out_of_date": True}, {"flow"}, set()),
     ({"receipts": False}, {"receipt"}, set()),
     ({"read_only_fields": {"Caserelay_Sent_For__c"}}, {"receipt"}, set()),
     ({"hidden_objects": {"CaseHistory"}}, {"history"}, set()),
@@ -96,7 +91,7 @@ OTHERS = [
 ]
 # In these orgs the service cannot deliver every closure once.
 BROKEN = [
-    ({"view_all_cases": False}, {"View All on Case"}, {"View All on Case"}),
+    ({"view_all_cases": False}, {"view_all"}, {"view_all"}),
     ({"view_all_users": False}, {"users"}, {"users"}),
     ({"hidden_fields": {"ClosedDate"}}, {"closed_date"}, {"closed_date"}),
     ({"history_skew": timedelta(minutes=-11)}, {"history_time"}, {"history_time"}),
@@ -116,9 +111,9 @@ def names(rows):
 def test_each_switch_contradicts_its_assumption(selftest, sim, switches, contradicted, needed):
     vars(sim.org).update(switches)
     ran = selftest("--json")
-    assert (contradicted_in(ran), set(ran.json()["failed"])) == (contradicted, needed)
+    assert (having("contradicted", ran), set(ran.json()["failed"])) == (contradicted, needed)
     assert (ran.code, remaining(sim)) == (int(bool(needed)), [])
-    assert "message" in having("not tried", ran)
+    assert "message" in having("not_tried", ran)
 
 
 @on_sqlite
@@ -158,9 +153,9 @@ def test_messages_that_do_not_arrive(connect, sim, caserelay, few):
     sim.org.users_without_outbound_messages = {sim.org.integration_user}
     relay = connect(reconcile_interval=0.1)
     ran = caserelay(relay.values, "selftest", "--json", "--wait", 0)
-    assert (ran.code, contradicted_in(ran)) == (1, {"message"})
+    assert (ran.code, having("contradicted", ran)) == (1, {"message"})
     ran = caserelay(relay.values | {"reconcile_only": True}, "selftest", "--json")
-    assert (ran.code, having("not needed", ran), relay.callouts()) == (0, {"message"}, [])
+    assert (ran.code, having("not_tried", ran), relay.callouts()) == (0, {"message"}, [])
 
 
 @on_sqlite

@@ -13,6 +13,19 @@ class Assumption(NamedTuple):
 
 
 ASSUMPTIONS = {
+    "view_all": Assumption(
+        "The integration user sees every Case",
+        "Assign Caserelay_Integration, or grant View All on Case.",
+    ),
+    "users": Assumption(
+        "The integration user can read other users",
+        "Grant View All Users, or set AGENT_USER_TYPES=any.",
+    ),
+    "flow": Assumption(
+        "The Flow is active",
+        "Deploy the package, and activate the Flow's latest version in Setup, Flows.",
+        needed=False,
+    ),
     "own_cases": Assumption(
         "selftest can create, close and delete Cases",
         "Little else can be tried.",

@@ -1,11 +1,36 @@
-"""A finding for each assumption. One that is contradicted is a fault only if the service needs it."""
+"""What became of each assumption. One that is contradicted is a fault only if the service needs it."""
 
-from pydantic import BaseModel, computed_field
+from typing import Literal
+
+from pydantic import BaseModel, Field, computed_field
 
 from app.salesforce.client.errors import OrgError
 from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import fix_for
 from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
+
+Result = Literal["confirmed", "contradicted", "not_tried"]
+
+
+class Outcome(BaseModel):
+    name: str
+    assumption: str
+    result: Result
+    needed: bool
+    observed: str | None
+    meaning: str = Field(description="What follows, and what to do. Empty if there is nothing to do")
+
+    @property
+    def has_failed(self) -> bool:
+        return self.needed and self.result == "contradicted"
+
+    def as_finding(self) -> Finding:
+        detail = f"{self.result.replace('_', ' ')}: {self.assumption}"
+        if self.observed:
+            detail += f" ({self.observed})"
+        if not self.meaning:
+            return ok(self.name, detail)
+        return (fault if self.has_failed else warning)(self.name, detail, self.meaning)
 
 
 class Report(BaseModel):
@@ -15,59 +40,64 @@ class Report(BaseModel):
     is_sandbox: bool
     leftovers_deleted: int
     cases_deleted: int
-    assumptions: list[Finding]
+    assumptions: list[Outcome]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def failed(self) -> list[str]:
         """The assumptions that the service needs, and that the org contradicts."""
-        return [each.check for each in self.assumptions if each.result == "fault"]
+        return [each.name for each in self.assumptions if each.has_failed]
 
 
 class Results:
     def __init__(self, quote_errors: bool) -> None:
         """An error's words may be the customer's, so without `quote_errors` only its code is given."""
         self._quote_errors = quote_errors
-        self._findings: dict[str, Finding] = {}
-        self._holds: dict[str, bool] = {}
-
-    def add(self, finding: Finding) -> None:
-        self._findings[finding.check] = finding
+        self._outcomes: dict[str, Outcome] = {}
 
     def judge(self, name: str, holds: bool, observed: str | None = None) -> None:
-        self._holds[name] = holds
         if holds:
-            self.add(ok(name, _detail("confirmed", name, observed)))
+            self._add(name, "confirmed", "", observed)
         else:
-            self.add(warning(name, _detail("contradicted", name, observed), ASSUMPTIONS[name].if_not))
+            self._add(name, "contradicted", ASSUMPTIONS[name].if_not, observed)
 
     def fail(self, name: str, fix: str, observed: str | None = None) -> None:
         """It is contradicted in a way that the service cannot work around."""
-        self._holds[name] = False
-        self.add(fault(name, _detail("contradicted", name, observed), fix))
+        self._add(name, "contradicted", fix, observed)
+        self._outcomes[name].needed = True
 
     def refused(self, name: str, error: OrgError, fix: str | None = None) -> None:
         self.fail(name, f"{ASSUMPTIONS[name].if_not} {fix or fix_for(error)}", self._words(error))
 
     def skip(self, name: str, why: str, error: OrgError | None = None) -> None:
-        self.add(warning(name, f"not tried: {self._words(error)}" if error else "not tried", why))
+        self._add(name, "not_tried", why, self._words(error) if error else None)
+
+    def needless(self, name: str, because: str) -> None:
+        self._add(name, "not_tried", "", f"not needed, since {because}")
 
     def holds(self, name: str) -> bool | None:
         """None if it was not tried."""
-        return self._holds.get(name)
+        result = self._outcomes[name].result if name in self._outcomes else "not_tried"
+        return None if result == "not_tried" else result == "confirmed"
 
-    def all(self) -> list[Finding]:
+    def all(self) -> list[Outcome]:
         for name, assumption in ASSUMPTIONS.items():
-            if name not in self._findings:
+            if name not in self._outcomes:
                 self.skip(name, "Confirm the assumptions above first.")
-            is_needed = assumption.needed and not (assumption.unless and self.holds(assumption.unless))
-            if is_needed and self.holds(name) is False:
-                self._findings[name].result = "fault"
-        return list(self._findings.values())
+            if assumption.unless and not self.holds(assumption.unless):
+                self._outcomes[name].needed = True
+        return [self._outcomes[name] for name in ASSUMPTIONS]
+
+    def _add(self, name: str, result: Result, meaning: str, observed: str | None) -> None:
+        assumption = ASSUMPTIONS[name]
+        self._outcomes[name] = Outcome(
+            name=name,
+            assumption=assumption.statement,
+            result=result,
+            needed=assumption.needed and not assumption.unless,
+            observed=observed,
+            meaning=meaning,
+        )
 
     def _words(self, error: OrgError) -> str:
         return str(error) if self._quote_errors else error.code
-
-
-def _detail(verdict: str, name: str, observed: str | None) -> str:
-    return f"{verdict}: {ASSUMPTIONS[name].statement}" + (f" ({observed})" if observed else "")

@@ -20,7 +20,6 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.salesforce.setup.doctor import deployed, rights
 from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.findings import ok
 from app.salesforce.setup.fixes import fix_for
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
@@ -77,11 +76,11 @@ class Trial:
         self._wait_for_messages()
 
     def _ask_about_setup(self) -> None:
-        checks = {"View All on Case": rights.view_all, "users": rights.users, "Flow": deployed.flow}
+        checks = {"view_all": rights.view_all, "users": rights.users, "flow": deployed.flow}
         for name, check in checks.items():
             with _on_refusal(partial(self._results.skip, name, _ASSIGN)):
-                for finding in check(self._context):
-                    self._results.add(finding)
+                (finding,) = check(self._context)
+                self._results.judge(name, finding.result == "ok", finding.detail)
 
     def _close_the_first(self) -> bool:
         """One Case goes first, so that an org that closes new Cases by itself does it to only one."""
@@ -172,7 +171,7 @@ class Trial:
     def _move_between_closed_statuses(self, case_id: str, closed_at: datetime) -> None:
         status = self._template.other_closed_status
         if status is None:
-            self._results.add(ok("closed_to_closed", "not needed, since the org has only one closed status"))
+            self._results.needless("closed_to_closed", "the org has only one closed status")
             return
         let_a_second_pass()
         with _on_refusal(partial(self._results.skip, "closed_to_closed", "The org refused the move.")):
@@ -206,7 +205,7 @@ class Trial:
     def _wait_for_messages(self) -> None:
         """It comes before the Cases are deleted, since a message is read from its Case when it is sent."""
         if self._settings.reconcile_only:
-            self._results.add(ok("message", "not needed, since RECONCILE_ONLY is set"))
+            self._results.needless("message", "RECONCILE_ONLY is set")
             return
         with self._db.read() as tx:
             is_running = bool(registry.alive(tx))
