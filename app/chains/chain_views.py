@@ -32,7 +32,7 @@ class LinkView(BaseModel):
     finished_at: datetime | None
 
 
-class ChainView(BaseModel):
+class ChainSummary(BaseModel):
     id: int
     state: ChainState
     routine: str | None = Field(description="The name of the schedule that started it, if one did")
@@ -44,7 +44,7 @@ class ChainView(BaseModel):
     finished_at: datetime | None
 
 
-class ChainDetail(ChainView):
+class ChainDetail(ChainSummary):
     links: list[LinkView]
     shown: str = Field(description=DESCRIPTION)
 
@@ -67,7 +67,7 @@ _CHAINS = select(
 
 def list_chains(
     tx: Tx, state: ChainState | None = None, limit: int = 50, cursor: int | None = None
-) -> Page[ChainView]:
+) -> Page[ChainSummary]:
     query = _CHAINS.where(chains.c.state == state) if state else _CHAINS
     return page(tx, query, chains.c.id, _chain, limit, cursor)
 
@@ -88,13 +88,13 @@ def show_chain(tx: Tx, chain_id: int) -> ChainDetail:
     return ChainDetail(**dict(chain), links=views, shown=str(shown))
 
 
-def _chain(row: RowMapping) -> ChainView:
+def _chain(row: RowMapping) -> ChainSummary:
     state = row["state"]
     if state == ChainState.RUNNING:
         state = store.state_of(row, failing=bool(row["failures"]))
     # A variable may hold a lone surrogate, which no reply or page can encode.
     shared = json.loads(json.dumps(row["shared"], ensure_ascii=False).encode(errors="replace"))
-    return ChainView.model_validate(
+    return ChainSummary.model_validate(
         {**row, "shared": shared, "current": _link(row, state), "finished_at": row["ended_at"]}
     )
 

@@ -23,7 +23,7 @@ from app.operations import actions, plans
 from app.operations.actions import Changed
 from app.operations.plans import Verb
 from app.salesforce.sync import backfill_chains
-from app.salesforce.sync.backfill_chains import ChainOrBackfill, ListedChain
+from app.salesforce.sync.backfill_chains import ChainOrBackfill, ChainView
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.service import Service
 from app.trigger.events import Event, list_events
@@ -235,7 +235,7 @@ def audit_log(service: CurrentService, query: Annotated[Paging, Query()]) -> Pag
 
 
 @router.get("/chains", tags=["chains"])
-def list_chains(service: CurrentService, query: Annotated[ChainQuery, Query()]) -> Page[ListedChain]:
+def list_chains(service: CurrentService, query: Annotated[ChainQuery, Query()]) -> Page[ChainView]:
     with service.db.read() as tx:
         return backfill_chains.list_chains(tx, query.state, query.limit, query.cursor)
 

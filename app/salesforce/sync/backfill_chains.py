@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 
 from app.callouts.records import SENDING, WITH_JOB, State
 from app.chains import chain_views, chains
-from app.chains.chain_views import ChainDetail, ChainView
+from app.chains.chain_views import ChainDetail, ChainSummary
 from app.chains.chains import ChainState
 from app.core.words import counted
 from app.db import Database, Row, Tx
@@ -33,7 +33,7 @@ class Deliveries(BaseModel):
         return ", ".join(f"{count:,} {state}" for state, count in self.callouts.items() if count) or "none"
 
 
-class ListedChain(ChainView):
+class ChainView(ChainSummary):
     backfill: Deliveries | None
 
 
@@ -43,9 +43,9 @@ class ChainOrBackfill(ChainDetail):
 
 def list_chains(
     tx: Tx, state: ChainState | None, limit: int = 50, cursor: int | None = None
-) -> Page[ListedChain]:
+) -> Page[ChainView]:
     page = chain_views.list_chains(tx, state, limit, cursor)
-    items = [ListedChain(**dict(chain), backfill=_of_backfill(tx, chain)) for chain in page.items]
+    items = [ChainView(**dict(chain), backfill=_of_backfill(tx, chain)) for chain in page.items]
     return Page(items=items, next_cursor=page.next_cursor)
 
 
@@ -72,7 +72,7 @@ def cancel(db: Database, chain_id: int, actor: str, *, shown: Shown | None = Non
     return f"{done} It had {counted(out, 'request')} out, which may still be delivered." if out else done
 
 
-def _of_backfill(tx: Tx, view: ChainView) -> Deliveries | None:
+def _of_backfill(tx: Tx, view: ChainSummary) -> Deliveries | None:
     if view.current.name != JOB_NAME:
         return None
     chain = chains.current(tx, view.id)
