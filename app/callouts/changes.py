@@ -69,12 +69,9 @@ def _undo_force(tx: Tx, ids: Collection[int]) -> None:
         reason=None,
         reason_detail=None,
         forced=callouts.c.forced - 1,
-        # A resend that was forced under 0.1.0 has no `delivered_before`.
-        delivered_at=func.coalesce(
-            callouts.c.delivered_before, _of_last_success("started_at"), callouts.c.created_at
-        ),
-        agent_id=func.coalesce(_of_last_success("agent_id"), callouts.c.agent_id),
-        agent_source=func.coalesce(_of_last_success("agent_source"), callouts.c.agent_source),
+        delivered_at=callouts.c.delivered_before,
+        agent_id=_of_last_success("agent_id"),
+        agent_source=_of_last_success("agent_source"),
     )
     records.dequeue(tx, ids)
     records.mirror_again(tx, ids)
@@ -103,7 +100,7 @@ def _requeue(tx: Tx, sources: dict[int, str]) -> None:
 
 def _renew_keys(tx: Tx, *conditions: ColumnElement[bool]) -> None:
     """Give a new Idempotency-Key to those that have used theirs."""
-    used = select(func.max(func.coalesce(attempts.c.key_version, callouts.c.key_version))).where(_OWN_ATTEMPT)
+    used = select(func.max(attempts.c.key_version)).where(_OWN_ATTEMPT)
     last = used.correlate(callouts).scalar_subquery()
     tx.execute(
         update(callouts).where(*conditions, last >= callouts.c.key_version).values(key_version=last + 1)

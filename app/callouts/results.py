@@ -106,8 +106,7 @@ def _keep_agents(tx: Tx, callout_ids: list[int]) -> None:
     """The API may have counted these requests, so undo any correction that came while they were out."""
     if callout_ids:
         named = select(attempts.c.callout_id, attempts.c.agent_id, attempts.c.agent_source)
-        own = among(attempts.c.callout_id, callout_ids), attempts.c.agent_id.is_not(None)
-        rows = tx.execute(named.where(*own).order_by(attempts.c.number))
+        rows = tx.execute(named.where(among(attempts.c.callout_id, callout_ids)).order_by(attempts.c.number))
         latest = {ref: {"id": ref, "agent_id": agent, "agent_source": source} for ref, agent, source in rows}
         tx.update(callouts, list(latest.values()))
 

@@ -48,7 +48,7 @@ def bind(tx: Tx, org_id: str) -> None:
 
 
 def _require_keys_of(connection: Connection, org_id: str) -> None:
-    """Until a database is bound, its idempotency keys tell: each is a hash of the org, a Case and a time."""
+    """0.1 stored no org, but each idempotency key is a hash of the org, a Case and a time."""
     newest = select(*callouts.c["case_id", "closed_at", "idempotency_key"]).order_by(callouts.c.id.desc())
     sample = connection.execute(newest.limit(_SAMPLE)).all()
     for callout in sample:

@@ -13,6 +13,7 @@ revision = "0010"
 down_revision = "0009"
 
 INSTANT = sa.DateTime(timezone=True).with_variant(sa.BigInteger, "sqlite")
+_CLOSURE_KINDS = "'closed', 'moved', 'seen_closed'"
 
 
 def upgrade() -> None:
@@ -25,6 +26,9 @@ def upgrade() -> None:
     _voids()
     _reason_codes()
     _personal_data()
+    _agent_field_of_facts()
+    _attempts_of_0_1()
+    _periodic_jobs()
 
 
 def _voids() -> None:
@@ -51,25 +55,24 @@ def _takeover() -> None:
     op.drop_column("jobs", "leased_until")
     op.add_column("jobs", sa.Column("worker", sa.Text))
     op.execute("UPDATE jobs SET worker = 'before the upgrade' WHERE claim IS NOT NULL")
-    long_ago = f"{_now()} - {_day()}"
     op.execute(
         "INSERT INTO workers (id, job_names, settings, lease, beats, beat_at, alive_since)"
-        f" SELECT worker, '[]', '{{}}', 0, 0, {long_ago}, {long_ago}"
+        f" SELECT worker, '[]', '{{}}', 0, 0, {_epoch()}, {_epoch()}"
         " FROM jobs WHERE claim IS NOT NULL LIMIT 1"
     )
 
 
 def _retries() -> None:
-    now = _now()
     op.add_column("jobs", sa.Column("not_before", INSTANT))
-    op.execute("UPDATE jobs SET due_since = NULL WHERE due_at IS NOT NULL")
+    # With no `wake_at`, a retry has been brought forward as far as its Retry-After allows.
     op.execute(
-        "UPDATE jobs SET not_before = (SELECT wake_at FROM callouts WHERE id = jobs.ref)"
+        "UPDATE jobs SET not_before = coalesce((SELECT wake_at FROM callouts WHERE id = jobs.ref), due_at)"
         " WHERE name = 'caserelay.callout' AND due_at IS NOT NULL"
     )
+    op.execute("UPDATE jobs SET due_since = NULL WHERE due_at IS NOT NULL")
     # Lane 6 held the callouts that waited for a success. Whether they must is now asked when they come due.
     op.execute(
-        f"UPDATE jobs SET due_at = CASE WHEN claim IS NULL THEN coalesce(not_before, {now}) END,"
+        "UPDATE jobs SET due_at = not_before,"
         " lane = (SELECT CASE WHEN source = 'backfill' THEN 3 ELSE 2 END FROM callouts WHERE id = jobs.ref)"
         " WHERE lane = 6"
     )
@@ -99,7 +102,7 @@ def _gaps() -> None:
     op.add_column("gate", sa.Column("beat_at", INSTANT))
     op.add_column("gate", sa.Column("gap_ended_at", INSTANT))
     op.add_column("callouts", sa.Column("checked_gap", INSTANT))
-    op.execute(f"UPDATE gate SET beat_at = {_now()} - {_day()} WHERE restored")
+    op.execute(f"UPDATE gate SET beat_at = {_epoch()} WHERE restored")
     op.drop_column("gate", "restored")
 
     checkpoints = sa.table("checkpoints", sa.column("name"), sa.column("value", sa.JSON))
@@ -112,9 +115,6 @@ def _gaps() -> None:
         reading = {"time": reconciled, "skew": 0}
         op.execute(checkpoints.update().where(checkpoints.c.name == "org_time").values(value=reading))
     op.execute("DELETE FROM checkpoints WHERE name IN ('clock', 'time', 'boundary_moved', 'origin')")
-    op.execute("DELETE FROM periodic_jobs WHERE name = 'second look'")
-    op.execute("DELETE FROM jobs WHERE name = 'caserelay.second look'")
-    op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name = 'mirror'")
 
 
 def _shared_settings() -> None:
@@ -187,10 +187,6 @@ def _one_table_of_days() -> None:
     _unrecorded_closures_become_facts()
     for table in ("proven_days", "day_totals", "pruned_totals", "unrecorded_closures"):
         op.drop_table(table)
-    # Their cursors have new forms. Each run can begin again.
-    op.execute(
-        "UPDATE periodic_jobs SET cursor = NULL WHERE name IN ('proof', 'totals', 'retention', 'history')"
-    )
 
 
 def _totals_of_pruned_day(day: str) -> dict[str, dict[str, int]]:
@@ -205,7 +201,8 @@ def _totals_of_pruned_day(day: str) -> dict[str, dict[str, int]]:
     left = rows(
         f"""SELECT agent_id, reason, forced > 0,
             CASE WHEN state = 'cancelled' AND reason LIKE 'left out: %' THEN 'ignored'
-                WHEN state IN ('pending', 'retrying') THEN 'waiting' ELSE state END,
+                WHEN state IN ('pending', 'retrying') OR reason LIKE 'its agent has changed%' THEN 'waiting'
+                ELSE state END,
             (SELECT count(*) FROM attempts WHERE callout_id = callouts.id AND outcome = 'unknown')
                 + CASE WHEN state = 'delivered' OR forced > 0 THEN 1 ELSE 0 END > 1
         FROM callouts JOIN proven_days ON day = :day AND {_IN_DAY}
@@ -241,10 +238,10 @@ def _note_uncounted_time() -> None:
 def _unrecorded_closures_become_facts() -> None:
     """The proof of 0.2 kept no facts of what it found. Any real fact outranks those made here."""
     op.execute(
-        """DELETE FROM unrecorded_closures
+        f"""DELETE FROM unrecorded_closures
         WHERE EXISTS (SELECT 1 FROM report_days WHERE is_frozen AND closed_at >= since AND closed_at < until)
         OR EXISTS (SELECT 1 FROM facts WHERE facts.case_id = unrecorded_closures.case_id AND at = closed_at
-            AND kind IN ('closed', 'moved', 'seen_closed'))"""
+            AND kind IN ({_CLOSURE_KINDS}))"""
     )
     move = "'moved', 'reconcile', closed_at, agent_id, 'case_history', agent_id"
     for columns, values, which in (
@@ -366,9 +363,43 @@ def _masked(text: str | None, attempt: sa.Row[Any]) -> str | None:
     return text
 
 
-def _now() -> str:
-    return "strftime('%s') * 1000000" if op.get_bind().dialect.name == "sqlite" else "now()"
+def _agent_field_of_facts() -> None:
+    """A fact now names the AGENT_FIELD that it was read for. 0.2 took each to be for the stored one."""
+    stored = json.loads(op.get_bind().scalar(sa.text("SELECT shared_settings FROM gate")))
+    if field := stored.get("agent_field"):
+        update = f"UPDATE facts SET subject = :field WHERE kind IN ({_CLOSURE_KINDS}, 'case_read')"
+        op.execute(sa.text(update).bindparams(field=field))
 
 
-def _day() -> str:
-    return "86400000000" if op.get_bind().dialect.name == "sqlite" else "interval '1 day'"
+def _attempts_of_0_1() -> None:
+    """They have neither an agent nor a key's version, and a forced resend kept no time of delivery."""
+    # The agent may have been changed since any other attempt.
+    names_agent = """outcome IS NULL OR number = (
+        SELECT max(number) FROM attempts own WHERE own.callout_id = callouts.id AND own.outcome = 'success'
+    )"""
+    op.execute(
+        f"""UPDATE attempts SET key_version = callouts.key_version,
+            agent_id = CASE WHEN {names_agent} THEN callouts.agent_id END,
+            agent_source = CASE WHEN {names_agent} THEN callouts.agent_source END
+        FROM callouts WHERE id = callout_id AND attempts.key_version IS NULL"""
+    )
+    op.execute(
+        """UPDATE callouts SET delivered_before = (
+            SELECT max(started_at) FROM attempts WHERE callout_id = callouts.id AND outcome = 'success'
+        ) WHERE forced > 0 AND state <> 'delivered' AND delivered_before IS NULL"""
+    )
+
+
+def _periodic_jobs() -> None:
+    """Several cursors have new forms, and any run can begin again."""
+    op.execute("UPDATE periodic_jobs SET cursor = NULL")
+    op.execute("DELETE FROM periodic_jobs WHERE name = 'second look'")
+    op.execute("DELETE FROM jobs WHERE name = 'caserelay.second look'")
+
+
+def _epoch() -> str:
+    return "0" if _is_sqlite() else "timestamptz 'epoch'"
+
+
+def _is_sqlite() -> bool:
+    return op.get_bind().dialect.name == "sqlite"

@@ -1,7 +1,7 @@
-"""A database that 0.1.0 made is upgraded and carries on: nothing is lost, and nothing is sent twice.
+"""An earlier release's database is upgraded and carries on: nothing is lost, and nothing is sent twice.
 
 Every migration must keep this passing, so it looks only at what users see: routes, the org, the workforce
-API and a plugin's files. `release_0_1_0/scenario.py` says what the database holds.
+API and a plugin's files. Each release's `scenario.py` says what its database holds.
 """
 
 import json
@@ -18,24 +18,38 @@ from app.simulator import Simulator
 from tests.support.events import closed
 from tests.support.waiting import until
 
-RELEASE = Path(__file__).parent / "release_0_1_0"
-PLUGIN = "tests.db.release_0_1_0.plugin"
+PLUGINS = "tests.db.release_0_1_0.plugin,tests.db.release_0_2_0.plugin"
 
 pytestmark = pytest.mark.empty_database
 
 
+def only(release):
+    return pytest.mark.parametrize("release", [release])
+
+
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def old(database_url, clock, tmp_path, monkeypatch):
+def old(release, database_url, clock, tmp_path, monkeypatch):
     """Load the dump, set the clock to a minute after it, and return what was recorded beside it."""
     engine = database_url.partition(":")[0]
-    dump = (RELEASE / f"{engine}.sql").read_text()
+    folder = Path(__file__).parent / f"release_{release.replace('.', '_')}"
+    dump = (folder / f"{engine}.sql").read_text()
     if engine == "sqlite":
         with closing(sqlite3.connect(database_url.removeprefix("sqlite:///"))) as connection:
             connection.executescript(dump)
     else:
         with psycopg.connect(database_url) as connection:
             connection.execute(dump)
-    facts = SimpleNamespace(**json.loads((RELEASE / f"{engine}.json").read_text()))
+    facts = SimpleNamespace(**json.loads((folder / f"{engine}.json").read_text()))
+    if release == "0.1.0":
+        facts.settings, facts.prefix = {"start_at": facts.start_at}, ""
+        facts.hidden_cases = facts.hidden_users = []
+    else:
+        facts.prefix = "Caserelay_"
     clock.advance(seconds=(datetime.fromisoformat(facts.dumped_at) - clock()).total_seconds() + 60)
     monkeypatch.chdir(tmp_path)
     Path("heard").touch()
@@ -45,9 +59,12 @@ def old(database_url, clock, tmp_path, monkeypatch):
 @pytest.fixture
 def sim(old, clock):
     """The org as it was at the dump."""
-    with Simulator(clock=clock, prefix="") as simulator:
+    with Simulator(clock=clock, prefix=old.prefix) as simulator:
+        org = simulator.org
+        org.add_user(Name="No Mail", Email=None)
         for case in old.cases:
-            rebuild(simulator.org, case, [row for row in old.history if row["CaseId"] == case["Id"]])
+            rebuild(org, case, [row for row in old.history if row["CaseId"] == case["Id"]])
+        org.hidden_cases, org.hidden_users = set(old.hidden_cases), set(old.hidden_users)
         yield simulator
 
 
@@ -60,17 +77,20 @@ def rebuild(org, case, history):
         org.history_tracking = False
         org.close(case["Id"], at=time(case["ClosedDate"]))
         org.history_tracking = True
-    fields = {name: case.get(name) for name in ("Secret_Key__c", "MasterRecordId", "Closed_By__c")}
-    fields["Closed_At__c"] = time(case["Closed_At__c"]) if "Closed_At__c" in case else None
+    texts = ("Secret_Key__c", "MasterRecordId", "Priority", f"{org.prefix}Closed_By__c")
+    fields = {name: case.get(name) for name in texts}
+    for name in (f"{org.prefix}Closed_At__c", f"{org.prefix}Sent_For__c"):
+        fields[name] = time(case[name]) if name in case else None
     org.edit(case["Id"], case["LastModifiedById"], time(case["LastModifiedDate"]), **fields)
     rebuilt = org.case(case["Id"])
-    assert (rebuilt["Status"], rebuilt["ClosedDate"]) == (case["Status"], time(case["ClosedDate"]))
+    closed_at = time(case["ClosedDate"]) if "ClosedDate" in case else None
+    assert (rebuilt["Status"], rebuilt["ClosedDate"]) == (case["Status"], closed_at)
 
 
 @pytest.fixture
 def upgrade(old, start_relay):
     def start(**settings):
-        relay = start_relay(start_at=old.start_at, plugins=PLUGIN, reconcile_interval=0.5, **settings)
+        relay = start_relay(plugins=PLUGINS, reconcile_interval=0.5, **old.settings | settings)
         # A forced resend from before downtime is held.
         for callout in relay.callouts(state="held", case_id=old.case_ids["forced"]):
             relay.act(f"callouts/{callout['id']}/resend").raise_for_status()
@@ -143,8 +163,13 @@ def test_everything_reads_as_before(old, upgrade):
 
     assert [callout["id"] for callout in relay.callouts()] == [callout["id"] for callout in old.callouts]
     for before in old.callouts:
-        if before["state"] == "pending":
-            del before["next_attempt_at"]  # It is the time of asking.
+        # A pending callout has the time of asking, and the wait after two unknown attempts has a new rule.
+        if before["state"] == "pending" or before["case_id"] == old.case_ids.get("waits for a success"):
+            del before["next_attempt_at"]
+        if before["case_id"] == old.case_ids.get("cancelled by a rule"):
+            before["reason"] = "left out: its user's type is not in CASERELAY_AGENT_USER_TYPES"
+        if before["state"] in ("delivered", "cancelled") and before.get("fields"):
+            before["fields"] = None  # Mapped values are erased once they are not needed.
         assert as_in(before, relay.api(f"callouts/{before['id']}")) == before
     for before in old.events:
         del before["explanation"]  # It is worded when it is read.
@@ -172,15 +197,17 @@ def test_waiting_work_is_done_once_and_old_events_are_repeats(old, upgrade, sim,
     case, chain = old.case_ids, old.chain_ids
     relay = upgrade(org=True)
 
-    # What was due goes at once. The Schedulable keeps its time.
-    wait_until_delivered(relay, {request[0] for request in old.still_to_send} - {case["retrying"]})
+    # What was due goes at once. Retry-After and the Schedulable keep their times.
+    not_due = {case[name] for name in ("retrying", "Retry-After") if name in case}
+    wait_until_delivered(relay, {request[0] for request in old.still_to_send} - not_due)
     batch, walk = wait_for_chain(relay, chain["batch"]), wait_for_chain(relay, chain["walk"])
     assert wait_for_chain(relay, chain["backfill"])["current"]["records"] == 4
     assert lines("scheduled") == lines("failed") == []
+    assert case.get("Retry-After") not in [request.case_id for request in sim.workforce.requests]
     relay.stop()
     clock.advance(hours=1)
     relay = upgrade(org=True)
-    wait_until_delivered(relay, [case["retrying"]])
+    wait_until_delivered(relay, not_due)
     scheduled = wait_for_chain(relay, chain["scheduled"])
     relay.act(f"chains/{chain['failed']}/retry").raise_for_status()
     failed = wait_for_chain(relay, chain["failed"])
@@ -194,8 +221,9 @@ def test_waiting_work_is_done_once_and_old_events_are_repeats(old, upgrade, sim,
 
     # Every Case gets the last key that the API gave for it, also one that had been refused.
     until(lambda: not relay.callouts(writeback="pending"))
-    keys = dict.fromkeys(case.values())
-    keys |= {request["case_id"]: request["secret_key"] for request in old.accepted}
+    keys = {each["Id"]: each.get("Secret_Key__c") for each in old.cases}
+    given = (request for request in old.accepted if request["case_id"] != case.get("key not found"))
+    keys |= {request["case_id"]: request["secret_key"] for request in given}
     keys |= {request.case_id: request.secret_key for request in sim.workforce.accepted}
     assert {each: sim.org.case(each)["Secret_Key__c"] for each in case.values()} == keys
 
@@ -214,12 +242,13 @@ def test_waiting_work_is_done_once_and_old_events_are_repeats(old, upgrade, sim,
     assert {number: each for number, each in outcomes(relay).items() if each[0] not in new} == settled
     assert [request for request in sent(sim) if request[0] not in new] == sorted(old.still_to_send)
 
-    announced = [case["pending 1"], case["pending 2"], case["lookup"], *new]
+    announced = [each for name, each in case.items() if name.startswith(("pending", "lookup"))] + new
     expected = [f"{case_id} {agent_id}" for case_id, agent_id, _ in sent(sim) if case_id in announced]
     until(lambda: len(lines("heard")) >= len(expected))
     assert sorted(lines("heard")) == expected
 
 
+@only("0.1.0")
 def test_old_events_are_repeats_with_no_org(old, upgrade, sim):
     relay = upgrade()
     waiting = [callout["case_id"] for callout in old.callouts if callout["state"] == "pending"]
@@ -231,3 +260,43 @@ def test_old_events_are_repeats_with_no_org(old, upgrade, sim):
     assert {number: each for number, each in outcomes(relay).items() if each[0] != new} == settled
     expected = sorted(request for request in old.still_to_send if request[0] in waiting)
     assert [request for request in sent(sim) if request[0] != new] == expected
+
+
+@only("0.1.0")
+def test_an_old_callout_can_be_forced_and_a_force_taken_back(old, upgrade, sim):
+    relay = upgrade(work=False)
+    (forced,) = (each for each in old.callouts if each["case_id"] == old.case_ids["forced"])
+    relay.act(f"callouts/{forced['id']}/cancel").raise_for_status()
+    undone = relay.api(f"callouts/{forced['id']}")
+    assert (undone["state"], undone["agent_id"]) == ("delivered", forced["agent_id"])
+    assert forced["attempts"][0]["started_at"][:16] <= undone["delivered_at"] < old.dumped_at
+
+    relay = upgrade()
+    until(lambda: sim.workforce.requests)
+    (first,) = (each for each in old.accepted if each["case_id"] == old.case_ids["change event"])
+    (callout,) = relay.callouts(case_id=first["case_id"])
+    relay.act(f"callouts/{callout['id']}/resend", force=True).raise_for_status()
+    again = until(lambda: [request for request in sent(sim) if request[0] == first["case_id"]])
+    assert again == [[first["case_id"], first["agent_id"], f"{first['idempotency_key']}-1"]]
+
+
+@only("0.2.0")
+def test_reports_give_the_same_totals(old, upgrade, caserelay):
+    relay = upgrade(org=True, work=False)
+    span = "--since", old.report["since"], "--until", old.report["until"]
+    assert as_in(old.report, caserelay(relay.values, "report", *span, "--json").json()) == old.report
+    # Of the two, one was dismissed.
+    assert "1 closure missing" in caserelay(relay.values, "status").out
+
+
+@only("0.2.0")
+def test_what_waited_for_a_setting_or_a_time_follows(old, upgrade, sim, clock):
+    clock.advance(days=2)
+    relay = upgrade(org=True, workforce_key_field="token")
+    wait_until_delivered(relay, [old.case_ids["waits for fields"]])
+    (request,) = (each for each in sim.workforce.requests if each.case_id == old.case_ids["waits for fields"])
+    assert (request.fields["priority"], request.fields["mail"].endswith("@example.com")) == ("Medium", True)
+
+    (given,) = (each for each in old.accepted if each["case_id"] == old.case_ids["key not found"])
+    until(lambda: sim.org.case(given["case_id"])["Secret_Key__c"] == given["secret_key"])
+    assert until(lambda: lines("nightly")) == ["ran"]

@@ -11,7 +11,7 @@ from app.core.errors import RelayError
 from app.db import Database, checkpoints, schema
 from app.db.migrate import is_current
 from app.service import Service
-from tests.db.test_upgrade import old  # noqa: F401
+from tests.db.test_upgrade import old, only  # noqa: F401
 from tests.support.events import ORG, closed
 from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
@@ -68,6 +68,7 @@ def test_a_database_without_closures_may_change_its_org(start_relay):
         start(mistyped.values)
 
 
+@only("0.1.0")
 @pytest.mark.usefixtures("old")
 def test_migrate_leaves_another_orgs_database_of_0_1_0_as_it_is(database_url, caserelay):
     ran = caserelay({"database_url": database_url, "salesforce_org_id": OTHER_ORG}, "migrate")
@@ -76,6 +77,7 @@ def test_migrate_leaves_another_orgs_database_of_0_1_0_as_it_is(database_url, ca
         assert connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == "0001"
 
 
+@only("0.1.0")
 @pytest.mark.usefixtures("old")
 def test_the_keys_of_0_1_0_tell_its_org(sim, database_url):
     values = environment(sim, database_url)

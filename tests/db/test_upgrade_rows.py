@@ -1,13 +1,14 @@
-"""The sentences and mapped values that 0.2 stored come through the migration."""
+"""Rows that 0.2 could store, and that its recorded database lacks, come through the migration."""
 
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from app.callouts.records import idempotency_key
 from tests.reports.test_upgrade import store  # noqa: F401
-from tests.support.events import AGENT_A, ORG, case_id
+from tests.support.events import AGENT_A, ORG, case_id, change_event
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.empty_database
 
@@ -41,11 +42,12 @@ STORED = [
 
 @pytest.fixture
 def callout(store):  # noqa: F811
-    def add(number, state, **values):
+    def add(number, state, fact_values=None, **values):
         key = idempotency_key(ORG, case_id(number), AT, True, ())
         own = {"id": number, "case_id": case_id(number), "idempotency_key": key, "agent_id": AGENT_A}
         store("callouts", **own, state=state, closed_at=AT, created_at=AT, source="record", **values)
-        store("facts", case_id=case_id(number), number=1, kind="closed", at=AT, source="record")
+        fact = {"kind": "closed", "at": AT, "source": "record"} | (fact_values or {})
+        store("facts", case_id=case_id(number), number=1, **fact)
 
     return add
 
@@ -59,7 +61,8 @@ def test_each_sentence_gets_its_code_and_reads_as_before(callout, start_relay):
     relay = start_relay(work=False)
     for number, (_, code, reason) in enumerate(STORED, 1):
         now = relay.api(f"callouts/{number}")
-        assert (now["reason_code"], now["reason"].partition(", as its")[0]) == (code, reason)
+        assert now["reason_code"] == code
+        assert now["reason"] == reason or reason == f"left out: {code}"
     assert [relay.api(f"callouts/{number}")["no_key"] for number in (98, 99)] == ["given_up", "later_closure"]
 
 
@@ -80,3 +83,36 @@ def test_the_values_of_finished_callouts_are_erased(callout, store, start_relay)
     now = [relay.api(f"callouts/{number}") for number in range(1, 5)]
     assert [each["fields"] for each in now] == [None, None, fields, fields]
     assert now[0]["attempts"][0]["error"] == "not ***"
+
+
+def test_a_retry_that_was_brought_forward_keeps_its_retry_after(callout, store, start_relay, clock):  # noqa: F811
+    allowed_at = clock().replace(microsecond=0) + timedelta(hours=1)
+    callout(9, "retrying", {"user_id": AGENT_A, "basis": "closed_by"}, fact=1, failures=1, woken=True)
+    store("jobs", name="caserelay.callout", ref=9, lane=2, tries=1, due_at=allowed_at)
+    store("gate", first_started_at=AT, failing_since=AT, tried_at=AT)
+    relay = start_relay()
+    # Its success ends an outage, which makes all other retries due.
+    relay.push(change_event([case_id(2)]))
+    relay.wait_for("delivered")
+    relay.wait_for_sweep()
+    retry = relay.api("callouts/9")
+    assert (retry["attempt_count"], datetime.fromisoformat(retry["next_attempt_at"])) == (0, allowed_at)
+
+
+@pytest.mark.parametrize(("agent_field", "state"), [("OwnerId", "delivered"), ("Solver__c", "held")])
+def test_a_stored_agent_counts_only_for_its_field(callout, store, start_relay, agent_field, state):  # noqa: F811
+    store("gate", first_started_at=AT, shared_settings='{"agent_field": "OwnerId"}')
+    callout(1, "pending", {"credited": AGENT_A}, fact=1, agent_source="agent_field")
+    store("jobs", name="caserelay.callout", ref=1, lane=2)
+    relay = start_relay(agent_field=agent_field)
+    until(lambda: not relay.count("pending"))
+    assert relay.api("callouts/1")["state"] == state
+
+
+def test_what_start_at_cancelled_stays_cancelled_without_it(callout, store, start_relay):  # noqa: F811
+    store("gate", first_started_at=AT, start_at=AT + timedelta(hours=1))
+    callout(1, "cancelled", fact=1, by_operator=True, reason="closed before START_AT, 01:00")
+    relay = start_relay()
+    relay.wait_for_sweep()
+    relay.push(change_event([case_id(1)], AT))
+    assert [callout["state"] for callout in relay.callouts()] == ["cancelled"]
