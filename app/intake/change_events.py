@@ -44,8 +44,8 @@ def read_change_event(payload: Fields) -> Iterator[CaseChange]:
             yield CaseChange(_SOURCE, Action.MALFORMED, as_id(record_id, CASE), problem=str(error))
         return
 
-    changed, user_id = _changed(header), as_id(header.get("commituser"), USER)
-    bits = _changed_bits(header)
+    changed, bits = _changed(header)
+    user_id = as_id(header.get("commituser"), USER)
     for record_id in record_ids:
         case_id = as_id(record_id)
         if action is Action.OVERFLOW or record_id == f"{CASE}*":
@@ -66,20 +66,11 @@ def _action(header: Fields) -> Action:
     return action
 
 
-def _changed(header: Fields) -> frozenset[str] | None:
-    """The changed fields, or None if the list is missing, empty or a bitmap (which needs the Avro schema)."""
-    names = header.get("changedfields")
-    if not isinstance(names, list) or not names or any(_BITMAP.match(str(name)) for name in names):
-        return None
-    return frozenset(str(name).strip().lower() for name in names)
-
-
-def _changed_bits(header: Fields) -> int | None:
-    names = header.get("changedfields")
-    bitmaps = (
-        list(filter(None, (_BITMAP.match(str(name)) for name in names))) if isinstance(names, list) else []
-    )
-    # A bitmap with a number before it is for the parts of one compound field.
-    return (
-        sum(1 if found[1] else int(found[2] or "0", 16).bit_count() for found in bitmaps) if bitmaps else None
-    )
+def _changed(header: Fields) -> tuple[frozenset[str] | None, int | None]:
+    """The changed fields' names or, for a bitmap (whose names need the Avro schema), their number."""
+    listed = header.get("changedfields")
+    names = list(map(str, listed)) if isinstance(listed, list) else []
+    if bitmaps := list(filter(None, map(_BITMAP.match, names))):
+        # A bitmap with a number before it is for the parts of one compound field.
+        return None, sum(1 if found[1] else int(found[2] or "0", 16).bit_count() for found in bitmaps)
+    return frozenset(name.strip().lower() for name in names) or None, None

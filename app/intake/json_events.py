@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from app.core.cases import Action, CaseChange, Source
+from app.core.ids import USER, as_id
 from app.intake.change_events import HEADER, read_change_event
 from app.intake.records import Fields, fields_of, snapshot
 from app.intake.refusals import Refused, TooLarge, check_org
-from app.intake.webhooks import read_webhook
 
 # One Salesforce transaction reports at most 100,000 changes, nested about six deep.
 MAX_CHANGES = 200_000
@@ -60,20 +60,40 @@ def _parse(body: bytes) -> object:
 def _changes(event: object, org_id: str) -> Iterator[CaseChange]:
     fields = fields_of(event) if isinstance(event, dict) else {}
     _check_sender(fields, org_id)
+    inside_envelope = next((fields[name] for name in _ENVELOPES if isinstance(fields.get(name), dict)), None)
     if HEADER in fields:
         yield from read_change_event(fields)
-    elif inner := _inside_envelope(fields):
-        yield from _changes(inner, org_id)
+    elif inside_envelope:
+        yield from _changes(inside_envelope, org_id)
     elif "new" in fields or "old" in fields:
-        yield from read_webhook(fields)
+        yield from _read_webhook(fields)
     elif fields.keys() & {"id", "attributes", "status", "isclosed"}:
         yield snapshot(fields, Source.RECORD)
     else:
         yield CaseChange(Source.RECORD, Action.MALFORMED, problem=_UNKNOWN)
 
 
-def _inside_envelope(fields: Fields) -> Fields | None:
-    return next((fields[name] for name in _ENVELOPES if isinstance(fields.get(name), dict)), None)
+def _read_webhook(body: Fields) -> Iterator[CaseChange]:
+    """From an Apex trigger: `{"new": [...], "old": [...], "userId": "..."}`."""
+    user_id = as_id(body.get("userid"), USER)
+    # The two lists come in no set order, so they are paired by Id.
+    before = {change.case_id: change for change in _records(body.get("old"))}
+    if not body.get("new"):
+        yield from (CaseChange(Source.WEBHOOK, Action.DELETE, case_id) for case_id in before)
+    for change in _records(body.get("new")):
+        change.user_id = user_id
+        # An insert and an undelete both come without old values, so neither is treated as a CREATE.
+        old = before.get(change.case_id)
+        if old and old.action is Action.SNAPSHOT and change.action is Action.SNAPSHOT:
+            change.action, change.old = Action.UPDATE, old.new
+        yield change
+
+
+def _records(records: object) -> Iterator[CaseChange]:
+    if not records:
+        return
+    for record in records if isinstance(records, list) else [records]:
+        yield snapshot(fields_of(record) if isinstance(record, dict) else {}, Source.WEBHOOK)
 
 
 def _check_sender(fields: Fields, org_id: str) -> None:

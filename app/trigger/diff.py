@@ -53,52 +53,32 @@ def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
     owned = _callouts_by_closure(timeline, found)
     given = _circumstances(timeline, policy, users)
     has_new_receipt = any(fact.kind == Kind.RECEIPT for fact in timeline.new_facts)
-    repeats = _already_counted(timeline, found, policy)
+    repeats = Repeats(timeline.callouts, found, policy)
     plans = []
     for closure in found:
         agent, callouts = agent_of(closure, policy), sorted(owned.get(closure, ()), key=_precedence)
         before = callouts[0] if callouts else None
         decision: Decision | None = None
         if before is None:
-            decision = _unless_repeat(
-                decide(closure, agent, given, is_admitted=False), closure, agent, repeats
-            )
+            decision = decide(closure, agent, given, is_admitted=False)
+            decision = repeats.unless_repeat(decision, closure, agent.id)
             after = _created(closure, agent, decision, timeline)
         else:
-            after = _updated(before, closure, timeline)
-            if not _is_final(before):
+            number = before.case_number or timeline.case_number
+            after = before._replace(closed_at=closure.at.replace(microsecond=0), case_number=number)
+            cancelled_for_good = before.state == State.CANCELLED and before.by_operator
+            if not (before.state == State.DELIVERED or cancelled_for_good):
                 is_admitted = before.state != State.CANCELLED and closure.at >= before.closed_at
                 decision = decide(closure, agent, given, is_admitted)
                 if not (before.may_be_counted or before.by_operator):
-                    decision = _unless_repeat(decision, closure, agent, repeats)
+                    decision = repeats.unless_repeat(decision, closure, agent.id)
                 after = _revised(after, agent, decision, has_new_receipt)
                 if before.state == State.CANCELLED != after.state and closure.source is Source.BACKFILL:
                     after = after._replace(source=Source.BACKFILL)
-        if after and after.state != State.CANCELLED:
-            repeats.add(after.agent_id, after.closed_at)
-        elif after and after.by_operator:
-            repeats.add_cancelled(after.agent_id, after.closed_at)
+        if after:
+            repeats.add(after)
         plans.append(Plan(closure, agent, decision, before, after, list(filter(_is_unsent, callouts[1:]))))
     return plans
-
-
-def _already_counted(timeline: Timeline, found: list[KnownClosure], policy: Policy) -> Repeats:
-    """These make even an earlier closure a repeat."""
-    repeats = Repeats(policy.repeat_window)
-    for callout in timeline.callouts:
-        if callout.may_be_counted and callout.state != State.CANCELLED:
-            repeats.add(callout.agent_id, callout.closed_at)
-    for closure in found:
-        if closure.has_receipt:
-            repeats.add(agent_of(closure, policy).id, closure.at.replace(microsecond=0))
-    return repeats
-
-
-def _unless_repeat(decision: Decision, closure: KnownClosure, agent: Agent, repeats: Repeats) -> Decision:
-    """While a closure waits for the org, its agent is a guess."""
-    if isinstance(decision, Send | Hold) and agent.id:
-        return repeats.verdict(closure, agent.id) or decision
-    return decision
 
 
 def _callouts_by_closure(
@@ -145,10 +125,6 @@ def _precedence(callout: CalloutRow) -> tuple[object, ...]:
     )
 
 
-def _is_final(callout: CalloutRow) -> bool:
-    return callout.state == State.DELIVERED or (callout.state == State.CANCELLED and callout.by_operator)
-
-
 def _is_unsent(callout: CalloutRow) -> bool:
     return not (
         callout.is_counted or callout.by_operator or callout.state in (State.DELIVERED, State.CANCELLED)
@@ -175,14 +151,6 @@ def _created(
     return (
         created.moved(State.HELD, decision.reason, decision.detail) if isinstance(decision, Hold) else created
     )
-
-
-def _updated(callout: CalloutRow, closure: KnownClosure, timeline: Timeline) -> CalloutRow:
-    """With the closure's best time, and the Case's number."""
-    closed_at, number = closure.at.replace(microsecond=0), callout.case_number or timeline.case_number
-    if (closed_at, number) == (callout.closed_at, callout.case_number):
-        return callout
-    return callout._replace(closed_at=closed_at, case_number=number)
 
 
 def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_receipt: bool) -> CalloutRow:

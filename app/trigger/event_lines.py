@@ -70,7 +70,7 @@ class EventLines:
                     line = _repeat(plan, ruling, self._policy.connected and is_pushed)
                     is_news = is_news and line.reason == Note.DISPUTED
         if is_pushed or is_news:
-            case = change.case_id, change.new.number, change.new.status
+            case = {"case_id": change.case_id, "case_number": change.new.number, "status": change.new.status}
             self._append(change.source, case, change.saved_at, plan, line)
         return line.verdict
 
@@ -78,33 +78,22 @@ class EventLines:
         """All the lines, with one for each closure that changed without a change of its own."""
         for plan, (case_id, line) in self._unreported.items():
             source = plan.closure.source
-            case = case_id, self._timelines[case_id].case_number, None
+            case = {"case_id": case_id, "case_number": self._timelines[case_id].case_number, "status": None}
             found_by = Source.LOOKUP if self._policy.connected and source in PUSHED else source
             self._append(found_by, case, plan.closure.at, plan, line)
         return self._rows
 
     def _append(
-        self,
-        source: Source,
-        case: tuple[str | None, str | None, str | None],
-        changed_at: datetime | None,
-        plan: Plan | None,
-        line: Line,
+        self, source: Source, case: dict[str, Any], changed_at: datetime | None, plan: Plan | None, line: Line
     ) -> None:
-        self._rows.append(
-            {
-                "received_at": self._now,
-                "source": source,
-                "case_id": case[0],
-                "case_number": case[1],
-                "status": case[2],
-                "changed_at": changed_at,
-                "closed_at": plan.closure.at.replace(microsecond=0) if plan else None,
-                "agent_id": plan.agent.id if plan else None,
-                "verdict": line.verdict,
-                "reason": line.reason,
-            }
-        )
+        row = {
+            "received_at": self._now,
+            "source": source,
+            "changed_at": changed_at,
+            "closed_at": plan.closure.at.replace(microsecond=0) if plan else None,
+            "agent_id": plan.agent.id if plan else None,
+        }
+        self._rows.append(row | case | line._asdict())
 
 
 def _news(plan: Plan, is_newly_left_out: bool) -> Line | None:
@@ -112,11 +101,9 @@ def _news(plan: Plan, is_newly_left_out: bool) -> Line | None:
     state_before = before.state if before else None
     if after is None or after.state == State.CANCELLED:
         is_news = is_newly_left_out or (after is not None and state_before != State.CANCELLED)
-        return (
-            Line(Verdict.IGNORED, plan.decision.why)
-            if is_news and isinstance(plan.decision, LeftOut)
-            else None
-        )
+        if is_news and isinstance(plan.decision, LeftOut):
+            return Line(Verdict.IGNORED, plan.decision.why)
+        return None
     if after.state == State.HELD and state_before != State.HELD:
         return Line(Verdict.HELD, Note.IN_DOUBT if after.agent_id else Note.NO_AGENT)
     if after.state != state_before:

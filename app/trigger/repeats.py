@@ -2,42 +2,48 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from app.callouts.records import State
 from app.core.reasons import Why
 from app.trigger.closures import KnownClosure
-from app.trigger.decisions import LeftOut
+from app.trigger.decisions import Decision, Hold, LeftOut, Send, agent_of
+from app.trigger.policy import Policy
+from app.trigger.timeline import CalloutRow
 
 
 class Repeats:
     """The closures of one Case that another may repeat, by agent."""
 
-    def __init__(self, window: float | None) -> None:
-        self._window = window or 0
+    def __init__(self, callouts: list[CalloutRow], closures: list[KnownClosure], policy: Policy) -> None:
+        """It begins with those that the API may have counted, which make even an earlier closure a repeat."""
+        self._window = policy.repeat_window or 0
         self._standing: dict[str | None, list[datetime]] = defaultdict(list)
         self._cancelled: dict[str | None, list[datetime]] = defaultdict(list)
+        for callout in callouts:
+            if callout.may_be_counted and callout.state != State.CANCELLED:
+                self.add(callout)
+        for closure in closures:
+            if closure.has_receipt:
+                insort(self._standing[agent_of(closure, policy).id], closure.at.replace(microsecond=0))
 
-    def add(self, agent_id: str | None, at: datetime) -> None:
-        insort(self._standing[agent_id], at)
+    def add(self, callout: CalloutRow) -> None:
+        if callout.state != State.CANCELLED:
+            insort(self._standing[callout.agent_id], callout.closed_at)
+        elif callout.by_operator:
+            # It makes no new repeats, but does not revive those that it made.
+            insort(self._cancelled[callout.agent_id], callout.closed_at)
 
-    def add_cancelled(self, agent_id: str | None, at: datetime) -> None:
-        """One that an operator has cancelled makes no new repeats, but does not revive those that it made."""
-        insort(self._cancelled[agent_id], at)
-
-    def verdict(self, closure: KnownClosure, agent_id: str) -> LeftOut | None:
+    def unless_repeat(self, decision: Decision, closure: KnownClosure, agent_id: str | None) -> Decision:
+        # While a closure waits for the org, its agent is a guess.
+        if agent_id is None or not isinstance(decision, Send | Hold):
+            return decision
         # The verdict's subject is its window, so that a shorter setting revives nothing.
         noted = [float(note.subject or 0) for note in closure.notes if note.reason == Why.REPEAT]
-        window = max([self._window, *noted])
-        others = [self._standing[agent_id], self._cancelled[agent_id] if noted else []]
-        if window and _has_near(others, closure.at.replace(microsecond=0), timedelta(seconds=window)):
-            return LeftOut(Why.REPEAT, str(float(window)))
-        return None
-
-
-def _has_near(sorted_lists: Iterable[list[datetime]], at: datetime, window: timedelta) -> bool:
-    for times in sorted_lists:
-        place = bisect_left(times, at - window)
-        if place < len(times) and times[place] <= at + window:
-            return True
-    return False
+        seconds = max([self._window, *noted])
+        at, window = closure.at.replace(microsecond=0), timedelta(seconds=seconds)
+        for times in (self._standing[agent_id], self._cancelled[agent_id] if noted else []):
+            place = bisect_left(times, at - window)
+            if window and place < len(times) and times[place] <= at + window:
+                return LeftOut(Why.REPEAT, str(float(seconds)))
+        return decision

@@ -63,7 +63,7 @@ def judge(change: CaseChange, policy: Policy) -> Ruling:
     if change.action is Action.UPDATE and change.old is None and not _changes_status(change):
         return Ignored(Why.NO_STATUS_CHANGE)
     try:
-        stamps = _valid_stamps(change, policy)
+        stamps = valid_stamps(change, policy)
     except BadField as error:
         return Unclear(str(error))
     return _closure(change, stamps, policy)
@@ -187,7 +187,7 @@ def _modifier_closed_it(change: CaseChange, policy: Policy, closed_at: datetime)
     return change.saved_at <= closed_at + SAME_SAVE
 
 
-def _valid_stamps(change: CaseChange, policy: Policy) -> Stamps | None:
+def valid_stamps(change: CaseChange, policy: Policy) -> Stamps | None:
     """Stamps are left over if the Flow was off at a later closure, has yet to run, or the Case is a clone."""
     case = change.new
     stamps = _stamps(case, policy)

@@ -24,20 +24,9 @@ _FACTS = select(facts.c.case_id, facts.c.number, *(facts.c[name] for name in Fac
 )
 _OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
 _COUNTED = attempts.c.outcome.in_([Outcome.SUCCESS.value, Outcome.UNKNOWN.value])
-_COLUMNS = ("id", "state", "reason", "closed_at", "case_number", "agent_id", "agent_source", "source")
 _CALLOUTS = select(
-    *(
-        callouts.c[name]
-        for name in (
-            *_COLUMNS,
-            "case_id",
-            "fact",
-            "by_operator",
-            "forced",
-            "reason_detail",
-            "idempotency_key",
-        )
-    ),
+    *(callouts.c[name] for name in CalloutRow._fields if name in callouts.c),
+    *callouts.c["case_id", "idempotency_key"],
     select(attempts.c.fact)
     .where(_OWN_ATTEMPT, _COUNTED | attempts.c.outcome.is_(None))
     .order_by(attempts.c.number)
@@ -58,20 +47,14 @@ def load(tx: Tx, case_ids: Collection[str]) -> dict[str, Timeline]:
         timeline.last_number = max(timeline.last_number, number)
     # Every callout has a fact, so a new Case needs no second query.
     known = {case_id for case_id, _ in numbered}
-    for row in tx.execute(_CALLOUTS, case_ids=known).all() if known else ():
-        timeline = timelines[row.case_id]
-        fact_of = numbered.get((row.case_id, row.fact)), numbered.get((row.case_id, row.sent_fact))
-        stored: Any = (
-            *row[: len(_COLUMNS)],
-            *fact_of,
-            row.is_counted,
-            row.by_operator,
-            row.forced,
-            row.reason_detail,
-        )
-        timeline.callouts.append(CalloutRow(*stored))
-        timeline.idempotency_keys.add(row.idempotency_key)
-        timeline.case_number = timeline.case_number or row.case_number
+    for row in tx.execute(_CALLOUTS, case_ids=known).mappings().all() if known else ():
+        timeline = timelines[row["case_id"]]
+        stored = {name: row[name] for name in CalloutRow._fields}
+        for name in ("fact", "sent_fact"):
+            stored[name] = numbered.get((timeline.case_id, row[name]))
+        timeline.callouts.append(CalloutRow(**stored))
+        timeline.idempotency_keys.add(row["idempotency_key"])
+        timeline.case_number = timeline.case_number or row["case_number"]
     return timelines
 
 
@@ -111,9 +94,11 @@ def save(
     for case_id, timeline in timelines.items():
         for plan in plans[case_id]:
             if plan.after and plan.before is None:
+                key = idempotency_key(settings, timeline, plan.closure)
+                timeline.idempotency_keys.add(key)
+                row = _values(timeline, plan.after) | {"case_id": case_id, "idempotency_key": key}
                 needs_receipt = plan.after.closed_at < policy.gap_end and not timeline.was_read
-                checked = {"checked_gap": None if needs_receipt else tx.gate.gap_ended_at}
-                created.append(_new_row(settings, timeline, plan, plan.after) | checked)
+                created.append(row | {"checked_gap": None if needs_receipt else tx.gate.gap_ended_at})
             elif plan.after and plan.before and plan.after != plan.before:
                 revised.append((timeline, plan.before, plan.after))
             surplus = [each.id for each in plan.surplus if each.id]
@@ -147,12 +132,6 @@ def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
         "source": Source(callout.source),
         "fact": timeline.facts[callout.fact] if callout.fact else None,
     }
-
-
-def _new_row(settings: Settings, timeline: Timeline, plan: Plan, callout: CalloutRow) -> dict[str, Any]:
-    key = idempotency_key(settings, timeline, plan.closure)
-    timeline.idempotency_keys.add(key)
-    return _values(timeline, callout) | {"case_id": timeline.case_id, "idempotency_key": key}
 
 
 def _revise(tx: Tx, revised: list[tuple[Timeline, CalloutRow, CalloutRow]]) -> None:

@@ -1,6 +1,6 @@
 """Reads Cases, in an org that may lack our stamps and our receipt."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from app.core.cases import CaseChange, Source
 from app.core.ids import CASE, parse_id
 from app.core.times import iso
 from app.intake import read_record
-from app.salesforce.client.described import Described
+from app.salesforce.client.described import Described, distinct
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
 from app.salesforce.client.walk import Rows, Walk
@@ -64,11 +64,6 @@ class Cases:
     def has_field(self, name: str) -> bool:
         return self.layout.case.field(name) is not None
 
-    def read(self, source: Source, where: str, *values: object) -> Iterator[CaseChange]:
-        return (
-            read_record(row, source) for row in self._rows(format_soql(where, *values) if values else where)
-        )
-
     def step(
         self, place: Walk, source: Source, since: datetime, until: datetime | None
     ) -> tuple[list[CaseChange], Walk | None]:
@@ -81,13 +76,14 @@ class Cases:
 
     def by_id(self, case_ids: Collection[str], source: Source) -> dict[str, CaseChange | None]:
         """None for a Case that the org does not show."""
-        shown = {record.case_id: record for record in self.read(source, "Id IN {}", sorted(case_ids))}
+        records = (read_record(row, source) for row in self._rows(format_soql("Id IN {}", sorted(case_ids))))
+        shown = {record.case_id: record for record in records}
         return {case_id: shown.get(case_id) for case_id in case_ids}
 
     def id_by_number(self, spellings: Sequence[str]) -> str | None:
         """The Case whose number is the first of these that any has."""
-        found = self.read(Source.RECONCILE, "CaseNumber IN {}", spellings)
-        shown = {(record.new.number or "").upper(): record.case_id for record in found}
+        rows = self.org.query("SELECT Id, CaseNumber FROM Case WHERE CaseNumber IN {}", spellings)
+        shown = {row["CaseNumber"].upper(): parse_id(row["Id"], CASE) for row in rows}
         return next((shown[number] for number in spellings if number in shown), None)
 
     def matching(self, case_ids: Collection[str], condition: str) -> set[str]:
@@ -115,9 +111,9 @@ class Cases:
             settings.salesforce_key_field,
             *self._also,
         )
-        wanted = (*STANDARD_FIELDS, *filter(self.has_field, optional), settings.agent_field)
-        # SOQL refuses a field that is selected twice.
-        fields = ", ".join({name.lower(): name for name in wanted if name}.values())
+        fields = ", ".join(
+            distinct([*STANDARD_FIELDS, *filter(self.has_field, optional), settings.agent_field])
+        )
         try:
             return list(self.org.query(f"SELECT {fields} FROM Case WHERE {where}"))
         except OrgError as error:

@@ -1,5 +1,6 @@
 """The parts of an object's description that we use. A right that the org does not mention counts as given."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from pydantic import BaseModel, Field
@@ -36,3 +37,11 @@ class Described(BaseModel):
     def may_edit(self, name: str) -> bool:
         field = self.field(name)
         return field is not None and field.updateable
+
+
+def distinct(fields: Iterable[str | None]) -> list[str]:
+    """Salesforce ignores the case of a field's name, and refuses one that is named twice."""
+    spellings: dict[str, str] = {}
+    for name in filter(None, fields):
+        spellings.setdefault(name.lower(), name)
+    return sorted(spellings.values())

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from simple_salesforce.api import Salesforce
@@ -76,7 +77,7 @@ class Org:
         page: Record = self.call(lambda client: client.query(text))
         yield from page["records"]
         while not page["done"]:
-            page = self._page(page["nextRecordsUrl"])
+            page = self.call(methodcaller("query_more", page["nextRecordsUrl"], identifier_is_url=True))
             yield from page["records"]
 
     def query_or_less(self, *queries: str) -> list[Record]:
@@ -121,9 +122,8 @@ class Org:
         with self._db.read() as tx:
             reading = checkpoints.get(tx, checkpoints.Name.ALLOWANCE)
         # Only a call can tell that the allowance has come back, so an old reading lets one through.
-        if reading is None or abs(tx.now - reading.set_at) > timedelta(
-            seconds=10 * self.settings.writeback_interval
-        ):
+        trusted_for = timedelta(seconds=10 * self.settings.writeback_interval)
+        if reading is None or abs(tx.now - reading.set_at) > trusted_for:
             return False
         used, total = reading.value
         return bool(used >= SPENT * total)
@@ -147,9 +147,6 @@ class Org:
             raise self._masked(of_call(error), secrets) from None
         finally:
             self._note_reply(began)
-
-    def _page(self, path: str) -> Record:
-        return dict(self.call(lambda client: client.query_more(path, identifier_is_url=True)))
 
     def _save(
         self, method: str, path: str, sobject: str, records: Sequence[Record], secrets: Sequence[str] = ()

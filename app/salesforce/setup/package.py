@@ -17,6 +17,7 @@ from app.core.fields import AGENT
 from app.core.org_names import OrgNames
 from app.resources import shipped
 from app.salesforce.client.cases import STANDARD_FIELDS
+from app.salesforce.client.described import distinct
 from app.settings import PREFIX, Settings, create_private
 
 SOURCE = "force-app"
@@ -25,18 +26,8 @@ TOKEN_FILE = f"{SOURCE}/{_MESSAGE_TEMPLATE}"
 ROUTE = "/salesforce/outbound"
 LONGEST_ENDPOINT = 255
 
-MESSAGE_FIELDS = (
-    "Id",
-    "CaseNumber",
-    "ClosedDate",
-    "CreatedById",
-    "CreatedDate",
-    "IsClosed",
-    "LastModifiedById",
-    "LastModifiedDate",
-    "OwnerId",
-    "Status",
-)
+# What a lookup would read, without the timestamp that only walks go by.
+MESSAGE_FIELDS = (*(name for name in STANDARD_FIELDS if name != "SystemModstamp"), "OwnerId")
 
 # The standard fields of Case that have field-level security. A permission set may not name the others.
 _SECURED_FIELDS = (
@@ -77,7 +68,7 @@ def render(
     names, key_field = settings.org_names, settings.salesforce_key_field
     added = names.closed_at, names.closed_by, names.receipt
     merge_field = "MasterRecordId" if case_merge else None
-    sent = _distinct([*MESSAGE_FIELDS, *added, settings.agent_field, merge_field])
+    sent = distinct([*MESSAGE_FIELDS, *added, settings.agent_field, merge_field])
     _check_key_field(key_field, sent, existing_key_field)
     requested = [source for source in settings.workforce_fields.values() if not source.startswith(AGENT)]
     named = [name for text in (settings.case_filter or "", *requested) for name in _case_fields(text)]
@@ -166,7 +157,7 @@ def _case_fields(soql: str) -> list[str]:
 def _secured(fields: Iterable[str]) -> list[str]:
     """Those that a permission set must grant before they can be read."""
     standard = {name.lower(): name for name in _SECURED_FIELDS}
-    return _distinct(name if name.lower().endswith("__c") else standard.get(name.lower()) for name in fields)
+    return distinct(name if name.lower().endswith("__c") else standard.get(name.lower()) for name in fields)
 
 
 def _endpoint(url: str, token: str) -> str:
@@ -200,11 +191,3 @@ def _check_key_field(name: str, sent: list[str], exists: bool) -> None:
             f"{setting}: a new field needs a name like Secret_Key__c, of up to 43 characters; "
             f"if the org already has {name}, give --existing-key-field"
         )
-
-
-def _distinct(fields: Iterable[str | None]) -> list[str]:
-    """Salesforce ignores the case of a field's name. The first spelling is kept."""
-    spellings: dict[str, str] = {}
-    for name in filter(None, fields):
-        spellings.setdefault(name.lower(), name)
-    return sorted(spellings.values())

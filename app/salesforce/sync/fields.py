@@ -16,6 +16,7 @@ from app.db import Database, Row, Tx
 from app.db.schema import READY, callouts, jobs
 from app.lanes import Lane
 from app.queue.periodic import PeriodicJob
+from app.salesforce.client.described import distinct
 from app.salesforce.client.org import BATCH, Org
 
 _WAITING = (
@@ -85,8 +86,7 @@ def _read(org: Org, sobject: str, prefix: str, sources: set[str], ids: Collectio
     if not sources:
         return {}
     paths = {source: source.removeprefix(prefix) for source in sorted(sources)}
-    # SOQL refuses a field that is selected twice.
-    selected = ", ".join({path.lower(): path for path in ("Id", *paths.values())}.values())
+    selected = ", ".join(distinct(["Id", *paths.values()]))
     rows = org.query(f"SELECT {selected} FROM {sobject} WHERE Id IN {{}}", sorted(ids))
     return {row["Id"]: {source: _text(_at(row, path)) for source, path in paths.items()} for row in rows}
 

@@ -17,6 +17,7 @@ from app.salesforce.sync.inquiry import inquire
 # Intervals to wait for each call of a run's last chunk. With the default interval, that is 180 calls an hour.
 REST_PER_CALL = 2 / 3
 NOT_FOUND = "the Case is deleted, or hidden from the integration user"
+_IN_ORDER = select(lookups).order_by(lookups.c.id)
 
 
 @dataclass
@@ -29,8 +30,7 @@ class LookUp(PeriodicJob):
 
     def run(self, cursor: int | None) -> int | Rest | None:
         with self.db.read() as tx:
-            query = select(lookups).where(lookups.c.id > (cursor or 0)).order_by(lookups.c.id)
-            rows = tx.execute(query.limit(2 * BATCH)).all()
+            rows = tx.execute(_IN_ORDER.where(lookups.c.id > (cursor or 0)).limit(2 * BATCH)).all()
         if not rows:
             return None
         calls = _look_up(self.db, self.cases, rows[:BATCH])
@@ -43,9 +43,7 @@ class LookUp(PeriodicJob):
 def finish(db: Database, cases: Cases, case_ids: Collection[str]) -> None:
     """Do now the lookups that these Cases wait for."""
     with db.read() as tx:
-        rows = tx.execute(
-            select(lookups).where(among(lookups.c.case_id, case_ids)).order_by(lookups.c.id)
-        ).all()
+        rows = tx.execute(_IN_ORDER.where(among(lookups.c.case_id, case_ids))).all()
     for batch in in_batches(rows):
         _look_up(db, cases, batch)
 

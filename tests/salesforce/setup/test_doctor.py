@@ -6,7 +6,7 @@ import pytest
 
 from app.core.times import iso
 from app.db import checkpoints
-from app.salesforce.setup.doctor import recent
+from app.salesforce.setup.doctor import closers, context
 from app.simulator import Simulator
 from app.simulator.faults import ApiError
 from app.simulator.reads import Reads
@@ -186,7 +186,8 @@ def test_last_weeks_closers_and_record_types_are_listed_in_a_large_org(doctor, s
     assert details(doctor, "record types") == ["Billing 10, Support 1"]
     assert "matches 10 of 11" in details(doctor, "CASE_FILTER")[0]
 
-    monkeypatch.setattr(recent, "MOST", 2)
+    for module in (context, closers):
+        monkeypatch.setattr(module, "MOST_RECENT", 2)
     doctor()
     assert "the first" in details(doctor, "closers")[0]
 

@@ -5,14 +5,30 @@ To add a check, write a generator of findings and put it in one of the two lists
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
-from app.salesforce.setup.doctor import closers, deployed, local, rights, rules, sign_on
+from app.salesforce.setup.doctor import closers, deployed, local, rights, rules
 from app.salesforce.setup.doctor.context import Context, OrgContext
 from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
 from app.settings import PREFIX
+
+_OR_GRANT = "or give the integration user View Setup and Configuration."
+_SEE_FLOW = f"Look in Setup, Flows, whether Caserelay Case Closed is active, {_OR_GRANT}"
+_SEE_RIGHTS = f"Look in Setup whether the integration user has Caserelay_Integration, {_OR_GRANT}"
+_SEE_REPORT = "Look in a report of closed Cases for robots and record types that should not be sent."
+_CORRECT_IT = "Correct it, and let the integration user read each field and object that it names."
+
+
+class OrgCheck(NamedTuple):
+    name: str  # under which an error from the org is reported
+    run: Callable[[OrgContext], Iterator[Finding]]
+    if_refused: str | None = None
+    # Whether the service needs its queries. If not, an error is only a warning.
+    needed: bool = True
+
 
 # These run with or without an org.
 LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
@@ -20,36 +36,27 @@ LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
     local.storage_key,
     local.start_at,
     local.workforce,
-    sign_on.issuer,
+    local.sign_on,
 ]
-# These run after a login. An error from the org is reported under the name given here.
-ORG_CHECKS: list[tuple[str, Callable[[OrgContext], Iterator[Finding]]]] = [
-    ("Case fields", deployed.case_fields),
-    ("key field", deployed.key_field),
-    ("package", deployed.prefixed_names),
-    ("Flow", deployed.flow),
-    ("View All on Case", rights.view_all),
-    ("users", rights.users),
-    ("View All Users", rights.view_all_users),
-    ("closed statuses", rules.closed_statuses),
-    ("IGNORED_STATUSES", rules.ignored_statuses),
-    ("unlisted statuses", rules.unlisted_statuses),
-    ("CASE_FILTER", rules.case_filter),
-    ("WORKFORCE_FIELDS", rules.workforce_fields),
-    ("history tracking", rules.history_tracking),
-    ("closers", closers.last_week),
-    ("API allowance", rights.allowance),
-    ("test write", rights.write),
+# These run after a login.
+ORG_CHECKS = [
+    OrgCheck("Case fields", deployed.case_fields),
+    OrgCheck("key field", deployed.key_field),
+    OrgCheck("package", deployed.prefixed_names),
+    OrgCheck("Flow", deployed.flow, _SEE_FLOW, needed=False),
+    OrgCheck("View All on Case", rights.view_all, _SEE_RIGHTS, needed=False),
+    OrgCheck("users", rights.users),
+    OrgCheck("View All Users", rights.view_all_users, _SEE_RIGHTS, needed=False),
+    OrgCheck("closed statuses", rules.closed_statuses),
+    OrgCheck("IGNORED_STATUSES", rules.ignored_statuses),
+    OrgCheck("unlisted statuses", rules.unlisted_statuses),
+    OrgCheck("CASE_FILTER", rules.case_filter, _CORRECT_IT),
+    OrgCheck("WORKFORCE_FIELDS", rules.workforce_fields, _CORRECT_IT),
+    OrgCheck("history tracking", rules.history_tracking, TRACK_STATUS, needed=False),
+    OrgCheck("closers", closers.last_week, _SEE_REPORT, needed=False),
+    OrgCheck("API allowance", rights.allowance),
+    OrgCheck("test write", rights.write),
 ]
-_OR_GRANT = "or give the integration user View Setup and Configuration."
-# The service does not need the queries of these checks, so an error is only a warning, with this advice.
-_IF_NOT_CHECKED = {
-    "Flow": f"Look in Setup, Flows, whether Caserelay Case Closed is active, {_OR_GRANT}",
-    "View All on Case": f"Look in Setup whether the integration user has Caserelay_Integration, {_OR_GRANT}",
-    "View All Users": f"Look in Setup whether the integration user has Caserelay_Integration, {_OR_GRANT}",
-    "history tracking": TRACK_STATUS,
-    "closers": "Look in a report of closed Cases for robots and record types that should not be sent.",
-}
 # After one of these, each further check would wait as long and fail in the same way.
 _OUTAGES = ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED")
 
@@ -77,14 +84,14 @@ def _examine_org(context: OrgContext) -> Iterator[Finding]:
         return
     yield ok("login", "JWT bearer" if context.settings.uses_jwt else "client credentials")
     yield ok("org id", context.settings.salesforce_org_id)
-    for name, check in ORG_CHECKS:
+    for check in ORG_CHECKS:
         try:
-            yield from check(context)
+            yield from check.run(context)
         except OrgError as error:
-            if name in _IF_NOT_CHECKED and error.code not in _OUTAGES:
-                fix = _IF_NOT_CHECKED[name] if error.is_refusal else fix_for(error)
-                yield warning(name, f"not checked: {error}", fix)
+            fix = check.if_refused if check.if_refused and error.is_refusal else fix_for(error)
+            if check.needed or error.code in _OUTAGES:
+                yield fault(check.name, str(error), fix)
             else:
-                yield fault(name, str(error), fix_for(error))
+                yield warning(check.name, f"not checked: {error}", fix)
             if error.code in _OUTAGES:
                 return

@@ -9,13 +9,14 @@ from app.core.times import span
 from app.core.words import counted
 from app.salesforce.client import history
 from app.salesforce.client.history import StatusChange
-from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.doctor.recent import NO_RECORD_TYPE
+from app.salesforce.setup.doctor.context import MOST_RECENT, RECORD_TYPE, OrgContext
 from app.salesforce.setup.findings import Finding, ok, warning
 from app.salesforce.sync import users
 from app.salesforce.sync.users import User
 from app.settings import PREFIX, Settings
 from app.trigger.mass_closes import most_in_an_hour
+from app.trigger.policy import Policy
+from app.trigger.rules import valid_stamps
 
 LISTED = 10
 # What is looked for where HOLD_ABOVE and REPEAT_WINDOW are not set.
@@ -23,15 +24,15 @@ MASS_CLOSE, REPEAT_WINDOW = 100, 86400
 
 
 def last_week(context: OrgContext) -> Iterator[Finding]:
-    cases, is_complete = context.recent
+    cases = context.recent
     if not cases:
         yield ok("closers", "no Case is seen to have closed in the last week")
         return
-    changes = history.of_cases(context.cases, [case.id for case in cases])
+    changes = history.of_cases(context.cases, cases)
     closes = sorted((change for change in changes if change.closes), key=lambda change: change.at)
     closers = _closers(context, closes)
     counts = Counter(closers.values())
-    which = f"{len(cases):,}" if is_complete else f"the first {len(cases):,}"
+    which = f"{len(cases):,}" if len(cases) < MOST_RECENT else f"the first {len(cases):,}"
     yield ok(
         "closers",
         f"{len(counts):,} users closed {which} Cases of the last week. For a robot among them, "
@@ -44,30 +45,39 @@ def last_week(context: OrgContext) -> Iterator[Finding]:
 
     yield from _mass_closes(context, closers)
     yield from _repeats(context, closes)
-
-    by_type = Counter(case.record_type for case in cases)
-    if set(by_type) != {NO_RECORD_TYPE}:
-        listed = [f"{name} {count:,}" for name, count in by_type.most_common(LISTED)]
-        more = [f"and {len(by_type) - LISTED} more"] if len(by_type) > LISTED else []
-        yield ok("record types", ", ".join(listed + more))
+    yield from _record_types(context)
 
 
 def _closers(context: OrgContext, closes: list[StatusChange]) -> dict[str, str]:
     """Each Case's: by the stamp, else by history, else by who last saved it."""
+    policy = Policy(context.org.now(), connected=True, names=context.settings.org_names)
     in_history = {change.case_id: change.user_id for change in closes}
-    return {
-        case.id: closer
-        for case in context.recent.cases
-        if (closer := case.stamped_by or in_history.get(case.id) or case.modified_by)
-    }
+    closers = {}
+    for case_id, record in context.recent.items():
+        stamps = valid_stamps(record, policy)
+        if closer := (stamps and stamps.by) or in_history.get(case_id) or record.new.modified_by:
+            closers[case_id] = closer
+    return closers
+
+
+def _record_types(context: OrgContext) -> Iterator[Finding]:
+    rows = context.org.query_or_less("SELECT Id, DeveloperName FROM RecordType WHERE SobjectType = 'Case'")
+    names = {row["Id"]: row["DeveloperName"] for row in rows}
+    counts = Counter(
+        names.get(record.new.fields.get(RECORD_TYPE.lower())) for record in context.recent.values()
+    )
+    if any(counts):
+        listed = [f"{name or '(none)'} {count:,}" for name, count in counts.most_common(LISTED)]
+        more = [f"and {len(counts) - LISTED} more"] if len(counts) > LISTED else []
+        yield ok("record types", ", ".join(listed + more))
 
 
 def _mass_closes(context: OrgContext, closers: dict[str, str]) -> Iterator[Finding]:
     limit = context.settings.hold_above
     times: dict[str, list[datetime]] = defaultdict(list)
-    for case in context.recent.cases:
-        if case.id in closers and case.closed_at:
-            times[closers[case.id]].append(case.closed_at)
+    for case_id, closer in closers.items():
+        if closed_at := context.recent[case_id].new.closed_date:
+            times[closer].append(closed_at)
     busiest = Counter({user_id: most_in_an_hour(each) for user_id, each in times.items()})
     over = [user_id for user_id, most in busiest.most_common(LISTED) if most > (limit or MASS_CLOSE)]
     for user in users.fetch(context.org, over):

@@ -1,17 +1,23 @@
 """What a check is given. An answer that several checks need is fetched once."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
+from app.core.cases import CaseChange
 from app.core.redaction import Redactor
 from app.db import Database, DatabaseUnavailable
 from app.db.migrate import is_current
-from app.salesforce.client.cases import Cases
+from app.salesforce.client.cases import STANDARD_FIELDS, Cases
 from app.salesforce.client.described import Described
 from app.salesforce.client.org import Org
-from app.salesforce.setup.doctor.recent import RECORD_TYPE, Recent, read_recent
 from app.salesforce.sync import users
+from app.salesforce.sync.scan import Scan
 from app.settings import Settings
+
+# Last week's Cases are read up to this number, which costs few calls.
+MOST_RECENT = 10_000
+RECORD_TYPE = "RecordTypeId"
 
 
 @dataclass
@@ -44,5 +50,14 @@ class OrgContext:
         return len(users.query(self.org, "LIMIT 2")) == 2
 
     @cached_property
-    def recent(self) -> Recent:
-        return read_recent(self.cases)
+    def recent(self) -> dict[str, CaseChange]:
+        """The Cases that were closed in the last week, by id."""
+        # The check of those fields reports that.
+        if not all(map(self.cases.has_field, STANDARD_FIELDS)):
+            return {}
+        found: dict[str, CaseChange] = {}
+        for step in Scan(self.cases, self.org.now() - timedelta(days=7)).steps():
+            found |= {str(record.case_id): record for record in step.records if record.new.is_closed}
+            if len(found) >= MOST_RECENT:
+                break
+        return found

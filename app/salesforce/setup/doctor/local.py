@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from app.auth import oidc
 from app.callouts import sealed
 from app.core.errors import RelayError
 from app.core.times import iso, span, utcnow
@@ -97,3 +98,21 @@ def workforce(context: Context) -> Iterator[Finding]:
         return
     login = "gave a token, and " if context.settings.workforce_token_url else ""
     yield ok("workforce API", f"it {login}takes connections; no closure was sent")
+
+
+def sign_on(context: Context) -> Iterator[Finding]:
+    """Only a person's sign-on can try the client's id and secret."""
+    settings = context.settings
+    if not settings.oidc_issuer:
+        return
+    try:
+        oidc.check(settings)
+    except oidc.SignOnRefused as error:
+        fix = (
+            f'Check that {PREFIX}OIDC_ISSUER is the "issuer" in the provider\'s '
+            "/.well-known/openid-configuration, and that this host may reach it."
+        )
+        yield fault("sign-on", str(error), fix)
+        return
+    redirect_uri = f"{settings.public_url or ''}{oidc.CALLBACK_PATH}"
+    yield ok("sign-on", f"the issuer answers; sign on to try the secret and the redirect URI {redirect_uri}")

@@ -12,12 +12,11 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.salesforce.setup.doctor.context import OrgContext
 from app.salesforce.setup.findings import Finding, fault, ok, warning
-from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
+from app.salesforce.setup.fixes import TRACK_STATUS
 from app.salesforce.sync.fields import Wanted, read_values
 from app.settings import PREFIX, Settings
 
 _NO_CASE = "500000000000000AAA"
-_CORRECT_IT = "Correct it, and let the integration user read each field and object that it names."
 
 
 def closed_statuses(context: OrgContext) -> Iterator[Finding]:
@@ -73,11 +72,7 @@ def case_filter(context: OrgContext) -> Iterator[Finding]:
     # The filter can be tried without a sample, and the check of closers reports that error.
     with suppress(OrgError):
         sample = _latest(context)
-    try:
-        matching = context.cases.matching(sample or [_NO_CASE], condition)
-    except OrgError as error:
-        yield fault("CASE_FILTER", str(error), _CORRECT_IT if error.permanent else fix_for(error))
-        return
+    matching = context.cases.matching(sample or [_NO_CASE], condition)
     detail = f"it runs, and matches {len(matching)} of {len(sample)} Cases closed in the last week"
     if sample and not matching:
         yield warning("CASE_FILTER", detail, "Check its values: a Case that does not match is never sent.")
@@ -90,18 +85,15 @@ def workforce_fields(context: OrgContext) -> Iterator[Finding]:
     if not needs_org(mapping):
         return
     wanted = Wanted(_NO_CASE, None, context.org.now(), str(context.org.session.user_id))
-    try:
-        read_values(context.org, mapping, [wanted])
-    except OrgError as error:
-        yield fault("WORKFORCE_FIELDS", str(error), _CORRECT_IT if error.permanent else fix_for(error))
-    else:
-        yield ok("WORKFORCE_FIELDS", "each field is readable")
+    read_values(context.org, mapping, [wanted])
+    yield ok("WORKFORCE_FIELDS", "each field is readable")
 
 
 def history_tracking(context: OrgContext) -> Iterator[Finding]:
     # Only a query by Case is sure to have an index. An org with no recent closure is hardly a large one.
     sample = _latest(context)
-    if history.of_cases(context.cases, sample) if sample else _has_any_status_change(context):
+    any_change = "SELECT Id FROM CaseHistory WHERE Field = 'Status' LIMIT 1"
+    if history.of_cases(context.cases, sample) if sample else context.org.query_or_less(any_change):
         yield ok("history tracking", "CaseHistory has status changes")
     else:
         detail = "CaseHistory shows no status change: unstamped closures may be held"
@@ -109,8 +101,4 @@ def history_tracking(context: OrgContext) -> Iterator[Finding]:
 
 
 def _latest(context: OrgContext) -> list[str]:
-    return [case.id for case in context.recent.cases[-BATCH:]]
-
-
-def _has_any_status_change(context: OrgContext) -> bool:
-    return any(context.org.query_or_less("SELECT Id FROM CaseHistory WHERE Field = 'Status' LIMIT 1"))
+    return list(context.recent)[-BATCH:]
