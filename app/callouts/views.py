@@ -2,10 +2,11 @@
 
 import json
 from datetime import datetime
+from operator import itemgetter
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, RowMapping, case, func, select, true
+from sqlalchemy import ColumnElement, RowMapping, ScalarSelect, Select, case, func, select, true
 
 from app.callouts import counters
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
@@ -133,11 +134,20 @@ class CalloutDetail(Callout):
     shown: str = Field(description=DESCRIPTION)
 
 
-ATTEMPT_COUNT: ColumnElement[int] = (
-    select(func.count()).where(attempts.c.callout_id == callouts.c.id).label("attempt_count")
-)
-_UNKNOWN_ATTEMPTS = select(func.count()).where(
-    attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.UNKNOWN.value
+def of_attempts(value: ColumnElement[Any], outcome: Outcome | None = None) -> ScalarSelect[Any]:
+    """An aggregate of each callout's attempts, or of those with this outcome."""
+    query = select(value).where(attempts.c.callout_id == callouts.c.id)
+    return (query.where(attempts.c.outcome == outcome.value) if outcome else query).scalar_subquery()
+
+
+UNKNOWN_ATTEMPTS = of_attempts(func.count(), Outcome.UNKNOWN)
+# The agent of the last request that succeeded. A forced resend may since have named another.
+COUNTED_FOR = (
+    select(attempts.c.agent_id)
+    .where(attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.SUCCESS)
+    .order_by(attempts.c.number.desc())
+    .limit(1)
+    .label("counted_for")
 )
 # A forced resend undoes no delivery, whatever becomes of it. A receipt shows one that we have no record of.
 IS_DELIVERED = (
@@ -146,12 +156,12 @@ IS_DELIVERED = (
     | callouts.c.reason.is_not_distinct_from(Why.ALREADY_SENT.value)
 )
 # Forced resends are meant to be counted again, so all of a callout's deliveries are taken for one.
-_MAY_BE_COUNTED = _UNKNOWN_ATTEMPTS.scalar_subquery() + case((IS_DELIVERED, 1), else_=0)
+_MAY_BE_COUNTED = UNKNOWN_ATTEMPTS + case((IS_DELIVERED, 1), else_=0)
 POSSIBLY_DOUBLED = (_MAY_BE_COUNTED > 1).label("possibly_doubled")
 CALLOUTS = select(
     *(callouts.c[name] for name in Callout.model_fields if name in callouts.c),
     callouts.c.reason_detail,
-    ATTEMPT_COUNT,
+    of_attempts(func.count()).label("attempt_count"),
     select(users.c.name).where(users.c.id == callouts.c.agent_id).label("agent_name"),
     callouts.c.voided_at.is_not(None).label("voided"),
     SENDING,
@@ -161,21 +171,25 @@ CALLOUTS = select(
 
 
 def list_callouts(tx: Tx, matching: Filter, limit: int = 50, cursor: int | None = None) -> Page[Callout]:
+    found = page_of(tx, CALLOUTS, matching, limit, cursor)
+    return Page(items=[Callout(**values) for values in found.items], next_cursor=found.next_cursor)
+
+
+def page_of(tx: Tx, query: Select[Any], matching: Filter, limit: int, cursor: int | None) -> Page[Any]:
+    """The fields of each row. `query` is CALLOUTS, perhaps with more columns."""
     # The page's ids come first, so that the join and the count are done for those rows alone.
-    ids = page_of_ids(tx, matching, limit, cursor)
-    rows = tx.execute(CALLOUTS.where(among(callouts.c.id, ids.items)).order_by(callouts.c.id.desc()))
-    items = [Callout(**values_of(row, tx.now)) for row in rows.mappings()]
-    return Page(items=items, next_cursor=ids.next_cursor)
+    ids = _page_of_ids(tx, matching, limit, cursor)
+    rows = tx.execute(query.where(among(callouts.c.id, ids.items)).order_by(callouts.c.id.desc()))
+    return Page(items=[_values_of(row, tx.now) for row in rows.mappings()], next_cursor=ids.next_cursor)
 
 
 def count_callouts(tx: Tx, matching: Filter) -> int | None:
     """None if there are more than MAX_COUNTED."""
     if matching.model_dump(exclude_none=True) in ({}, {"state": State.DELIVERED}):
         totals = counters.totals(tx)
-        others = (
-            0 if matching.state else tx.scalar(select(func.count()).select_from(callouts).where(UNDELIVERED))
-        )
-        return int(totals[counters.DELIVERED] - totals[counters.UNDELIVERED] + others)
+        delivered = int(totals[counters.DELIVERED] - totals[counters.UNDELIVERED])
+        others = select(func.count()).select_from(callouts).where(UNDELIVERED)
+        return delivered if matching.state else delivered + int(tx.scalar(others))
     some = select(true()).select_from(callouts).where(*matching.conditions()).limit(MAX_COUNTED + 1)
     count: int = tx.scalar(select(func.count()).select_from(some.subquery()))
     return count if count <= MAX_COUNTED else None
@@ -192,7 +206,7 @@ def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     )
     made = tx.execute(named.where(attempts.c.callout_id == callout_id).order_by(attempts.c.number))
     return CalloutDetail(
-        **dict(Callout(**values_of(row, tx.now))),
+        **dict(Callout(**_values_of(row, tx.now))),
         fields=json.loads(row["fields"] or "null"),
         reason_code=row["reason"],
         no_key=row["no_key"],
@@ -207,9 +221,11 @@ def summary(state: str, agent_id: str | None) -> str:
     return f"{'queued' if state in QUEUED else state} for {agent_id or 'no agent'}"
 
 
-def page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Page[int]:
+def _page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Page[int]:
     def find(*conditions: Any) -> Page[int]:
-        return page(tx, select(callouts.c.id).where(*conditions), callouts.c.id, _id, limit, cursor)
+        return page(
+            tx, select(callouts.c.id).where(*conditions), callouts.c.id, itemgetter("id"), limit, cursor
+        )
 
     conditions = matching.conditions()
     if matching.state in QUEUED:
@@ -222,16 +238,9 @@ def page_of_ids(tx: Tx, matching: Filter, limit: int, cursor: int | None) -> Pag
     return find(*conditions)
 
 
-def _id(row: RowMapping) -> int:
-    return int(row["id"])
-
-
-def values_of(row: RowMapping, now: datetime) -> dict[str, Any]:
+def _values_of(row: RowMapping, now: datetime) -> dict[str, Any]:
     """The fields of a row of CALLOUTS."""
     waiting = row["job_id"] is not None and not row["sending"]
     next_attempt_at = (row["due_at"] or now) if waiting else None
-    return {
-        **row,
-        "next_attempt_at": next_attempt_at,
-        "reason": in_words(row["reason"], row["reason_detail"]),
-    }
+    reason = in_words(row["reason"], row["reason_detail"])
+    return {**row, "next_attempt_at": next_attempt_at, "reason": reason}

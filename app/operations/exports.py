@@ -5,23 +5,22 @@ import io
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 
 from app.callouts import views
 from app.callouts.send import key_as_sent
-from app.callouts.views import POSSIBLY_DOUBLED, Basics, Filter
+from app.callouts.views import POSSIBLY_DOUBLED, Basics, Filter, of_attempts
 from app.core.errors import RelayError
-from app.db import Database, among
+from app.db import Database
 from app.db.schema import attempts, callouts, users
 from app.workforce.replies import Outcome
 
 # A larger workbook takes minutes to write and to open.
 MAX_WORKBOOK_ROWS = 100_000
 WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-TOO_MANY_ROWS = f"a workbook holds at most {MAX_WORKBOOK_ROWS:,} rows; narrow the filter, or export CSV"
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -36,10 +35,6 @@ class Exported(Basics):
     idempotency_key: str
 
 
-def _of_attempts(value: ColumnElement[Any], *conditions: ColumnElement[bool]) -> ColumnElement[Any]:
-    return select(value).where(attempts.c.callout_id == callouts.c.id, *conditions).scalar_subquery()
-
-
 _EXPORTED = views.CALLOUTS.add_columns(
     POSSIBLY_DOUBLED,
     (callouts.c.forced > 0).label("forced"),
@@ -47,11 +42,11 @@ _EXPORTED = views.CALLOUTS.add_columns(
     callouts.c.idempotency_key,
     # That of the delivery, or else of the last request, since those are what the API's owners have.
     func.coalesce(
-        _of_attempts(func.max(attempts.c.key_version), attempts.c.outcome == Outcome.SUCCESS.value),
-        _of_attempts(func.max(attempts.c.key_version)),
+        of_attempts(func.max(attempts.c.key_version), Outcome.SUCCESS),
+        of_attempts(func.max(attempts.c.key_version)),
         callouts.c.key_version,
     ).label("key_version"),
-).order_by(callouts.c.id.desc())
+)
 
 
 def every_callout(db: Database, matching: Filter) -> Iterator[Exported]:
@@ -59,14 +54,13 @@ def every_callout(db: Database, matching: Filter) -> Iterator[Exported]:
     cursor = None
     while True:
         with db.read() as tx:
-            ids = views.page_of_ids(tx, matching, 2000, cursor)
-            rows = tx.execute(_EXPORTED.where(among(callouts.c.id, ids.items))).mappings().all()
-        for row in rows:
+            found = views.page_of(tx, _EXPORTED, matching, 2000, cursor)
+        for row in found.items:
             key = key_as_sent(row["idempotency_key"], row["key_version"])
-            yield Exported(**views.values_of(row, tx.now) | {"idempotency_key": key})
-        if ids.next_cursor is None:
+            yield Exported(**row | {"idempotency_key": key})
+        if found.next_cursor is None:
             return
-        cursor = int(ids.next_cursor)
+        cursor = int(found.next_cursor)
 
 
 def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Exported]:
@@ -74,7 +68,9 @@ def callouts_for_workbook(db: Database, matching: Filter) -> Iterator[Exported]:
     with db.read() as tx:
         count = views.count_callouts(tx, matching)
     if count is None or count > MAX_WORKBOOK_ROWS:
-        raise RelayError(TOO_MANY_ROWS)
+        raise RelayError(
+            f"a workbook holds at most {MAX_WORKBOOK_ROWS:,} rows; narrow the filter, or export CSV"
+        )
     return every_callout(db, matching)
 
 
@@ -97,16 +93,13 @@ def write_workbook(file: BinaryIO, model: type[BaseModel], items: Iterable[BaseM
     """Unlike CSV, it keeps the zeros of Case numbers and the accents of names in any spreadsheet."""
     from xlsxwriter import Workbook
 
-    as_typed = {"strings_to_formulas": False, "strings_to_urls": False}
     options = {"constant_memory": True, "remove_timezone": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    with Workbook(file, as_typed | options) as workbook:
+    with Workbook(file, options) as workbook:
         sheet = workbook.add_worksheet(str(zone).replace("/", " ")[:31])
         sheet.set_column(0, len(model.model_fields) - 1, 20)
         sheet.freeze_panes(1, 0)
         sheet.write_row(0, 0, list(model.model_fields), workbook.add_format({"bold": True}))
         for row, item in enumerate(items, 1):
-            if row > MAX_WORKBOOK_ROWS:
-                raise RelayError(TOO_MANY_ROWS)
             for column, (_, value) in enumerate(item):
                 if isinstance(value, str):
                     sheet.write_string(row, column, str(value))

@@ -255,20 +255,23 @@ def _lately_forced(tx: Tx) -> dict[int, AuditEntry]:
 
 
 def risks(verb: Verb, taken: dict[Standing, list[int]]) -> Iterator[Note]:
-    counts: Counter[Counted] = Counter()
-    for standing, ids in taken.items():
-        counts[standing.counted] += len(ids)
-    known, possibly = (counted(counts[each], "closure") for each in (Counted.YES, Counted.POSSIBLY))
-    if verb.sends and counts[Counted.YES]:
+    known = sum(len(ids) for each, ids in taken.items() if each.counted is Counted.YES)
+    possibly = sum(len(ids) for each, ids in taken.items() if each.counted is Counted.POSSIBLY)
+    probably = sum(len(ids) for each, ids in taken.items() if each.sent_before)
+    if verb.sends and known:
         text = (
-            f"The workforce API has counted {known} already. It will count each closure again, "
-            "and answer with a new secret key. Do this only if it has lost them."
+            f"The workforce API has counted {counted(known, 'closure')} already. It will count each closure "
+            "again, and answer with a new secret key. Do this only if it has lost them."
         )
         yield Note(kind="risk", text=text)
-    if counts[Counted.POSSIBLY]:
-        again = "Unless it honours the Idempotency-Key, it will count each closure again."
-        then = again if verb.sends else "A cancel takes nothing back."
-        yield Note(kind="risk", text=f"The workforce API may have counted {possibly} already. {then}")
+    again = "Unless it honours the Idempotency-Key, it will count each closure again."
+    then = again if verb.sends else "A cancel takes nothing back."
+    if possibly:
+        text = f"The workforce API may have counted {counted(possibly, 'closure')} already."
+        yield Note(kind="risk", text=f"{text} {then}")
+    if probably:
+        text = f"The workforce API has probably counted {counted(probably, 'closure')} already"
+        yield Note(kind="risk", text=f"{text}, as the Case's receipt or key shows. {then}")
     if verb.sends and (why := _holds(list(taken))):
         yield Note(kind="risk", text=f"This releases held callouts. {why}")
 

@@ -4,17 +4,18 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Text, case, cast, exists, func, select
+from sqlalchemy import Text, case, cast, func, select
 
 from app.callouts.records import SENDING, WITH_JOB, State
+from app.callouts.views import UNKNOWN_ATTEMPTS
 from app.core.errors import NotFound
+from app.core.reasons import Held, Why
 from app.db import Tx
-from app.db.schema import attempts, callouts
-from app.workforce.replies import Outcome
+from app.db.schema import callouts
 
 
 class Counted(StrEnum):
-    """Whether the workforce API has counted the closure."""
+    """Whether the workforce API has counted the closure, by our own attempts."""
 
     NO = "never_counted"
     POSSIBLY = "possibly_counted"
@@ -24,6 +25,7 @@ class Counted(StrEnum):
 class Standing(NamedTuple):
     state: State
     counted: Counted
+    sent_before: bool
     sending: bool
     has_agent: bool
     voided: bool
@@ -37,16 +39,17 @@ class Standing(NamedTuple):
         return self.state if self.state in (State.HELD, State.CANCELLED) else self.counted
 
 
-_HAD_UNKNOWN = exists().where(
-    attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.UNKNOWN.value
-)
+# With these reasons, the Case's receipt or key shows a delivery that this database has no record of.
+_SENT_BEFORE = Why.ALREADY_SENT, Why.HAS_KEY, Held.LATER_RECEIPT, Held.KEY_WITHOUT_RECEIPT, Held.KEY_REPLACED
+
 _FACTS = select(
     callouts.c.state,
     case(
         ((callouts.c.state == State.DELIVERED) | (callouts.c.forced > 0), Counted.YES.value),
-        (_HAD_UNKNOWN, Counted.POSSIBLY.value),
+        (UNKNOWN_ATTEMPTS > 0, Counted.POSSIBLY.value),
         else_=Counted.NO.value,
     ).label("counted"),
+    func.coalesce(callouts.c.reason.in_(_SENT_BEFORE), False).label("sent_before"),
     SENDING,
     callouts.c.agent_id.is_not(None).label("has_agent"),
     callouts.c.voided_at.is_not(None).label("voided"),

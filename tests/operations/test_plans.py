@@ -86,6 +86,35 @@ def test_another_agent_after_an_unknown_attempt_needs_force(world):
     assert [request.agent_id for request in world.requests(case)] == [world.org.agents[0], other]
 
 
+@pytest.mark.parametrize(("state", "reason"), [("cancelled", "already_sent"), ("held", "later_receipt")])
+def test_a_resend_of_what_a_receipt_shows_is_a_risk_and_needs_no_force(world, state, reason):
+    world.start()
+    world.act("pause")
+    [case], other = world.close_cases(by=world.org.agents[0]), world.org.agents[1]
+    copy = world.snapshot()
+    world.act("resume")
+    world.let_pass(minutes=1, step=10)
+    if reason == "later_receipt":
+        world.org.reopen(case)
+        world.let_pass(seconds=10, step=10)
+        world.org.close(case)
+        world.send_message([case])
+        world.let_pass(minutes=1, step=10)
+    world.restore(copy)
+    world.skip(minutes=10)
+    world.start()
+    world.act("resume")
+    world.let_pass(minutes=1, step=10)
+    assert world.api("callouts/1")["reason_code"] == reason
+
+    risk = "has probably counted 1 closure already"
+    assert risk in texts(world.act("callouts/resend", state=state, dry_run=True).json()["plan"]["notes"])
+    ran = world.command("resend", 1, "--agent", other)
+    assert (ran.code, risk in ran.err) == (0, True)
+    world.let_pass(minutes=1, step=10)
+    assert world.requests(case)[-1].agent_id == other
+
+
 def test_a_customer_is_no_agent_even_with_an_agents_address(world):
     agent = world.org.add_user(Name="Ana Silva", Email="ana@example.com")
     customer = world.org.add_user("CspLitePortal", Name="Ana S.", Email="ana@example.com")
