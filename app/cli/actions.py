@@ -2,25 +2,24 @@
 
 import shlex
 import sys
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
 from app.callouts.views import show_callout
-from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, print_json, sentence
-from app.cli.selection import (
-    Agent,
-    Cases,
-    Column,
-    Day,
-    File,
-    One,
-    Selection,
-    Since,
-    State,
-    Until,
-    callout_id_of,
+from app.cli.common import (
+    DryRun,
+    Json,
+    Reason,
+    Yes,
+    actor,
+    cell,
+    opened,
+    print_json,
+    sentence,
+    with_option_groups,
 )
+from app.cli.selection import Selection, callout_id_of
 from app.core.errors import Conflict, RelayError
 from app.operations import actions, plans
 from app.operations.actions import Action
@@ -28,75 +27,46 @@ from app.operations.plans import Note, Verb
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.service import Service
 
-
-def resend(
-    reference: One = None,
-    force: Annotated[
-        bool,
-        typer.Option("--force", help="Send what was delivered. In bulk, with --state delivered and a span."),
-    ] = False,
-    state: State = None,
-    case: Cases = None,
-    file: File = None,
-    column: Column = None,
-    agent: Annotated[
-        str | None, typer.Option("--agent", "--agent-id", help="With ID: who closed it. Otherwise a filter.")
-    ] = None,
-    day: Day = None,
-    since: Since = None,
-    until: Until = None,
-    reason: Reason = "",
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    json: Json = False,
-) -> None:
-    """Send one callout again, or all that match."""
-    action = Action(Verb.FORCE if force else Verb.RESEND, actor(), reason)
-    selection = Selection(state, case, None if reference else agent, day, since, until, file, column)
-    _act(action, reference, selection, dry_run, yes, json, new_agent=agent)
+One = Annotated[
+    str | None,
+    typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id, URL or number with its zeros."),
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Send what was delivered. In bulk, with --state delivered and a span.")
+]
+Undo = Annotated[bool, typer.Option("--undo", help="Count them again.")]
 
 
-def cancel(
-    reference: One = None,
-    state: State = None,
-    case: Cases = None,
-    file: File = None,
-    column: Column = None,
-    agent: Agent = None,
-    day: Day = None,
-    since: Since = None,
-    until: Until = None,
-    reason: Reason = "",
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    json: Json = False,
-) -> None:
+class How(NamedTuple):
+    reason: Reason = ""
+    dry_run: DryRun = False
+    yes: Yes = False
+    json: Json = False
+
+
+@with_option_groups
+def resend(selection: Selection, how: How, reference: One = None, force: Force = False) -> None:
+    """Send one callout again, or all that match. With an ID, --agent is no filter, but who closed it."""
+    filters = selection._replace(agent=None) if reference else selection
+    _act(Verb.FORCE if force else Verb.RESEND, reference, filters, how, new_agent=selection.agent)
+
+
+@with_option_groups
+def cancel(selection: Selection, how: How, reference: One = None) -> None:
     """Cancel one callout, or all that match. A resend undoes it."""
-    selection = Selection(state, case, agent, day, since, until, file, column)
-    _act(Action(Verb.CANCEL, actor(), reason), reference, selection, dry_run, yes, json)
+    _act(Verb.CANCEL, reference, selection, how)
 
 
-def void(
-    reference: One = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Count them again.")] = False,
-    state: State = None,
-    case: Cases = None,
-    file: File = None,
-    column: Column = None,
-    agent: Agent = None,
-    day: Day = None,
-    since: Since = None,
-    until: Until = None,
-    reason: Reason = "",
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    json: Json = False,
-) -> None:
+@with_option_groups
+def void(selection: Selection, how: How, reference: One = None, undo: Undo = False) -> None:
     """Take delivered callouts out of the totals, with a --reason. Nothing is sent."""
-    action = Action(Verb.UNDO_VOID if undo else Verb.VOID, actor(), reason)
-    _act(
-        action, reference, Selection(state, case, agent, day, since, until, file, column), dry_run, yes, json
-    )
+    _act(Verb.UNDO_VOID if undo else Verb.VOID, reference, selection, how)
+
+
+@with_option_groups
+def retry_writeback(selection: Selection, how: How) -> None:
+    """Retry writing the secret keys that Salesforce refused. It risks nothing, and so does not ask."""
+    _act(Verb.RETRY_WRITEBACK, None, selection, how._replace(yes=True))
 
 
 def dismiss_keys(reason: Reason = "") -> None:
@@ -106,31 +76,19 @@ def dismiss_keys(reason: Reason = "") -> None:
     print(f"Dismissed {count:,}. They are kept until their callouts are pruned.")
 
 
-def retry_writeback(
-    case: Cases = None, reason: Reason = "", dry_run: DryRun = False, yes: Yes = False, json: Json = False
-) -> None:
-    """Retry writing the secret keys that Salesforce refused. It risks nothing, and so does not ask."""
-    _act(Action(Verb.RETRY_WRITEBACK, actor(), reason), None, Selection(case=case), dry_run, True, json)
-
-
 def _act(
-    action: Action,
-    reference: str | None,
-    selection: Selection,
-    dry_run: bool,
-    yes: bool,
-    json: bool,
-    new_agent: str | None = None,
+    verb: Verb, reference: str | None, selection: Selection, how: How, new_agent: str | None = None
 ) -> None:
-    if reference is not None and (dry_run or selection != Selection()):
+    action = Action(verb, actor(), how.reason)
+    if reference is not None and (how.dry_run or selection != Selection()):
         raise RelayError("give either an ID, or filters and --dry-run, but not both")
-    if not dry_run:
+    if not how.dry_run:
         action.require_reason()
     with opened() as service:
         if reference is None:
-            _act_on_matching(service, action, selection, dry_run, yes, json)
+            _act_on_matching(service, action, selection, how)
         else:
-            _act_on_one(service, action, reference, new_agent, json)
+            _act_on_one(service, action, reference, new_agent, how.json)
 
 
 def _act_on_one(service: Service, action: Action, reference: str, agent: str | None, json: bool) -> None:
@@ -147,27 +105,25 @@ def _act_on_one(service: Service, action: Action, reference: str, agent: str | N
         print(f"Callout {callout.id}, of Case {case}, is {'voided' if callout.voided else callout.state}.")
 
 
-def _act_on_matching(
-    service: Service, action: Action, selection: Selection, dry_run: bool, yes: bool, json: bool
-) -> None:
+def _act_on_matching(service: Service, action: Action, selection: Selection, how: How) -> None:
     matching, unknown = selection.resolve(service)
     with service.db.read() as tx:
         planned = plans.plan(tx, action.verb, matching)
     _print_notes(planned.plan.notes, selection)
     for reference in unknown:
         print(f"No callout for {cell(reference)}", file=sys.stderr)
-    if dry_run:
+    if how.dry_run:
         result = actions.as_dry_run(planned)
     else:
-        if planned.shown.ids and not yes:
+        if planned.shown.ids and not how.yes:
             _confirm(planned.plan.question)
         result = actions.apply(service.db, matching, action, planned.shown)
         _print_notes(result.notes or [], selection)
         result = actions.with_its_plan(result, planned)
-    if json:
+    if how.json:
         print_json({**result.model_dump(exclude_none=True, exclude={"shown"}), "unknown": unknown})
     else:
-        would = f"; {result.can_change:,} would change" if dry_run else ""
+        would = f"; {result.can_change:,} would change" if how.dry_run else ""
         print(f"{result.matched:,} matched, {result.changed:,} changed{would}.")
     raise typer.Exit(1 if unknown else 0)
 

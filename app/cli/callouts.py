@@ -15,57 +15,34 @@ from app.cli.common import (
     cell,
     opened,
     print_json,
-    print_more,
+    print_page,
     print_table,
+    with_option_groups,
 )
-from app.cli.selection import Agent, Cases, Day, Selection, Since, State, Until, Voided, callout_id_of
+from app.cli.selection import Selection, callout_id_of
 from app.operations import exports
 from app.operations.explain import explain
+from app.operations.exports import Exported
 from app.operations.known_case import KnownCase
 
 commands = typer.Typer(help="List, show and export callouts.", no_args_is_help=True)
 
 
 @commands.command("list")
-def list_callouts(
-    state: State = None,
-    case: Cases = None,
-    agent: Agent = None,
-    day: Day = None,
-    since: Since = None,
-    until: Until = None,
-    voided: Voided = None,
-    limit: Limit = 50,
-    cursor: Cursor = None,
-    json: Json = False,
-) -> None:
+@with_option_groups
+def list_callouts(selection: Selection, limit: Limit = 50, cursor: Cursor = None, json: Json = False) -> None:
     """List callouts, newest first."""
     with opened() as service:
-        matching, _ = Selection(state, case, agent, day, since, until, voided=voided).resolve(service)
+        matching, _ = selection.resolve(service)
         with service.db.read() as tx:
             found = views.list_callouts(tx, matching, limit, cursor)
-    if json:
-        print_json(found)
-        return
-    rows = [
-        (
-            c.id,
-            c.case_id,
-            c.case_number,
-            c.agent_id,
-            c.agent_name,
-            c.closed_at,
-            "voided" if c.voided else c.state,
-            c.attempt_count,
-            c.writeback,
-            c.reason,
-        )
-        for c in found.items
-    ]
-    print_table(
-        ("id", "case", "number", "agent", "name", "closed", "state", "attempts", "key", "reason"), rows
-    )
-    print_more(found.next_cursor)
+    headers = "id", "case", "number", "agent", "name", "closed", "state", "attempts", "key", "reason"
+    print_page(found, json, headers, _row)
+
+
+def _row(c: views.Callout) -> tuple[object, ...]:
+    closure = c.case_id, c.case_number, c.agent_id, c.agent_name, c.closed_at
+    return c.id, *closure, "voided" if c.voided else c.state, c.attempt_count, c.writeback, c.reason
 
 
 @commands.command()
@@ -94,25 +71,18 @@ def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = F
 
 
 @commands.command()
+@with_option_groups
 def export(
-    state: State = None,
-    case: Cases = None,
-    agent: Agent = None,
-    day: Day = None,
-    since: Since = None,
-    until: Until = None,
-    voided: Voided = None,
+    selection: Selection,
     xlsx: Annotated[Path | None, typer.Option(help="Write this Excel workbook instead.")] = None,
 ) -> None:
     """Write callouts to standard output as CSV."""
     with opened() as service:
-        matching, _ = Selection(state, case, agent, day, since, until, voided=voided).resolve(service)
+        matching, _ = selection.resolve(service)
         db, zone = service.db, service.settings.timezone
         if xlsx:
             file = io.BytesIO()
-            exports.write_workbook(file, exports.Exported, exports.callouts_for_workbook(db, matching), zone)
+            exports.write_workbook(file, Exported, exports.callouts_for_workbook(db, matching), zone)
             xlsx.write_bytes(file.getvalue())
         else:
-            sys.stdout.writelines(
-                exports.csv_lines(exports.Exported, exports.every_callout(db, matching), zone)
-            )
+            sys.stdout.writelines(exports.csv_lines(Exported, exports.every_callout(db, matching), zone))

@@ -1,7 +1,7 @@
 """Chains and backfills."""
 
 import json as json_text
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -17,43 +17,31 @@ from app.cli.common import (
     cell,
     opened,
     print_json,
-    print_more,
+    print_page,
     print_table,
 )
 from app.salesforce.sync import backfill_chains
 
 commands = typer.Typer(help="Look at chains and backfills, and retry or cancel them.", no_args_is_help=True)
 
-ChainState = Literal["running", "done", "failed", "cancelled"]
-
 
 @commands.command("list")
 def list_chains(
-    state: Annotated[ChainState | None, typer.Option(case_sensitive=False)] = None,
+    state: Annotated[chains.ChainState | None, typer.Option(case_sensitive=False)] = None,
     limit: Limit = 50,
     cursor: Cursor = None,
     json: Json = False,
 ) -> None:
     """List chains, newest first."""
     with opened() as service, service.db.read() as tx:
-        found = backfill_chains.list_chains(tx, chains.ChainState(state) if state else None, limit, cursor)
-    if json:
-        print_json(found)
-        return
-    rows = [
-        (
-            c.id,
-            c.state,
-            f"{c.current.position + 1}/{c.length}",
-            c.current.name,
-            _progress(c.current),
-            c.backfill and c.backfill.summary(),
-            c.error,
-        )
-        for c in found.items
-    ]
-    print_table(("id", "state", "link", "job", "progress", "callouts", "error"), rows)
-    print_more(found.next_cursor)
+        found = backfill_chains.list_chains(tx, state, limit, cursor)
+    print_page(found, json, ("id", "state", "link", "job", "progress", "callouts", "error"), _row)
+
+
+def _row(chain: backfill_chains.ListedChain) -> tuple[object, ...]:
+    link, callouts = chain.current, chain.backfill and chain.backfill.summary()
+    place = f"{link.position + 1}/{chain.length}"
+    return chain.id, chain.state, place, link.name, _progress(link), callouts, chain.error
 
 
 @commands.command()

@@ -7,11 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime, tzinfo
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, TypeVar
 
 import typer
 from pydantic_core import to_json
 from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -20,6 +23,7 @@ from app.core.errors import RelayError
 from app.core.times import in_zone, local_iso
 from app.db.audit import MAX_REASON
 from app.db.migrate import require_current
+from app.db.paging import Page
 from app.service import Service
 
 T = TypeVar("T")
@@ -45,6 +49,22 @@ _zone: ContextVar[tzinfo] = ContextVar("zone", default=UTC)
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets commands share options: each field of a parameter that is a NamedTuple becomes an option."""
+    own = signature(command).parameters
+    groups = {name: each.annotation for name, each in own.items() if hasattr(each.annotation, "_fields")}
+    options = [each for name, each in own.items() if name not in groups]
+    options += [each for group in groups.values() for each in signature(group).parameters.values()]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        grouped = {name: group(*map(given.pop, group._fields)) for name, group in groups.items()}
+        command(**given, **grouped)
+
+    vars(run)["__signature__"] = Signature([each.replace(kind=Parameter.KEYWORD_ONLY) for each in options])
+    return run
+
+
 @contextmanager
 def opened() -> Iterator[Service]:
     """Open the service on its org's current database. Operator commands never create or migrate one."""
@@ -64,9 +84,9 @@ def actor() -> str:
         return "cli"
 
 
-def parsed(option: str, parse: Callable[[str], T], text: str) -> T:
+def parsed(option: str, parse: Callable[..., T], text: str, *context: object) -> T:
     try:
-        return parse(text)
+        return parse(text, *context)
     except ValueError as error:
         raise RelayError(f"{option} {text}: {error}") from None
 
@@ -86,9 +106,18 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
 
 
-def print_more(cursor: str | None) -> None:
-    if cursor:
-        print(f"There are more: add --cursor {cursor}", file=sys.stderr)
+def print_page(page: Page[T], json: bool, headers: Sequence[str], row: Callable[[T], Sequence[Any]]) -> None:
+    if json:
+        print_json(page)
+        return
+    print_table(headers, map(row, page.items))
+    if page.next_cursor:
+        print(f"There are more: add --cursor {page.next_cursor}", file=sys.stderr)
+
+
+def progress_bars() -> Progress:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    return Progress(*columns, console=Console(stderr=True))
 
 
 def sentence(text: str) -> str:

@@ -4,22 +4,21 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from app.cli.common import Json, cell, opened, print_json, print_table
+from app.cli.selection import on_disk
 from app.core.errors import RelayError
 from app.core.words import counted
 from app.operations import compare
-from app.operations.compare import MENDS, Difference
+from app.operations.compare import MENDS, Difference, Kind
 from app.operations.exports import csv_lines
 from app.operations.their_export import read_export
 from app.operations.typed_filter import read_filter
 
 MOST_LISTED = 50
-
-Kind = Literal["voided", "arrived", "wrong_agent", "doubled", "not_ours", "lacking"]
 
 
 def compare_export(
@@ -41,16 +40,14 @@ def compare_export(
             span = read_filter(tx, typed, settings.timezone, {name: f"--{name}" for name in typed})
             if span.since is None or span.until is None:
                 raise RelayError("give the span that the export covers: --day, or --since and --until")
-            start, end = span.since, span.until
-            compare.check_span(tx, start)
-        try:
-            export = read_export(service.db, file, column, agent_column)
-        except RelayError as error:
-            raise RelayError(f"{file}: {error}") from None
-        counts = Counter(dict.fromkeys(map(str, compare.Kind), 0))
+            compare.check_span(tx, span.since)
+        with on_disk(file) as path:
+            export = read_export(service.db, path, column, agent_column)
+        counts = Counter(dict.fromkeys(map(str, Kind), 0))
+        found = compare.differences(service.db, settings, export, span.since, span.until)
 
         def listed() -> Iterator[Difference]:
-            for each in compare.differences(service.db, settings, export, start, end):
+            for each in found:
                 counts[each.difference] += 1
                 if only in (None, each.difference):
                     yield each
@@ -59,7 +56,7 @@ def compare_export(
         if json:
             print_json({"rows": export.rows, "counts": counts, "differences": list(listed())})
         elif csv:
-            sys.stdout.writelines(csv_lines(compare.Difference, listed(), settings.timezone))
+            sys.stdout.writelines(csv_lines(Difference, listed(), settings.timezone))
         else:
             _print([each for place, each in enumerate(listed()) if place < MOST_LISTED], counts, only)
     raise typer.Exit(int(counts.total() > 0))

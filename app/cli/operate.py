@@ -1,5 +1,6 @@
 """The service as a whole: status, pause, resume, backup and restore."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import typer
@@ -7,8 +8,8 @@ import typer
 from app.auth.access import list_tokens
 from app.callouts import outage, sealed
 from app.cli.common import Json, Reason, Yes, actor, opened, print_json, print_table, sentence
-from app.cli.status_rows import rows
 from app.cli.tokens import print_tokens
+from app.core.times import span
 from app.maintenance.backup import back_up
 from app.maintenance.restore import mark_restored
 from app.monitoring import health
@@ -32,13 +33,38 @@ def status(
         print_json(current)
     else:
         print(sentence(current.health), end="\n\n")
-        print_table((), rows(current))
+        print_table((), _rows(current))
         for problem in current.problems:
             print(f"\n{sentence(problem.summary)}\n  {sentence(problem.guidance)}")
             for step in problem.steps:
                 if step.command:
                     print(f"  {step.label}: {step.command}")
     raise typer.Exit(1 if check and current.problems else 0)
+
+
+def _rows(now: health.Health) -> Iterator[tuple[str, object]]:
+    yield "callouts", ", ".join(f"{count:,} {state}" for state, count in now.callouts.items())
+    yield "overdue", now.overdue
+    yield "running", f"{now.running} of {now.limit}"
+    yield "workers", now.workers
+    yield "breaker", f"{now.breaker}, window {now.window}"
+    yield "keys", f"{now.keys_pending:,} to write, {now.keys_failed:,} refused"
+    yield "reconciled", now.reconciled_at if now.org_connected else "no org is connected"
+    if now.waits_for_reconcile:
+        yield "receipts", "closures from before downtime or a restore wait until theirs are read"
+    if now.not_an_agent:
+        by_type = ", ".join(f"{count:,} {user_type}" for user_type, count in now.not_an_agent.items())
+        yield "not an agent", f"left out: {by_type}"
+    for name, count in now.unclaimable_jobs.items():
+        yield "no worker knows", f"{name} ({count} waiting)"
+
+    yield "", ""
+    for stage in now.stages:
+        success = f"last success {span(now.as_of - stage.succeeded_at)} ago" if stage.succeeded_at else None
+        parts = (f"{stage.waiting:,} waiting", success, stage.error and f"last error: {stage.error}")
+        yield stage.name, ", ".join(filter(None, parts))
+    yield "", ""
+    yield from now.shared_settings.items()
 
 
 def give_up_keys(reason: Reason = "", yes: Yes = False) -> None:

@@ -52,18 +52,14 @@ def report(
     with opened() as service:
         settings = service.current_settings()
         zone = settings.timezone if tz is None else parsed("--tz", parse_zone, tz)
-
-        def typed(option: str, text: str) -> date:
-            return parsed(option, lambda text: parse_day(text, zone, tx.now), text)
-
         with service.db.read() as tx:
             agent_id = None if agent is None else find_agent(tx, agent)
             if day is not None:
-                first = typed("--day", day)
+                first = parsed("--day", parse_day, day, zone, tx.now)
                 end = first + ONE_DAY
             else:
-                first = typed("--since", since or "")
-                end = date.max if until is None else typed("--until", until)
+                first = parsed("--since", parse_day, since or "", zone, tx.now)
+                end = date.max if until is None else parsed("--until", parse_day, until, zone, tx.now)
             span = reports.span_of(tx, first, end, zone)
         if settings.salesforce_url:
             span = _compared(service, span, afresh=day is not None)
@@ -90,17 +86,13 @@ def dismiss_missing(reason: Reason = "") -> None:
 def _compared(service: Service, span: list[Day], afresh: bool) -> list[Day]:
     """The span, after a comparison of each day that is due for one, or with `afresh` of each that can be."""
     with service.db.read() as tx:
-        wanted = [
-            day
-            for day in proof.comparable(tx, span)
-            if afresh or (not day.is_compared and proof.is_due(tx, day))
-        ]
+        comparable = proof.comparable(tx, span)
+        wanted = [day for day in comparable if afresh or (not day.is_compared and proof.is_due(tx, day))]
     with service.org_cases() as cases:
         for day in wanted:
             if new := proof.compare_now(service.db, cases, day):
-                print(
-                    f"{day.day}: recorded {counted(new, 'closure')} that only the org had.", file=sys.stderr
-                )
+                closures = counted(new, "closure")
+                print(f"{day.day}: recorded {closures} that only the org had.", file=sys.stderr)
     return [replace(day, is_compared=True) if day in wanted else day for day in span]
 
 
@@ -147,16 +139,8 @@ def _print_fates(found: Report, lines: list[Line]) -> None:
     if listed:
         print()
         rows = [
-            (
-                fate,
-                line.case_id,
-                line.case_number,
-                line.closed_at,
-                line.agent_id,
-                line.agent_name,
-                line.reason,
-            )
-            for fate, line in listed[:MOST_LISTED]
+            (fate, c.case_id, c.case_number, c.closed_at, c.agent_id, c.agent_name, c.reason)
+            for fate, c in listed[:MOST_LISTED]
         ]
         print_table(("fate", "case", "number", "closed", "agent", "name", "reason"), rows)
     if len(listed) > MOST_LISTED:

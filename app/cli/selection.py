@@ -1,8 +1,9 @@
 """The options that choose callouts, which listing, exporting and acting share."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, NamedTuple
@@ -10,35 +11,22 @@ from typing import Annotated, NamedTuple
 import typer
 
 from app.callouts import views
+from app.callouts.records import State
 from app.callouts.views import Filter
 from app.cli.common import cell
 from app.core.errors import NotFound, RelayError
 from app.operations.case_files import Listing, read_listing
 from app.operations.explain import IF_IT_IS_CLOSED, explain
 from app.operations.known_case import KnownCase
-from app.operations.search import existing_callouts, find_cases, is_case_number, with_callouts
+from app.operations.search import existing_callouts, find_cases, is_case_number, look_up, with_callouts
 from app.operations.sheets import MAX_TEXT_BYTES
 from app.operations.typed_filter import read_filter
 from app.service import Service
 from app.trigger.events import list_events
 
-State = Annotated[str | None, typer.Option(help="pending, retrying, held, delivered, failed or cancelled.")]
-Day = Annotated[str | None, typer.Option(help="Closed on this day, such as 2026-03-04 or yesterday.")]
-Since = Annotated[str | None, typer.Option(help="Closed at or after this date or time, in TIMEZONE.")]
-Until = Annotated[str | None, typer.Option(help="Closed before this date or time, in TIMEZONE.")]
 Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An agent's id, name or e-mail.")]
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
-File = Annotated[
-    Path | None, typer.Option(help="CSV, text or a workbook of Cases, or with a callout_id column.")
-]
-Voided = Annotated[
-    bool | None, typer.Option("--voided/--not-voided", help="Only those that are, or are not.")
-]
-Column = Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")]
-One = Annotated[
-    str | None,
-    typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id, URL or number with its zeros."),
-]
+Voided = Annotated[bool | None, typer.Option("--voided/--not-voided", help="Only those that are, or not.")]
 
 _LABELS = {
     name: f"--{name.partition('_')[0]}" for name in ("state", "day", "since", "until", "agent_id", "case_ids")
@@ -48,28 +36,25 @@ _LABELS = {
 class Selection(NamedTuple):
     """The options as they were typed, each under its own name."""
 
-    state: str | None = None
-    case: list[str] | None = None
-    agent: str | None = None
-    day: str | None = None
-    since: str | None = None
-    until: str | None = None
-    file: Path | None = None
-    column: str | None = None
-    voided: bool | None = None
+    state: Annotated[str | None, typer.Option(help=f"One of {', '.join(State)}.")] = None
+    case: Cases = None
+    agent: Agent = None
+    day: Annotated[str | None, typer.Option(help="Closed on this day, as 2026-03-04 or yesterday.")] = None
+    since: Annotated[str | None, typer.Option(help="Closed at or after this time, in TIMEZONE.")] = None
+    until: Annotated[str | None, typer.Option(help="Closed before this time, in TIMEZONE.")] = None
+    file: Annotated[Path | None, typer.Option(help="CSV, text or a workbook of Cases or callout_id.")] = None
+    column: Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")] = None
+    voided: Voided = None
 
     def as_options(self) -> list[str]:
-        given = [(name, value) for name, value in self._asdict().items() if name != "case" and value]
+        given = [(name, value) for name, value in self._asdict().items() if isinstance(value, str | Path)]
         given += [("case", value) for value in self.case or ()]
-        return [part for name, value in given for part in (f"--{name}", str(value))]
+        flags = [] if self.voided is None else ["--voided" if self.voided else "--not-voided"]
+        return [part for name, value in given for part in (f"--{name}", str(value))] + flags
 
     def resolve(self, service: Service) -> tuple[Filter, list[str]]:
         """Return the filter, and the references that have no callout. Say what was read from a file."""
-
-        def find(references: Collection[str]) -> dict[str, set[str]]:
-            with service.db.read() as tx:
-                return find_cases(tx, references)
-
+        find = partial(look_up, service.db)
         if self.column is not None and self.file is None:
             raise RelayError("--column names a column of a file; give --file too")
         listing = Listing("")
@@ -91,14 +76,17 @@ class Selection(NamedTuple):
 
 @contextmanager
 def on_disk(path: Path) -> Iterator[Path]:
-    """A file is read more than once, so a pipe is copied first."""
-    if not path.is_fifo():
-        yield path
-        return
-    with path.open("rb") as pipe, NamedTemporaryFile(prefix=f"{path.name}-") as copy:
-        copy.write(pipe.read(MAX_TEXT_BYTES + 1))
-        copy.flush()
-        yield Path(copy.name)
+    """A file is read more than once, so a pipe is copied first. An error in the block names the file."""
+    try:
+        if path.is_fifo():
+            with path.open("rb") as pipe, NamedTemporaryFile() as copy:
+                copy.write(pipe.read(MAX_TEXT_BYTES + 1))
+                copy.flush()
+                yield Path(copy.name)
+        else:
+            yield path
+    except RelayError as error:
+        raise RelayError(f"{path}: {error}") from None
 
 
 def callout_id_of(service: Service, reference: str) -> int:
@@ -117,9 +105,8 @@ def callout_id_of(service: Service, reference: str) -> int:
         latest = views.list_callouts(tx, matching, 1).items
         if latest:
             return latest[0].id
-    raise NotFound(
-        cell(f"Case {reference} has no callout. {_why_none(service, reference, matching.case_ids or [])}")
-    )
+    why = _why_none(service, reference, matching.case_ids or [])
+    raise NotFound(cell(f"Case {reference} has no callout. {why}"))
 
 
 def _why_none(service: Service, reference: str, case_ids: list[str]) -> str:

@@ -1,12 +1,12 @@
 """Named tokens for the console and the operator API."""
 
 import sys
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from app.auth import access
-from app.auth.access import Token
+from app.auth.access import Role, Token
 from app.cli.common import Json, Reason, actor, cell, opened, parsed, print_json, print_table
 from app.core.typed_times import parse_typed
 
@@ -16,7 +16,7 @@ commands = typer.Typer(help="Named tokens for the console and the operator API."
 @commands.command()
 def create(
     name: str,
-    role: Annotated[Literal["metrics", "viewer", "operator"], typer.Option(case_sensitive=False)] = "viewer",
+    role: Annotated[Role, typer.Option(case_sensitive=False)] = Role.VIEWER,
     expires: Annotated[
         str | None, typer.Option(metavar="DATE", help="When it stops working, in TIMEZONE.")
     ] = None,
@@ -25,11 +25,9 @@ def create(
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
     with opened() as service, service.db.write() as tx:
-        expires_at = None
-        if expires is not None:
-            zone = service.settings.timezone
-            expires_at = parsed("--expires", lambda text: parse_typed(text, zone, tx.now), expires)
-        token = access.create_token(tx, name.strip(), access.Role(role), actor(), expires_at, reason)
+        zone = service.settings.timezone
+        expires_at = None if expires is None else parsed("--expires", parse_typed, expires, zone, tx.now)
+        token = access.create_token(tx, name.strip(), role, actor(), expires_at, reason)
     if json:
         print_json({"name": name.strip(), "role": role, "token": token, "expires_at": expires_at})
     else:

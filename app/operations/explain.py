@@ -10,18 +10,18 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 
 from app.callouts.records import QUEUED, WITH_JOB, State, Writeback
+from app.callouts.views import COUNTED_FOR
 from app.core.reasons import Need, NoKey
 from app.core.steps import NextStep, with_commands
 from app.core.times import day_and_time
 from app.core.wording import CANCEL, NAME_AGENT, RESEND, WORDING, Told, cause, for_callout, sentence
 from app.db import Row, Tx
-from app.db.schema import attempts, callouts, jobs
+from app.db.schema import callouts, jobs
 from app.lanes import Lane
 from app.operations import left_out
 from app.operations.known_case import KnownCase, Person, agent_id, closer_id, stored_people
 from app.trigger.decisions import Hold, LeftOut, Wait
 from app.trigger.diff import Plan
-from app.workforce import replies
 
 IF_IT_IS_CLOSED = (
     "If it is closed in Salesforce, check the Flow, or connect an org so that reconcile finds it."
@@ -30,6 +30,7 @@ _NOTHING = "There is nothing to do."
 _BY_ITSELF = "It goes on by itself."
 _STATUS = NextStep(label="If it does not, see the status", command="caserelay status", page="/")
 _RESUME = NextStep(label="Resume", command="caserelay resume", page="/")
+_SERVE = NextStep(label="Start sending", command="caserelay serve")
 _AWAITED = {Lane.AWAITS_RECEIPT: Need.RECEIPT, Lane.AWAITS_FIELDS: Need.FIELDS}
 
 # For each state of the write-back: with a key, and with only a receipt. {} is why there is no key to write.
@@ -51,11 +52,7 @@ _CALLOUTS = select(
     *callouts.c["writeback", "writeback_error", "no_key", "key_dismissed"],
     callouts.c.unread_reply.is_not(None).label("has_unread_reply"),
     jobs.c.lane,
-    select(attempts.c.agent_id)
-    .where(attempts.c.callout_id == callouts.c.id, attempts.c.outcome == replies.Outcome.SUCCESS)
-    .order_by(attempts.c.number.desc())
-    .limit(1)
-    .label("counted_for"),
+    COUNTED_FOR,
 ).select_from(WITH_JOB)
 
 
@@ -86,9 +83,8 @@ class Explained(BaseModel):
 def explain(tx: Tx, case: KnownCase) -> list[Explained]:
     """Each closure, oldest first."""
     rows = {row.id: row for row in tx.execute(_CALLOUTS.where(callouts.c.case_id == case.timeline.case_id))}
-    case.people = (
-        stored_people(tx, {row.counted_for for row in rows.values() if row.counted_for}) | case.people
-    )
+    counted_for = {row.counted_for for row in rows.values() if row.counted_for}
+    case.people = stored_people(tx, counted_for) | case.people
     return [_explained(tx, case, plan, rows.get(plan.before and plan.before.id)) for plan in case.plans]
 
 
@@ -145,11 +141,7 @@ def _verdict(
             return Outcome.WOULD_HOLD, held, Told(words, sentence(remedy), commands)
     words = f"It would be sent, {credit}. It has no callout yet."
     if tx.gate.first_started_at is None:
-        return (
-            Outcome.WOULD_SEND,
-            None,
-            Told(words, "", [NextStep(label="Start sending", command="caserelay serve")]),
-        )
+        return Outcome.WOULD_SEND, None, Told(words, "", [_SERVE])
     return Outcome.WOULD_SEND, None, Told(words, "The next lookup or reconcile sends it.", [_STATUS])
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import select, union
 
 from app.core.ids import CASE, as_id
 from app.core.redaction import storable
-from app.db import Tx, among
+from app.db import Database, Tx, among
 from app.db.schema import WITHOUT_CALLOUT, callouts, events
 
 _CASE_ID = re.compile(rf"(?<![0-9A-Za-z]){CASE}[0-9A-Za-z]{{12,15}}(?![0-9A-Za-z])")
@@ -37,6 +37,12 @@ def find_cases(tx: Tx, references: Iterable[str]) -> dict[str, set[str]]:
         found |= {text: cases[number] for text, number in tried.items() if number in cases}
         untried = {text: untried[text] for text, number in tried.items() if number not in cases}
     return found
+
+
+def look_up(db: Database, references: Iterable[str]) -> dict[str, set[str]]:
+    """`find_cases` in a transaction of its own, so that reading a long file holds no connection."""
+    with db.read() as tx:
+        return find_cases(tx, references)
 
 
 def is_case_number(tx: Tx, text: str, except_of_callout: int) -> bool:

@@ -7,17 +7,16 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import charset_normalizer
 import lxml.html
 from lxml.etree import LxmlError
 
 from app.core.errors import RelayError
-from app.operations import workbook_reader
 
 MAX_TEXT_BYTES = 512 * 2**20
 # A workbook or an HTML table is held in memory.
@@ -39,16 +38,11 @@ Row = list[str]
 Fit = Callable[[list[Row]], tuple[int, ...]]
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     name: str  # empty outside a workbook
-    top: int  # the empty rows above it
     left: int  # the empty columns before it
-    read: Callable[[], Iterable[Row]]
-
-    def rows(self) -> Iterator[tuple[int, Row]]:
-        """Each row with its number in a spreadsheet. Every call starts from the top."""
-        return enumerate(self.read(), self.top + 1)
+    # Each row with its number in a spreadsheet. Every call starts from the top.
+    rows: Callable[[], Iterable[tuple[int, Row]]]
 
 
 def read_sheets(path: Path, fit: Fit, max_rows: int) -> list[Sheet]:
@@ -59,7 +53,7 @@ def read_sheets(path: Path, fit: Fit, max_rows: int) -> list[Sheet]:
         is_workbook = start.startswith((_ZIP, _COMPOUND))
         sheets = _workbook(path, max_rows) if is_workbook else [_text(path, start, fit)]
         for sheet in sheets:
-            for count, row in enumerate(sheet.read(), 1):
+            for count, (_, row) in enumerate(sheet.rows(), 1):
                 if count > max_rows:
                     raise RelayError(f"it has more than {max_rows:,} rows; split it")
                 if len(row) > MAX_COLUMNS:
@@ -86,11 +80,11 @@ def _text(path: Path, start: bytes, fit: Fit) -> Sheet:
         html = path.read_text(guess.encoding, "replace").encode()
         page = lxml.html.fromstring(html, parser=lxml.html.HTMLParser(encoding="utf-8"))
         rows = [["".join(map(str, cell.itertext())) for cell in row] for row in page.iter("tr")]
-        return Sheet("", 0, 0, rows.copy)
+        return Sheet("", 0, partial(enumerate, rows, 1))
     first = str(guess).splitlines()[:1000]
     delimiter = max(_DELIMITERS, key=lambda each: fit(list(_split(first, each))))
     encoding = guess.encoding.replace("ascii", "utf_8")  # accents may come further down
-    return Sheet("", 0, 0, partial(_text_rows, path, encoding, delimiter))
+    return Sheet("", 0, lambda: enumerate(_text_rows(path, encoding, delimiter), 1))
 
 
 def _text_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
@@ -116,14 +110,12 @@ def _workbook(path: Path, max_rows: int) -> list[Sheet]:
             # The reader cannot tell which rows are hidden, and the person means only those that they see.
             if any(_FILTERED.search(archive.read(part)) for part in archive.namelist()):
                 raise ValueError("a filter hides some rows; copy the rows that you mean into a new file")
-    command = [sys.executable, "-P", workbook_reader.__file__, str(max_rows)]
+    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook_reader.py")), str(max_rows + 1)]
     try:
         reader = subprocess.run(command, input=data, capture_output=True, timeout=MAX_WORKBOOK_SECONDS)
     except subprocess.TimeoutExpired:
         raise ValueError(f"it takes more than {MAX_WORKBOOK_SECONDS} s; save the sheet as CSV") from None
-    if reader.returncode == workbook_reader.REFUSED:
-        raise ValueError(" ".join(reader.stderr.decode(errors="replace").split()))
     if reader.returncode:
-        raise ValueError("a sheet is damaged, or spans too many cells; save the Cases as CSV")
+        raise ValueError("it is damaged, has a password, or spans too many cells; save the Cases as CSV")
     printed = map(json.loads, reader.stdout.splitlines())
-    return [Sheet(name, top, left, rows.copy) for name, top, left, rows in printed]
+    return [Sheet(name, left, partial(enumerate, rows, top + 1)) for name, top, left, rows in printed]

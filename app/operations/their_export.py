@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,15 +15,13 @@ from app.core.ids import USER, as_id
 from app.core.words import counted, listed
 from app.db import Database, Tx, among
 from app.db.schema import callouts, users
-from app.operations import case_columns
-from app.operations.case_columns import Column
-from app.operations.case_files import entries
-from app.operations.search import find_cases
+from app.operations.agents import USER_ID
+from app.operations.case_files import Column, called, choose, entries, read_columns
+from app.operations.search import look_up
 
 # A month at full load, with room for a title, a footer and subtotals.
 MAX_ROWS = 2_010_000
 
-_USER_ID = re.compile(rf"\b{USER}[0-9A-Za-z]{{12,15}}\b")
 # A hyphen or a dot may be inside an address, and quotes or brackets around it.
 _AROUND_ADDRESS = re.compile(r"[\s<>()\[\],;:|\"]+")
 
@@ -60,13 +58,9 @@ class Export:
 
 def read_export(db: Database, path: Path, name: str | None, agent_name: str | None) -> Export:
     """`name` and `agent_name` choose the columns, which are otherwise found by their contents."""
-
-    def find(references: Collection[str]) -> dict[str, set[str]]:
-        with db.read() as tx:
-            return find_cases(tx, references)
-
-    columns = case_columns.read_columns(path, find, MAX_ROWS)
-    of_cases = case_columns.choose(columns, name)
+    find = partial(look_up, db)
+    columns = read_columns(path, find, MAX_ROWS)
+    of_cases = choose(columns, name)
     beside = [each for each in columns if each.sheet is of_cases.sheet and each is not of_cases]
     with db.read() as tx:
         agent_in = _agent_reader(tx)
@@ -103,7 +97,7 @@ def _agent_reader(tx: Tx) -> Callable[[str], Agent]:
 
     @lru_cache(maxsize=100_000)
     def agent_in(cell: str) -> Agent:
-        ids = set(filter(None, (as_id(text, USER) for text in _USER_ID.findall(cell))))
+        ids = set(filter(None, (as_id(text, USER) for text in USER_ID.findall(cell))))
         words = _AROUND_ADDRESS.split(cell.casefold())
         return Agent(cell, frozenset(ids or (user for word in words for user in by_address.get(word, ()))))
 
@@ -116,28 +110,22 @@ def _agent_columns(
     """The column that agrees most with our callouts, and those that say the same, as addresses beside ids."""
     named = {
         column: {at: ids for at, cell in column.sample.items() if (ids := agent_in(cell).ids)}
-        for column in (beside if name is None else case_columns.called(name, beside))
+        for column in (beside if name is None else called(name, beside))
     }
     found = [column for column, ids in named.items() if ids]
     if not found and name is not None and of_cases.cases:
         raise RelayError(f"column {name!r} has no user's id, and no e-mail address of a user that we know")
     if len(found) < 2:
         return found
-    credited = dict(_credited(tx, of_cases.cases))
+    credited: dict[str, set[str]] = defaultdict(set)
+    sampled = among(callouts.c.case_id, set().union(*of_cases.cases.values()))
+    for case_id, agent_id in tx.execute(select(callouts.c.case_id, callouts.c.agent_id).where(sampled)):
+        credited[case_id].add(agent_id)
+    ours = {at: credited[min(case_ids)] for at, case_ids in of_cases.cases.items()}
     best = max(
-        found,
-        key=lambda column: sum(bool(ids & credited.get(at, set())) for at, ids in named[column].items()),
+        found, key=lambda each: sum(bool(ids & ours.get(at, set())) for at, ids in named[each].items())
     )
     return [best, *(each for each in found if each is not best and _agree(named[each], named[best]))]
-
-
-def _credited(tx: Tx, cases: Mapping[int, set[str]]) -> Iterator[tuple[int, set[str]]]:
-    """For each sampled row, the agents of its Case's callouts."""
-    agents: dict[str, set[str]] = defaultdict(set)
-    ours = among(callouts.c.case_id, set().union(*cases.values()))
-    for case_id, agent_id in tx.execute(select(callouts.c.case_id, callouts.c.agent_id).where(ours)):
-        agents[case_id].add(agent_id)
-    return ((at, agents[min(case_ids)]) for at, case_ids in cases.items())
 
 
 def _agree(one: Mapping[int, frozenset[str]], other: Mapping[int, frozenset[str]]) -> bool:

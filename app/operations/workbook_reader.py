@@ -10,41 +10,25 @@ import resource
 import sys
 from contextlib import suppress
 
-from python_calamine import CalamineError, CalamineSheet, CellError, SheetTypeEnum, load_workbook
+from python_calamine import CellError, SheetTypeEnum, load_workbook
 
 MAX_MEMORY = 768 * 2**20
-# The exit code when standard error has the cause.
-REFUSED = 3
 
 
-def main(max_rows: int) -> None:
+def main(most_rows: int) -> None:
+    """Prints a line for each sheet: its name, its first row and column, and its rows."""
     # macOS refuses this limit.
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    try:
-        workbook = load_workbook(io.BytesIO(sys.stdin.buffer.read()))
-        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        for name in names:
-            _print_sheet(workbook.get_sheet_by_name(name, load_merged_cells=False), max_rows)
-    except CalamineError as error:
-        _refuse(str(error))
-
-
-def _print_sheet(sheet: CalamineSheet, max_rows: int) -> None:
-    """A line with the sheet's name, its first row and column, and its rows."""
-    if sheet.height > max_rows:
-        _refuse(f"the sheet {sheet.name!r} spans more than {max_rows:,} rows")
-    if sheet.start:
-        rows = sheet.to_python(preserve_errors=True)
-        for row in rows:
-            row[:] = map(_text, row)
-        print(json.dumps([sheet.name, *sheet.start, rows]))
-
-
-def _refuse(cause: str) -> None:
-    print(cause, file=sys.stderr)
-    sys.exit(REFUSED)
+    workbook = load_workbook(io.BytesIO(sys.stdin.buffer.read()))
+    for name in (each.name for each in workbook.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet):
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        if sheet.start:
+            rows = sheet.to_python(nrows=most_rows, preserve_errors=True)
+            for row in rows:
+                row[:] = map(_text, row)
+            print(json.dumps([name, *sheet.start, rows]))
 
 
 def _text(value: object) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import BigInteger, ColumnElement, Select, bindparam, case, exists, func, select, type_coerce
 
 from app.callouts.records import QUEUED, State
-from app.callouts.views import IS_DELIVERED, POSSIBLY_DOUBLED
+from app.callouts.views import COUNTED_FOR, IS_DELIVERED, POSSIBLY_DOUBLED, of_attempts
 from app.core.cases import Source
 from app.core.reasons import RULES, Held, Stopped, Why
 from app.db import Tx
@@ -66,8 +66,6 @@ WAITING_CASES = select(lookups.c.case_id).where(
     select(func.count()).where(facts.c.case_id == lookups.c.case_id, in_day(facts.c.at)).scalar_subquery() > 0
 )
 
-_OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
-_SUCCEEDED = _OWN_ATTEMPT, attempts.c.outcome == Outcome.SUCCESS
 _IS_FORCED = callouts.c.forced > 0
 _IS_VOIDED = callouts.c.voided_at.is_not(None)
 
@@ -136,7 +134,7 @@ def _fate(plan: Plan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | N
 
 
 def _is_late(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
-    first_success = select(func.min(attempts.c.started_at)).where(*_SUCCEEDED).scalar_subquery()
+    first_success = of_attempts(func.min(attempts.c.started_at), Outcome.SUCCESS)
     took = case((_IS_FORCED, first_success), else_=callouts.c.delivered_at) - callouts.c.closed_at
     if tx.dialect == "sqlite":
         took_over = type_coerce(took, BigInteger) > deadline // timedelta(microseconds=1)
@@ -147,9 +145,8 @@ def _is_late(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
 
 def _credited() -> ColumnElement[str]:
     """A forced resend may name another agent, who has the closure only once it is delivered."""
-    last_told = select(attempts.c.agent_id).where(*_SUCCEEDED).order_by(attempts.c.number.desc()).limit(1)
     is_being_resent = _IS_FORCED & (callouts.c.state != State.DELIVERED)
-    return func.coalesce(case((is_being_resent, last_told.scalar_subquery())), callouts.c.agent_id)
+    return func.coalesce(case((is_being_resent, COUNTED_FOR)), callouts.c.agent_id)
 
 
 def _was_closed_before() -> ColumnElement[bool]:

@@ -6,7 +6,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from app.core.errors import RelayError
-from app.operations import case_columns, case_files, sheets
+from app.operations import case_files, sheets
 from app.operations.case_files import entries, read_listing
 from app.operations.search import case_id_in, spellings
 from tests.support.events import case_id
@@ -267,9 +267,9 @@ def test_a_callout_id_column_selects_callouts(listing):
 
 
 def test_entries_keep_repeats_and_whole_rows_beyond_the_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(case_columns, "_SAMPLE_CELLS", 100)
+    monkeypatch.setattr(case_files, "_SAMPLE_CELLS", 100)
     rows = [["ana@example.com", f"{number:08}"] for number in (*range(9000, 15000), 1001, 1001)]
     (path := tmp_path / "export.csv").write_text("\n".join(map(",".join, [["who", "ticket"], *rows])))
-    found = list(entries(case_columns.choose(case_columns.read_columns(path, find, 10_000), None), find))
+    found = list(entries(case_files.choose(case_files.read_columns(path, find, 10_000), None), find))
     assert [entry.row for entry in found if entry.is_listed] == rows
     assert [entry.number for entry in found if entry.case_ids] == [6002, 6003]
