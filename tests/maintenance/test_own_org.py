@@ -79,14 +79,13 @@ def test_migrate_leaves_another_orgs_database_of_0_1_0_as_it_is(database_url, ca
 
 @only("0.1.0")
 @pytest.mark.usefixtures("old")
-def test_the_keys_of_0_1_0_tell_its_org(sim, database_url):
+def test_the_keys_of_0_1_0_tell_its_org(sim, database_url, caserelay):
     values = environment(sim, database_url)
     with Service(as_settings(values | {"salesforce_org_id": OTHER_ORG})) as wrong:
         with pytest.raises(RelayError, match="another org"):
             wrong.migrate()
         assert not is_current(wrong.db)
-        with Service(as_settings(values)) as right:
-            right.migrate()
+        assert caserelay({"database_url": database_url}, "migrate").code == 0
         with pytest.raises(RelayError, match="another org"):
             wrong.start()
     start(values)
