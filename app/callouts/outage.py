@@ -71,7 +71,11 @@ def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
 
 
 def failing_since(tx: Tx) -> datetime | None:
-    """Failures of callouts that have all been cancelled since do not count against later ones."""
+    """When the failures since the last success began, or None if no callout is retrying.
+
+    It is never before the retrying callouts were first tried, since earlier failures were of callouts that
+    no longer wait.
+    """
     first_tried: datetime | None = tx.scalar(_FIRST_TRIED) if tx.gate.failing_since else None
     return first_tried and max(first_tried, tx.gate.failing_since or first_tried)
 
@@ -82,11 +86,12 @@ def is_on(tx: Tx, alert_after: float) -> bool:
 
 
 def probe_interval(alert_after: float) -> timedelta:
+    """Shorter than ALERT_AFTER, so that a mended API is noticed as quickly as a broken one."""
     return timedelta(seconds=min(PROBE_EVERY, alert_after / 2))
 
 
 def probe(tx: Tx, alert_after: float) -> None:
-    """Only a retry with no unknown attempt is brought forward."""
+    """In an outage with nothing due, bring one retry forward. It must have no unknown attempt (G10)."""
     if tx.gate.paused or abs(tx.now - (tx.gate.failed_at or tx.now)) < probe_interval(alert_after):
         return
     if is_on(tx, alert_after) and not store.due_since(tx, SEND_LANES):

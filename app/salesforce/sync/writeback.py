@@ -29,6 +29,7 @@ from app.trigger.policy import CLOCK_SKEW
 # Keeps a step short while the org takes only a few Cases a call.
 CALLS_PER_STEP = 10
 RETRY_REFUSED_EVERY = timedelta(hours=1)
+PUT_OFF = "the org refused so many saves that the other keys were put off"
 
 _KEYED = select(
     *callouts.c["id", "case_id", "closed_at", "created_at", "delivered_at", "forced"],
@@ -65,12 +66,15 @@ class WriteKeys(PeriodicJob):
             error = self._write_cases({row.case_id for row in rows}, states) if rows else None
             if error and following is None:
                 following = Rest(self.interval, str(error))
+            elif after and cursor is None and following is None:
+                # This run began past keys that still wait, so it does not end their error.
+                following = Rest(self.interval, PUT_OFF)
         except TooManyFailures:
             # The next run begins past this chunk, so that a chunk of bad Cases holds up no other.
             self._resume_after = rows[-1].id if following else 0
             seconds = max(self.interval, self._reconcile_interval.total_seconds())
             log.warning("writeback.put_off", seconds=seconds)
-            following = Rest(seconds, "the org refused so many saves that the other keys were put off")
+            following = Rest(seconds, PUT_OFF)
         if Writeback.FAILED in states and not isinstance(following, int):
             with self.db.write() as tx:
                 checkpoints.put(tx, Name.KEYS_RETRIED, True)

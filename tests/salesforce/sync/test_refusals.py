@@ -49,6 +49,16 @@ def test_1000_refused_keys_cost_ten_calls_an_hour(world):
     assert len(calls()) == before + 10
 
 
+@on_sqlite
+def test_a_full_chunk_that_a_trigger_refuses_is_one_lasting_problem(world):
+    world.start(writeback_interval=2, reconcile_interval=10, alert_after=5)
+    refuse(world.org, "a trigger", world.close_cases(100) + world.close_cases(100))
+    world.let_pass(seconds=8)
+    for _ in range(8):
+        world.let_pass(seconds=2)
+        assert "writeback_stuck" in world.problems()
+
+
 def test_a_deleted_cases_key_is_erased_and_its_callout_pruned(world):
     world.start(retention_days=2)
     [case] = world.close_cases()
