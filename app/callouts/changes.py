@@ -85,7 +85,7 @@ def _of_last_success(column: str) -> ColumnElement[Any]:
 
 def _requeue(tx: Tx, sources: dict[int, str]) -> None:
     """Due at once, with a new budget of unknown attempts."""
-    fresh = {"reason": None, "reason_detail": None, "trying_since": tx.now, "unknowns": 0}
+    fresh = {"reason": None, "reason_detail": None, "trying_since": None, "unknowns": 0}
     _renew_keys(tx, among(callouts.c.id, sources), _MAY_BE_REPLAYED, ~_MAY_BE_COUNTED)
     # The fields are read again, since a wrong value may be why it failed.
     tx.execute(

@@ -146,6 +146,7 @@ def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
     rows = [
         {
             "id": send.callout_id,
+            "case_id": send.case_id,
             "forced": send.forced,
             "agent_id": send.agent_id,
             "agent_source": send.agent_source,
@@ -166,10 +167,10 @@ def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable
     writeback = true() if has_org else sent.c.secret_key.is_not(None)
     return (
         update(callouts)
+        # A database that has failed over to an older copy may have given the id to another Case's callout.
+        .where(callouts.c.id == sent.c.id, callouts.c.case_id == sent.c.case_id)
         # The first success counts, and one from before a forced resend does not stand in for that resend.
-        .where(
-            callouts.c.id == sent.c.id, callouts.c.forced == sent.c.forced, callouts.c.delivered_at.is_(None)
-        )
+        .where(callouts.c.forced == sent.c.forced, callouts.c.delivered_at.is_(None))
         .values(
             state=State.DELIVERED,
             reason=None,

@@ -1,7 +1,9 @@
 """A lost or restored database sends nothing again that has a receipt, and puts no older key on a Case."""
 
+import sqlite3
 import subprocess
 from collections import Counter
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -87,6 +89,26 @@ def test_the_receipts_of_a_paced_backlog_are_read_in_one_call(world):
     world.let_pass(seconds=3)
     reads = [call for call in world.org.calls if f"{RECEIPT} != null" in str(call.soql)]
     assert (world.count("delivered"), len(reads)) == (40, 1)
+
+
+@on_sqlite
+def test_a_reply_that_outlives_its_database_does_not_deliver_the_callout_that_has_its_id_now(world):
+    def connected(url):
+        return closing(sqlite3.connect(url.removeprefix("sqlite:///")))
+
+    world.start(org=False)
+    copy = world.snapshot()
+    world.workforce.latency = 1
+    world.close_cases()
+    world.let_pass(seconds=0.5)
+    with connected(copy) as older, connected(world.database_url) as live:
+        older.backup(live)
+    world.act("pause")
+    [case] = world.close_cases()
+    world.let_pass(seconds=2)
+    world.act("resume")
+    world.let_pass(seconds=2)
+    assert counts(world)[case] == 1
 
 
 def test_jobs_that_ran_in_the_backup_are_free_within_a_lease(world):

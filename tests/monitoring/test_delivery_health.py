@@ -47,6 +47,19 @@ def test_a_callout_that_keeps_failing_while_others_succeed_is_overdue(world):
     assert world.org.case(bad[0])["CaseNumber"] in problem(world, "overdue")["advice"]
 
 
+def test_a_resend_is_not_failing_while_it_waits_for_its_first_attempt(world):
+    world.start(org=False, alert_after=2)
+    world.workforce.script(Reply(422), Reply(500))
+    world.close_cases()
+    world.let_pass(seconds=1)
+    world.act("pause")
+    world.act("callouts/1/resend").raise_for_status()
+    world.let_pass(seconds=70, step=7)
+    world.act("resume")
+    world.let_pass(seconds=1)
+    assert (world.count("retrying"), world.problems()) == (1, [])
+
+
 def test_an_outage_tries_a_bad_case_only_once_a_minute(world):
     world.start(org=False, retry_delays="1800")
     world.workforce.script(Reply(500), Reply(), Reply(504))
