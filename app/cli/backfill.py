@@ -2,22 +2,17 @@
 
 import sys
 import time
-from functools import partial
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from app.chains.chain_views import show_chain
 from app.chains.chains import ChainState
-from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, parsed, print_json
+from app.cli.common import DryRun, Json, Reason, Yes, actor, cell, opened, parsed, print_json, progress_bars
 from app.core.errors import Conflict, RelayError
 from app.core.times import iso
 from app.core.typed_times import check_span, parse_typed
 from app.queue import registry
-from app.salesforce.client.cases import Cases
-from app.salesforce.client.org import Org
 from app.salesforce.sync import backfill
 from app.service import Service
 
@@ -33,8 +28,9 @@ def run_backfill(
 ) -> None:
     """Send the past closures that were never sent, and that today's rules allow."""
     with opened() as service:
-        typed = partial(parse_typed, zone=service.settings.timezone)
-        start, end = parsed("--since", typed, since), parsed("--until", typed, until) if until else None
+        zone = service.settings.timezone
+        start = parsed("--since", parse_typed, since, zone)
+        end = parsed("--until", parse_typed, until, zone) if until else None
         try:
             check_span(start, end)
         except ValueError as error:
@@ -47,15 +43,7 @@ def run_backfill(
             if chain_id is None and not dry_run:
                 backfill.refuse_overlap(tx, walk)
         if chain_id is None:
-            found = wanted = 0
-            with _progress() as progress:
-                counting = progress.add_task("Counting", total=None)
-                for cases, new in walk.count(
-                    service.db, Cases(Org(service.current_settings(), service.redact))
-                ):
-                    found, wanted = found + cases, wanted + new
-                    progress.update(counting, completed=found)
-                progress.remove_task(counting)
+            found, wanted = _count(service, walk)
             if json:
                 print_json({"since": walk.since, "until": walk.until, "cases": found, "to_send": wanted})
             else:
@@ -70,10 +58,22 @@ def run_backfill(
         _follow(service, chain_id)
 
 
+def _count(service: Service, walk: backfill.Backfill) -> tuple[int, int]:
+    """The Cases that were closed in the span, and their closures that would be sent."""
+    found = wanted = 0
+    with service.org_cases() as cases, progress_bars() as progress:
+        counting = progress.add_task("Counting", total=None)
+        for read, new in walk.count(service.db, cases):
+            found, wanted = found + read, wanted + new
+            progress.update(counting, completed=found)
+        progress.remove_task(counting)
+    return found, wanted
+
+
 def _follow(service: Service, chain_id: int) -> None:
     """Only watches: the workers walk the Cases, and go on if this command ends."""
     print(f"The backfill is chain {chain_id}. It goes on if you leave with Ctrl-C.", file=sys.stderr)
-    with _progress() as progress:
+    with progress_bars() as progress:
         walking = progress.add_task("Queueing")
         while True:
             with service.db.read() as tx:
@@ -87,13 +87,3 @@ def _follow(service: Service, chain_id: int) -> None:
         raise Conflict(f"the backfill is {chain.state}; see `caserelay chains show {chain_id}`")
     ending = "All are queued" if chain.state is ChainState.DONE else "It waits for a worker, as none is alive"
     print(f"{ending}. `caserelay status` shows the deliveries.", file=sys.stderr)
-
-
-def _progress() -> Progress:
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    return Progress(*columns, console=Console(stderr=True))

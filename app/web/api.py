@@ -112,6 +112,10 @@ class BulkResend(Bulk):
     )
 
 
+class ActedOn(CalloutDetail):
+    notes: list[plans.Note] = Field(description="What the action risked, and what the callout waits for")
+
+
 class Tried(BaseModel):
     callout_id: int
 
@@ -176,20 +180,20 @@ def show_callout(service: CurrentService, callout_id: Id) -> CalloutDetail:
 
 
 @router.post("/callouts/{callout_id}/resend", tags=["callouts"], status_code=202, responses=_ACTION)
-def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | None = None) -> CalloutDetail:
+def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | None = None) -> ActedOn:
     how = how or Resend()
     agent_id = how.agent_id and chosen_agent(service.db, service.settings, service.org_cases, how.agent_id)
     return _act_on_one(service, Verb.FORCE if how.force else Verb.RESEND, actor, callout_id, how, agent_id)
 
 
 @router.post("/callouts/{callout_id}/cancel", tags=["callouts"], responses=_ACTION)
-def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: Action | None = None) -> CalloutDetail:
+def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: Action | None = None) -> ActedOn:
     """Of a forced resend, only the resend is cancelled: the callout is delivered again."""
     return _act_on_one(service, Verb.CANCEL, actor, callout_id, how or Action())
 
 
 @router.post("/callouts/{callout_id}/void", tags=["callouts"], responses=_ACTION)
-def void(service: CurrentService, actor: Actor, callout_id: Id, how: Void) -> CalloutDetail:
+def void(service: CurrentService, actor: Actor, callout_id: Id, how: Void) -> ActedOn:
     """Take a delivered callout out of the totals. Nothing is sent."""
     return _act_on_one(service, how.verb, actor, callout_id, how)
 
@@ -280,8 +284,8 @@ def _act_on_matching(service: Service, verb: Verb, actor: str, bulk: Bulk) -> Ch
 
 def _act_on_one(
     service: Service, verb: Verb, actor: str, callout_id: int, how: Action, agent_id: str | None = None
-) -> CalloutDetail:
+) -> ActedOn:
     with service.db.write() as tx:
         action = actions.Action(verb, actor, how.reason)
-        actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=how.parsed())
-        return views.show_callout(tx, callout_id)
+        notes = actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=how.parsed())
+        return ActedOn(**dict(views.show_callout(tx, callout_id)), notes=notes)

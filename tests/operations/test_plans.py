@@ -109,8 +109,11 @@ def test_a_resend_of_what_a_receipt_shows_is_a_risk_and_needs_no_force(world, st
 
     risk = "has probably counted 1 closure already"
     assert risk in texts(world.act("callouts/resend", state=state, dry_run=True).json()["plan"]["notes"])
-    ran = world.command("resend", 1, "--agent", other)
-    assert (ran.code, risk in ran.err) == (0, True)
+    if state == "held":
+        assert risk in texts(world.act("callouts/1/resend", agent_id=other).json()["notes"])
+    else:
+        ran = world.command("resend", 1, "--agent", other)
+        assert (ran.code, risk in ran.err) == (0, True)
     world.let_pass(minutes=1, step=10)
     assert world.requests(case)[-1].agent_id == other
 
@@ -137,7 +140,7 @@ def test_the_resend_box_resolves_its_agent_or_says_why_not(world):
     def tick(typed):
         (record,) = world.org.records(world.org.schema.callout.name)
         world.org.save_callout(record["Id"], {"Agent_Id__c": typed, "Resend__c": True}, agent)
-        world.let_pass(seconds=12)
+        world.let_pass(seconds=12, step=3)
         (record,) = world.org.records(world.org.schema.callout.name)
         assert not record["Resend__c"]
         return record["Last_Error__c"]
