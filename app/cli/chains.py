@@ -38,7 +38,7 @@ def list_chains(
     print_page(found, json, ("id", "state", "link", "job", "progress", "callouts", "error"), _row)
 
 
-def _row(chain: backfill_chains.ListedChain) -> tuple[object, ...]:
+def _row(chain: backfill_chains.ChainView) -> tuple[object, ...]:
     link, callouts = chain.current, chain.backfill and chain.backfill.summary()
     place = f"{link.position + 1}/{chain.length}"
     return chain.id, chain.state, place, link.name, _progress(link), callouts, chain.error
