@@ -23,11 +23,12 @@ from app.core.redaction import Redactor
 from app.core.times import utcnow
 from app.jobs import Batch, Context, Job, Ouroboros
 from app.service import Service
-from app.simulator import Simulator
+from app.simulator import Simulator, outbound_message
 from app.simulator.org import Call
 from tests.support.postgres import Postgres
-from tests.support.relay import Client, Processes, Relay, as_settings, environment
-from tests.support.waiting import Clock, until
+from tests.support.relay import Client, Processes, as_settings, environment
+from tests.support.waiting import until
+from tests.support.world import World
 
 MILLION = 1_000_000
 PLUGIN = "benchmarks.large_work"
@@ -151,30 +152,30 @@ def backfill(url: str, folder: Path, count: int = 200_000) -> str:
 
 
 def allowance(url: str, folder: Path, worst: bool, **settings: str) -> str:
-    """An hour on an injected clock.
+    """An hour in simulated time.
 
     At worst the org has no stamps, drops and thins a fifth of its messages each, and edits closed Cases.
     """
-    clock = Clock(utcnow())
-    with Simulator(clock=clock) as sim:
-        sim.org.stamps = not worst
-        sim.outbox.drop = sim.outbox.thin = 0.2 * worst
-        values = environment(sim, url, org=True, sweep_interval=0.01, lease_seconds=1e6, **settings)
-        relay = Relay(values, clock)
-        sim.outbox.url, sim.outbox.enabled = relay.outbound_url, "reconcile_only" not in settings
+    dice, lost = random.Random(0), 1 if "reconcile_only" in settings else 0.2 * worst
+    with World(url) as world:
+        org = world.org
+        org.stamps = not worst
+        world.command("migrate")
+        world.start(**settings)
         for _ in range(3600 // 6):
-            sim.org.close(cases := sim.org.create_cases(20))
-            until(lambda: not sim.outbox.pending, every=0.005)
-            clock.advance(seconds=6)
+            org.close(cases := org.create_cases(20))
+            arriving = [case for case in cases if dice.random() >= lost]
+            thin = [case for case in arriving if dice.random() < 0.2 * worst]
+            if whole := [case for case in arriving if case not in thin]:
+                world.send_message(whole)
+            if thin:
+                world.ingest("outbound", content=outbound_message(org.id, [{"Id": case} for case in thin]))
+            world.let_pass(seconds=6, step=3)
             if worst:
-                sim.org.edit(cases[:10])
-            for _ in range(2):
-                time.sleep(0.02)
-                until(lambda: not (now := relay.api("stats"))["running"] + now["callouts"]["pending"])
-        delivered = relay.count("delivered")
-        relay.stop()
-        kinds = ", ".join(f"{n} {kind}" for kind, n in Counter(map(kind_of, sim.org.calls)).most_common())
-        return f"{len(sim.org.calls)} API calls ({kinds}); {delivered:,} of 12,000 delivered within the hour"
+                org.edit(cases[:10])
+        delivered = world.api("stats")["callouts"]["delivered"]
+        kinds = ", ".join(f"{n} {kind}" for kind, n in Counter(map(kind_of, org.calls)).most_common())
+        return f"{len(org.calls)} API calls ({kinds}); {delivered:,} of 12,000 delivered within the hour"
 
 
 def kind_of(call: Call) -> str:

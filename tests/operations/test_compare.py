@@ -79,7 +79,7 @@ def test_an_audit_names_the_planted_rows_and_its_mends_leave_only_theirs(world):
     ran = compare(world, api.export(), "--json")
     assert (ran.code, found(ran)) == (1, sorted(theirs + ours))
     (line,) = (row for row in ran.json()["differences"] if row["case_id"] == of_customer)
-    assert ("not_an_agent" in line["reason"], line["case_number"]) == (
+    assert (line["reason"].startswith("left out: "), line["case_number"]) == (
         True,
         org.case(of_customer)["CaseNumber"],
     )

@@ -16,7 +16,7 @@ def live_on(world, **length):
     """Skip this time. Then let the periodic jobs run, each after those that it waits for, over two hours."""
     for skipped in (length, {"hours": 1}, {"hours": 1}):
         world.skip(**skipped)
-        world.let_pass(seconds=4)
+        world.let_pass(seconds=12, step=6)
 
 
 def close_unheard(world, count=1, by=None):
