@@ -162,7 +162,9 @@ def allowance(url: str, folder: Path, worst: bool, **settings: str) -> str:
         org.stamps = not worst
         world.command("migrate")
         world.start(**settings)
-        for _ in range(3600 // 6):
+        began = world.now
+        # It ends just short of the hour, when each periodic job would run once more.
+        for second in range(5, 3600, 6):
             org.close(cases := org.create_cases(20))
             arriving = [case for case in cases if dice.random() >= lost]
             thin = [case for case in arriving if dice.random() < 0.2 * worst]
@@ -170,7 +172,7 @@ def allowance(url: str, folder: Path, worst: bool, **settings: str) -> str:
                 world.send_message(whole)
             if thin:
                 world.ingest("outbound", content=outbound_message(org.id, [{"Id": case} for case in thin]))
-            world.let_pass(seconds=6, step=3)
+            world.let_pass(seconds=second - (world.now - began).total_seconds(), step=3)
             if worst:
                 org.edit(cases[:10])
         delivered = world.api("stats")["callouts"]["delivered"]
