@@ -75,7 +75,8 @@ class WriteKeys(PeriodicJob):
             seconds = max(self.interval, self._reconcile_interval.total_seconds())
             log.warning("writeback.put_off", seconds=seconds)
             following = Rest(seconds, PUT_OFF)
-        if Writeback.FAILED in states and not isinstance(following, int):
+        has_reached_end = not (isinstance(following, int) or self._resume_after)
+        if Writeback.FAILED in states and has_reached_end:
             with self.db.write() as tx:
                 checkpoints.put(tx, Name.KEYS_RETRIED, True)
         return following

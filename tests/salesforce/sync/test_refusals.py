@@ -59,6 +59,19 @@ def test_a_full_chunk_that_a_trigger_refuses_is_one_lasting_problem(world):
         assert "writeback_stuck" in world.problems()
 
 
+@on_sqlite
+def test_the_hourly_pass_gets_past_cases_that_a_trigger_goes_on_refusing(world):
+    world.start()
+    world.org.validation_rule = "Closed Cases are locked"
+    bad, later = world.close_cases(100) + world.close_cases(100), world.close_cases()
+    world.let_pass(seconds=70, step=7)
+    world.org.validation_rule, world.org.trigger_failing_ids = None, set(bad)
+    for length in ({"hours": 1}, {"minutes": 6}):
+        world.skip(**length)
+        world.let_pass(seconds=2)
+    assert world.callout(later[0])["writeback"] == "written"
+
+
 def test_a_deleted_cases_key_is_erased_and_its_callout_pruned(world):
     world.start(retention_days=2)
     [case] = world.close_cases()
