@@ -5,13 +5,13 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from starlette.types import ASGIApp
 
 from app.service import Service
-from app.web import api, console, inbound, probes, problems
-from app.web.console.guard import no_such_route
+from app.web import api, console, inbound, probes, problems, urls
+from app.web.console import error_page
 from app.web.inbox import Inbox
-from app.web.middleware import AccessLog, BodyLimits
-from app.web.public_path import StripPublicPath
+from app.web.middleware import BodyLimits
 
 _INGEST_TOKEN = {"type": "apiKey", "in": "query", "name": "token"}
 
@@ -25,7 +25,7 @@ class _App(FastAPI):
         return document
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service) -> ASGIApp:
     public_path = service.settings.public_path
     app = _App(
         title="caserelay",
@@ -48,19 +48,16 @@ def create_app(service: Service) -> FastAPI:
     console.install(app, service.settings)
     for error in problems.ERRORS:
         app.add_exception_handler(error, _refuse)
-    app.add_exception_handler(405, _wrong_method)
     app.add_middleware(BodyLimits)
-    app.add_middleware(AccessLog)
-    if public_path:
-        app.add_middleware(StripPublicPath, public_path)
-    return app
+    app.add_middleware(urls.restoring, public_path)
+    return urls.hiding(app, service.redact)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
+    """Every refusal is answered here, whatever raised it, in the form that its sender reads."""
     problem = problems.describe(request, error)
-    return await inbound.refuse(request, problem) if inbound.serves(request) else problem.as_json()
-
-
-async def _wrong_method(request: Request, error: Exception) -> Response:
-    answer = _refuse if inbound.serves(request) else no_such_route
-    return await answer(request, error)
+    if inbound.serves(request):
+        return await inbound.refuse(request, problem)
+    if error_page.is_wanted(request, problem):
+        return error_page.render(request, error, problem)
+    return problem.as_json()

@@ -92,7 +92,6 @@ def serves(request: Request) -> bool:
 
 
 async def refuse(request: Request, problem: Problem) -> Response:
-    """Every refusal on these routes is answered here, whatever raised it."""
     await _note_refusal(request, problem)
     if request.scope["endpoint"] is events:
         return problem.as_json()

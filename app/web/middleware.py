@@ -1,14 +1,11 @@
-"""What applies to every request: limits on its body, and a line in the log."""
+"""The limits on every request's body."""
 
 import asyncio
-import re
 import time
 from contextlib import AsyncExitStack
 
 from fastapi import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from app.logs import log
 
 MAX_BODY = 10 * 2**20
 # Any number of bodies up to this size are read at once. Salesforce's usual messages are far smaller.
@@ -24,8 +21,6 @@ BODY_DEADLINE, BODY_SILENCE = 15.0, 5.0
 _CLOSE = {"Connection": "close"}
 # These check a token or a session before they read. The others take small forms, as the login does.
 _TAKE_LARGE_BODIES = ("/salesforce/", "/api/", "/reports/compare")
-_PLAIN_PATH = re.compile(r"[\w/.-]{0,100}")
-_PROBES = ("/healthz", "/readyz", "/metrics")
 
 
 class BodyLimits:
@@ -40,14 +35,7 @@ class BodyLimits:
         self._slots = {size: asyncio.Semaphore(count) for size, count in SLOTS.items()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        limit = (
-            MAX_BODY
-            if scope["path"].removeprefix(scope.get("root_path", "")).startswith(_TAKE_LARGE_BODIES)
-            else SMALL_BODY
-        )
+        limit = MAX_BODY if scope["path"].startswith(_TAKE_LARGE_BODIES) else SMALL_BODY
         declared = int(dict(scope["headers"]).get(b"content-length", 0))
         deadline = time.monotonic() + BODY_DEADLINE
         size, more = 0, True
@@ -93,29 +81,3 @@ async def _next_part(receive: Receive, deadline: float) -> Message:
 def _refuse_if_over(limit: int, size: int) -> None:
     if size > limit:
         raise HTTPException(413, f"the body is larger than {limit / 2**20:g} MiB")
-
-
-class AccessLog:
-    """Replaces uvicorn's access log, which prints the query string and with it the ingest token."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        began = time.monotonic()
-
-        async def logged(message: Message) -> None:
-            await send(message)
-            if message["type"] == "http.response.start":
-                quiet = scope["path"] in _PROBES and message["status"] == 200
-                # A mistyped URL may have its token in the path.
-                path = scope["app"].state.service.redact.known(scope["path"])
-                (log.debug if quiet else log.info)(
-                    "http.request",
-                    method=scope["method"],
-                    path=_PLAIN_PATH.findall(path)[0],
-                    status=message["status"],
-                    duration_ms=round((time.monotonic() - began) * 1000),
-                )
-
-        await self._app(scope, receive, logged)

@@ -45,10 +45,6 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in statuses}
 
 
-def status_of(error: RelayError) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
-
-
 class Problem(NamedTuple):
     status: int
     detail: str
@@ -68,12 +64,13 @@ def describe(request: Request, error: Exception) -> Problem:
         case HTTPException():
             return Problem(error.status_code, error.detail, error.headers)
         case RelayError():
+            status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
             detail = redact(str(error))
-            log.warning("http.refused", status=status_of(error), cause=detail)
+            log.warning("http.refused", status=status, cause=detail)
             if isinstance(error, DatabaseUnavailable):
                 # Hide the cause: it names hosts and users, and /readyz needs no token.
                 return Problem(503, "the database is unavailable", {"Retry-After": "5"})
-            return Problem(status_of(error), detail)
+            return Problem(status, detail)
         case RequestValidationError():
             return Problem(422, redact(_invalid(error)))
         case ClientDisconnect():

@@ -16,7 +16,6 @@ from app.monitoring import health_file
 from app.queue import registry
 from app.service import Service
 from app.web.application import create_app
-from app.web.private_urls import with_private_urls
 
 
 class _Server(uvicorn.Server):
@@ -70,7 +69,7 @@ async def run(
         if listener:
             server = _Server(
                 uvicorn.Config(
-                    with_private_urls(create_app(service), service.redact),
+                    create_app(service),
                     log_config=None,
                     access_log=False,
                     server_header=False,

@@ -24,7 +24,7 @@ router = APIRouter(route_class=ConsoleRoute)
 def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Response:
     require_operator(ctx)
     verb, given = _verb(name), selection.given
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         matching = selection.filter(tx)
         if verb is Verb.FORCE and not plans.is_narrow_enough_to_force(matching):
             kept = {"state": State.DELIVERED} | given
@@ -56,7 +56,7 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
 def apply(
     ctx: CurrentPage, name: Name, selection: CurrentSelection, shown: WasShown, reason: Reason = ""
 ) -> Response:
-    db, verb = ctx.service.db, _verb(name)
+    db, verb = ctx.db, _verb(name)
     with db.read() as tx:
         matching = selection.filter(tx)
     result = actions.apply(db, matching, Action(verb, ctx.actor, reason), shown)

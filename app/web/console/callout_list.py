@@ -1,11 +1,8 @@
 """Finding callouts, and exporting them."""
 
-import io
-from datetime import datetime, tzinfo
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Response
-from fastapi.responses import StreamingResponse
 
 from app.callouts import views
 from app.callouts.records import State, Writeback
@@ -34,8 +31,8 @@ router = APIRouter(route_class=ConsoleRoute)
 
 @router.get("/callouts")
 def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor = None) -> Response:
-    given, settings = selection.given, ctx.service.settings
-    with ctx.service.db.read() as tx:
+    given, settings = selection.given, ctx.settings
+    with ctx.db.read() as tx:
         form: dict[str, Any] = {
             "given": given,
             "picked": selection.picked(tx.now),
@@ -75,25 +72,13 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
     )
 
 
-@router.get("/callouts.csv")
-def export_csv(ctx: CurrentPage, selection: CurrentSelection) -> Response:
-    with ctx.service.db.read() as tx:
+@router.get("/callouts.{extension}")
+def export(ctx: CurrentPage, selection: CurrentSelection, extension: Literal["csv", "xlsx"]) -> Response:
+    with ctx.db.read() as tx:
         matching = selection.filter(tx)
-    lines = exports.csv_lines(Exported, exports.every_callout(ctx.service.db, matching), selection.zone)
-    return StreamingResponse(
-        exports.for_download(lines), 200, _download(tx.now, selection.zone, "csv"), "text/csv"
-    )
-
-
-@router.get("/callouts.xlsx")
-def export_workbook(ctx: CurrentPage, selection: CurrentSelection) -> Response:
-    with ctx.service.db.read() as tx:
-        matching = selection.filter(tx)
-    file = io.BytesIO()
-    exports.write_workbook(
-        file, Exported, exports.callouts_for_workbook(ctx.service.db, matching), selection.zone
-    )
-    return Response(file.getvalue(), 200, _download(tx.now, selection.zone, "xlsx"), exports.WORKBOOK_TYPE)
+    read = exports.every_callout if extension == "csv" else exports.callouts_for_workbook
+    name = f"callouts-{tx.now.astimezone(selection.zone):%Y%m%d-%H%M%S}.{extension}"
+    return ctx.download(name, Exported, read(ctx.db, matching))
 
 
 def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:
@@ -104,8 +89,3 @@ def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:
     except RelayError as error:
         return {"not_found": (_UNKNOWN, sentence(str(error)))}
     return {"asked": asked, "closures": {asked.case_id: asked.closures}}
-
-
-def _download(now: datetime, zone: tzinfo, extension: str) -> dict[str, str]:
-    name = f"callouts-{now.astimezone(zone):%Y%m%d-%H%M%S}.{extension}"
-    return {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -1,6 +1,6 @@
 """One callout with its timeline, and resending or cancelling it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Response
 
@@ -24,12 +24,12 @@ router = APIRouter(route_class=ConsoleRoute)
 
 @router.get("/callouts/{callout_id}")
 def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         callout = views.show_callout(tx, callout_id)
         audit_entries = audit.of_callout(tx, callout_id)
         suggested = agents.suggestions(tx) if ctx.may_act else []
         events = list_events(tx, callout.case_id, 20)
-        closures = explain(tx, KnownCase.stored(tx, ctx.service.settings, callout.case_id))
+        closures = explain(tx, KnownCase.stored(tx, ctx.settings, callout.case_id))
         standing = standing_of(tx, callout_id)
         void_notes = list(plans.frozen(tx, Verb.VOID, [callout_id]))
         mentioned = [user_id for entry in audit_entries for user_id in agents.USER_ID.findall(entry.detail)]
@@ -50,38 +50,26 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
     )
 
 
-@router.post("/callouts/{callout_id}/resend")
-def resend(
+@router.post("/callouts/{callout_id}/{name}")
+def act(
     ctx: CurrentPage,
     callout_id: Id,
+    name: Literal["resend", "cancel", "void"],
     shown: WasShown,
+    undo: bool = False,
     force: Annotated[bool, Form()] = False,
     agent_id: Annotated[str, Form()] = "",
     reason: Reason = "",
 ) -> Response:
-    service, typed = ctx.service, agent_id.strip()
-    agent = chosen_agent(service.db, service.settings, service.org_cases, typed) if typed else None
-    action = Action(Verb.FORCE if force else Verb.RESEND, ctx.actor, reason)
-    with service.db.write() as tx:
-        actions.apply_to_one(tx, callout_id, action, agent_id=agent, shown=shown)
-    return ctx.after_action(f"/callouts/{callout_id}", "The callout was queued.")
-
-
-@router.post("/callouts/{callout_id}/cancel")
-def cancel(ctx: CurrentPage, callout_id: Id, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
-        actions.apply_to_one(tx, callout_id, Action(Verb.CANCEL, ctx.actor, reason), shown=shown)
-        was_forced = views.show_callout(tx, callout_id).delivered_at is not None
-    notice = "The forced resend was cancelled." if was_forced else "The callout was cancelled."
-    return ctx.after_action(f"/callouts/{callout_id}", notice)
-
-
-@router.post("/callouts/{callout_id}/void")
-def void(
-    ctx: CurrentPage, callout_id: Id, shown: WasShown, undo: bool = False, reason: Reason = ""
-) -> Response:
-    action = Action(Verb.UNDO_VOID if undo else Verb.VOID, ctx.actor, reason)
-    with ctx.service.db.write() as tx:
-        actions.apply_to_one(tx, callout_id, action, shown=shown)
-    notice = "The void was undone." if undo else "The callout was voided."
+    verb, notice = {
+        "resend": (Verb.FORCE if force else Verb.RESEND, "The callout was queued."),
+        "cancel": (Verb.CANCEL, "The callout was cancelled."),
+        "void": (Verb.UNDO_VOID, "The void was undone.") if undo else (Verb.VOID, "The callout was voided."),
+    }[name]
+    typed = agent_id.strip() if name == "resend" else ""
+    agent = chosen_agent(ctx.db, ctx.settings, ctx.service.org_cases, typed) if typed else None
+    with ctx.db.write() as tx:
+        actions.apply_to_one(tx, callout_id, Action(verb, ctx.actor, reason), agent_id=agent, shown=shown)
+        if verb is Verb.CANCEL and views.show_callout(tx, callout_id).delivered_at:
+            notice = "The forced resend was cancelled."
     return ctx.after_action(f"/callouts/{callout_id}", notice)

@@ -19,7 +19,7 @@ router = APIRouter(route_class=ConsoleRoute)
 
 @router.get("/chains")
 def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Cursor = None) -> Response:
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         page = backfill_chains.list_chains(tx, state, cursor=cursor)
         recurring: dict[str, Any] = {"schedules": list_schedules(tx), "periodic_jobs": periodic.statuses(tx)}
     return ctx.render(
@@ -29,7 +29,7 @@ def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Curso
 
 @router.get("/chains/{chain_id}")
 def show_chain(ctx: CurrentPage, chain_id: Id) -> Response:
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         chain = backfill_chains.show(tx, chain_id)
     # Plugins put what they like in here.
     shared = ctx.service.redact(json.dumps(chain.shared, indent=2, ensure_ascii=False), limit=20_000)
@@ -38,12 +38,12 @@ def show_chain(ctx: CurrentPage, chain_id: Id) -> Response:
 
 @router.post("/chains/{chain_id}/retry")
 def retry(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         chains.retry(tx, chain_id, ctx.actor, shown=shown, reason=reason)
     return ctx.after_action(f"/chains/{chain_id}", "The chain has resumed where it failed.")
 
 
 @router.post("/chains/{chain_id}/cancel")
 def cancel(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") -> Response:
-    done = backfill_chains.cancel(ctx.service.db, chain_id, ctx.actor, shown=shown, reason=reason)
+    done = backfill_chains.cancel(ctx.db, chain_id, ctx.actor, shown=shown, reason=reason)
     return ctx.after_action(f"/chains/{chain_id}", done)

@@ -1,4 +1,4 @@
-"""Builds bar charts from the counters. Heights are percentages, and the template draws them as SVG."""
+"""Builds bar charts from the counters. The template draws them as SVG."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -31,51 +31,33 @@ RANGES = {
 
 
 @dataclass(frozen=True)
-class Bar:
-    position: int
-    start: datetime
-    height: float
-    label: str
-
-
-@dataclass(frozen=True)
 class Chart:
     title: str
     tone: str
-    figure: str
+    label: Callable[[float], str]  # formats an amount
     note: str
-    ticks: tuple[str, str]  # the labels at the top and the middle of the y axis
-    bars: list[Bar]
+    whole: float  # the amount over the whole range
+    bars: dict[datetime, float]
+
+    @property
+    def top(self) -> int:
+        return round_up(max(self.bars.values()))
 
 
 def charts(tx: Tx, shown: Range) -> list[Chart]:
     periods = _periods(tx, shown)
-    total: Counter[str] = Counter()
-    for counts in periods.values():
-        total.update(counts)
+    total = sum(periods.values(), Counter[str]())
     attempts = sum(total[outcome] for outcome in Outcome)
+    failed = f"{_failures(total) / attempts:.1%} of {attempts:,}" if attempts else "no attempts"
     number = "{:,.0f}".format
 
-    def chart(
-        title: str,
-        tone: str,
-        value: Callable[[Counter[str]], float],
-        label: Callable[[float], str],
-        note: str,
-    ) -> Chart:
-        values = {start: value(counts) for start, counts in periods.items()}
-        top = round_up(max(values.values()))
-        bars = [
-            Bar(position, start, _height(amount, top), label(amount))
-            for position, (start, amount) in enumerate(values.items())
-        ]
-        return Chart(title, tone, label(value(total)), note, (label(top), label(top / 2)), bars)
+    def of(amount: Callable[[Counter[str]], float]) -> tuple[float, dict[datetime, float]]:
+        return amount(total), {start: amount(counts) for start, counts in periods.items()}
 
-    failed = f"{_failures(total) / attempts:.1%} of {attempts:,}" if attempts else "no attempts"
     return [
-        chart("Deliveries", "good", lambda counts: counts[counters.DELIVERED], number, f"in {shown.label}"),
-        chart("Failed attempts", "bad", _failures, number, failed),
-        chart("Mean API latency", "busy", _mean_latency, duration, _percentile_note(total)),
+        Chart("Deliveries", "good", number, f"in {shown.label}", *of(_deliveries)),
+        Chart("Failed attempts", "bad", number, failed, *of(_failures)),
+        Chart("Mean API latency", "busy", duration, _percentile_note(total), *of(_mean_latency)),
     ]
 
 
@@ -91,9 +73,8 @@ def _periods(tx: Tx, shown: Range) -> dict[datetime, Counter[str]]:
     return periods
 
 
-def _height(amount: float, top: int) -> float:
-    """At least 1.5% unless the amount is zero, so that a small bar stays visible beside a large one."""
-    return max(1.5, round(100 * amount / top, 1)) if amount else 0
+def _deliveries(counts: Mapping[str, int]) -> int:
+    return counts[counters.DELIVERED]
 
 
 def _failures(counts: Mapping[str, int]) -> int:

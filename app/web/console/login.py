@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Form, Query, Response
 
 from app.auth import access
 from app.logs import log
-from app.web.console.guard import OpenRoute, SessionRoute, is_own_form, logged_in
+from app.web.console.guard import OpenRoute, ViewerRoute, is_own_form, logged_in
 from app.web.console.page_context import SESSION_COOKIE, CurrentPage, PageContext, csrf_token
 
 # There is no session before login, so the login form's CSRF token is derived from this cookie.
@@ -33,7 +33,7 @@ def login_page(
         return ctx.redirect(local_path(target))
     if not ticket:
         return login_form(ctx, target)
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         session = access.redeem(tx, ticket)
     if not session:
         return login_form(ctx, target, 403, "That link has been used or has expired.")
@@ -49,32 +49,32 @@ def log_in(
 ) -> Response:
     if not own_form:
         return login_form(ctx, target, 403, "The form was out of date, or cookies are blocked. Try again.")
-    person = access.identify(ctx.service.db, ctx.service.settings, token)
+    person = access.identify(ctx.db, ctx.settings, token)
     if not person or person.role is access.Role.METRICS:
         log.warning("console.login_refused")
         return login_form(ctx, target, 403, "That is not an operator or viewer token, or it has expired.")
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         session = access.open_session(tx, token)
     log.info("console.login", person=person.name)
     return redirect_with_session(ctx, session, target)
 
 
 def log_out(ctx: CurrentPage) -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         access.close_session(tx, ctx.session)
     response = ctx.redirect("/login", "You are logged out.")
     ctx.delete_cookie(response, SESSION_COOKIE)
     return response
 
 
-router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=SessionRoute)
+router.add_api_route("/logout", log_out, methods=["POST"], route_class_override=ViewerRoute)
 
 
 def login_form(
     ctx: PageContext, target: str, status: int = 200, error: str = "", another_account: bool = False
 ) -> Response:
     nonce = ctx.cookie(LOGIN_COOKIE) or secrets.token_urlsafe(32)
-    settings = ctx.service.settings
+    settings = ctx.settings
     # At PUBLIC_URL, so that the sign-on's cookie is on the host that the provider returns to.
     sign_on = f"{settings.public_url or ''}/login/sso" if settings.oidc_issuer else None
     response = ctx.render(

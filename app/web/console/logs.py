@@ -13,13 +13,13 @@ router = APIRouter(route_class=ConsoleRoute)
 
 @router.get("/events")
 def event_log(ctx: CurrentPage, case_id: CaseId | None = None, cursor: Cursor = None) -> Response:
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         page = list_events(tx, case_id, cursor=cursor)
     return ctx.render("events", page=page, cursor=cursor, case_id=case_id)
 
 
 @router.get("/audit")
 def audit_log(ctx: CurrentPage, cursor: Cursor = None) -> Response:
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         page = audit.entries(tx, cursor=cursor)
     return ctx.render("audit", page=page, cursor=cursor)

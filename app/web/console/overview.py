@@ -21,18 +21,16 @@ router = APIRouter(route_class=ConsoleRoute)
 def overview(
     ctx: CurrentPage, shown: Annotated[Literal["15m", "1h", "6h", "24h"], Query(alias="range")] = "1h"
 ) -> Response:
-    settings = ctx.service.settings
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         seen = Shown(audit.position(tx))
-    stats = health.check(ctx.service.db, settings)
-    with ctx.service.db.read() as tx:
+    stats = health.check(ctx.db, ctx.settings)
+    with ctx.db.read() as tx:
         found = causes.causes(tx)
         traffic = charts(tx, RANGES[shown])
     return ctx.render(
         "overview",
         now=stats.as_of,
         stats=stats,
-        deadline=settings.deadline,
         causes=found,
         sample=causes.SAMPLE,
         charts=traffic,
@@ -45,20 +43,20 @@ def overview(
 @router.get("/dismiss-keys")
 def confirm_dismiss_keys(ctx: CurrentPage) -> Response:
     require_operator(ctx)
-    with ctx.service.db.read() as tx:
+    with ctx.db.read() as tx:
         return ctx.render("dismiss_keys", shown=actions.keys_to_dismiss(tx))
 
 
 @router.post("/dismiss-keys")
 def dismiss_keys(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         count = actions.dismiss_keys(tx, ctx.actor, shown=shown, reason=reason)
     return ctx.after_action("/", f"Dismissed {counted(count, 'key')}.")
 
 
 @router.post("/try-now")
 def try_now(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         shown.check(tx, "try_now", audit.since(tx, shown.position, ["try_now"]))
         callout_id = outage.try_now(tx, ctx.actor, reason)
     return ctx.after_action("/", f"Callout {callout_id} was sent off. If it succeeds, the others follow.")
@@ -66,13 +64,13 @@ def try_now(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
 
 @router.post("/pause")
 def pause(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         actions.set_paused(tx, True, ctx.actor, shown=shown, reason=reason)
     return ctx.redirect("/", "Sending was paused.")
 
 
 @router.post("/resume")
 def resume(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         actions.set_paused(tx, False, ctx.actor, shown=shown, reason=reason)
     return ctx.redirect("/", "Sending has resumed.")

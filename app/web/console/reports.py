@@ -1,6 +1,5 @@
 """The Reports page: a span's totals by day and by agent. It never calls the org."""
 
-import io
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Annotated, Any, Literal
@@ -14,7 +13,7 @@ from app.core.typed_times import parse_day
 from app.core.words import counted
 from app.db import Tx, audit
 from app.db.shown import Shown
-from app.operations import agents, exports
+from app.operations import agents
 from app.operations.compare import MENDS
 from app.reports import missing, proof
 from app.reports.days import ONE_DAY, Day
@@ -42,8 +41,8 @@ CurrentQuestion = Annotated[Asked, Depends()]
 
 @router.get("/reports")
 def reports(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
-    settings = ctx.service.settings
-    with ctx.service.db.read() as tx:
+    settings = ctx.settings
+    with ctx.db.read() as tx:
         today = tx.now.astimezone(settings.timezone).date()
         form: dict[str, Any] = {
             "asked": asked,
@@ -60,40 +59,23 @@ def reports(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
         form["shown"] = Shown(position, f"{form['missing']} missing")
         form["can_compare"] = bool(_to_compare_again(tx, span))
     top = round_up(max(row.total or 0 for row in found.days))
-    return ctx.render(
-        "reports",
-        error="",
-        report=found,
-        top=top,
-        label=label,
-        mends=MENDS,
-        deadline=settings.deadline,
-        **form,
-    )
+    return ctx.render("reports", error="", report=found, top=top, label=label, mends=MENDS, **form)
 
 
 @router.get("/reports.{extension}")
 def export(ctx: CurrentPage, asked: CurrentQuestion, extension: Literal["csv", "xlsx"]) -> Response:
-    settings = ctx.service.settings
-    with ctx.service.db.read() as tx:
-        found = _report(tx, settings, _span(tx, settings, asked), asked)
+    with ctx.db.read() as tx:
+        found = _report(tx, ctx.settings, _span(tx, ctx.settings, asked), asked)
     model, rows = found.table(asked.by)
     whose = f"-of-{found.agent_id}" if found.agent_id else ""
     name = f"closures{whose}-by-{asked.by}-{found.since}-to-{found.days[-1].day}.{extension}"
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    if extension == "csv":
-        return Response(
-            "".join(exports.for_download(exports.csv_lines(model, rows))), 200, headers, "text/csv"
-        )
-    file = io.BytesIO()
-    exports.write_workbook(file, model, rows, settings.timezone)
-    return Response(file.getvalue(), 200, headers, exports.WORKBOOK_TYPE)
+    return ctx.download(name, model, rows)
 
 
 @router.post("/reports/compare-again")
 def compare_again(ctx: CurrentPage, asked: CurrentQuestion, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
-        if span := _to_compare_again(tx, _span(tx, ctx.service.settings, asked)):
+    with ctx.db.write() as tx:
+        if span := _to_compare_again(tx, _span(tx, ctx.settings, asked)):
             proof.compare_again(tx, span, ctx.actor, reason)
     message = f"Comparing {counted(len(span), 'day')} with the org again. What is found will be sent."
     return ctx.after_action(f"/reports?{urlencode(asdict(asked))}", message)
@@ -101,7 +83,7 @@ def compare_again(ctx: CurrentPage, asked: CurrentQuestion, reason: Reason = "")
 
 @router.post("/dismiss-missing")
 def dismiss_missing(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
-    with ctx.service.db.write() as tx:
+    with ctx.db.write() as tx:
         earlier = audit.since(tx, shown.position, ["dismiss_missing"])
         shown.check(tx, "dismiss_missing", earlier, f"{missing.count(tx)} missing")
         count = missing.dismiss(tx, ctx.actor, reason)
@@ -113,20 +95,24 @@ def _report(tx: Tx, settings: Settings, span: list[Day], asked: Asked) -> Report
     return report(tx, settings, span, settings.timezone, agent_id)
 
 
-def _span(tx: Tx, settings: Settings, asked: Asked) -> list[Day]:
-    zone = settings.timezone
+def read_span(tx: Tx, settings: Settings, first: str, last: str) -> tuple[date, date]:
+    """Two typed days, as the first and the day after the last. By default it is the month so far."""
 
     def typed(field: str, text: str) -> date:
         try:
-            return parse_day(storable(text, 100), zone, tx.now)
+            return parse_day(storable(text, 100), settings.timezone, tx.now)
         except ValueError as error:
             raise RelayError(f"{field}: {error}") from None
 
-    last = typed("Last day", asked.last or "today")
-    first = typed("First day", asked.first) if asked.first else last.replace(day=1)
-    if last < first:
+    last_day = typed("Last day", last or "today")
+    first_day = typed("First day", first) if first else last_day.replace(day=1)
+    if last_day < first_day:
         raise RelayError("the last day is before the first")
-    return span_of(tx, first, last + ONE_DAY, zone)
+    return first_day, last_day + ONE_DAY
+
+
+def _span(tx: Tx, settings: Settings, asked: Asked) -> list[Day]:
+    return span_of(tx, *read_span(tx, settings, asked.first, asked.last), settings.timezone)
 
 
 def _to_compare_again(tx: Tx, span: list[Day]) -> list[Day]:

@@ -8,19 +8,16 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, TypeVar
+from typing import Annotated
 from urllib.parse import parse_qsl, urlencode
 
 from fastapi import APIRouter, Query, Response
-from fastapi.concurrency import run_in_threadpool
 
 from app.auth import access, oidc
 from app.logs import log
 from app.web.console.guard import OpenRoute, logged_in
 from app.web.console.login import local_path, login_form, redirect_with_session
 from app.web.console.page_context import CurrentPage, PageContext
-
-T = TypeVar("T")
 
 # Holds the secret of each sign-on under way, with the page to return to. Each tab may have one.
 ATTEMPT_COOKIE = "caserelay_sign_on"
@@ -36,31 +33,46 @@ _provider_threads = ThreadPoolExecutor(8, "sign-on")
 async def begin(
     ctx: CurrentPage, target: Annotated[str, Query(alias="next")] = "/", another_account: bool = False
 ) -> Response:
-    attempt, settings = _attempt(ctx, secrets.token_urlsafe(32)), ctx.service.settings
+    return await _ask_provider(ctx, target, lambda: _begin(ctx, target, another_account))
+
+
+@router.get(oidc.CALLBACK_PATH)
+async def finish(ctx: CurrentPage) -> Response:
+    attempt, target = _find_attempt(ctx, ctx.request.query_params.get("state", ""))
+    return await _ask_provider(ctx, target, lambda: _finish(ctx, target, attempt))
+
+
+async def _ask_provider(ctx: PageContext, target: str, ask: Callable[[], Response]) -> Response:
     try:
-        address = await _ask_provider(lambda: oidc.authorization_url(settings, attempt, another_account))
+        async with asyncio.timeout(PROVIDER_SECONDS):
+            return await asyncio.wrap_future(_provider_threads.submit(ask))
+    except TimeoutError:
+        status, cause = 503, "the provider is not answering"
     except oidc.SignOnRefused as refusal:
-        return _refuse(ctx, target, refusal)
+        status = 503 if isinstance(refusal, oidc.ProviderUnavailable) else 403
+        cause = ctx.service.redact.known(str(refusal))
+    log.warning("console.login_refused", cause=cause)
+    return login_form(ctx, target, status, f"Sign-on failed: {cause}.")
+
+
+def _begin(ctx: PageContext, target: str, another_account: bool) -> Response:
+    attempt = _attempt(ctx, secrets.token_urlsafe(32))
+    address = oidc.authorization_url(ctx.settings, attempt, another_account)
     response = Response(status_code=303, headers={"Location": address})
     under_way = [(attempt.secret, local_path(target)), *parse_qsl(ctx.cookie(ATTEMPT_COOKIE))]
     ctx.set_cookie(response, ATTEMPT_COOKIE, urlencode(under_way[:MAX_ATTEMPTS]), ATTEMPT_SECONDS)
     return response
 
 
-@router.get(oidc.CALLBACK_PATH)
-async def finish(ctx: CurrentPage) -> Response:
-    answer, settings = ctx.request.query_params, ctx.service.settings
-    attempt, target = _find_attempt(ctx, answer.get("state", ""))
+def _finish(ctx: PageContext, target: str, attempt: oidc.Attempt | None) -> Response:
     # The Back button, or a second tab.
-    if await run_in_threadpool(logged_in, ctx):
+    if logged_in(ctx):
         return ctx.redirect(local_path(target))
-    try:
-        identity = await _ask_provider(lambda: oidc.identify(settings, attempt, answer))
-    except oidc.SignOnRefused as refusal:
-        return _refuse(ctx, target, refusal)
-    if access.role_of(identity.principals, settings) is None:
+    identity = oidc.identify(ctx.settings, attempt, ctx.request.query_params)
+    if access.role_of(identity.principals, ctx.settings) is None:
         return _refuse_person(ctx, target, identity)
-    session = await run_in_threadpool(_open_session, ctx, identity)
+    with ctx.db.write() as tx:
+        session = access.open_person_session(tx, ctx.settings, identity.name, identity.principals)
     log.info("console.login", person=identity.name)
     return redirect_with_session(ctx, session, target)
 
@@ -74,26 +86,6 @@ def _find_attempt(ctx: PageContext, state: str) -> tuple[oidc.Attempt | None, st
         if (attempt := _attempt(ctx, secret)).has_state(state):
             return attempt, target
     return None, "/"
-
-
-async def _ask_provider(ask: Callable[[], T]) -> T:
-    try:
-        async with asyncio.timeout(PROVIDER_SECONDS):
-            return await asyncio.wrap_future(_provider_threads.submit(ask))
-    except TimeoutError:
-        raise oidc.ProviderUnavailable("the provider is not answering") from None
-
-
-def _open_session(ctx: PageContext, identity: oidc.Identity) -> str:
-    with ctx.service.db.write() as tx:
-        return access.open_person_session(tx, ctx.service.settings, identity.name, identity.principals)
-
-
-def _refuse(ctx: PageContext, target: str, refusal: oidc.SignOnRefused) -> Response:
-    cause = ctx.service.redact.known(str(refusal))
-    log.warning("console.login_refused", cause=cause)
-    status = 503 if isinstance(refusal, oidc.ProviderUnavailable) else 403
-    return login_form(ctx, target, status, f"Sign-on failed: {cause}.")
 
 
 def _refuse_person(ctx: PageContext, target: str, identity: oidc.Identity) -> Response:

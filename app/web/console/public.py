@@ -1,15 +1,23 @@
-"""The API's reference, rendered from the OpenAPI document. It loads nothing from another site."""
+"""What anyone may load: the static files, and the API's reference. Neither needs another site."""
 
 import json
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
 from markupsafe import Markup, escape
 
 from app.web.console.guard import OpenRoute
 from app.web.console.page_context import CurrentPage
+from app.web.console.rendering import STATIC
 
 router = APIRouter(route_class=OpenRoute)
+
+
+@router.get("/static/{name}")
+async def asset(name: Literal["console.css", "console.js", "icon.svg"]) -> FileResponse:
+    """Its URL holds a digest, so browsers may cache it for ever."""
+    return FileResponse(STATIC / name, headers={"Cache-Control": "max-age=31536000, immutable"})
 
 
 @router.get("/docs")
