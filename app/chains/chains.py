@@ -13,7 +13,7 @@ from app.core.errors import Conflict, NotFound
 from app.db import Database, Row, Tx, audit
 from app.db.schema import chains, links
 from app.db.shown import Shown
-from app.jobs.chain import ChainData, Link, Transaction
+from app.jobs.chain import Chain, Link, Transaction
 from app.lanes import Lane
 from app.queue import store
 from app.queue.store import NewJob
@@ -39,10 +39,10 @@ def transaction(db: Database) -> Iterator[Transaction]:
         started = collected.end()
     with db.write() as tx:
         for chain in started:
-            start(tx, chain.as_data())
+            start(tx, chain)
 
 
-def start(tx: Tx, chain: ChainData, lane: Lane = Lane.PLUGINS, schedule: str | None = None) -> int:
+def start(tx: Tx, chain: Chain, lane: Lane = Lane.PLUGINS, schedule: str | None = None) -> int:
     new = insert(chains).values(
         state=ChainState.RUNNING,
         lane=lane,

@@ -9,9 +9,13 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import UTC, timedelta, tzinfo
 from typing import NamedTuple
 
-from app.chains import batch_chunks, chains, schedules
+from sqlalchemy import delete, select
+
+from app.chains import chains, schedules
 from app.chains.chains import ChainState
+from app.core.errors import RelayError
 from app.db import Database, Row, Tx
+from app.db.schema import batch_chunks
 from app.jobs.job import Batch
 from app.jobs.steps import Failed, Progress, Step, StepDone
 from app.logs import log
@@ -56,7 +60,7 @@ class ChainKind(Kind[Work, StepDone | Failed]):
 
     async def run(self, work: Work) -> StepDone | Failed:
         async def save_chunks(chunks: Mapping[int, str]) -> None:
-            await asyncio.to_thread(batch_chunks.save, self._db, work.claim, chunks)
+            await asyncio.to_thread(_save_chunks, self._db, work.claim, chunks)
 
         step = work.step
         result = await self._run_step(step, save_chunks)
@@ -106,7 +110,7 @@ def _next_step(tx: Tx, chain: Row) -> Step:
         arguments=chain.arguments,
         shared=shared,
         progress=Progress(chain.cursor, chain.chunks, chain.records, chain.total),
-        batch_chunk=batch_chunks.read(tx, chain.id, chain.chunks) if chain.kind == Batch.kind else None,
+        batch_chunk=_next_chunk(tx, chain) if chain.kind == Batch.kind else None,
         started_at=chain.started_at or tx.now,
         now=tx.now,
     )
@@ -129,7 +133,7 @@ def _save(tx: Tx, chain: Row, done: StepDone) -> None:
         finished_at=tx.now if progress.done else None,
     )
     if chain.kind == Batch.kind and progress.chunks > chain.chunks:
-        batch_chunks.discard(tx, chain.id, chain.chunks, chain.chunks)
+        _discard_chunks(tx, chain.id, chain.chunks, chain.chunks)
     chains.add_links(tx, chain.id, chain.position + 1, done.appended)
     for started in done.started:
         chains.start(tx, started)
@@ -158,3 +162,25 @@ def _retry_or_fail(tx: Tx, chain: Row, failed: Failed) -> None:
 def _fail(tx: Tx, chain: Row) -> None:
     chains.set_chain(tx, chain.id, state=ChainState.FAILED, finished_at=tx.now)
     log.error("chain.failed", chain=chain.id, job=chain.name)
+
+
+def _save_chunks(db: Database, claim: Claim, chunks: Mapping[int, str]) -> None:
+    """What a Batch's `start` yields is kept in the database, so that memory stays flat."""
+    with db.write() as tx:
+        # Another worker may be running `start` afresh, and its chunks must not be mixed with these.
+        if not store.holds(tx, claim):
+            raise RelayError("the lease on this step has ended")
+        _discard_chunks(tx, claim.ref, min(chunks), max(chunks))
+        rows = [{"chain_id": claim.ref, "number": number, "content": text} for number, text in chunks.items()]
+        tx.insert(batch_chunks, rows)
+
+
+def _next_chunk(tx: Tx, chain: Row) -> str | None:
+    chunk = batch_chunks.c.chain_id == chain.id, batch_chunks.c.number == chain.chunks
+    content: str | None = tx.scalar(select(batch_chunks.c.content).where(*chunk))
+    return content
+
+
+def _discard_chunks(tx: Tx, chain_id: int, first: int, last: int) -> None:
+    chunks = batch_chunks.c.chain_id == chain_id, batch_chunks.c.number.between(first, last)
+    tx.execute(delete(batch_chunks).where(*chunks))

@@ -6,25 +6,18 @@ pass while no worker is alive make one run between them.
 """
 
 from collections.abc import Collection, Mapping
-from datetime import datetime, timedelta, tzinfo
+from datetime import timedelta, tzinfo
 
-from pydantic import BaseModel
 from sqlalchemy import delete, insert, select, update
 
 from app.chains import chains
-from app.db import Tx, among
+from app.db import Row, Tx, among
 from app.db.schema import schedules
-from app.jobs.chain import ChainData, Link
+from app.jobs.chain import Chain, Link
 from app.jobs.schedules import next_time
 from app.queue import registry
 
 _SECOND = timedelta(seconds=1)
-
-
-class ScheduleView(BaseModel):
-    name: str
-    cron: str
-    next_run_at: datetime
 
 
 def install(tx: Tx, crons: Mapping[str, str], zone: tzinfo) -> None:
@@ -42,14 +35,14 @@ def start_due(tx: Tx, names: Collection[str], zone: tzinfo) -> None:
     for row in tx.execute(select(schedules).where(among(schedules.c.name, names))).all():
         is_due, following = row.next_run_at <= tx.now, next_time(row.cron, tx.now, zone)
         if is_due:
-            chains.start(tx, ChainData([Link(row.name, "schedule", "{}")]), schedule=row.name)
+            chains.start(tx, Chain(Link(row.name, "schedule", "{}")), schedule=row.name)
         # The clock was set back. One period is let pass, so that a small step repeats no run.
         is_too_far = row.next_run_at > following and row.next_run_at > next_time(row.cron, following, zone)
         if is_due or is_too_far:
             tx.execute(update(schedules).where(schedules.c.name == row.name), next_run_at=following)
 
 
-def list_schedules(tx: Tx) -> list[ScheduleView]:
+def list_schedules(tx: Tx) -> list[Row]:
     """Those that a living worker has."""
     query = select(schedules).where(among(schedules.c.name, registry.known_names(tx)))
-    return list(map(ScheduleView.model_validate, tx.execute(query.order_by(schedules.c.name)).mappings()))
+    return list(tx.execute(query.order_by(schedules.c.name)))

@@ -19,18 +19,9 @@ class Link:
     # Shared variables to set when the link begins. If two joined chains both set "total", each gets its own.
     sets: dict[str, Any] = field(default_factory=dict)
 
-
-@dataclass(frozen=True)
-class ChainData:
-    """A chain as plain data, to store or to send to another process."""
-
-    links: list[Link]
-    shared: dict[str, Any] = field(default_factory=dict)
-    own: dict[str, Any] = field(default_factory=dict)
-
     def as_chain(self) -> "Chain":
         chain = Chain()
-        chain.links, chain.shared, chain._own = list(self.links), dict(self.shared), dict(self.own)
+        chain.links.append(self)
         return chain
 
 
@@ -38,14 +29,17 @@ class Chainable(Protocol):
     def as_chain(self) -> "Chain": ...
 
 
+@dataclass(init=False, eq=False)
 class Chain:
     """Jobs that run one at a time, in order, and share JSON variables."""
 
+    links: list[Link]
+    shared: dict[str, Any]
+    own: dict[str, Any]  # the variables that `set_shared` gave this chain itself
+    executed: bool = False
+
     def __init__(self, *jobs: Chainable) -> None:
-        self.links: list[Link] = []
-        self.shared: dict[str, Any] = {}
-        self.executed = False
-        self._own: dict[str, Any] = {}  # the variables that `set_shared` gave this chain itself
+        self.links, self.shared, self.own = [], {}, {}
         for job in jobs:
             self.then(job)
 
@@ -56,16 +50,16 @@ class Chain:
         other = following.as_chain()
         if other.links:
             first, *rest = other.links
-            self.links += [replace(first, sets=first.sets | other._own), *rest]
+            self.links += [replace(first, sets=first.sets | other.own), *rest]
         else:
-            self._own |= other._own
+            self.own |= other.own
         self.shared = other.shared | self.shared
         return self
 
     def set_shared(self, name: str, value: Any) -> Self:
         variable = storable_variables({name: value})
         self.shared |= variable
-        self._own |= variable
+        self.own |= variable
         # The first link may carry an earlier value, which would overwrite this one when it begins.
         if self.links and name in self.links[0].sets:
             self.links[0] = replace(self.links[0], sets=self.links[0].sets | variable)
@@ -83,9 +77,6 @@ class Chain:
 
     def as_chain(self) -> "Chain":
         return self
-
-    def as_data(self) -> ChainData:
-        return ChainData(self.links, self.shared, self._own)
 
 
 class Transaction:

@@ -60,9 +60,7 @@ class Job(BaseModel):
         if self._chain is not None and not self._chain.executed:
             return self._chain
         self.check()
-        chain = Chain()
-        chain.links.append(Link(self.job_name, self.kind, self._stored_arguments()))
-        return chain
+        return Link(self.job_name, self.kind, self._stored_arguments()).as_chain()
 
     def check(self) -> None:
         """Raise if this job could never run. Called when it is put in a chain."""

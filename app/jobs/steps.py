@@ -8,7 +8,7 @@ from math import isfinite
 from typing import Any
 
 from app.jobs.calls import call, in_chunks
-from app.jobs.chain import ChainData, Link, storable_variables
+from app.jobs.chain import Chain, Link, storable_variables
 from app.jobs.context import Context, Environment
 from app.jobs.job import Batch, Job, Ouroboros, Queueable, Schedulable
 from app.logs import log
@@ -47,7 +47,7 @@ class Step:
 class StepDone:
     progress: Progress
     shared: dict[str, Any]
-    started: list[ChainData] = field(default_factory=list)  # chains of their own
+    started: list[Chain] = field(default_factory=list)  # chains of their own
     appended: list[Link] = field(default_factory=list)  # links that follow a schedule's first
 
 
@@ -81,7 +81,7 @@ def run_step(job: Job, step: Step, environment: Environment, store_chunks: Store
             progress = _ouroboros(job, ctx, at, step.now)
         case _:
             raise TypeError(f"{job.job_name} is not a Queueable, Schedulable, Batch or Ouroboros")
-    return StepDone(progress, storable_variables(ctx.shared), [chain.as_data() for chain in ctx.tx.end()])
+    return StepDone(progress, storable_variables(ctx.shared), ctx.tx.end())
 
 
 def _wait(job: Schedulable, now: datetime) -> Progress:

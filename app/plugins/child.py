@@ -98,9 +98,7 @@ class _Runner:
                 tx = Transaction()
                 call(_find(hooks.by_name(), request.name), request.closures, tx)
                 tx.end()
-                return HookDone(
-                    [chain.as_data() for chain in tx.started if chain.links], tx.deferred.as_data()
-                )
+                return HookDone([chain for chain in tx.started if chain.links], tx.deferred)
             case Step() if request.name in SCHEDULES:
                 # No retries: the function is called once in a period.
                 send(Began(Job.timeout, ()))

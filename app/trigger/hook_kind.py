@@ -16,7 +16,7 @@ from app.chains.kind import MAX_LOSSES
 from app.core.cases import AgentSource, Closure
 from app.db import Row, Tx, audit
 from app.db.schema import TO_ANNOUNCE, callouts
-from app.jobs.chain import Chain, ChainData
+from app.jobs.chain import Chain
 from app.jobs.steps import Failed
 from app.lanes import Lane
 from app.logs import log
@@ -37,7 +37,7 @@ _WAITING = select(
 
 @dataclass(frozen=True)
 class Called:
-    chains: list[ChainData]
+    chains: list[Chain]
     errors: list[str]
 
 
@@ -80,7 +80,7 @@ class HookKind(Kind[dict[int, Closure], Called]):
             else:
                 started += result.started
                 deferred.then(result.deferred)
-        return Called([*started, deferred.as_data()] if deferred.links else started, errors)
+        return Called([*started, deferred] if deferred.links else started, errors)
 
     def finish(self, tx: Tx, finished: list[Finished[dict[int, Closure], Called]], held: set[int]) -> None:
         for claim, closures, called in finished:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from app.core.cases import Closure
-from app.jobs.chain import ChainData, Transaction
+from app.jobs.chain import Chain, Transaction
 
 Hook = Callable[[list[Closure], Transaction], Any]
 H = TypeVar("H", bound=Hook)
@@ -43,5 +43,5 @@ class HookCall:
 
 @dataclass(frozen=True)
 class HookDone:
-    started: list[ChainData]
-    deferred: ChainData
+    started: list[Chain]
+    deferred: Chain

@@ -20,7 +20,7 @@ from app.core.times import iso
 from app.db import Database, Tx, audit, shared_settings
 from app.db.schema import UNDELIVERED, callouts, links
 from app.db.schema import chains as chain_rows
-from app.jobs.chain import ChainData, Link
+from app.jobs.chain import Chain, Link
 from app.jobs.steps import Failed, Progress, Step, StepDone
 from app.lanes import Lane
 from app.queue import registry, store
@@ -218,7 +218,7 @@ def refuse_overlap(tx: Tx, backfill: Backfill) -> None:
 def start(tx: Tx, backfill: Backfill, total: int, actor: str, reason: str = "") -> int:
     refuse_overlap(tx, backfill)
     link = Link(JOB_NAME, "ouroboros", backfill.model_dump_json())
-    chain_id = chains.start(tx, ChainData([link]), Lane.BACKFILL_WALK)
+    chain_id = chains.start(tx, Chain(link), Lane.BACKFILL_WALK)
     chains.set_link(tx, chains.current(tx, chain_id), total=total)
     audit.record(
         tx,

@@ -25,11 +25,11 @@ _DATABASE_UNAVAILABLE = (
 
 def is_wanted(request: Request, problem: Problem) -> bool:
     """On the console's routes, and for a browser that has found no route."""
+    if hasattr(request.state, "page"):
+        return True
     is_browser = "text/html" in request.headers.get("Accept", "")
     for_programs = request.scope["path"].startswith(("/api/", "/salesforce/"))
-    return hasattr(request.state, "page") or (
-        problem.status in (404, 405) and is_browser and not for_programs
-    )
+    return problem.status in (404, 405) and is_browser and not for_programs
 
 
 def render(request: Request, error: Exception, problem: Problem) -> Response:

@@ -67,18 +67,17 @@ class ConsoleRoute(OpenRoute):
                 return ctx.redirect("/login", "Your session had ended, so nothing was done.")
             here = request.scope["path"] + (f"?{request.query_params}" if request.query_params else "")
             return ctx.redirect(url("/login", next=here if here != "/" else None))
-        if request.method != "GET":
-            if not await is_own_form(request, ctx.session):
-                raise HTTPException(
-                    403, "the form is out of date or from another site; reload it and try again"
-                )
-            if not self.viewers_may_post:
-                require_operator(ctx)
+        if request.method == "GET":
+            return None
+        if not await is_own_form(request, ctx.session):
+            raise HTTPException(403, "the form is out of date or from another site; reload it and try again")
+        if not self.viewers_may_post:
+            require_operator(ctx)
         return None
 
 
 class ViewerRoute(ConsoleRoute):
-    """For a form that changes nothing but its sender's session."""
+    """For a form that a viewer may post too: the comparison, and logging out."""
 
     viewers_may_post = True
 

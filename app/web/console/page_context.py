@@ -1,4 +1,4 @@
-"""The context of one console request: who is logged in, and how to answer with a page, a file or a redirect."""
+"""One console request: who is logged in, and how to answer with a page, a file or a redirect."""
 
 import hashlib
 import hmac

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from app.chains import chains
 from app.db.schema import users
-from app.jobs.chain import ChainData, Link
+from app.jobs.chain import Chain, Link
 from app.salesforce.sync import backfill
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
@@ -200,7 +200,7 @@ def test_a_refresh_keeps_what_is_being_typed(relay, page):
 def test_every_page_fits_a_phone_and_starts_with_a_skip_link(relay, sim, page):
     callout = fail(relay, sim, 1, "unbroken" * 30)
     with relay.service.db.write() as tx:
-        chains.start(tx, ChainData([Link("a.long.job.name" * 10, "queueable", "{}")]))
+        chains.start(tx, Chain(Link("a.long.job.name" * 10, "queueable", "{}")))
     page.set_viewport_size({"width": 320, "height": 640})
     log_in(page)
     for path in (
