@@ -101,7 +101,7 @@ def test_an_alert_links_to_the_page_that_the_overview_does(relay, sim, console, 
         for _ in range(2):
             alerts.check()
             clock.advance(seconds=1)
-    (link,) = console.page(f"{PATH}/").xpath("//*[@id='problem-failed']/a/@href")
+    (link,) = console.page(f"{PATH}/").xpath("//*[@id='problem-failed']//a[not(@class)]/@href")
     assert link == f"{PATH}/callouts?state=failed"
     assert [alert.split()[-1] for alert in receiver.alerts] == [f"http://127.0.0.1{link}"]
 
