@@ -112,14 +112,10 @@ def _act_on_matching(service: Service, action: Action, selection: Selection, how
     _print_notes(planned.plan.notes, selection)
     for reference in unknown:
         print(f"No callout for {cell(reference)}", file=sys.stderr)
-    if how.dry_run:
-        result = actions.as_dry_run(planned)
-    else:
-        if planned.shown.ids and not how.yes:
-            _confirm(planned.plan.question)
-        result = actions.apply(service.db, matching, action, planned.shown)
-        _print_notes(result.notes or [], selection)
-        result = actions.with_its_plan(result, planned)
+    if planned.shown.ids and not (how.yes or how.dry_run):
+        _confirm(planned.plan.question)
+    result = actions.carry_out(service.db, matching, action, planned, how.dry_run)
+    _print_notes([note for note in result.notes or () if note not in planned.plan.notes], selection)
     if how.json:
         print_json({**result.model_dump(exclude_none=True, exclude={"shown"}), "unknown": unknown})
     else:

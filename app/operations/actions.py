@@ -94,17 +94,13 @@ def apply_to_one(
     ]
 
 
-def as_dry_run(planned: Planned) -> Changed:
-    shown = planned.shown
-    return Changed(
-        matched=planned.matched, changed=0, can_change=len(shown.ids), shown=str(shown), plan=planned.plan
-    )
-
-
-def with_its_plan(result: Changed, planned: Planned) -> Changed:
-    """The result for someone who planned and applied in one request."""
-    notes = [*planned.plan.notes, *(result.notes or ())]
-    return Changed(matched=planned.matched, changed=result.changed, notes=notes or None)
+def carry_out(db: Database, matching: Filter, action: Action, planned: Planned, dry_run: bool) -> Changed:
+    """For someone who plans and applies in one request. The result has the plan's notes too."""
+    matched, shown, plan = planned.matched, planned.shown, planned.plan
+    if dry_run:
+        return Changed(matched=matched, changed=0, can_change=len(shown.ids), shown=str(shown), plan=plan)
+    result = apply(db, matching, action, shown)
+    return Changed(matched=matched, changed=result.changed, notes=plan.notes + (result.notes or []) or None)
 
 
 def apply(db: Database, matching: Filter, action: Action, shown: Shown) -> Changed:

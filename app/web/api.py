@@ -277,9 +277,7 @@ def _act_on_matching(service: Service, verb: Verb, actor: str, bulk: Bulk) -> Ch
         return actions.apply(service.db, bulk, action, shown)
     with service.db.read() as tx:
         planned = plans.plan(tx, verb, bulk)
-    if bulk.dry_run:
-        return actions.as_dry_run(planned)
-    return actions.with_its_plan(actions.apply(service.db, bulk, action, planned.shown), planned)
+    return actions.carry_out(service.db, bulk, action, planned, bulk.dry_run)
 
 
 def _act_on_one(
