@@ -122,11 +122,12 @@ def _fate(plan: Plan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | N
     rule = plan.decision.why if isinstance(plan.decision, LeftOut) else None
     if closure.has_receipt and rule != Why.SELFTEST:
         return Fate.DELIVERED, Why.ALREADY_SENT
-    if is_looked_up and rule is None:
-        return Fate.WAITING, None
     # Any closure becomes too old once the boundary passes it, so another reason that was noted comes first.
     noted = [note.reason for note in closure.notes if note.kind == Kind.LEFT_OUT and note.reason]
     why = min(noted, key=lambda reason: (reason == Why.TOO_OLD, reason != rule), default=None)
+    # A rule that has changed during a lookup is noted only when the lookup ends.
+    if is_looked_up and (rule is None or why is None):
+        return Fate.WAITING, None
     is_behind_pruning = policy.sending_began <= closure.at < policy.pruned_before + LONGEST_SAVE
     if why is None or (why == Why.TOO_OLD and is_behind_pruning):
         return Fate.MISSING, None

@@ -145,3 +145,11 @@ def test_a_bad_span_is_refused(world):
         assert (ran.code, cause in ran.err) == (2, True)
     page = console_of(world).get("/reports?first=2026-03-04&last=2026-03-03")
     assert (page.status_code, "last day is before the first" in page.text) == (422, True)
+
+
+def test_a_closure_that_a_new_rule_leaves_out_during_its_lookup_is_not_missing(world):
+    world.start(case_filter="Priority = 'Medium'")
+    world.close_cases()
+    world.start(start_at="2100-01-01")
+    world.let_pass(seconds=5)
+    assert "missing" not in world.problems()
