@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from app.core import times
+from app.db import sqlite
 from app.queue import blocking
 
 # Real seconds to wait for a socket. It only ends a test that has already failed.
@@ -121,6 +122,8 @@ def no_real_time(clocks):
     with (
         patch.object(times, "datetime", WallTime),
         patch.object(blocking, "threading", SimpleNamespace(Thread=run_at_once, Event=threading.Event)),
+        # Waiting for the disk would double a run's length, and nothing here cuts the power.
+        patch.object(sqlite, "_WRITER", (*sqlite._WRITER, "PRAGMA synchronous = OFF")),
         patch("tenacity.nap.time", SimpleNamespace(sleep=lambda seconds: None)),
     ):
         yield
