@@ -14,10 +14,9 @@ from app.db import DatabaseUnavailable
 from app.db.migrate import is_current
 from app.monitoring.alerts import Alerts
 from app.plugins.supervisor import check_plugins
-from app.salesforce.client.org import Org
 from app.salesforce.setup import selftest
 from app.salesforce.setup.doctor import examine
-from app.salesforce.setup.doctor.context import Context, OrgContext
+from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.findings import Finding, fault, ok
 from app.salesforce.setup.selftest.results import Report
 from app.service import Service
@@ -51,14 +50,11 @@ def run_selftest(
     Run it with the service's own settings, so that none of its closures reaches the workforce API.
     """
     fields = dict(parsed("--field", _name_and_value, text) for text in field or ())
-    with (
-        opened() as service,
-        closing(Org(service.settings, service.redact)) as org,
-        _progress_until_a_signal() as progress,
-    ):
+    with opened() as service, _progress_until_a_signal() as progress:
         service.db.ignores_stored = True
-        context = OrgContext(Context(org.settings, service.db, service.redact), org, own_case=None)
-        report = selftest.run(context, fields, wait, progress, quote_errors=not json)
+        context = Context(service.settings, service.db, service.redact)
+        with closing(context.org):
+            report = selftest.run(context, fields, wait, progress, quote_errors=not json)
     if json:
         print_json(report)
     else:
@@ -83,7 +79,7 @@ def _examine(own_case: str | None) -> Iterator[Finding]:
         except RelayError as error:
             yield fault("database's org", str(error), "Give each org a database of its own.")
         service.db.ignores_stored = True
-        yield from examine(Context(service.settings, service.db, service.redact), own_case)
+        yield from examine(Context(service.settings, service.db, service.redact, own_case))
 
 
 def _name_and_value(text: str) -> tuple[str, str]:

@@ -13,7 +13,6 @@ from app.db.schema import UNDELIVERED, callouts
 from app.queue.periodic import PeriodicJob
 from app.settings import Settings
 from app.trigger import handler
-from app.trigger.handler import Answers
 
 _FIRST = select(*callouts.c["id", "case_id", "source"]).order_by(callouts.c.id).limit(handler.BATCH)
 # Without `UNDELIVERED`, whose index would have each step read and sort the whole backlog.
@@ -63,7 +62,7 @@ class ApplyRules(PeriodicJob):
                 self._decide(tx, rows)
 
     def _decide(self, tx: Tx, rows: Sequence[Row]) -> None:
-        handler.record(tx, self.settings, [], {row.case_id: Answers(()) for row in rows})
+        handler.record(tx, self.settings, [], {row.case_id: () for row in rows})
 
 
 def _forget_field_holds(tx: Tx, ids: list[int]) -> None:

@@ -18,6 +18,7 @@ from app.trigger.facts import LONGEST_SAVE, NOTES, SAME_SAVE, Fact, Kind
 
 _AT = attrgetter("at")
 _BASIS_RANK = {basis: rank for rank, basis in enumerate(AgentSource)}
+_SOURCE_ORDER = (Source.BACKFILL, *sorted(PUSHED), Source.LOOKUP, Source.RECONCILE)
 _AT_ONCE = timedelta(0)
 
 
@@ -55,7 +56,7 @@ class KnownClosure:
     def source(self) -> Source:
         if self.notes and self.is_noted(Kind.BACKFILLED):
             return Source.BACKFILL
-        return _SOURCE_ORDER[min([_SOURCE_RANK[fact.source] for fact in self.facts if fact.source])]
+        return Source(min((fact.source for fact in self.facts if fact.source), key=_SOURCE_ORDER.index))
 
     def delay(self, fact: Fact) -> timedelta:
         """How long after the closure a fact's values were saved. Zero for the closing save itself."""
@@ -65,15 +66,11 @@ class KnownClosure:
             return timedelta.max
         return fact.seen_at - self.at if fact.seen_at - self.at > SAME_SAVE else _AT_ONCE
 
-    def is_noted(self, *kinds: Kind) -> bool:
-        return any(note.kind in kinds for note in self.notes)
+    def is_noted(self, kind: Kind) -> bool:
+        return any(note.kind == kind for note in self.notes)
 
     def is_noted_for(self, kind: Kind, subject: str | None) -> bool:
         return any((note.kind, note.subject) == (kind, subject) for note in self.notes)
-
-
-_SOURCE_ORDER = (Source.BACKFILL, *sorted(PUSHED), Source.LOOKUP, Source.RECONCILE)
-_SOURCE_RANK = {source: rank for rank, source in enumerate(_SOURCE_ORDER)}
 
 
 def closures(facts: Iterable[Fact]) -> list[KnownClosure]:

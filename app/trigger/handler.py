@@ -5,7 +5,6 @@ change ─▶ facts ─▶ closures of the Case ─▶ diff with its callouts �
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from app.callouts import counters
 from app.core.cases import FROM_ORG, PUSHED, CaseChange
@@ -31,12 +30,7 @@ BATCH = 500
 # What the reply calls a closure that found a free slot, and one that did not.
 QUEUED_NOW, WAITING = "queued", "waiting"
 
-
-class Answers(NamedTuple):
-    """What the org has said of a Case, besides its record."""
-
-    facts: Sequence[Fact]
-    withdrawn: Sequence[Fact] = ()
+FactsByCase = Mapping[str, Iterable[Fact]]
 
 
 def handle(db: Database, settings: Settings, changes: Sequence[CaseChange]) -> list[str]:
@@ -67,14 +61,19 @@ def batches(changes: Sequence[CaseChange]) -> Iterator[Sequence[CaseChange]]:
 
 
 def record(
-    tx: Tx, settings: Settings, changes: Sequence[CaseChange], answers: Mapping[str, Answers] | None = None
+    tx: Tx,
+    settings: Settings,
+    changes: Sequence[CaseChange],
+    answers: FactsByCase | None = None,
+    withdrawn: FactsByCase | None = None,
 ) -> list[Verdict]:
-    answers = answers or {}
+    """`answers` is what the org has said of Cases besides their records, and `withdrawn` what it undoes."""
+    answers, withdrawn = answers or {}, withdrawn or {}
     policy = Policy.load(tx, settings, org_statuses=any(map(_lacks_is_closed, changes)))
     timelines = store.load(tx, [*answers, *(change.case_id for change in changes if change.case_id)])
     judged = [add_change(timelines.get(change.case_id or ""), change, policy) for change in changes]
-    for case_id, (facts, withdrawn) in answers.items():
-        for fact in withdrawn:
+    for case_id, facts in answers.items():
+        for fact in withdrawn.get(case_id, ()):
             timelines[case_id].withdraw(fact)
         for fact in facts:
             timelines[case_id].add(fact)

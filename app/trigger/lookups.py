@@ -1,6 +1,6 @@
 """What the trigger leaves for the Salesforce side: Cases to read, and calls for a reconcile."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from app.core.cases import PUSHED, Source
 from app.core.times import iso
-from app.db import Tx, among, checkpoints
+from app.db import Tx, checkpoints
 from app.db.schema import lookups
 from app.queue import periodic
 
@@ -25,13 +25,10 @@ def ask_for(tx: Tx, wanted: Iterable[Lookup]) -> None:
     tx.insert(lookups, [{**lookup._asdict(), "created_at": tx.now} for lookup in wanted])
 
 
-def pending(tx: Tx, case_ids: Collection[str]) -> dict[str, Source]:
-    """Those of the Cases that wait for a lookup, each with the source that its record will then have."""
-    rows = tx.execute(select(lookups.c.case_id, lookups.c.source).where(among(lookups.c.case_id, case_ids)))
-    found: dict[str, Source] = {}
-    for case_id, source in rows:
-        found[case_id] = Source.LOOKUP if source in PUSHED else found.get(case_id, Source.RECONCILE)
-    return found
+def source_of(tx: Tx, case_id: str) -> Source:
+    """The source that the Case's record will have when it is next read."""
+    asked_by = tx.execute(select(lookups.c.source).where(lookups.c.case_id == case_id)).scalars().all()
+    return Source.RECONCILE if PUSHED.isdisjoint(asked_by) else Source.LOOKUP
 
 
 def ask_for_reconcile(tx: Tx, overflowed_at: datetime) -> None:

@@ -196,8 +196,6 @@ def test_no_closure_of_a_case_that_the_selftest_made_is_sent(start_relay):
     relay = start_relay(work=False)
     relay.push(closed(1, T))
     with relay.service.db.write() as tx:
-        handler.record(
-            tx, relay.service.settings, [], {case_id(1): handler.Answers([Fact(Kind.SELFTEST, T)])}
-        )
+        handler.record(tx, relay.service.settings, [], {case_id(1): [Fact(Kind.SELFTEST, T)]})
     assert relay.push(reopened(1, 1), closed(1, T + 2 * HOUR)) == {"ignored": 2}
     assert live(relay) == []

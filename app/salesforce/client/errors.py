@@ -42,7 +42,7 @@ def of_record(result: dict[str, Any]) -> OrgError | None:
         return None
     error = (result.get("errors") or [{}])[0]
     code, message = str(error.get("statusCode", "UNKNOWN_EXCEPTION")), str(error.get("message", ""))
-    return OrgError(code, message, permanent=True)
+    return OrgError(code, message, permanent=code not in _PASSING)
 
 
 def of_call(error: Exception) -> OrgError:

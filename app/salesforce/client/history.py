@@ -54,9 +54,8 @@ def step(
     """The next chunk of a walk over the changes that were made from `since` up to `until`."""
     span = format_soql("CreatedDate >= {} AND CreatedDate < {}", since, until)
     if place.by_case or cases.history_needs_case_ids:
-        place = (
-            place if place.by_case else Walk(since=since, until=place.until, in_history=True, by_case=True)
-        )
+        if not place.by_case:
+            place = Walk(since=since, until=place.until, in_history=True, by_case=True)
         select = "SELECT Id, SystemModstamp FROM Case WHERE "
         changed, following = place.step(
             "SystemModstamp", lambda rest: list(cases.org.query(select + rest)), cases.org.now()

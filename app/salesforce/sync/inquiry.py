@@ -22,7 +22,6 @@ from app.trigger import handler, store
 from app.trigger.decisions import Wait
 from app.trigger.diff import Plan, diff
 from app.trigger.facts import LONGEST_SAVE, Fact, Kind
-from app.trigger.handler import Answers
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
@@ -36,7 +35,6 @@ class Inquiry:
     # For a backfill: the start and the end of its span, and the closures that it has judged afresh.
     backfill: tuple[datetime, datetime] | None = None
     afresh: set[tuple[str, datetime]] = field(default_factory=set)
-    user_types: dict[str, str | None] = field(default_factory=dict)
     new_users: list[User] = field(default_factory=list)
     plans: dict[str, list[Plan]] = field(default_factory=dict)
     # What has been asked so far.
@@ -46,11 +44,9 @@ class Inquiry:
     def save(self, tx: Tx, settings: Settings, unshown: Sequence[CaseChange] = ()) -> None:
         """Record the answers. Events may have come meanwhile, so the handler decides afresh."""
         users.save(tx, self.new_users)
-        answers = {
-            case_id: Answers(timeline.new_facts, list(timeline.withdrawn))
-            for case_id, timeline in self.timelines.items()
-        }
-        handler.record(tx, settings, [*filter(None, self.records.values()), *unshown], answers)
+        answers = {case_id: timeline.new_facts for case_id, timeline in self.timelines.items()}
+        withdrawn = {case_id: timeline.withdrawn for case_id, timeline in self.timelines.items()}
+        handler.record(tx, settings, [*filter(None, self.records.values()), *unshown], answers, withdrawn)
 
 
 def inquire(
@@ -62,9 +58,7 @@ def inquire(
 ) -> Inquiry:
     """For at most `BATCH` Cases that have just been read. It costs up to three calls."""
     with db.read() as tx:
-        policy = replace(
-            Policy.load(tx, cases.org.settings, org_statuses=False), statuses=cases.layout.statuses
-        )
+        policy = replace(Policy.load(tx, cases.org.settings), statuses=cases.layout.statuses)
         inquiry = Inquiry(policy, records, store.load(tx, records), backfill)
     for case_id, record in records.items():
         if record:
@@ -81,9 +75,7 @@ def inquire(
         elif Need.HISTORY in waits:
             _read_history(inquiry, cases, waits[Need.HISTORY])
         else:
-            found = users.fetch(cases.org, waits[Need.USER])
-            inquiry.new_users += found
-            inquiry.user_types |= {user.id: user.type for user in found}
+            inquiry.new_users += users.fetch(cases.org, waits[Need.USER])
     return inquiry
 
 
@@ -156,14 +148,13 @@ def _read_history(inquiry: Inquiry, cases: Cases, case_ids: Collection[str]) -> 
 def _decide(inquiry: Inquiry, db: Database) -> dict[Need, set[str]]:
     """Decide every closure with the answers so far. Returns the Cases or users still to ask for."""
     with db.read() as tx:
-        inquiry.user_types = (
-            store.user_types(tx, inquiry.timelines.values(), inquiry.policy) | inquiry.user_types
-        )
+        stored = store.user_types(tx, inquiry.timelines.values(), inquiry.policy)
+    user_types = stored | {user.id: user.type for user in inquiry.new_users}
     waits: dict[Need, set[str]] = defaultdict(set)
     for case_id, timeline in inquiry.timelines.items():
         has_new_notes = True
         while has_new_notes:
-            plans = inquiry.plans[case_id] = diff(timeline, inquiry.policy, inquiry.user_types)
+            plans = inquiry.plans[case_id] = diff(timeline, inquiry.policy, user_types)
             if [plan for plan in plans if _judge_afresh(inquiry, timeline, plan)]:
                 continue
             needs = [(plan, plan.decision.need) for plan in plans if isinstance(plan.decision, Wait)]

@@ -42,18 +42,16 @@ class KeyWriter:
         records = [_record(key, self._org.settings.salesforce_key_field, receipt_field) for key in keys]
         # Even an empty save would run the org's triggers.
         to_save = [record for record in records if len(record) > 1]
-        errors = dict(zip((record["id"] for record in to_save), self._save(to_save, keys), strict=True))
-        return [errors.get(key.case_id) for key in keys]
-
-    def _save(self, records: list[Record], keys: Sequence[Key]) -> Sequence[OrgError | None]:
         secrets = [key.secret for key in keys if key.secret]
         try:
-            return self._org.update("Case", records, secrets) if records else []
+            errors = self._org.update("Case", to_save, secrets) if to_save else []
         except OrgError as error:
             # These may be the fault of one Case, which must not keep all later keys waiting.
-            if error.permanent or error.code in ("UNABLE_TO_LOCK_ROW", "UNKNOWN_EXCEPTION"):
-                return [error] * len(records)
-            raise
+            if not (error.permanent or error.code in ("UNABLE_TO_LOCK_ROW", "UNKNOWN_EXCEPTION")):
+                raise
+            errors = [error for _ in to_save]
+        by_case = {record["id"]: error for record, error in zip(to_save, errors, strict=True)}
+        return [by_case.get(key.case_id) for key in keys]
 
 
 def _record(key: Key, key_field: str, receipt_field: str | None) -> Record:

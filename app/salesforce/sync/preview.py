@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from app.callouts.fields import own_values, request, why_held
 from app.callouts.records import State
 from app.callouts.send import next_request
-from app.core.cases import CaseChange, Source
+from app.core.cases import CaseChange
 from app.core.errors import NotFound, RelayError
 from app.core.wording import in_words
 from app.db import Database, Tx
@@ -56,16 +56,6 @@ class _FilterRefused(RelayError):
     pass
 
 
-def describe_request(settings: Settings, fields: dict[str, str], idempotency_key: str) -> Request:
-    return Request(
-        method="POST",
-        url=Shared.of(settings).workforce_url,
-        encoding=settings.workforce_encoding,
-        fields=fields,
-        idempotency_key=idempotency_key,
-    )
-
-
 def preview(db: Database, settings: Settings, cases: Cases | None, reference: str) -> Preview:
     """`reference` is a Case's id, number or URL. `cases` is None where no org is connected."""
     found = Preview(case_id=_case_id(db, cases, reference))
@@ -109,7 +99,7 @@ def _case_id(db: Database, cases: Cases | None, reference: str) -> str:
 
 def _read(db: Database, cases: Cases, found: Preview) -> CaseChange | None:
     with db.read() as tx:
-        source = lookups.pending(tx, [found.case_id]).get(found.case_id, Source.RECONCILE)
+        source = lookups.source_of(tx, found.case_id)
     record = cases.by_id([found.case_id], source)[found.case_id]
     if record is None:
         found.notes.append(
@@ -187,7 +177,8 @@ def _request(
         fields, key = next_request(tx, callout.id, fields)
     else:
         key = store.idempotency_key(settings, timeline, plan.closure)
-    described = describe_request(settings, fields, key)
+    url, encoding = Shared.of(settings).workforce_url, settings.workforce_encoding
+    described = Request(method="POST", url=url, encoding=encoding, fields=fields, idempotency_key=key)
     if cases and callout.id is None and (hold := why_held(mapping, values, by_operator=False)):
         plan.decision, described.held_because = Hold(*hold), in_words(*hold)
     return described

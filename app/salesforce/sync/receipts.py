@@ -22,7 +22,6 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.trigger import handler
 from app.trigger.facts import Fact, Kind
-from app.trigger.handler import Answers
 from app.trigger.policy import CLOCK_SKEW
 
 _QUEUED = select(*callouts.c["id", "case_id", "source"]).join_from(
@@ -63,7 +62,7 @@ def _next_batch(tx: Tx) -> list[Row]:
 
 def read(db: Database, cases: Cases, case_ids: Collection[str]) -> None:
     """Record the receipts that these Cases have now. It costs one call."""
-    found = {case_id: Answers([Fact(Kind.RECEIPT, at)]) for case_id, at in _fetch(cases, case_ids)}
+    found = {case_id: [Fact(Kind.RECEIPT, at)] for case_id, at in _fetch(cases, case_ids)}
     if found:
         with db.write() as tx:
             handler.record(tx, cases.org.settings, [], found)

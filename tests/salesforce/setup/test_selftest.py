@@ -14,7 +14,6 @@ from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
 from app.salesforce.setup.selftest.template import SUBJECT
 from tests.support.marks import on_sqlite
 from tests.support.relay import as_settings, environment
-from tests.support.waiting import until
 
 
 @pytest.fixture(autouse=True)
@@ -120,32 +119,30 @@ def test_each_switch_contradicts_its_assumption(selftest, sim, switches, contrad
 @pytest.mark.parametrize(
     "switches", [*(switches for switches, *_ in READING), ALL_OTHERS], ids=[*names(READING), "all others"]
 )
-def test_with_each_switch_every_closure_is_delivered_once(connect, sim, clock, switches):
-    org = sim.org
+def test_with_each_switch_every_closure_is_delivered_once(world, switches):
+    org = world.org
     vars(org).update(switches)
-    relay = connect()
+    world.start(reconcile_interval=60)
     closed_twice, moved, *_ = cases = org.create_cases(12)
 
-    def reconcile():
-        until(lambda: not sim.outbox.pending and relay.api("stats")["reconciled_at"])
-        before = relay.api("stats")["reconciled_at"]
-        relay.let_pass(minutes=11)
-        until(lambda: relay.api("stats")["reconciled_at"] != before)
+    def tell_and_reconcile(closed):
+        if org.flow_active:
+            world.send_message(closed)
+        world.let_pass(seconds=90, step=10)
 
-    clock.advance(seconds=10)
+    world.let_pass(seconds=10, step=10)
     org.close(cases, by=org.agents[1])
-    reconcile()
+    tell_and_reconcile(cases)
     org.reopen(closed_twice)
     org.close(moved, by=org.agents[2], status="Resolved")
-    clock.advance(seconds=30)
+    world.let_pass(seconds=30, step=10)
     org.close(closed_twice, by=org.agents[3])
-    reconcile()
-    relay.wait_for("delivered", 13)
-    reconcile()
+    tell_and_reconcile([closed_twice])
+    world.let_pass(seconds=90, step=10)
 
-    told = sorted((request.case_id, request.agent_id) for request in sim.workforce.requests)
+    told = sorted((request.case_id, request.agent_id) for request in world.workforce.requests)
     assert told == sorted((closure.case_id, closure.agent_id) for closure in org.closures)
-    assert len(relay.callouts()) == 13
+    assert len(world.callouts()) == 13
 
 
 @on_sqlite

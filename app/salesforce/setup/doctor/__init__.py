@@ -8,11 +8,9 @@ from contextlib import closing
 from typing import NamedTuple
 
 from app.salesforce.client.errors import OrgError
-from app.salesforce.client.org import Org
 from app.salesforce.setup.doctor import closers, deployed, local, rights, rules
-from app.salesforce.setup.doctor.context import Context, OrgContext
-from app.salesforce.setup.findings import Finding, fault, ok, warning
-from app.salesforce.setup.fixes import TRACK_STATUS, fix_for
+from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.findings import TRACK_STATUS, Finding, fault, fix_for, ok, warning
 from app.settings import PREFIX
 
 _OR_GRANT = "or give the integration user View Setup and Configuration."
@@ -24,7 +22,7 @@ _CORRECT_IT = "Correct it, and let the integration user read each field and obje
 
 class OrgCheck(NamedTuple):
     name: str  # under which an error from the org is reported
-    run: Callable[[OrgContext], Iterator[Finding]]
+    run: Callable[[Context], Iterator[Finding]]
     if_refused: str | None = None
     # Whether the service needs its queries. If not, an error is only a warning.
     needed: bool = True
@@ -61,7 +59,7 @@ ORG_CHECKS = [
 _OUTAGES = ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED")
 
 
-def examine(context: Context, own_case: str | None = None) -> Iterator[Finding]:
+def examine(context: Context) -> Iterator[Finding]:
     for check in LOCAL_CHECKS:
         yield from check(context)
     if context.settings.salesforce_url is None:
@@ -71,11 +69,11 @@ def examine(context: Context, own_case: str | None = None) -> Iterator[Finding]:
         else:
             yield fault("login", "with no org and no ingest token, no closure can arrive", fix)
         return
-    with closing(Org(context.settings, context.redact)) as org:
-        yield from _examine_org(OrgContext(context, org, own_case))
+    with closing(context.org):
+        yield from _examine_org(context)
 
 
-def _examine_org(context: OrgContext) -> Iterator[Finding]:
+def _examine_org(context: Context) -> Iterator[Finding]:
     try:
         context.org.call(lambda client: client)
     except OrgError as error:

@@ -25,6 +25,7 @@ class Context:
     settings: Settings
     db: Database
     redact: Redactor
+    own_case: str | None = None  # the number, id or URL of a Case that may be saved
 
     @cached_property
     def has_database(self) -> bool:
@@ -34,14 +35,15 @@ class Context:
         except DatabaseUnavailable:
             return False
 
-
-class OrgContext:
-    def __init__(self, local: Context, org: Org, own_case: str | None) -> None:
-        self.local, self.settings, self.org = local, local.settings, org
-        self.cases = Cases(org, also=[RECORD_TYPE])
-        self.own_case = own_case  # the number, id or URL of a Case that may be saved
+    @cached_property
+    def org(self) -> Org:
+        return Org(self.settings, self.redact)
 
     @cached_property
+    def cases(self) -> Cases:
+        return Cases(self.org, also=[RECORD_TYPE])
+
+    @property
     def case(self) -> Described:
         return self.cases.layout.case
 

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 
 from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT, Org
-from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.findings import Finding, fault, ok, warning
-from app.salesforce.setup.fixes import fix_for
+from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
 from app.settings import PREFIX
 
 _SHOW_USERS = f"Give the integration user View All Users, or set {PREFIX}AGENT_USER_TYPES=any."
 
 
-def view_all(context: OrgContext) -> Iterator[Finding]:
+def view_all(context: Context) -> Iterator[Finding]:
     check = "View All on Case"
     if _has_permission(context.org, "ViewAllData") or _views_all_cases(context.org):
         yield ok(check, "granted")
@@ -21,7 +20,7 @@ def view_all(context: OrgContext) -> Iterator[Finding]:
         yield fault(check, detail, "Assign Caserelay_Integration, or grant View All on Case.")
 
 
-def users(context: OrgContext) -> Iterator[Finding]:
+def users(context: Context) -> Iterator[Finding]:
     if "any" in context.settings.agent_user_types:
         yield ok("users", "not needed, since AGENT_USER_TYPES is any")
         return
@@ -31,7 +30,7 @@ def users(context: OrgContext) -> Iterator[Finding]:
         yield fault("users", "the integration user can read no other user, so closures are held", _SHOW_USERS)
 
 
-def view_all_users(context: OrgContext) -> Iterator[Finding]:
+def view_all_users(context: Context) -> Iterator[Finding]:
     check = "View All Users"
     if "any" in context.settings.agent_user_types or not context.sees_other_users:
         return
@@ -41,7 +40,7 @@ def view_all_users(context: OrgContext) -> Iterator[Finding]:
         yield warning(check, "not granted: closures by a user that sharing hides are held", _SHOW_USERS)
 
 
-def allowance(context: OrgContext) -> Iterator[Finding]:
+def allowance(context: Context) -> Iterator[Finding]:
     if context.org.session.usage is None:
         return
     used, total = context.org.session.usage
@@ -53,7 +52,7 @@ def allowance(context: OrgContext) -> Iterator[Finding]:
         yield ok("API allowance", detail)
 
 
-def write(context: OrgContext) -> Iterator[Finding]:
+def write(context: Context) -> Iterator[Finding]:
     """A save with no fields: it changes no value, but meets the same sharing and validation rules."""
     if context.own_case is None:
         return

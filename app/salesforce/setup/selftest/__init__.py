@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from app.core.errors import Conflict
 from app.salesforce.client.org import Org, Record
-from app.salesforce.setup.doctor.context import OrgContext
+from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Report, Results
 from app.salesforce.setup.selftest.template import read_template
@@ -17,7 +17,7 @@ from app.salesforce.setup.selftest.trial import Trial
 
 
 def run(
-    context: OrgContext,
+    context: Context,
     fields: Mapping[str, str],
     wait: float,
     progress: Callable[[str], None],
@@ -27,7 +27,7 @@ def run(
     org, cases, results = context.org, context.cases, Results(quote_errors)
     organization = _test_org(org)
     template = read_template(cases, fields)
-    own = OwnCases(context.local.db, cases, progress)
+    own = OwnCases(context.db, cases, progress)
     leftovers = own.delete_all()
     try:
         Trial(context, own, template, results, wait).run()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from app.salesforce.setup.fixes import DEPLOY, TRACK_STATUS
+from app.salesforce.setup.findings import DEPLOY, TRACK_STATUS
 
 
 class Assumption(NamedTuple):

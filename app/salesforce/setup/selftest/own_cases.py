@@ -11,6 +11,7 @@ from sqlalchemy import select
 from app.core.cases import CaseRecord, Source
 from app.core.errors import Conflict
 from app.core.ids import CASE, parse_id
+from app.core.words import counted
 from app.db import Database
 from app.db.schema import facts
 from app.salesforce.client.cases import Cases
@@ -21,9 +22,9 @@ from app.salesforce.sync.halving import Halving, TooManyFailures
 from app.salesforce.sync.key_writer import Key, KeyWriter
 from app.trigger import handler
 from app.trigger.facts import Fact, Kind
-from app.trigger.handler import Answers
 
 T = TypeVar("T", str, int, Key)
+Call = Callable[[list[T]], Sequence[OrgError | None]]
 
 
 class OwnCases:
@@ -38,25 +39,29 @@ class OwnCases:
         def call(places: list[int]) -> list[OrgError | None]:
             results = self._org.create("Case", [fields] * len(places))
             ids = [parse_id(result, CASE) for result in results if isinstance(result, str)]
-            self._register(ids)
+            with self._db.write() as tx:
+                marks = {case_id: [Fact(Kind.SELFTEST, tx.now)] for case_id in ids}
+                handler.record(tx, self._org.settings, [], marks)
             created.extend(ids)
             return [None if isinstance(result, str) else result for result in results]
 
-        self._save(f"Creating {_cases(count)}", range(count), call)
+        self._save(f"Creating {counted(count, 'Case')}", range(count), call)
         return created
 
-    def set_status(self, ids: Sequence[str], status: str) -> None:
+    def set_status(self, ids: Sequence[str], status: str, *, is_closed: bool) -> None:
         def call(part: list[str]) -> list[OrgError | None]:
             return self._org.update("Case", [{"id": case_id, "Status": status} for case_id in part])
 
-        self._save(f"Setting {_cases(len(ids))} to {status}", ids, call)
+        self._save(f"Setting {counted(len(ids), 'Case')} to {status}", ids, call)
+        if any(record.is_closed is not is_closed for record in self.read(ids).values()):
+            raise OrgError("STATUS_UNDONE", "the org's automation changed the status back", permanent=True)
 
     def write_keys(self, ids: Sequence[str]) -> None:
         keys = [
             Key(case_id, f"selftest-{secrets.token_hex(16)}", record.closed_date)
             for case_id, record in self.read(ids).items()
         ]
-        self._save(f"Writing a made-up key to {_cases(len(ids))}", keys, KeyWriter(self.cases).write)
+        self._save(f"Writing a made-up key to {counted(len(ids), 'Case')}", keys, KeyWriter(self.cases).write)
 
     def read(self, ids: Sequence[str]) -> dict[str, CaseRecord]:
         """As a lookup reads them."""
@@ -74,20 +79,13 @@ class OwnCases:
         """Of this run and of earlier ones. It reports no progress, so an interruption does not end it."""
         try:
             ids = self._existing()
-            error = self._first_error(ids, self._org.delete)
-        except OrgError as failure:
-            error = failure
-        if error:
+            self._in_halves(ids, self._org.delete)
+        except OrgError as error:
             raise Conflict(
                 f'Cases with the subject "{SUBJECT}" may be left in the org; '
                 f"the next selftest deletes them. {error}"
-            )
+            ) from None
         return len(ids)
-
-    def _register(self, ids: list[str]) -> None:
-        with self._db.write() as tx:
-            answers = {case_id: Answers([Fact(Kind.SELFTEST, tx.now)]) for case_id in ids}
-            handler.record(tx, self._org.settings, [], answers)
 
     def _existing(self) -> list[str]:
         """By the subject, and by id in case the org's automation changed it."""
@@ -99,26 +97,18 @@ class OwnCases:
         ours = format_soql("SELECT Id FROM Case WHERE CreatedById = {}", self._org.session.user_id)
         return sorted({row["Id"] for each in conditions for row in self._org.query(f"{ours} AND {each}")})
 
-    def _save(
-        self, step: str, rows: Iterable[T], call: Callable[[list[T]], Sequence[OrgError | None]]
-    ) -> None:
+    def _save(self, step: str, rows: Iterable[T], call: Call[T]) -> None:
         def reported(part: list[T]) -> Sequence[OrgError | None]:
             self.progress(step)
             return call(part)
 
-        if error := self._first_error(rows, reported):
-            raise error
+        self._in_halves(rows, reported)
 
-    def _first_error(
-        self, rows: Iterable[T], call: Callable[[list[T]], Sequence[OrgError | None]]
-    ) -> OrgError | None:
+    def _in_halves(self, rows: Iterable[T], call: Call[T]) -> None:
         errors: list[OrgError] = []
         # It is raised only after single Cases have failed too, so `errors` has their cause.
         with suppress(TooManyFailures):
             for results in Halving(self._org, call).save(list(rows)):
                 errors += filter(None, results.values())
-        return errors[0] if errors else None
-
-
-def _cases(count: int) -> str:
-    return "1 Case" if count == 1 else f"{count} Cases"
+        if errors:
+            raise errors[0]

@@ -1,12 +1,13 @@
 """What became of each assumption. One that is contradicted is a fault only if the service needs it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field
 
 from app.salesforce.client.errors import OrgError
-from app.salesforce.setup.findings import Finding, fault, ok, warning
-from app.salesforce.setup.fixes import fix_for
+from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
 from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
 
 Result = Literal["confirmed", "contradicted", "not_tried"]
@@ -66,11 +67,27 @@ class Results:
         self._add(name, "contradicted", fix, observed)
         self._outcomes[name].needed = True
 
-    def refused(self, name: str, error: OrgError, fix: str | None = None) -> None:
-        self.fail(name, f"{ASSUMPTIONS[name].if_not} {fix or fix_for(error)}", self._words(error))
+    @contextmanager
+    def failing_if_refused(self, name: str, way_out: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except OrgError as error:
+            if not error.is_refusal:
+                raise
+            fix = way_out if way_out and not error.is_lack_of_access else fix_for(error)
+            self.fail(name, f"{ASSUMPTIONS[name].if_not} {fix}", self._words(error))
 
-    def skip(self, name: str, why: str, error: OrgError | None = None) -> None:
-        self._add(name, "not_tried", why, self._words(error) if error else None)
+    @contextmanager
+    def skipping_if_refused(self, name: str, why: str) -> Iterator[None]:
+        try:
+            yield
+        except OrgError as error:
+            if not error.is_refusal:
+                raise
+            self._add(name, "not_tried", why, self._words(error))
+
+    def skip(self, name: str, why: str) -> None:
+        self._add(name, "not_tried", why, None)
 
     def needless(self, name: str, because: str) -> None:
         self._add(name, "not_tried", "", f"not needed, since {because}")

@@ -1,10 +1,7 @@
 """The self-test's steps. A refusal is a finding. Any other error from the org ends the test."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import datetime
-from functools import partial
 
 from sqlalchemy import func, select
 
@@ -19,8 +16,7 @@ from app.salesforce.client import history
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.salesforce.setup.doctor import deployed, rights
-from app.salesforce.setup.doctor.context import OrgContext
-from app.salesforce.setup.fixes import fix_for
+from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
 from app.salesforce.setup.selftest.template import Template
@@ -45,9 +41,9 @@ def let_a_second_pass() -> None:
 
 class Trial:
     def __init__(
-        self, context: OrgContext, own: OwnCases, template: Template, results: Results, wait: float
+        self, context: Context, own: OwnCases, template: Template, results: Results, wait: float
     ) -> None:
-        self._context, self._db, self._settings = context, context.local.db, context.settings
+        self._context, self._db, self._settings = context, context.db, context.settings
         self._cases, self._org = context.cases, context.org
         self._own, self._template, self._results, self._wait = own, template, results, wait
         self._closed: list[str] = []
@@ -78,7 +74,7 @@ class Trial:
     def _ask_about_setup(self) -> None:
         checks = {"view_all": rights.view_all, "users": rights.users, "flow": deployed.flow}
         for name, check in checks.items():
-            with _on_refusal(partial(self._results.skip, name, _ASSIGN)):
+            with self._results.skipping_if_refused(name, _ASSIGN):
                 (finding,) = check(self._context)
                 self._results.judge(name, finding.result == "ok", finding.detail)
 
@@ -88,7 +84,7 @@ class Trial:
         if not (case.createable and case.deletable and self._cases.has_field("Subject")):
             self._results.fail("own_cases", f"No Case was created. {_ASSIGN}", "a right is missing")
             return False
-        with _on_refusal(lambda error: self._results.refused("own_cases", error, _way_out(error))):
+        with self._results.failing_if_refused("own_cases", _WAY_OUT):
             self._close_new(1)
             self._results.judge("own_cases", True)
         return bool(self._closed)
@@ -97,13 +93,13 @@ class Trial:
         ids = self._own.create(count, self._template.fields | {"Status": self._template.open_status})
         if any(record.is_closed for record in self._own.read(ids).values()):
             raise OrgError("CLOSED_AT_ONCE", "the org's automation closed a new Case", permanent=True)
-        self._set_status(ids, self._template.closed_status, is_closed=True)
+        self._own.set_status(ids, self._template.closed_status, is_closed=True)
         self._closed += ids
         return ids
 
     def _check_reconcile(self, case_id: str, closed_at: datetime) -> None:
         steps = Scan(self._cases, closed_at).steps()
-        with _on_refusal(partial(self._results.refused, "reconcile")):
+        with self._results.failing_if_refused("reconcile"):
             self._results.judge("reconcile", any(case_id in found.case_ids for found in steps))
 
     def _check_stamps(self, record: CaseRecord) -> None:
@@ -123,7 +119,7 @@ class Trial:
         if not changes:
             return
         self._check_history_labels(case_id)
-        with _on_refusal(partial(self._results.skip, "history_by_date", "The org refused the query.")):
+        with self._results.skipping_if_refused("history_by_date", "The org refused the query."):
             self._check_history_by_date(closed_at)
         if closing is None:
             return
@@ -158,7 +154,7 @@ class Trial:
 
     def _write_a_key(self, case_id: str, closed_at: datetime) -> None:
         owners = self._own.owners([case_id])
-        with _on_refusal(partial(self._results.refused, "key")):
+        with self._results.failing_if_refused("key"):
             self._own.write_keys([case_id])
             fields = self._read(case_id).fields
             self._results.judge("key", self._settings.salesforce_key_field.lower() in fields)
@@ -174,33 +170,31 @@ class Trial:
             self._results.needless("closed_to_closed", "the org has only one closed status")
             return
         let_a_second_pass()
-        with _on_refusal(partial(self._results.skip, "closed_to_closed", "The org refused the move.")):
-            self._set_status([case_id], status, is_closed=True)
+        with self._results.skipping_if_refused("closed_to_closed", "The org refused the move."):
+            self._own.set_status([case_id], status, is_closed=True)
             self._results.judge("closed_to_closed", self._read(case_id).closed_date == closed_at)
 
     def _reopen_and_close(self, case_id: str) -> None:
         before = self._read(case_id).closed_date
-        with _on_refusal(partial(self._results.skip, "reopen", "The org refused the reopen.")):
-            self._set_status([case_id], self._template.open_status, is_closed=False)
+        with self._results.skipping_if_refused("reopen", "The org refused the reopen."):
+            self._own.set_status([case_id], self._template.open_status, is_closed=False)
             self._results.judge("reopen", self._read(case_id).closed_date is None)
         if self._results.holds("reopen") is None:
             return
         let_a_second_pass()
-        with _on_refusal(partial(self._results.skip, "reclose", "The org refused the second close.")):
-            self._set_status([case_id], self._template.closed_status, is_closed=True)
+        with self._results.skipping_if_refused("reclose", "The org refused the second close."):
+            self._own.set_status([case_id], self._template.closed_status, is_closed=True)
             self._results.judge("reclose", self._read(case_id).closed_date not in (None, before))
 
     def _close_in_bulk(self) -> None:
-        with _on_refusal(partial(self._results.skip, "bulk", f"The org refused some Cases. {_WAY_OUT}")):
+        with self._results.skipping_if_refused("bulk", f"The org refused some Cases. {_WAY_OUT}"):
             ids = self._close_new(BULK)
             if not self._results.holds("key"):
                 return
-            with _on_refusal(partial(self._results.refused, "key")):
+            with self._results.failing_if_refused("key"):
                 self._own.write_keys(ids)
-                size = self._org.save_size
-                self._results.judge(
-                    "bulk", size == BATCH, None if size == BATCH else "calls had to be halved"
-                )
+                is_whole = self._org.save_size == BATCH
+                self._results.judge("bulk", is_whole, None if is_whole else "calls had to be halved")
 
     def _wait_for_messages(self) -> None:
         """It comes before the Cases are deleted, since a message is read from its Case when it is sent."""
@@ -213,11 +207,9 @@ class Trial:
         while is_running and self._pushed() < len(self._closed) and time.monotonic() < deadline:
             self._own.progress(f"Waiting up to {self._wait:.0f} s for the messages")
             time.sleep(0.1)
-        pushed = self._pushed()
-        if is_running or pushed == len(self._closed):
-            self._results.judge(
-                "message", pushed == len(self._closed), f"{pushed} of {len(self._closed)} arrived"
-            )
+        pushed, closed = self._pushed(), len(self._closed)
+        if is_running or pushed == closed:
+            self._results.judge("message", pushed == closed, f"{pushed} of {closed} arrived")
         else:
             self._results.skip("message", "No service runs on this database. Start it, and try again.")
 
@@ -231,24 +223,5 @@ class Trial:
         with self._db.read() as tx:
             return int(tx.execute(query).scalar_one())
 
-    def _set_status(self, ids: Sequence[str], status: str, *, is_closed: bool) -> None:
-        self._own.set_status(ids, status)
-        if any(record.is_closed is not is_closed for record in self._own.read(ids).values()):
-            raise OrgError("STATUS_UNDONE", "the org's automation changed the status back", permanent=True)
-
     def _read(self, case_id: str) -> CaseRecord:
         return self._own.read([case_id])[case_id]
-
-
-def _way_out(error: OrgError) -> str:
-    return fix_for(error) if error.is_lack_of_access else _WAY_OUT
-
-
-@contextmanager
-def _on_refusal(note: Callable[[OrgError], None]) -> Iterator[None]:
-    try:
-        yield
-    except OrgError as error:
-        if not error.is_refusal:
-            raise
-        note(error)
