@@ -89,11 +89,13 @@ def rebuild(org, case, history):
 
 @pytest.fixture
 def upgrade(old, start_relay):
-    def start(**settings):
-        relay = start_relay(plugins=PLUGINS, reconcile_interval=0.5, **old.settings | settings)
-        # A forced resend from before downtime is held.
-        for callout in relay.callouts(state="held", case_id=old.case_ids["forced"]):
-            relay.act(f"callouts/{callout['id']}/resend").raise_for_status()
+    def start(work=True, **settings):
+        relay = start_relay(work=work, plugins=PLUGINS, reconcile_interval=0.5, **old.settings | settings)
+        # A forced resend from before downtime is held, as soon as a worker has started.
+        forced = {"case_id": old.case_ids["forced"]}
+        if work and not relay.callouts(state="delivered", **forced):
+            (held,) = until(lambda: relay.callouts(state="held", **forced))
+            relay.act(f"callouts/{held['id']}/resend").raise_for_status()
         return relay
 
     return start
@@ -145,8 +147,7 @@ def wait_for_reconcile(relay):
 
 def push_again(relay, old, sim, org):
     """Push every old event, then a new closure that queues behind them. Return that one's Case."""
-    for event in old.pushed:
-        relay.push(event)
+    relay.push(*old.pushed)
     (case,) = sim.org.create_cases(1)
     sim.org.close(case)
     at = sim.org.case(case)["ClosedDate"]

@@ -87,7 +87,8 @@ def test_the_values_of_finished_callouts_are_erased(callout, store, start_relay)
 
 def test_a_retry_that_was_brought_forward_keeps_its_retry_after(callout, store, start_relay, clock):  # noqa: F811
     allowed_at = clock().replace(microsecond=0) + timedelta(hours=1)
-    callout(9, "retrying", {"user_id": AGENT_A, "basis": "closed_by"}, fact=1, failures=1, woken=True)
+    closer = {"user_id": AGENT_A, "basis": "closed_by"}
+    callout(9, "retrying", closer, fact=1, failures=1, trying_since=AT, woken=True)
     store("jobs", name="caserelay.callout", ref=9, lane=2, tries=1, due_at=allowed_at)
     store("gate", first_started_at=AT, failing_since=AT, tried_at=AT)
     relay = start_relay()
