@@ -43,7 +43,9 @@ def hold_planned(tx: Tx, plans: Collection[Plan]) -> MassCloses:
     found = {agent_id: _crowded(times, limit) for agent_id, times in _closure_times(tx, plans).items()}
     for plan in plans:
         after = plan.after
-        if after and _can_be_held(after) and _is_in(found.get(after.agent_id or "", []), after.closed_at):
+        if not (after and _can_be_held(after)):
+            continue
+        if any(start <= after.closed_at <= end for start, end in found.get(str(after.agent_id), ())):
             plan.decision, plan.after = Hold(Held.TOO_MANY), after.moved(State.HELD, Held.TOO_MANY)
     return {agent_id: spans for agent_id, spans in found.items() if spans}
 
@@ -133,7 +135,3 @@ def _joined(spans: Iterable[Span]) -> list[Span]:
         else:
             joined.append((start, end))
     return joined
-
-
-def _is_in(spans: list[Span], at: datetime) -> bool:
-    return any(start <= at <= end for start, end in spans)

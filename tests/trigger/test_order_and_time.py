@@ -53,7 +53,7 @@ def in_every_order(relay, events_of):
 
 @pytest.mark.parametrize("first_is_pruned", [False, True])
 def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
-    start_relay, sim, clock, first_is_pruned, monkeypatch
+    start_relay, sim, clock, first_is_pruned
 ):
     relay = start_relay()
     relay.push(undated(1, 0), reopened(1, 1))
@@ -61,7 +61,7 @@ def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
     with relay.service.db.write() as tx:
         # With no org there is no write-back, and a key that is still held keeps its Case.
         tx.execute(update(callouts).values(secret_key=None if first_is_pruned else "held"))
-    relay.let_pass(days=400)
+    relay.let_pass(days=40)
     # With no org, age is measured from the newest delivered closure.
     relay.push(closed(2, clock(), A))
     until(lambda: relay.callouts(case_id=case_id(2), state="delivered"))

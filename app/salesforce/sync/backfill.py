@@ -32,15 +32,12 @@ from app.salesforce.client.walk import Walk
 from app.salesforce.sync.inquiry import Inquiry, inquire
 from app.salesforce.sync.scan import Found, Scan, is_known
 from app.trigger import store as trigger_store
-from app.trigger.closures import KnownClosure
 from app.trigger.diff import Plan
 from app.trigger.facts import Kind
 from app.trigger.policy import Policy
 
 # The walk waits while this many of its callouts are still to be sent.
 DEEP = 5000
-
-
 JOB_NAME = "caserelay.backfill"
 # Seconds before a walk that has to wait looks again.
 PUT_OFF = 1
@@ -140,15 +137,11 @@ def _not_yet_judged(db: Database, cases: Cases, moves: list[StatusChange]) -> li
     with db.read() as tx:
         timelines = trigger_store.load(tx, {move.case_id for move in moves})
         plans = trigger_store.plans(tx, timelines, Policy.load(tx, cases.org.settings))
-
-    def judged(case_id: str) -> list[KnownClosure]:
-        return [
-            plan.closure
-            for plan in plans[case_id]
-            if _had_callout(plan) or plan.closure.is_noted(Kind.BACKFILLED)
-        ]
-
-    return sorted({move.case_id for move in moves if not is_known(move, judged(move.case_id))})
+    judged = {
+        case_id: [p.closure for p in of_case if _had_callout(p) or p.closure.is_noted(Kind.BACKFILLED)]
+        for case_id, of_case in plans.items()
+    }
+    return sorted({move.case_id for move in moves if not is_known(move, judged[move.case_id])})
 
 
 def _had_callout(plan: Plan) -> bool:
@@ -220,11 +213,6 @@ def start(tx: Tx, backfill: Backfill, total: int, actor: str, reason: str = "") 
     link = Link(JOB_NAME, "ouroboros", backfill.model_dump_json())
     chain_id = chains.start(tx, Chain(link), Lane.BACKFILL_WALK)
     chains.set_link(tx, chains.current(tx, chain_id), total=total)
-    audit.record(
-        tx,
-        actor,
-        "backfill",
-        f"chain {chain_id}: {iso(backfill.since)} to {iso(backfill.until)}",
-        reason=reason,
-    )
+    detail = f"chain {chain_id}: {iso(backfill.since)} to {iso(backfill.until)}"
+    audit.record(tx, actor, "backfill", detail, reason=reason)
     return chain_id

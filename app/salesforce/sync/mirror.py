@@ -23,27 +23,17 @@ REST = 10
 # A record whose Case is gone can never be written.
 _CASE_GONE = ("ENTITY_IS_DELETED", "INVALID_CROSS_REFERENCE_KEY")
 
-_LAST = attempts.alias()
+_OTHER = attempts.alias()
+_NUMBERS = select(_OTHER.c.number).where(_OTHER.c.callout_id == callouts.c.id).correlate(callouts)
+_IS_LAST = attempts.c.number.in_(_NUMBERS.order_by(_OTHER.c.number.desc()).limit(1))
 _BEHIND = (
     select(
-        *(callouts.c[name] for name in ("id", "case_id", "idempotency_key", "state", "agent_id")),
-        *callouts.c["reason", "reason_detail"],
-        callouts.c.mirrored_state,
+        *callouts.c["id", "case_id", "idempotency_key", "state", "agent_id"],
+        *callouts.c["reason", "reason_detail", "mirrored_state"],
         (callouts.c.failures + callouts.c.forced).label("changes"),
-        *(attempts.c[name] for name in ("number", "started_at", "status_code")),
+        *attempts.c["number", "started_at", "status_code"],
     )
-    .outerjoin_from(
-        callouts,
-        attempts,
-        (attempts.c.callout_id == callouts.c.id)
-        & attempts.c.number.in_(
-            select(_LAST.c.number)
-            .where(_LAST.c.callout_id == callouts.c.id)
-            .order_by(_LAST.c.number.desc())
-            .limit(1)
-            .correlate(callouts)
-        ),
-    )
+    .outerjoin_from(callouts, attempts, (attempts.c.callout_id == callouts.c.id) & _IS_LAST)
     # Leave out held callouts whose lookup has yet to run, since it may release them.
     .where(
         MIRROR_BEHIND, (callouts.c.state != State.HELD) | callouts.c.case_id.not_in(select(lookups.c.case_id))

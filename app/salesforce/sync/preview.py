@@ -149,11 +149,9 @@ def _add_closures(
 ) -> None:
     found.case_number = found.case_number or case.timeline.case_number
     by_backfill = {plan.closure.at: plan for plan in case.backfilled if plan.decision == Send()}
+    # For a closure that is left out, the request is the one that a backfill would make.
+    sending = [plan if plan.after else by_backfill.get(plan.closure.at, plan) for plan in case.plans]
     with db.read() as tx:
-        # For a closure that is left out, the request is the one that a backfill would make.
-        sending = [
-            by_backfill.get(plan.closure.at, plan) if plan.after is None else plan for plan in case.plans
-        ]
         requests = [_request(tx, settings, cases, case.timeline, plan) for plan in sending]
         explained = explain(tx, case)
     found.closures = [

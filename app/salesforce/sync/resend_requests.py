@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import select
 
@@ -28,9 +29,7 @@ _BAD_AGENT = "its Agent Id does not name one agent"
 _FIELDS = "Id, Case__c, Key__c, Agent_Id__c"
 
 
-@dataclass(frozen=True)
-class _Request:
-    record_id: str
+class _Request(NamedTuple):
     callout_id: int | None
     agent_id: str | None = None
     refusal: str | None = None
@@ -65,9 +64,9 @@ class ResendRequests(PeriodicJob):
         refusals: list[OrgError] = []
         for records in in_batches(requested):
             batch = {record["Id"]: record for record in records}
-            new = [self._read(record) for record in records if record["Id"] not in obeyed]
+            new = {record_id: self._read(batch[record_id]) for record_id in batch if record_id not in obeyed}
             with db.write() as tx:
-                answers = {request.record_id: _resend(tx, sobject, request) for request in new}
+                answers = {each: _resend(tx, f"{sobject} {each}", request) for each, request in new.items()}
                 obeyed.update(batch)
                 checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
             cleared = [{"id": each, "Resend__c": False, **answers.get(each, {})} for each in batch]
@@ -87,20 +86,20 @@ class ResendRequests(PeriodicJob):
         with self.db.read() as tx:
             callout = tx.execute(mirrored).first()
         if callout is None:
-            return _Request(record["Id"], None, refusal="the service has no such callout, or has pruned it")
+            return _Request(None, refusal="the service has no such callout, or has pruned it")
         typed = (record["Agent_Id__c"] or "").strip()
         # If we have corrected our agent since mirroring, an id on the record is the one that we wrote.
         is_behind = callout.mirrored_state in (None, AGENT_NOT_MIRRORED)
         is_stale = callout.agent_id and is_behind and typed == as_id(typed, USER)
         if not typed or is_stale or typed == callout.agent_id:
-            return _Request(record["Id"], callout.id)
+            return _Request(callout.id)
         try:
             agent_id = chosen_agent(self.db, self.org.settings, lambda: nullcontext(Cases(self.org)), typed)
         except (OrgError, DatabaseUnavailable):
             raise
         except RelayError as error:
-            return _Request(record["Id"], callout.id, refusal=str(error))
-        return _Request(record["Id"], callout.id, agent_id)
+            return _Request(callout.id, refusal=str(error))
+        return _Request(callout.id, agent_id)
 
     def _last_run(self) -> datetime:
         with self.db.read() as tx:
@@ -108,14 +107,13 @@ class ResendRequests(PeriodicJob):
             return (completed.get(self.name) or tx.now) - clock.skew(tx)
 
 
-def _resend(tx: Tx, sobject: str, request: _Request) -> Record:
+def _resend(tx: Tx, actor: str, request: _Request) -> Record:
     """Returns the fields that tell the admin of a refusal."""
-    actor, refusal = f"{sobject} {request.record_id}", request.refusal
+    refusal = request.refusal
     if request.callout_id and not refusal:
         try:
-            actions.apply_to_one(
-                tx, request.callout_id, Action(Verb.RESEND, actor), agent_id=request.agent_id
-            )
+            action = Action(Verb.RESEND, actor)
+            actions.apply_to_one(tx, request.callout_id, action, agent_id=request.agent_id)
         except (Conflict, NotFound) as error:
             refusal = str(error)
     if refusal is None:
