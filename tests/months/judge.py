@@ -225,12 +225,15 @@ def of_report(story, view):
 
 
 def of_retention(story, view):
-    """For when everything is older than RETENTION_DAYS. A Case keeps all while any of it is unfinished."""
+    """A Case keeps all its callouts while one is unfinished, is recent, or has a reply with no key."""
     # Nothing repairs a time that a wrong clock gave, so what it dated ahead is kept longer.
     for case_id, name in {} if "clock" in story.ended else story.case_names.items():
         closures = story.of_case(case_id)
-        keyless = [each for closure in closures for each in closure.successes if not key_given(each)]
-        if {view.state(closure) for closure in closures} - {None} == {"delivered"} and not keyless:
+        successes = [request for closure in closures for request in closure.successes]
+        is_kept = any(
+            not key_given(each) or story.world.now - each.answered_at < RETENTION for each in successes
+        )
+        if {view.state(closure) for closure in closures} - {None} == {"delivered"} and not is_kept:
             yield f"{name} is never pruned"
 
 
