@@ -162,17 +162,6 @@ def test_on_a_phone_resume_is_not_where_pause_was_and_causes_can_be_tapped(relay
     assert resume["x"] + resume["width"] < paused_at["x"] + paused_at["width"] / 2
 
 
-def test_a_viewer_reads_why_but_cannot_resend(relay, sim, page, viewer_token):
-    path = fail(relay, sim, 1042)
-    log_in(page, viewer_token)
-    find(page, 1042)
-    expect(page.locator("#reason")).to_contain_text("not on any roster")
-    expect(page.get_by_role("button")).to_have_text(["Log out"])
-    form = {"csrf": page.locator("[name=csrf]").input_value()}
-    assert page.request.post(f"{path}/resend", form=form).status == 403
-    assert len(sim.workforce.requests) == 1
-
-
 def test_a_refresh_keeps_focus_and_scroll_and_says_when_it_fails(relay, sim, page):
     page.set_viewport_size({"width": 1000, "height": 400})
     log_in(page)

@@ -1,5 +1,6 @@
 import pytest
 
+from app.db import audit
 from tests.support.marks import on_sqlite
 from tests.web.console.conftest import text_of
 
@@ -44,6 +45,14 @@ def test_what_is_missing_is_a_page_for_people_and_json_for_programs(console):
         assert "no page at this address" in text_of(console.get(path))
     assert console.get("/api/v1/nowhere").json() == {"detail": "Not Found"}
     assert console.get("/nowhere", headers={"Accept": "*/*"}).json() == {"detail": "Not Found"}
+
+
+@on_sqlite
+def test_an_unexpected_error_gets_a_page_without_its_cause(console, monkeypatch):
+    monkeypatch.setattr(audit, "entries", lambda *_, **__: 1 / 0)
+    reply = console.get("/audit")
+    assert (reply.status_code, "the service's log has the cause" in text_of(reply)) == (500, True)
+    assert "division" not in reply.text
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)

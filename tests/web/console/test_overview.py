@@ -32,8 +32,8 @@ def test_an_outage_and_its_causes(relay, sim, console, clock):
     relay.push(*map(closed, range(3, 30)))
     until(lambda: relay.api("stats")["breaker"] == "open")
     clock.advance(minutes=3)
+    until(lambda: "no request to the workforce API has succeeded for" in console.read("/"))
     shown = console.read("/")
-    assert "no request to the workforce API has succeeded for" in shown
     assert "open, only probing" in shown
     assert "failed HTTP 422: no roster for … 2" in shown
 
