@@ -1,7 +1,8 @@
 """The workers' settings are the truth.
 
 Each worker registers its `Shared` values. When all agree, theirs are stored on the gate, and every process
-reads them as `tx.shared`. While they differ, no callout is sent, so a rollout never mixes two APIs.
+reads them as `tx.shared`. While they differ, no callout is sent and no periodic job starts, so a rollout
+never mixes two APIs or two sets of rules.
 """
 
 import json

@@ -46,7 +46,7 @@ def tell(tx: Tx, count: int) -> Told:
 def _remedy(reason: str, detail: str | None) -> str:
     _, remedy, steps = WORDING[reason]
     advice = sentence(remedy) or with_commands("", for_callout("ID", *steps[:1])) or "It goes on by itself."
-    return f"Where {cause(reason, detail)}: {advice}"
+    return f"Held because {cause(reason, detail)}. {advice}"
 
 
 def _for_agent(verb: str, label: str, agent_id: str, name: str | None) -> NextStep:

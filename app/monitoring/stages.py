@@ -89,10 +89,11 @@ def read(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
     else:
         found += _without_org_worker(tx, settings, stats)
 
-    # While no worker was alive, `no_worker` said so. No stage is blamed for that time.
-    workers_since = registry.alive_since(tx) or tx.now
+    # No stage is blamed for a time in which no worker was alive, or the workers' settings differed.
+    able_since = _latest([registry.alive_since(tx) or tx.now, tx.gate.resumed_at])
     for stage in found:
-        stage.due_since = stage.due_since and max(stage.due_since, workers_since)
+        is_due = stage.due_since and not tx.gate.settings_differ_since
+        stage.due_since = _latest([stage.due_since, able_since]) if is_due else None
     return sorted(found, key=lambda stage: list(StageName).index(stage.name))
 
 
@@ -113,10 +114,10 @@ def _delivery(tx: Tx, stats: Stats) -> Stage:
     stage = Stage(name=StageName.DELIVERY, waiting=waiting, succeeded_at=gate.delivered_at)
     stage.failing_since = outage.failing_since(tx)
     stage.error = gate.delivery_error if stage.failing_since else None
-    is_held_back = stats.paused or gate.settings_differ_since or gate.rules_cursor is not None
+    is_held_back = stats.paused or gate.rules_cursor is not None
     if not is_held_back and (due_since := store.due_since(tx, SEND_LANES)):
         paced_until = breaker.next_start(tx) if breaker.allowance(tx) == 0 else None
-        stage.due_since = _latest([due_since, gate.delivered_at, gate.resumed_at, paced_until])
+        stage.due_since = _latest([due_since, gate.delivered_at, paced_until])
     return stage
 
 

@@ -20,6 +20,7 @@ from app.logs import log
 from app.queue import store
 from app.queue.blocking import in_thread
 from app.queue.kind import Finished, Kind
+from app.queue.slots import Slots
 from app.queue.store import SINGLETON, Claim, NewJob
 
 JOB_PREFIX = "caserelay."
@@ -86,6 +87,10 @@ class PeriodicKind(Kind[Step, StepResult]):
                 tx.execute(insert(periodic_jobs).values(name=job.name))
             self._enqueue(tx, job, 0)
             wake(tx, job.name)
+
+    def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
+        """While workers differ, the stored rules may be a dead worker's, and must judge no closure."""
+        return [] if tx.gate.settings_differ_since else super().claim(tx, slots)
 
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Step]:
         steps = []

@@ -97,6 +97,16 @@ def test_a_backfill_is_refused_until_the_corrected_rules_are_in_force(world):
     assert sent(world) == Counter(cases)
 
 
+def test_a_dead_workers_rules_do_not_judge_what_reconcile_finds_after_the_downtime(world):
+    world.start(ignored_agents=world.org.agents[0])
+    world.kill()
+    world.org.close(cases := world.org.create_cases(2), by=world.org.agents[0])
+    world.skip(days=1)
+    world.start()
+    settle(world)
+    assert sent(world) == Counter(cases)
+
+
 def test_a_setting_that_is_left_out_has_its_default_and_each_change_is_audited(world):
     world.start(workforce_fields=NEW_FIELDS, case_filter="Origin = 'Web'", max_running_jobs=3)
     world.start()
