@@ -3,12 +3,13 @@
 import pytest
 
 from app.simulator import Reply
-from tests.db.test_upgrade import old, sim, upgrade  # noqa: F401
+from tests.db.test_upgrade import old, only, sim, upgrade  # noqa: F401
 from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
 
 @pytest.mark.empty_database
+@only("0.1.0")
 @on_sqlite
 def test_an_org_with_the_first_package_needs_no_deployment(old, sim, upgrade, caserelay, monkeypatch):  # noqa: F811
     sim.org.receipts, sim.org.view_setup = False, False
