@@ -23,12 +23,12 @@ from app.core.times import Clock, Monotonic
 from app.db import Database, shared_settings
 from app.db.shared_values import Shared
 from app.jobs import Transaction
-from app.lanes import LANES, Lane
 from app.maintenance import own_org
 from app.maintenance.audit_log import AuditLog
 from app.maintenance.retention import PruneCases, PruneLogs
 from app.plugins.supervisor import Supervisor
 from app.queue.kind import AnyKind
+from app.queue.lanes import LANES, Lane
 from app.queue.periodic import PeriodicJob, PeriodicKind
 from app.queue.worker import Worker
 from app.reports.proof import Prove

@@ -9,7 +9,7 @@ from app.callouts.records import SEND_JOB
 from app.core.times import EPOCH
 from app.db import Database, Tx, checkpoints
 from app.db.types import microseconds
-from app.lanes import Lane
+from app.queue.lanes import Lane
 from app.workforce.replies import Outcome
 from tests.support.events import ORG
 

@@ -17,8 +17,8 @@ from app.core.reasons import Held
 from app.core.times import iso
 from app.db import Row, Tx, among
 from app.db.schema import callouts, users
-from app.lanes import Lane
 from app.queue import store
+from app.queue.lanes import Lane
 
 # Values by their source, such as "Agent.Email".
 Values = dict[str, str]

@@ -13,8 +13,8 @@ from app.core.cases import Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
 from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, attempts, callouts, jobs
-from app.lanes import Lane
 from app.queue import store
+from app.queue.lanes import Lane
 from app.queue.store import NewJob
 from app.workforce.replies import Outcome
 

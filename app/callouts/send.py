@@ -11,8 +11,8 @@ from app.callouts import fields
 from app.callouts.records import QUEUED, SEND_JOB
 from app.db import Row, Tx, among
 from app.db.schema import attempts, callouts
-from app.lanes import Lane
 from app.queue import periodic, store
+from app.queue.lanes import Lane
 
 # The periodic job that reads receipts from the org.
 READ_RECEIPTS = "receipts"

@@ -14,8 +14,8 @@ from app.db import Database, Row, Tx, audit
 from app.db.schema import chains, links
 from app.db.shown import Shown
 from app.jobs.chain import Chain, Link, Transaction
-from app.lanes import Lane
 from app.queue import store
+from app.queue.lanes import Lane
 from app.queue.store import NewJob
 
 

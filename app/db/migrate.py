@@ -10,9 +10,9 @@ from alembic.util import CommandError
 from sqlalchemy import Connection
 
 from app.core.errors import RelayError
+from app.core.resources import shipped
 from app.db import sqlite
 from app.db.database import Database
-from app.resources import shipped
 
 
 def migrate(db: Database, check: Callable[[Connection], None] | None = None) -> None:

@@ -17,9 +17,9 @@ from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.cases import PUSHED
 from app.db import Tx
 from app.db.schema import TO_ANNOUNCE, callouts, chains, events, links
-from app.lanes import Lane
 from app.monitoring.status import Stats
 from app.queue import periodic, registry, store
+from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicStatus
 from app.settings import Settings
 from app.trigger import refusals

@@ -15,8 +15,8 @@ from app.core.reasons import PASSING_HOLDS, RULES, Held
 from app.core.wording import in_words
 from app.db import Row, Tx, checkpoints, clock, shared_settings
 from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, attempts, callouts, chains, events, lookups
-from app.lanes import Lane
 from app.queue import periodic, registry, store
+from app.queue.lanes import Lane
 from app.settings import Settings
 from app.workforce import breaker
 

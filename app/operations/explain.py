@@ -17,9 +17,9 @@ from app.core.times import day_and_time
 from app.core.wording import CANCEL, NAME_AGENT, RESEND, WORDING, Told, cause, for_callout, sentence
 from app.db import Row, Tx
 from app.db.schema import callouts, jobs
-from app.lanes import Lane
 from app.operations import left_out
 from app.operations.known_case import KnownCase, Person, agent_id, closer_id, stored_people
+from app.queue.lanes import Lane
 from app.trigger.decisions import Hold, LeftOut, Wait
 from app.trigger.diff import Plan
 

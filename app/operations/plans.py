@@ -24,8 +24,8 @@ from app.db import Tx, among, audit
 from app.db.audit import AuditEntry
 from app.db.schema import callouts, chains, lookups, report_days
 from app.db.shown import Shown
-from app.lanes import Lane
 from app.operations.standings import Counted, Standing, sort
+from app.queue.lanes import Lane
 
 # A bulk action does not force a callout again within this time.
 LATELY = timedelta(hours=1)

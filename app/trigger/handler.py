@@ -11,8 +11,8 @@ from app.core.cases import FROM_ORG, PUSHED, CaseChange
 from app.core.reasons import Why
 from app.db import Database, Tx
 from app.db.schema import events
-from app.lanes import Lane
 from app.queue import store as queue
+from app.queue.lanes import Lane
 from app.settings import Settings
 from app.trigger import lookups, mass_closes, refusals, store
 from app.trigger.decisions import LeftOut, UserTypes, Wait

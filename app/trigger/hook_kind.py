@@ -18,10 +18,10 @@ from app.db import Row, Tx, audit
 from app.db.schema import TO_ANNOUNCE, callouts
 from app.jobs.chain import Chain
 from app.jobs.steps import Failed
-from app.lanes import Lane
 from app.logs import log
 from app.queue import store
 from app.queue.kind import Finished, Kind
+from app.queue.lanes import Lane
 from app.queue.store import SINGLETON, Claim, NewJob
 from app.trigger.hooks import HookCall, HookDone
 

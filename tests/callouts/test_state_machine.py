@@ -21,12 +21,12 @@ from app.callouts.views import Filter, list_callouts, show_callout
 from app.core.errors import Conflict, NotFound
 from app.db import schema
 from app.intake import read_json
-from app.lanes import LANES
 from app.monitoring.status import stats
 from app.operations import actions
 from app.operations.plans import Verb
 from app.queue import store
 from app.queue.kind import Finished
+from app.queue.lanes import LANES
 from app.queue.slots import Slots
 from app.queue.sweep import sweep
 from app.trigger.handler import handle

@@ -15,7 +15,7 @@ from pydantic import HttpUrl, ValidationError
 from app.core.errors import Conflict, RelayError
 from app.core.fields import AGENT
 from app.core.org_names import OrgNames
-from app.resources import shipped
+from app.core.resources import shipped
 from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.described import distinct
 from app.settings import PREFIX, Settings, create_private

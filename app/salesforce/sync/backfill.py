@@ -22,9 +22,9 @@ from app.db.schema import UNDELIVERED, callouts, links
 from app.db.schema import chains as chain_rows
 from app.jobs.chain import Chain, Link
 from app.jobs.steps import Failed, Progress, Step, StepDone
-from app.lanes import Lane
 from app.queue import registry, store
 from app.queue.blocking import in_thread
+from app.queue.lanes import Lane
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.history import StatusChange
 from app.salesforce.client.org import in_batches

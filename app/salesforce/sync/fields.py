@@ -14,7 +14,7 @@ from app.callouts.records import State
 from app.core.fields import AGENT, AGENT_ID, CASE_ID, CLOSED_AT
 from app.db import Database, Row, Tx
 from app.db.schema import READY, callouts, jobs
-from app.lanes import Lane
+from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.described import distinct
 from app.salesforce.client.org import BATCH, Org

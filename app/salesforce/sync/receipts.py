@@ -15,7 +15,7 @@ from app.core.ids import CASE, parse_id
 from app.core.times import parse_time
 from app.db import Database, Row, Tx, among
 from app.db.schema import READY, callouts, facts, jobs
-from app.lanes import Lane
+from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicJob
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError

@@ -147,7 +147,7 @@ def test_a_callout_that_a_rule_cancelled_is_ignored(start_relay, sim, clock, cas
         assert ("is in CASERELAY_IGNORED_AGENTS" in text, "ignored_agent" in text) == (True, False)
     for text in details:
         assert f"UTC by {org.agents[1]}. That user is in" in text
-        assert "Send only this one" in text
+    assert ("Resend" in details[0], "Send only this one" in details[1]) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The settings and their checks. `app.environment` finds their text, and docs/settings.md describes each."""
+"""The settings and their checks. `environment` finds their text, and docs/settings.md describes each."""
 
 import csv
 import json
@@ -28,7 +28,6 @@ from pydantic import (
     model_validator,
 )
 
-from app import environment
 from app.core import principals
 from app.core.errors import RelayError
 from app.core.fields import DEFAULT_FIELDS, needs_org, parse_source
@@ -37,7 +36,8 @@ from app.core.org_names import OrgNames
 from app.core.sealing import Sealer
 from app.core.typed_times import Time, parse_zone
 from app.core.urls import parse_base_url, require_encrypted
-from app.environment import PREFIX as PREFIX
+from app.settings import environment
+from app.settings.environment import PREFIX as PREFIX
 
 T = TypeVar("T")
 

@@ -4,5 +4,5 @@ from pathlib import Path
 
 
 def shipped(name: str) -> Path:
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return package / name if (package / name).is_dir() else package.parent / name
