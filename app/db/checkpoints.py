@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select
 
 from app.db.database import Tx
 from app.db.schema import checkpoints
@@ -35,17 +35,21 @@ class Checkpoint:
     set_at: datetime
 
 
+_IS_NAMED = checkpoints.c.name == bindparam("name")
+_GET = select(checkpoints.c.value, checkpoints.c.set_at).where(_IS_NAMED)
+_PUT = insert(checkpoints)
+_CLEAR = delete(checkpoints).where(_IS_NAMED)
+
+
 def get(tx: Tx, name: Name) -> Checkpoint | None:
-    row = tx.execute(
-        select(checkpoints.c.value, checkpoints.c.set_at).where(checkpoints.c.name == name)
-    ).first()
+    row = tx.execute(_GET, name=name).first()
     return Checkpoint(*row) if row else None
 
 
 def put(tx: Tx, name: Name, value: object) -> None:
     clear(tx, name)
-    tx.send(insert(checkpoints).values(name=name, value=value, set_at=tx.now))
+    tx.send(_PUT, name=name, value=value, set_at=tx.now)
 
 
 def clear(tx: Tx, name: Name) -> None:
-    tx.send(delete(checkpoints).where(checkpoints.c.name == name))
+    tx.send(_CLEAR, name=name)

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
-from sqlalchemy import case, insert, select, update
+from sqlalchemy import bindparam, case, insert, select, update
 
 from app.core.redaction import Redactor
 from app.db import DatabaseUnavailable, Tx
@@ -57,6 +57,11 @@ class PeriodicStatus(BaseModel):
     failing_since: datetime | None
 
 
+_IS_NAMED = periodic_jobs.c.name == bindparam("job")
+_GET = select(periodic_jobs).where(_IS_NAMED)
+_SET = update(periodic_jobs).where(_IS_NAMED)
+
+
 class Step(NamedTuple):
     job: PeriodicJob
     cursor: Any
@@ -95,7 +100,7 @@ class PeriodicKind(Kind[Step, StepResult]):
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Step]:
         steps = []
         for job in (self._jobs[claim.name] for claim in claims):
-            stored = tx.execute(select(periodic_jobs).where(periodic_jobs.c.name == job.name)).one()
+            stored = tx.execute(_GET, job=job.name).one()
             if stored.woken and stored.cursor is None:
                 # This run starts after the wake-up, so it will see what is new.
                 _set(tx, job.name, woken=False)
@@ -148,7 +153,7 @@ def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> floa
     job = step.job
     if result.lacked_database:
         return min(job.interval, retry_within)
-    stored = tx.execute(select(periodic_jobs).where(periodic_jobs.c.name == job.name)).one()
+    stored = tx.execute(_GET, job=job.name).one()
     rest = Rest(job.interval) if result.cursor is None else result.cursor
     error = result.error or (rest.error if isinstance(rest, Rest) else None)
     if error:
@@ -166,4 +171,4 @@ def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> floa
 
 
 def _set(tx: Tx, name: str, **values: Any) -> None:
-    tx.execute(update(periodic_jobs).where(periodic_jobs.c.name == name), **values)
+    tx.execute(_SET, job=name, **values)
