@@ -151,6 +151,25 @@ def _credited() -> ColumnElement[str]:
 
 
 def _was_closed_before() -> ColumnElement[bool]:
+    return _has_earlier_callout() | _was_left_out_before()
+
+
+def _was_left_out_before() -> ColumnElement[bool]:
+    """A closure that a rule left out, or that only its receipt shows as sent, may have no callout."""
+    note, fact = facts.alias("note").c, facts.alias("fact").c
+    # Through `coalesce`, so that no planner takes the index of times for that of Cases.
+    note_at, fact_at = func.coalesce(note.at, None), func.coalesce(fact.at, None)
+    return exists().where(
+        note.case_id == callouts.c.case_id,
+        note.kind == Kind.LEFT_OUT,
+        note_at < callouts.c.closed_at,
+        fact.case_id == note.case_id,
+        fact_at == note_at,
+        func.coalesce(fact.credited, fact.user_id) == callouts.c.agent_id,
+    )
+
+
+def _has_earlier_callout() -> ColumnElement[bool]:
     earlier = callouts.alias("earlier").c
     return exists().where(
         earlier.case_id == callouts.c.case_id,

@@ -78,6 +78,16 @@ def test_a_repeat_is_a_closure_of_a_case_that_its_agent_had_closed_before(world)
     assert repeats() == [0, 2]
 
 
+def test_a_closure_that_was_left_out_makes_the_next_a_repeat(world):
+    world.start(org=False, ignored_agents=f"{AGENT_A},{AGENT_B}")
+    before = world.now - timedelta(hours=1)
+    world.push(closed(1, before), closed(2, before, AGENT_B))
+    world.start(org=False)
+    world.push(closed(1, world.now), closed(2, world.now))
+    live_on(world)
+    assert counts(world) == {"delivered": 2, "ignored": 2, "repeats": 1}
+
+
 def test_a_voided_closure_is_neither_delivered_nor_a_repeat(world):
     world.start(org=False)
     world.push(closed(1, world.now - timedelta(hours=1)), closed(1, world.now))
