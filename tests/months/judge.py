@@ -3,16 +3,20 @@
 Each check yields a sentence for each fault that it finds. An excuse is one that the docs state.
 """
 
+import re
 from collections import Counter, defaultdict
 from datetime import timedelta
 
-from tests.months.story import SETTINGS, key_given, may_be_counted
+from tests.months.story import HOLD_ABOVE, SETTINGS, key_given, may_be_counted
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN, STORAGE_KEY
 
 MOST_COUNTED = 5
 RETENTION = timedelta(days=SETTINGS["retention_days"])
 GIVE_UP_AFTER = timedelta(days=3)
 DEADLINE = timedelta(days=1)
+HOUR = timedelta(hours=1)
+# The problem `held` names this many agents at most.
+NAMED = 3
 
 
 class View:
@@ -23,7 +27,11 @@ class View:
         self.problems = {problem["name"]: problem["summary"] for problem in self.stats["problems"]}
         self._callouts = defaultdict(list)
         for callout in listed:
-            self._callouts[story.closures.get((callout["case_id"], callout["agent_id"]))].append(callout)
+            self._callouts[story.of_callout(callout)].append(callout)
+        held = [callout for callout in listed if callout["state"] == "held"]
+        self.too_many = [story.of_callout(each) for each in held if "(too_many)" in each["reason"]]
+        for closure in self.too_many:
+            closure.seen_held.append(story.world.now)
         pending = [closure for closure in story.closures.values() if self.state(closure) == "pending"]
         story.pending_since = {each: story.pending_since.get(each, story.world.now) for each in pending}
         story.printed += [str(self.stats), str(listed)]
@@ -40,9 +48,9 @@ class View:
 
 
 def of_request(story, request):
-    closure = story.closures.get((request.case_id, request.agent_id))
+    closure = story.find(request.case_id, request.agent_id, request.fields["at"])
     if closure is None or closure.by_customer:
-        yield f"G3: {story.case_names[request.case_id]} is sent for someone who is not its closing agent"
+        yield f"G3: {story.case_names[request.case_id]} is sent for a closure that no agent made"
         return
     for check in (_within_the_limit, _not_after_a_success, _five_at_most, _wanted, _keyed_rightly):
         yield from check(story, closure, request)
@@ -95,6 +103,41 @@ def _wanted(story, closure, request):
     for settings in [] if is_spared else everyone:
         if closure.is_left_out_by(settings) and not (settings.start_at and story.backfills):
             yield f"{closure} is sent though the settings leave it out"
+        if settings.repeat_window:
+            yield from _no_repeat(story, closure)
+        if settings.hold_above:
+            yield from _no_mass_close(story, closure)
+
+
+def _no_repeat(story, closure):
+    for twin in story.twins_in_window(closure):
+        if _went_by_itself(story, twin):
+            yield f"{closure} is sent within REPEAT_WINDOW of {twin}"
+
+
+def _no_mass_close(story, closure):
+    # Backfills are exempt, and what is pruned cannot be counted.
+    live = [
+        each
+        for each in story.closures.values()
+        if (each is closure or _went_by_itself(story, each))
+        and not any(since <= each.at <= at for at, since in story.backfills)
+        and story.world.now - each.at < RETENTION
+    ]
+    if closure in live and (count := _busiest_hour(closure, live)) > HOLD_ABOVE:
+        yield f"{closure} makes {count} of its agent's within an hour that go without an operator"
+
+
+def _went_by_itself(story, closure):
+    is_untouched = story.last_action(closure, "resend", "cancel") == story.began_at
+    return is_untouched and any(map(may_be_counted, story.known_requests(closure)))
+
+
+def _busiest_hour(closure, closures):
+    """The most of these that its agent has in an hour that it is in."""
+    times = [each.at for each in closures if each.agent_id == closure.agent_id]
+    starts = {start for start in times if start <= closure.at < start + HOUR}
+    return max(sum(start <= at < start + HOUR for at in times) for start in starts)
 
 
 def _keyed_rightly(story, closure, request):
@@ -126,6 +169,27 @@ def of_records(story, view):
         if view.state(closure) == "failed" and not _may_fail(story, closure):
             statuses = [request.status for request in requests]
             yield f"{closure} has failed too soon, after the replies {statuses}"
+        if callouts and any(callout["voided"] for callout in callouts) != story.is_voided(closure):
+            yield f"{closure} is {'not ' * story.is_voided(closure)}shown as voided"
+        yield from _held_rightly(story, view, closure)
+
+
+def _held_rightly(story, view, closure):
+    if closure in view.too_many:
+        is_mass_close = _busiest_hour(closure, story.closures.values()) > HOLD_ABOVE
+        if not (is_mass_close and "hold_above" in story.ever_set):
+            yield f"{closure} is held as too_many, and is not"
+        if story.last_action(closure, "resend", "force") > story.began_at:
+            yield f"{closure} is held as too_many, though an operator released it"
+    elif held_at := max(filter(story.remembers, closure.seen_held), default=None):
+        # A rule may still leave it out, and so may its receipt after a restore.
+        is_left_out = closure.left_out_at and closure.left_out_at >= held_at
+        has_gone_before = len(closure.requests) > len(story.known_requests(closure))
+        is_decided = story.last_action(closure, "resend", "cancel") >= held_at
+        if not (
+            is_decided or is_left_out or (has_gone_before and view.state(closure) in ("cancelled", None))
+        ):
+            yield f"{closure} was held as too_many, and is {view.state(closure)} without an operator"
 
 
 def _may_fail(story, closure):
@@ -148,12 +212,20 @@ def of_outcome(story, view):
         elif state in ("failed", "held"):
             if state not in view.problems:
                 yield f"G11: {closure} is {state}, and no problem says so"
-            if state == "held" and not _may_be_held(story, closure):
+            if state == "held" and not (closure in view.too_many or _may_be_held(story, closure)):
                 yield f"G11: {closure} is held: {view.callouts(closure)[0]['reason']}"
         elif _is_owed(story, closure):
             yield f"G1: {closure} was never delivered; its callout is {state or 'not there'}"
     for case_id in story.case_names:
         yield from _has_its_key(story, case_id)
+    yield from _mass_closes_are_named(view)
+
+
+def _mass_closes_are_named(view):
+    held, summary = Counter(closure.agent_id for closure in view.too_many), view.problems.get("held", "")
+    named = [agent for agent, count in held.items() if re.search(rf"{agent}[^.]* {count} held", summary)]
+    if len(named) < min(len(held), NAMED):
+        yield f'G11: {dict(held)} are held as too_many, and the problem says "{summary}"'
 
 
 def _may_be_held(story, closure):
@@ -199,7 +271,10 @@ def of_report(story, view):
         yield f"the org has {len(story.closures)} closures, and the report has {counts}"
     for number, agent_id in enumerate(story.world.org.agents, 1):
         row = rows[agent_id]
-        got = [each for each in story.closures.values() if each.agent_id == agent_id and each.successes]
+        closures = [each for each in story.closures.values() if each.agent_id == agent_id]
+        if row["voided"] != (voided := sum(map(story.is_voided, closures))):
+            yield f"{voided} of agent {number}'s closures are voided, and the report says {row['voided']}"
+        got = [each for each in closures if each.successes and not story.is_voided(each)]
         # Of a success that a restore took, only its own receipt tells.
         provable = [
             each for each in got if story.known_successes(each) or story.on_case(each.case_id)[1] == each.at
@@ -207,6 +282,9 @@ def of_report(story, view):
         if not len(provable) <= row["delivered"] + row["late"] <= len(got):
             delivered = row["delivered"] + row["late"]
             yield f"the API got {len(got)} of agent {number}'s closures, and the report says {delivered}"
+        repeats = sum(any(twin.at < each.at for twin in story.twins(each)) for each in got)
+        if not sum(_is_known_repeat(story, each) for each in got) <= row["repeats"] <= repeats:
+            yield f"{repeats} of agent {number}'s closures are repeats, and the report says {row['repeats']}"
         firsts = [(story.known_successes(each) or [None])[0] for each in got]
         late = sum(
             first is None or first.answered_at - each.at > DEADLINE
@@ -216,12 +294,21 @@ def of_report(story, view):
             yield f"{late} of agent {number}'s closures were late, and the report says {row['late']}"
         doubled = sum(
             sum(request.accepted for request in story.known_requests(each)) > 1
-            for each in story.closures.values()
-            if each.agent_id == agent_id and story.last_action(each, "force") == story.began_at
+            for each in closures
+            if story.last_action(each, "force") == story.began_at
         )
         if row["possibly_doubled"] < doubled:
             said = row["possibly_doubled"]
             yield f"the API counted {doubled} of agent {number}'s closures twice, and the report says {said}"
+
+
+def _is_known_repeat(story, closure):
+    """It was delivered before retention could take the earlier closure."""
+    successes = story.known_successes(closure)
+    return bool(successes) and any(
+        twin.at < closure.at and successes[0].answered_at - twin.at < RETENTION
+        for twin in story.twins(closure)
+    )
 
 
 def of_retention(story, view):

@@ -5,13 +5,15 @@ from random import Random
 
 from app.core.times import iso, span
 from app.simulator import Reply
-from tests.months.story import Closure
+from tests.months.story import HOLD_ABOVE, REPEAT_WINDOW, SETTINGS, Closure
 
 LENGTH = 18
 # Seconds that pass after a step.
 RESTS = (1, 1, 3, 10, 40, 40, 150, 330)
 # Salesforce gives a message up after this long.
 MESSAGE_LIFE = timedelta(hours=24)
+# No void changes the totals of a day that retention has reached.
+NOT_YET_FROZEN = timedelta(days=SETTINGS["retention_days"] - 1)
 
 
 def plan(seed):
@@ -53,9 +55,21 @@ def reopen_or_close_again(story, dice):
         org.reopen(case_id, by=org.customer)
         story.tell(f"{story.case_names[case_id]} is reopened")
         story.live(dice.choice([5, 60]))
-    others = [agent for agent in org.agents if (case_id, agent) not in story.closures]
-    if others and dice.random() < 0.75:
-        _close(story, dice, [case_id], others[0])
+    if dice.random() < 0.75:
+        _close(story, dice, [case_id], dice.choice(org.agents[:4]))
+
+
+def repeat_closure(story, dice):
+    """The same agent closes the Case again, within the window or outside it."""
+    org = story.world.org
+    if not (closures := [each for each in story.closures.values() if each.case_id not in story.deleted]):
+        return
+    last = closures[-1]
+    if org.case(last.case_id)["IsClosed"]:
+        org.reopen(last.case_id, by=org.customer)
+        story.tell(f"{story.case_names[last.case_id]} is reopened")
+    story.live(dice.choice([5, 5, 60, REPEAT_WINDOW]))
+    _close(story, dice, [last.case_id], last.agent_id)
 
 
 def delete_case(story, dice):
@@ -85,7 +99,9 @@ def _close(story, dice, cases, agent_id):
     who = _who(story, agent_id)
     for case in map(world.org.case, cases):
         name = f"{who}'s closure of {story.case_names[case['Id']]}"
-        story.closures[case["Id"], agent_id] = Closure(
+        if earlier := sum(each.agent_id == agent_id for each in story.of_case(case["Id"])):
+            name += f" (number {earlier + 1})"
+        story.closures[case["Id"], agent_id, case["ClosedDate"]] = Closure(
             case["Id"], agent_id, case["ClosedDate"], name, agent_id == world.org.customer, case["Priority"]
         )
     fate = dice.choice(["sent"] * 5 + ["lost", "late", "repeated"]) if world.is_running else "late"
@@ -285,9 +301,28 @@ def change_setting(story, dice):
             ("start_at", "2072-03-03"),
             ("case_filter", "Priority = 'High'"),
             ("workforce_encoding", "json"),
+            ("hold_above", HOLD_ABOVE),
+            ("repeat_window", REPEAT_WINDOW),
         ]
     )
+    _set(story, dice, name, value)
+
+
+def set_hold_above(story, dice):
+    _set(story, dice, "hold_above", HOLD_ABOVE)
+    close(story, dice, dice.randint(2, HOLD_ABOVE + 1))
+
+
+def set_repeat_window(story, dice):
+    _set(story, dice, "repeat_window", REPEAT_WINDOW)
+    repeat_closure(story, dice)
+
+
+def _set(story, dice, name, value):
+    if story.world.settings.get(name) == value:
+        return
     story.tell(f"{name.upper()} is set to {'agent 1' if name == 'ignored_agents' else value}")
+    story.ever_set.add(name)
     _roll_out(story, dice, {name: value})
     story.begin("setting")
 
@@ -340,6 +375,19 @@ def cancel(story, dice):
     _act(story, dice, "cancel", ("pending", "retrying", "failed", "held"), "cancel")
 
 
+def release_or_cancel(story, dice):
+    action = dice.choice(["resend", "cancel"])
+    _act(story, dice, action, ("held",), action)
+
+
+def void(story, dice):
+    _act(story, dice, "void", ("delivered",), "void", reason="a mistake")
+
+
+def undo_void(story, dice):
+    _act(story, dice, "unvoid", ("voided",), "void", undo=True)
+
+
 def backfill(story, dice):
     since = max(story.began_at, story.world.now - timedelta(days=dice.choice([1, 4])))
     ran = story.command("backfill", "--since", iso(since), "--yes")
@@ -354,8 +402,9 @@ def _act(story, dice, action, states, route, **body):
     callouts = {
         closure: callout["id"]
         for callout in story.world.callouts()
-        if callout["state"] in states
-        and (closure := story.closures.get((callout["case_id"], callout["agent_id"])))
+        if (callout["state"] in states or (callout["voided"] and "voided" in states))
+        and (closure := story.of_callout(callout))
+        and (route != "void" or story.world.now - closure.at < NOT_YET_FROZEN)
     }
     if callouts:
         closure = dice.choice(sorted(callouts, key=str))
@@ -384,4 +433,7 @@ FAULTS = [
     [change_setting, change_back, backfill],
     [pause, resume],
     [resend, force, cancel],
+    [set_hold_above, change_back, release_or_cancel],
+    [set_repeat_window, change_back, repeat_closure],
+    [void, void, undo_void],
 ]

@@ -11,7 +11,11 @@ SETTINGS = {
     "reconcile_interval": 900,
     "max_running_jobs": 10,
     "retention_days": 5,
+    # The time tells apart an agent's closures of one Case.
+    "workforce_fields": '{"id": "Id", "agentid": "Agent.Id", "at": "ClosedAt"}',
 }
+# What these two are while they are set. They are low, so that a few steps reach both sides of them.
+HOLD_ABOVE, REPEAT_WINDOW = 3, 100
 # Seconds between poll cycles while nothing happens.
 STEP = 30
 # Seconds for which a dead worker counts as live, with its settings.
@@ -20,8 +24,6 @@ UNTIL_TAKEN_OVER = SETTINGS["lease_seconds"] + 2 * STEP
 
 @dataclass(eq=False)
 class Closure:
-    """No agent closes a Case twice here, so the two fields of a request name its closure."""
-
     case_id: str
     agent_id: str
     at: datetime
@@ -29,10 +31,12 @@ class Closure:
     by_customer: bool
     priority: str
     requests: list = field(default_factory=list)
-    # What operators did to its callout: (when, "resend", "force" or "cancel").
+    # What operators did to its callout: (when, "resend", "force", "cancel", "void" or "unvoid").
     actions: list = field(default_factory=list)
     # When a worker's settings last left it out.
     left_out_at: datetime | None = None
+    # When its callout was seen held as `too_many`.
+    seen_held: list = field(default_factory=list)
     # At the last restore, its Case had its receipt, or a later one that the database did not know.
     had_receipt: bool = False
 
@@ -63,7 +67,7 @@ def may_be_counted(request):
 class Story:
     def __init__(self, world):
         self.world, self.began_at = world, world.now
-        self.closures = {}  # By Case id and agent id.
+        self.closures = {}  # By Case id, agent id and time.
         self.case_names, self.deleted = {}, set()
         self.late_messages = []  # (when it was queued, Case ids)
         self.pauses = []  # (when, whether sending is paused)
@@ -74,6 +78,8 @@ class Story:
         self.forgotten = []
         # The faults that last now, and the monotonic time at which each fault last ended.
         self.faults, self.ended = set(), {}
+        # The names of the settings that a step has set.
+        self.ever_set = set()
         # The monotonic time of the last start, step of the clock or skip of time.
         self.steady_since = 0.0
         # Since when each closure's callout has been seen pending.
@@ -144,11 +150,29 @@ class Story:
     def is_cancelled(self, closure):
         return self.last_action(closure, "cancel") > self.last_action(closure, "resend", "force")
 
+    def is_voided(self, closure):
+        return self.last_action(closure, "void") > self.last_action(closure, "unvoid")
+
     def is_paused(self):
         return [False, *(paused for at, paused in self.pauses if self.remembers(at))][-1]
 
     def of_case(self, case_id):
         return [closure for closure in self.closures.values() if closure.case_id == case_id]
+
+    def find(self, case_id, agent_id, at: str):
+        return self.closures.get((case_id, agent_id, datetime.fromisoformat(at)))
+
+    def of_callout(self, callout):
+        return self.find(callout["case_id"], callout["agent_id"], callout["closed_at"])
+
+    def twins(self, closure):
+        """Its agent's other closures of its Case."""
+        others = (each for each in self.of_case(closure.case_id) if each is not closure)
+        return [each for each in others if each.agent_id == closure.agent_id]
+
+    def twins_in_window(self, closure):
+        window = timedelta(seconds=REPEAT_WINDOW)
+        return [each for each in self.twins(closure) if abs(each.at - closure.at) <= window]
 
     def on_case(self, case_id):
         """The Case's key and receipt."""
@@ -158,6 +182,14 @@ class Story:
     def _note_rules(self):
         in_force = self.settings_of_workers()
         in_force += [settings for settings, died in self._dead if self.lived - died < UNTIL_TAKEN_OVER]
+        has_window = any(settings.repeat_window for settings in in_force)
         for closure in self.closures.values():
-            if any(map(closure.is_left_out_by, in_force)):
+            if any(map(closure.is_left_out_by, in_force)) or (has_window and self._may_be_repeat(closure)):
                 closure.left_out_at = self.world.now
+
+    def _may_be_repeat(self, closure):
+        """The earliest goes, unless another went already. One that is left out makes no repeats."""
+        return any(
+            each.requests or each.actions or (each.at < closure.at and not self._may_be_repeat(each))
+            for each in self.twins_in_window(closure)
+        )
