@@ -62,7 +62,10 @@ def reopen_or_close_again(story, dice):
 def repeat_closure(story, dice):
     """The same agent closes the Case again, within the window or outside it."""
     org = story.world.org
-    if not (closures := [each for each in story.closures.values() if each.case_id not in story.deleted]):
+    closures = [
+        each for each in story.closures.values() if not (each.by_customer or each.case_id in story.deleted)
+    ]
+    if not closures:
         return
     last = closures[-1]
     if org.case(last.case_id)["IsClosed"]:
@@ -315,6 +318,7 @@ def set_hold_above(story, dice):
 
 def set_repeat_window(story, dice):
     _set(story, dice, "repeat_window", REPEAT_WINDOW)
+    close(story, dice, 1)
     repeat_closure(story, dice)
 
 
