@@ -14,8 +14,7 @@ def test_keys_under_an_unknown_name_reach_their_cases_once_the_setting_is_correc
     relay.stop()
 
     relay = start_relay(org=True, workforce_key_field="data.secret")
-    until(lambda: len(relay.callouts(writeback="written")) == 3)
     issued = {request.case_id: request.secret_key for request in sim.workforce.requests}
-    assert {case: sim.org.case(case)["Secret_Key__c"] for case in cases} == issued
+    until(lambda: {case: sim.org.case(case)["Secret_Key__c"] for case in cases} == issued)
     assert len(sim.workforce.requests) == 3
     assert relay.api("stats")["problems"] == []

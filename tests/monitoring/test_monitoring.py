@@ -77,9 +77,12 @@ def test_an_outage_sends_one_alert_and_one_all_clear_from_three_workers(start_re
     until(lambda: relay.api("stats")["breaker"] == "open")
     relay.let_pass(seconds=121)
     until(lambda: receiver.alerts)
-    probes = len(sim.workforce.requests)
-    until(lambda: len(sim.workforce.requests) >= probes + 2)
+    for _ in range(2):
+        probes = len(sim.workforce.requests)
+        relay.let_pass(seconds=20)
+        until(lambda probes=probes: len(sim.workforce.requests) > probes)
     sim.workforce.outage = None
+    relay.let_pass(seconds=20)
     relay.wait_for("delivered", 60)
     until(lambda: len(receiver.alerts) >= 2)
     down, clear = receiver.alerts
