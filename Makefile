@@ -13,7 +13,7 @@ demo: $(VENV)/.requirements
 	$(BIN)/caserelay demo
 
 test: $(VENV)/.requirements-dev
-	$(BIN)/pytest --numprocesses 5 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.requirements-dev
 	$(BIN)/ruff check .

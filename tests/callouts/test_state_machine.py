@@ -5,6 +5,7 @@ import json
 from contextlib import suppress
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -33,6 +34,8 @@ from app.trigger.handler import handle
 from app.workforce.replies import ReplyRules, read_reply
 from tests.support.actions import in_bulk
 from tests.support.events import AGENT_B, ORG, closed
+
+pytestmark = pytest.mark.any_database
 
 LIMIT = 2
 
