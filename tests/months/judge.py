@@ -182,14 +182,15 @@ def _held_rightly(story, view, closure):
         if story.last_action(closure, "resend", "force") > story.began_at:
             yield f"{closure} is held as too_many, though an operator released it"
     elif held_at := max(filter(story.remembers, closure.seen_held), default=None):
-        # A rule may still leave it out, and so may its receipt after a restore.
+        # A rule may leave it out. After a restore a receipt may too, or give its hold a new reason.
         is_left_out = closure.left_out_at and closure.left_out_at >= held_at
         has_gone_before = len(closure.requests) > len(story.known_requests(closure))
         is_decided = story.last_action(closure, "resend", "cancel") >= held_at
+        state = view.state(closure)
         if not (
-            is_decided or is_left_out or (has_gone_before and view.state(closure) in ("cancelled", None))
+            is_decided or is_left_out or state == "held" or (has_gone_before and state in ("cancelled", None))
         ):
-            yield f"{closure} was held as too_many, and is {view.state(closure)} without an operator"
+            yield f"{closure} was held as too_many, and is {state} without an operator"
 
 
 def _may_fail(story, closure):
