@@ -57,9 +57,11 @@ def _unsent(story, view):
 
 
 def _unwritten(story, view):
-    for closure in [] if view.problems else story.closures.values():
+    # Only the key of a Case's latest delivered closure is owed (G7).
+    delivered = sorted(filter(story.known_successes, story.closures.values()), key=lambda each: each.at)
+    for closure in [] if view.problems else {each.case_id: each for each in delivered}.values():
         successes = story.known_successes(closure)
-        if not successes or closure.case_id in story.deleted:
+        if closure.case_id in story.deleted:
             continue
         _, receipt = story.on_case(closure.case_id)
         is_written = receipt is not None and receipt >= closure.at
