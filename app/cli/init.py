@@ -9,7 +9,7 @@ import typer
 
 from app.cli.simulate import default_settings
 from app.core.errors import Conflict
-from app.settings import create_private, env_file_text
+from app.settings.files import create_private, env_file_text
 
 _OPTIONAL_RULES = """
 # Leave out a closure if the same agent closed the same Case within this many seconds.

@@ -9,7 +9,8 @@ from urllib.parse import urlencode, urlsplit
 import typer
 
 from app.core.errors import RelayError
-from app.settings import Settings, env_file_text
+from app.settings import Settings
+from app.settings.files import env_file_text
 from app.simulator import Simulator
 
 ORG_PORT, WORKFORCE_PORT = 8101, 8102

@@ -15,7 +15,8 @@ from app.core.times import EPOCH
 from app.db import engines
 from app.db.engines import Backend, DatabaseFull, DatabaseRefused, DatabaseUnavailable
 from app.db.schema import checkpoints, gate
-from app.settings import PREFIX, create_private
+from app.settings import PREFIX
+from app.settings.files import create_private
 
 # Seconds to wait for the write lock.
 MIGRATION_WAIT, PROBE_WAIT = 600, 0.1

@@ -7,7 +7,6 @@ from base64 import b64encode
 from datetime import timedelta
 from difflib import get_close_matches
 from itertools import accumulate
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo
@@ -380,17 +379,6 @@ class Settings(StorageSettings):
             login = f"{unquote(workforce.username or '')}:{unquote(workforce.password)}"
             values |= {workforce.password, unquote(workforce.password), b64encode(login.encode()).decode()}
         return values
-
-
-def env_file_text(values: dict[str, str]) -> str:
-    return "".join(f"{PREFIX}{name}={value}\n" for name, value in values.items())
-
-
-def create_private(path: Path, text: str = "") -> None:
-    """Create a file that only its owner can read. Raises `FileExistsError` rather than overwrite."""
-    path.touch(mode=0o600, exist_ok=False)
-    if text:
-        path.write_text(text, encoding="utf-8")
 
 
 def _one_line(error: ValidationError) -> str:

@@ -18,7 +18,8 @@ from app.core.org_names import OrgNames
 from app.core.resources import shipped
 from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.described import distinct
-from app.settings import PREFIX, Settings, create_private
+from app.settings import PREFIX, Settings
+from app.settings.files import create_private
 
 SOURCE = "force-app"
 _MESSAGE_TEMPLATE = "main/default/workflows/Case.workflow-meta.xml"
