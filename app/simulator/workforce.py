@@ -115,6 +115,9 @@ class Workforce:
         self.idempotent = False  # Follow the IETF draft on the Idempotency-Key header.
         self.replays_errors = False  # If idempotent, store a 5xx under its key too.
         self.latency = 0.0
+        self.latency_spread = 0.0  # Each reply takes up to this many seconds longer, at random.
+        self.turn_seconds = 0.0  # It starts on one request in this time, and queues the rest.
+        self.busy_rate = 0.0  # The share of requests that get a 503 at once.
         self.error_rate = 0.0
         self.hang_rate = 0.0
         self.drop_rate = 0.0
@@ -131,6 +134,7 @@ class Workforce:
         self._serving: dict[asyncio.Transport, Request] = {}
         self._first_uses: dict[str, _FirstUse] = {}
         self._holding = False
+        self._next_turn = 0.0
 
     @property
     def open_requests(self) -> list[Request]:
@@ -170,13 +174,13 @@ class Workforce:
         arrived = asyncio.get_running_loop().time()
         request = Request(case_id, agent_id, key, http.headers, self._clock(), form, body, arrived)
         self.requests.append(request)
-        if transport is None or (self.capacity is not None and self.in_flight >= self.capacity):
+        if transport is None or self._is_busy():
             return await self._answer(http, request, _failure(503, "Too busy"))
         if first := self._first_uses.get(key or ""):
             return await self._answer(http, request, self._repeat(request, first))
-        fate = self._decide(request)
+        fate, seconds = self._decide(request), self._seconds_to_reply(arrived)
         if self.idempotent and key:
-            self._remember(key, request, fate)
+            self._remember(key, request, fate, seconds)
         self._serving[transport] = request
         if len(self._serving) > self.peak:
             self.peak = max(self.peak, self.in_flight)
@@ -184,13 +188,25 @@ class Workforce:
         try:
             while self._holding:
                 await asyncio.sleep(0.01)
-            if self.latency:
-                await asyncio.sleep(self.latency)
+            if seconds:
+                await asyncio.sleep(seconds)
             if isinstance(fate, Reply):
                 return await self._answer(http, request, fate)
             await (hang() if fate == "hang" else drop(http))
         finally:
             self._serving.pop(transport, None)
+
+    def _is_busy(self) -> bool:
+        if self.capacity is not None and self.in_flight >= self.capacity:
+            return True
+        return bool(self.busy_rate) and self._dice.random() < self.busy_rate
+
+    def _seconds_to_reply(self, arrived: float) -> float:
+        """A request keeps its turn in the queue even if its client disconnects."""
+        turn = max(arrived, self._next_turn) if self.turn_seconds else arrived
+        self._next_turn = turn + self.turn_seconds
+        extra = self._dice.uniform(0, self.latency_spread) if self.latency_spread else 0
+        return turn - arrived + self.latency + extra
 
     def _decide(self, request: Request) -> Reply | Silence:
         if self._script:
@@ -217,9 +233,9 @@ class Workforce:
             self._take(request, body.get("secretKey"))
         return reply
 
-    def _remember(self, key: str, request: Request, fate: Reply | Silence) -> None:
+    def _remember(self, key: str, request: Request, fate: Reply | Silence, seconds: float) -> None:
         reply = fate if isinstance(fate, Reply) else self.success
-        ends = request.arrived_monotonic + self.latency + reply.delay_seconds
+        ends = request.arrived_monotonic + seconds + reply.delay_seconds
         if request.accepted and reply.status >= 500 and not self.replays_errors:
             reply = Reply()  # The error was a gateway's. The API behind it stored its success.
         if request.accepted or (self.replays_errors and reply.status >= 500):

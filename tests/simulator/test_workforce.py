@@ -6,6 +6,7 @@ import requests
 from app.simulator import Reply, Simulator
 from app.simulator.workforce import KEY
 from tests.simulator.conftest import wait_until
+from tests.support.bad_days import Day, Fault, serving_day
 
 FORM = {"id": "500xx000000AbCdAAK", "agentid": "005xx000001SvEeAAK"}
 
@@ -104,3 +105,57 @@ def test_the_idempotency_key_draft(workforce):
     workforce.script(Reply(500))
     assert [post(workforce, key="b").status_code for _ in range(2)] == [500, 500]
     assert len(workforce.accepted) == 2
+
+
+def seconds_to_replies(world):
+    answered = [each for each in world.workforce.requests if each.answered_at]
+    return [(each.answered_at - each.arrived_at).total_seconds() for each in answered]
+
+
+def test_replies_take_a_range_of_times(world):
+    Day("", reply_seconds=(50, 200)).apply(world.workforce, scale=10)
+    world.start(org=False)
+    world.close_cases(40)
+    world.let_pass(seconds=25)
+    seconds = sorted(seconds_to_replies(world))
+    assert len(seconds) == 40
+    assert 5 <= seconds[0] < 8
+    assert 17 < seconds[-1] < 20.1
+
+
+def test_a_share_of_requests_is_refused_and_not_stored(workforce):
+    workforce.busy_rate = 0.3
+    statuses = [post(workforce).status_code for _ in range(100)]
+    assert 20 <= statuses.count(503) <= 40
+    assert len(workforce.accepted) == statuses.count(200) == 100 - statuses.count(503)
+
+
+def test_a_queued_request_is_stored_and_keeps_its_turn_when_its_client_has_gone(world):
+    world.workforce.turn_seconds = 4
+    world.start(org=False, workforce_timeout=10, retry_delays="3600")
+    world.close_cases(5)
+    world.let_pass(seconds=12)
+    world.close_cases()
+    world.let_pass(seconds=12)
+    assert seconds_to_replies(world) == pytest.approx([0, 4, 8, 8], abs=0.5)
+    assert len(world.workforce.accepted) == 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "first_outcomes", "stored"),
+    [
+        ("down", ["unknown", "error", "success"], [2, 1, 1]),
+        ("hang", ["success", "unknown", "success"], [1, 2, 1]),
+    ],
+)
+def test_a_fault_begins_and_ends_on_time(world, kind, first_outcomes, stored):
+    day = Day("", fault=Fault(kind, start=1, length=3))
+    world._loop.finish(world._servers.enter_async_context(serving_day(day, world.workforce)))
+    world.start(org=False)
+    cases = []
+    for _ in range(3):
+        cases += world.close_cases()
+        world.let_pass(seconds=2.5)
+    world.let_pass(minutes=1)
+    assert [world.callout(case)["attempts"][0]["outcome"] for case in cases] == first_outcomes
+    assert [len(world.requests(case)) for case in cases] == stored
