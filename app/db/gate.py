@@ -8,10 +8,10 @@ from datetime import datetime
 class Gate:
     id: int
     paused: bool
-    # When a pause, an outage or a difference in settings last ended.
+    # When a pause or a change of settings last ended.
     resumed_at: datetime | None
 
-    # The window, the breaker and the pace; see `app.workforce.breaker`.
+    # The concurrency limit, the breaker and the pace; see `app.workforce.breaker`.
     send_window: float | None
     failure_streak: int
     opened_at: datetime | None
@@ -24,6 +24,7 @@ class Gate:
     failed_at: datetime | None
     delivery_error: str | None
     delivery_status: int | None
+    outage_ended_at: datetime | None
 
     # Messages that intake has refused; see `app.trigger.refusals`.
     refusals: int

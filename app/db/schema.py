@@ -76,6 +76,7 @@ gate = Table(
     Column("rules_cursor", BigInteger),
     Column("beat_at", Instant),
     Column("gap_ended_at", Instant),
+    Column("outage_ended_at", Instant),
 )
 
 # Unfinished work only. A job is ready (no due_at, no claim), scheduled (due_at) or running (claim).
@@ -94,7 +95,7 @@ jobs = Table(
     Column("worker", Text),  # who has claimed it
     Column("ahead", Boolean, nullable=False, server_default=false()),  # claimed, but without a slot yet
     Index("jobs_owner", "ref", "name", unique=True),
-    _partial("jobs_ready", "lane", "tries", "id", where=READY),
+    _partial("jobs_ready", "lane", "due_since", "id", where=READY),
     _partial("jobs_scheduled", "due_at", where=text("due_at IS NOT NULL")),
     _partial("jobs_running", "claim", where=text("claim IS NOT NULL")),
 )

@@ -23,8 +23,10 @@ def notice(tx: Tx, kinds: Sequence[AnyKind]) -> bool:
     if timedelta(0) <= since_last_beat <= GAP:
         return False
     # A job that was scheduled later than now is due further ahead than it could have been set.
-    set_ahead = update(jobs).where(jobs.c.due_at.is_not(None), jobs.c.due_since > tx.now)
-    tx.execute(set_ahead.values(due_at=tx.now, due_since=tx.now, not_before=None))
+    set_ahead = update(jobs).where(jobs.c.due_since > tx.now)
+    tx.execute(set_ahead.where(jobs.c.due_at.is_not(None)).values(due_at=tx.now, not_before=None))
+    # A ready job that is dated ahead would stay behind every new one.
+    tx.execute(set_ahead.values(due_since=tx.now))
     if abs(since_last_beat) > GAP:
         log.warning("gap.noticed", seconds=round(since_last_beat.total_seconds()))
         tx.set_gate(gap_ended_at=tx.now)

@@ -13,6 +13,7 @@ from sqlalchemy import delete, func, insert, select
 from app.db import Row, Tx, among, shared_settings
 from app.db.schema import READY, jobs, workers
 from app.queue import periodic
+from app.queue.store import CLAIMED
 
 
 class Registration(NamedTuple):
@@ -27,6 +28,12 @@ class Unclaimable(NamedTuple):
     lane: int
     jobs: int
     due_since: datetime
+
+
+class Abandoned(NamedTuple):
+    beat_at: datetime
+    lease: float
+    jobs: int
 
 
 def beat(tx: Tx, worker: Registration, count: int) -> None:
@@ -53,6 +60,13 @@ def alive(tx: Tx) -> dict[str, list[str]]:
 def alive_since(tx: Tx) -> datetime | None:
     """Since when the longest-running living worker has missed no heartbeat."""
     return min((row.alive_since for row in _alive(tx)), default=None)
+
+
+def abandoned(tx: Tx) -> list[Abandoned]:
+    """The workers that have stopped beating, and whose jobs no other worker has taken over yet."""
+    held = select(workers.c.beat_at, workers.c.lease, func.count().label("jobs"))
+    held = held.join_from(workers, jobs, jobs.c.worker == workers.c.id).where(CLAIMED).group_by(workers.c.id)
+    return [Abandoned(*row) for row in tx.execute(held) if not _is_alive(row, tx.now)]
 
 
 def known_names(tx: Tx) -> set[str]:

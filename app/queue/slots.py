@@ -69,9 +69,9 @@ def _survey(lanes: tuple[int, ...]) -> Executable:
     """One row: each lane's running jobs, then for each a value that is null if it has no ready job."""
     running = [func.count().filter(jobs.c.lane == int(lane)) for lane in lanes]
     first_ready = [
-        select(jobs.c.tries)
+        select(jobs.c.id)
         .where(READY, jobs.c.lane == int(lane))
-        .order_by(jobs.c.tries)
+        .order_by(*store.IN_LINE)
         .limit(1)
         .correlate(None)
         .scalar_subquery()

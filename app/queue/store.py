@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import (
     BigInteger,
+    ColumnElement,
     Executable,
     RowMapping,
     any_,
@@ -51,6 +52,8 @@ class Claim(NamedTuple):
 CLAIM_COLUMNS = (jobs.c.claim, jobs.c.name, jobs.c.lane, jobs.c.ref, jobs.c.tries, jobs.c.ahead)
 CLAIMED = jobs.c.claim.is_not(None)
 RUNNING = CLAIMED & ~jobs.c.ahead
+# Within a lane, jobs start in the order in which they came due. So a retry never starves behind new jobs.
+IN_LINE = (jobs.c.due_since, jobs.c.id)
 
 _OURS = among(jobs.c.claim, "tokens") & CLAIMED
 _OWNED = among(jobs.c.ref, "refs") & (jobs.c.name == bindparam("job_name"))
@@ -75,8 +78,7 @@ def enqueue(tx: Tx, new: Collection[NewJob]) -> None:
 
 def hasten(tx: Tx, name: str, refs: Iterable[int]) -> None:
     """Make these waiting jobs ready, as if they had never been tried."""
-    since = case((jobs.c.due_at.is_(None), jobs.c.due_since), else_=literal(tx.now, jobs.c.due_since.type))
-    waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=None, due_since=since, tries=0)
+    waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=None, due_since=_ready_since(tx), tries=0)
     tx.send(waiting, job_name=name, refs=refs)
     tx.made_work = True
 
@@ -91,7 +93,8 @@ def bring_forward(tx: Tx, name: str) -> None:
 def schedule(tx: Tx, name: str, refs: Collection[int], due_at: datetime | None) -> None:
     """Set when these waiting jobs are due; None makes them ready. They keep their tries."""
     if refs:
-        waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=due_at, due_since=tx.now)
+        since = tx.now if due_at else _ready_since(tx)
+        waiting = update(jobs).where(_OWNED, ~CLAIMED).values(due_at=due_at, due_since=since)
         tx.send(waiting, job_name=name, refs=refs)
         tx.made_work |= due_at is None
 
@@ -111,7 +114,7 @@ def claim(
     names: Collection[str] | None = None,
     ahead: bool = False,
 ) -> list[Claim]:
-    """Claim ready jobs, the least tried first and then the oldest."""
+    """Claim the ready jobs that are first in line."""
     parameters: dict[str, object] = {"in_lane": int(lane), "count": count, "owner": worker, "slotless": ahead}
     if names is not None:
         parameters["names"] = names
@@ -168,7 +171,7 @@ def due_since(tx: Tx, lanes: Collection[int]) -> datetime | None:
     running = select(func.min(jobs.c.due_since)).where(
         CLAIMED, jobs.c.lane.in_([int(each) for each in lanes])
     )
-    first = select(jobs.c.due_since).where(READY).order_by(jobs.c.tries, jobs.c.id).limit(1)
+    first = select(jobs.c.due_since).where(READY).order_by(*IN_LINE).limit(1)
     queries = [running, *(first.where(jobs.c.lane == int(lane)) for lane in lanes)]
     found: list[datetime] = list(
         filter(None, tx.execute(select(*(q.scalar_subquery() for q in queries))).one())
@@ -183,6 +186,11 @@ def state_of(job: RowMapping, failing: bool) -> str:
     if job["due_at"] is None:
         return "queued"
     return "retrying" if failing else "scheduled"
+
+
+def _ready_since(tx: Tx) -> ColumnElement[datetime]:
+    """For making a job ready. One that is ready already keeps its place in line."""
+    return case((jobs.c.due_at.is_(None), jobs.c.due_since), else_=literal(tx.now, jobs.c.due_since.type))
 
 
 def _tokens(tx: Tx, statement: Executable, claims: Iterable[Claim]) -> set[int]:
@@ -200,9 +208,7 @@ def _claim(dialect: str, *, by_name: bool) -> Executable:
     ready = select(jobs.c.id).where(READY, jobs.c.lane == bindparam("in_lane"))
     if by_name:
         ready = ready.where(among(jobs.c.name, "names"))
-    chosen = (
-        ready.order_by(jobs.c.tries, jobs.c.id).limit(bindparam("count")).correlate(None).scalar_subquery()
-    )
+    chosen = ready.order_by(*IN_LINE).limit(bindparam("count")).correlate(None).scalar_subquery()
     return (
         update(jobs)
         # As an array, PostgreSQL runs the subquery once and cannot plan it as a join over the whole queue.

@@ -16,6 +16,7 @@ from app.db import Database, Row, Tx
 from app.db.schema import READY, callouts, jobs
 from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicJob
+from app.queue.store import IN_LINE
 from app.salesforce.client.described import distinct
 from app.salesforce.client.org import BATCH, Org
 
@@ -23,7 +24,7 @@ _WAITING = (
     select(*callouts.c["id", "case_id", "case_number", "closed_at", "agent_id", "source", "by_operator"])
     .join_from(jobs, callouts, callouts.c.id == jobs.c.ref)
     .where(READY, jobs.c.lane == Lane.AWAITS_FIELDS)
-    .order_by(jobs.c.tries, jobs.c.id)
+    .order_by(*IN_LINE)
     .limit(BATCH)
 )
 

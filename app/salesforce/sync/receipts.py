@@ -17,6 +17,7 @@ from app.db import Database, Row, Tx, among
 from app.db.schema import READY, callouts, facts, jobs
 from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicJob
+from app.queue.store import IN_LINE
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
@@ -27,7 +28,7 @@ from app.trigger.policy import CLOCK_SKEW
 _QUEUED = select(*callouts.c["id", "case_id", "source"]).join_from(
     jobs, callouts, (callouts.c.id == jobs.c.ref) & (jobs.c.name == records.SEND_JOB)
 )
-_WAITING = _QUEUED.where(READY, jobs.c.lane == Lane.AWAITS_RECEIPT).order_by(jobs.c.tries, jobs.c.id)
+_WAITING = _QUEUED.where(READY, jobs.c.lane == Lane.AWAITS_RECEIPT).order_by(*IN_LINE)
 
 
 @dataclass
