@@ -18,6 +18,8 @@ from app.workforce.replies import Reply
 # then force-resent or pruned, so DELIVERED minus UNDELIVERED is the number of delivered callouts now.
 # Counting those rows instead would take seconds among millions.
 DELIVERED, UNDELIVERED, DURATION_MS = "delivered", "undelivered", "duration_ms"
+# Keys that left the write-back queue, and lookups that were done. Health gives their rates.
+KEYS_DONE, LOOKUPS_DONE = "keys_done", "lookups_done"
 # Followed by a user type: the closures that were left out because a user of that type made them.
 NOT_AN_AGENT = "not_an_agent:"
 BUCKETS_MS = (50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000)
@@ -43,6 +45,10 @@ def add(tx: Tx, counts: Mapping[str, int], at: datetime | None = None) -> None:
 def totals(tx: Tx) -> Counter[str]:
     rows = tx.execute(select(counters.c.name, func.sum(counters.c.value)).group_by(counters.c.name))
     return Counter({name: int(total) for name, total in rows})
+
+
+def totals_since(tx: Tx, minute: datetime) -> Counter[str]:
+    return sum(by_minute(tx, minute).values(), Counter())
 
 
 def by_minute(tx: Tx, since: datetime) -> dict[datetime, Counter[str]]:

@@ -1,7 +1,7 @@
 """Callouts on the queue. An attempt is stored with its claim, before the request leaves (G5).
 
-Four things decide when a callout is tried: its due time (`retries`), the pause, a free slot under the limit
-and the window, and the pace (both in `app.workforce.breaker`).
+Four things decide when a callout is tried: its due time (`retries`), the pause, a free slot, and the
+concurrency limit and pace of `app.workforce.breaker`.
 """
 
 from sqlalchemy import select
@@ -40,18 +40,19 @@ class CalloutKind(QuickKind[Send, Reply]):
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
         if slots.ready.isdisjoint(self.lanes) or not self._settings_are_in_force(tx):
             return []
-        room = int(min(breaker.window(tx) - slots.running(self.lanes), breaker.allowance(tx)))
+        pace = breaker.Pace(tx, self._settings)
+        room = int(min(breaker.window(tx) - slots.running(self.lanes), pace.allowance()))
         claims: list[Claim] = []
         for lane in self.lanes:
             claims += slots.claim(lane, most=room - len(claims))
-        wait = (breaker.next_start(tx, after=len(claims)) - tx.now).total_seconds()
+        wait = (pace.next_start(after=len(claims)) - tx.now).total_seconds()
         if wait > 0:
             slots.ask_again_in = wait
         return claims
 
     def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send | None]:
         sends = begin_attempts(tx, [claim.ref for claim in claims])
-        breaker.spend(tx, len(sends))
+        breaker.Pace(tx, self._settings).spend(len(sends))
         return [sends.get(claim.ref) for claim in claims]
 
     async def run(self, work: Send) -> Reply:
@@ -78,7 +79,7 @@ class CalloutKind(QuickKind[Send, Reply]):
         records.withdraw(tx, tx.execute(forced).scalars().all(), State.HELD, Held.FORCED_BEFORE_GAP)
 
     def sweep(self, tx: Tx) -> None:
-        outage.probe(tx, self._settings.alert_after)
+        outage.probe(tx, self._settings)
 
     def may_claim_ahead(self, tx: Tx) -> bool:
         return self._settings_are_in_force(tx) and breaker.is_unrestricted(tx)

@@ -1,36 +1,35 @@
 """An outage: attempts of callouts that still wait have failed, and none has succeeded, for ALERT_AFTER.
 
 A plain 500 may be its Case's fault, so it counts only if nothing has succeeded since its callout's first
-attempt. During an outage one retry is brought forward each minute, so that a mended API is noticed. The
+attempt. During an outage one retry is brought forward each minute, to notice when the API is back. The
 success that ends it makes all retries due. Neither goes before a Retry-After.
 """
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 
 from app.callouts.records import SEND_JOB, SEND_LANES, WITH_JOB, State
-from app.core.errors import Conflict
-from app.db import Tx, audit
+from app.db import Tx
 from app.db.schema import UNDELIVERED, callouts, jobs
 from app.queue import store
+from app.settings import Settings
+from app.workforce import breaker
 from app.workforce.replies import Reply
 
-PROBE_EVERY = 60
 _SAMPLE = 1000
 
 _RETRYING = (UNDELIVERED, callouts.c.state == State.RETRYING)
 _FIRST_TRIED = select(
     func.min(select(callouts.c.trying_since).where(*_RETRYING).limit(_SAMPLE).subquery().c.trying_since)
 )
-# The retry that costs least to try: the one with the fewest unknown attempts.
 _SPARE = (
     select(callouts.c.id)
     .select_from(WITH_JOB)
-    .where(*_RETRYING, jobs.c.claim.is_(None))
-    .order_by(callouts.c.unknowns, callouts.c.failures)
+    .where(*_RETRYING, jobs.c.claim.is_(None), callouts.c.unknowns == 0)
+    .order_by(callouts.c.failures)
     .limit(1)
 )
 
@@ -46,7 +45,7 @@ class Failure(NamedTuple):
 def note_success(tx: Tx, alert_after: float) -> None:
     if is_on(tx, alert_after):
         store.bring_forward(tx, SEND_JOB)
-        tx.set_gate(resumed_at=tx.now)
+        tx.set_gate(outage_ended_at=tx.now)
     tx.set_gate(delivered_at=tx.now, failing_since=None, delivery_error=None, delivery_status=None)
 
 
@@ -85,29 +84,11 @@ def is_on(tx: Tx, alert_after: float) -> bool:
     return since is not None and (tx.now - since).total_seconds() >= alert_after
 
 
-def probe_interval(alert_after: float) -> timedelta:
-    """Shorter than ALERT_AFTER, so that a mended API is noticed as quickly as a broken one."""
-    return timedelta(seconds=min(PROBE_EVERY, alert_after / 2))
-
-
-def probe(tx: Tx, alert_after: float) -> None:
+def probe(tx: Tx, settings: Settings) -> None:
     """In an outage with nothing due, bring one retry forward. It must have no unknown attempt (G10)."""
-    if tx.gate.paused or abs(tx.now - (tx.gate.failed_at or tx.now)) < probe_interval(alert_after):
+    if tx.gate.paused or abs(tx.now - (tx.gate.failed_at or tx.now)) < breaker.probe_interval(settings):
         return
-    if is_on(tx, alert_after) and not store.due_since(tx, SEND_LANES):
+    if is_on(tx, settings.alert_after) and not store.due_since(tx, SEND_LANES):
         may_go = func.coalesce(jobs.c.not_before, jobs.c.due_since) <= tx.now
-        spare = tx.execute(_SPARE.where(callouts.c.unknowns == 0, may_go)).scalars().all()
+        spare = tx.execute(_SPARE.where(may_go)).scalars().all()
         store.schedule(tx, SEND_JOB, spare, None)
-
-
-def try_now(tx: Tx, actor: str, reason: str = "") -> int:
-    """An operator's probe, which waits for no due time and no pace. Returns its callout's id."""
-    if tx.gate.paused:
-        raise Conflict("sending is paused; resume it first")
-    callout_id: int | None = tx.scalar(_SPARE)
-    if callout_id is None:
-        raise Conflict("no callout is waiting for a retry")
-    store.schedule(tx, SEND_JOB, [callout_id], None)
-    tx.set_gate(paced_at=None)
-    audit.record(tx, actor, "try_now", callout_id=callout_id, reason=reason)
-    return callout_id

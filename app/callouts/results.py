@@ -39,7 +39,8 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
     on_time = [attempt for attempt in finished if attempt.claim.token in held]
     late = [attempt for attempt in finished if attempt.claim.token not in held]
 
-    breaker.observe(tx, [attempt.result for attempt in on_time])
+    replies = [(send.started_at, reply) for _, send, reply in on_time]
+    breaker.observe(tx, replies, policy.settings.workforce_timeout)
 
     tx.update(attempts, [_completed(send, reply) for _, send, reply in on_time])
     for _, send, reply in late:

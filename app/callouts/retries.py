@@ -62,10 +62,11 @@ class RetryPolicy:
         store.schedule(tx, SEND_JOB, waiting, tx.now + delay)
 
     def gives_up(self, tx: Tx, callout: Row, trying_since: datetime) -> bool:
-        limit, resumed_at = timedelta(seconds=self.settings.give_up_after), tx.gate.resumed_at
+        limit = timedelta(seconds=self.settings.give_up_after)
         if tx.now - trying_since <= limit:
             return False
-        if resumed_at and abs(tx.now - resumed_at) <= min(limit, GRACE_PERIOD):
+        resumed = filter(None, (tx.gate.resumed_at, tx.gate.outage_ended_at))
+        if any(abs(tx.now - moment) <= min(limit, GRACE_PERIOD) for moment in resumed):
             return False
         if outage.is_on(tx, self.settings.alert_after):
             return False
@@ -73,18 +74,19 @@ class RetryPolicy:
         return bool(clock.age_now(tx) - callout.closed_at > limit)
 
 
-def next_try(tx: Tx, alert_after: float) -> datetime:
+def next_try(tx: Tx, settings: Settings) -> datetime:
     """When the next request will start during an outage, unless a new closure comes first."""
+    paced_until = breaker.Pace(tx, settings).next_start()
     if store.due_since(tx, SEND_LANES):
-        return breaker.next_start(tx)
-    probe_at = (tx.gate.failed_at or tx.now) + outage.probe_interval(alert_after)
+        return paced_until
+    probe_at = (tx.gate.failed_at or tx.now) + breaker.probe_interval(settings)
     times = [
         max(row.due_at, long_wait_end(tx, row.unknowns, row.started_at) or row.due_at)
         if row.unknowns
         else min(row.due_at, max(probe_at, row.not_before or probe_at))
         for row in tx.execute(_SCHEDULED)
     ]
-    return max(min(times, default=tx.now), breaker.next_start(tx))
+    return max(min(times, default=tx.now), paced_until)
 
 
 def long_wait_end(tx: Tx, unknowns: int, began_at: datetime) -> datetime | None:

@@ -69,7 +69,7 @@ _TO_SEND = (
 def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> dict[int, Send]:
     """Insert an attempt for each claimed callout, or put its job aside until the org has been asked."""
     rows = {row.id: row for row in tx.execute(_TO_SEND, ids=callout_ids)}
-    if unchecked := {ref for ref, row in rows.items() if _awaits_receipt(tx, row)}:
+    if unchecked := {ref for ref, row in rows.items() if awaits_receipt(tx, row)}:
         store.move(tx, SEND_JOB, unchecked, Lane.AWAITS_RECEIPT)
         periodic.wake(tx, READ_RECEIPTS)
     bodies = fields.fix_or_put_aside(tx, [row for ref, row in rows.items() if ref not in unchecked])
@@ -88,7 +88,7 @@ def next_request(tx: Tx, callout_id: int, unfixed: dict[str, str]) -> tuple[dict
     return send.fields, send.idempotency_key
 
 
-def _awaits_receipt(tx: Tx, row: Row) -> bool:
+def awaits_receipt(tx: Tx, row: Row) -> bool:
     """After a gap, only its Case's receipt tells whether a closure has been sent already."""
     return tx.shared.org_connected and row.checked_gap != tx.gate.gap_ended_at and not row.forced
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import typer
 
 from app.auth.access import list_tokens
-from app.callouts import outage, sealed
+from app.callouts import sealed
+from app.callouts.try_now import try_now as send_one
 from app.cli.common import Json, Reason, Yes, actor, opened, print_json, print_table, sentence
 from app.cli.tokens import print_tokens
 from app.core.times import span
@@ -34,7 +35,7 @@ def status(
     else:
         print(sentence(current.health), end="\n\n")
         print_table((), _rows(current))
-        for problem in current.problems:
+        for problem in current.one_for_each_cause:
             print(f"\n{sentence(problem.summary)}\n  {sentence(problem.guidance)}")
             for step in problem.steps:
                 if step.command:
@@ -98,8 +99,8 @@ def resume(reason: Reason = "") -> None:
 def try_now(reason: Reason = "") -> None:
     """Send one waiting retry now, to see whether the API is back."""
     with opened() as service, service.db.write() as tx:
-        callout_id = outage.try_now(tx, actor(), reason)
-    print(f"Callout {callout_id} goes now. If it succeeds, the others follow.")
+        tried = send_one(tx, actor(), reason)
+    print(tried.message)
 
 
 def backup(target: Path) -> None:

@@ -6,8 +6,9 @@ from fastapi import APIRouter, Depends, Path, Query
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.callouts import outage, views
+from app.callouts import views
 from app.callouts.records import State, Writeback
+from app.callouts.try_now import try_now as send_one
 from app.callouts.views import Callout, CalloutDetail, Filter
 from app.chains import chains
 from app.chains.chains import ChainState
@@ -118,6 +119,7 @@ class ActedOn(CalloutDetail):
 
 class Tried(BaseModel):
     callout_id: int
+    message: str
 
 
 class Void(Action):
@@ -229,7 +231,7 @@ def resume(service: CurrentService, actor: Actor, how: Reasoned | None = None) -
 def try_now(service: CurrentService, actor: Actor, how: Reasoned | None = None) -> Tried:
     """Send one waiting retry now, to see whether the workforce API is back."""
     with service.db.write() as tx:
-        return Tried(callout_id=outage.try_now(tx, actor, how.reason if how else ""))
+        return Tried(**send_one(tx, actor, how.reason if how else "")._asdict())
 
 
 @router.get("/audit", tags=["service"])

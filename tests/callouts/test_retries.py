@@ -95,15 +95,6 @@ def test_a_dead_api_gets_few_requests_and_fails_nothing(world, outage):
     assert (world.api("stats")["breaker"], world.count("delivered")) == ("closed", 300)
 
 
-def test_only_a_failure_that_is_the_apis_own_narrows_the_window(world):
-    world.start(org=False, retry_delays="600")
-    for status, window in [(500, 50), (409, 50), (422, 50), (503, 49), (429, 48), (502, 47), (401, 46)]:
-        world.workforce.script(Reply(status))
-        world.close_cases()
-        world.let_pass(seconds=1)
-        assert world.api("stats")["window"] == window, status
-
-
 @on_sqlite
 def test_bad_cases_at_the_head_delay_the_rest_by_a_tenth_of_a_second_each(world):
     world.start(org=False)

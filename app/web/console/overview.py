@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from app.callouts import outage
+from app.callouts.try_now import try_now
 from app.core.words import counted
 from app.db import audit
 from app.db.shown import Shown
@@ -55,11 +55,11 @@ def dismiss_keys(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Resp
 
 
 @router.post("/try-now")
-def try_now(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
+def send_one(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.db.write() as tx:
         shown.check(tx, "try_now", audit.since(tx, shown.position, ["try_now"]))
-        callout_id = outage.try_now(tx, ctx.actor, reason)
-    return ctx.after_action("/", f"Callout {callout_id} was sent off. If it succeeds, the others follow.")
+        tried = try_now(tx, ctx.actor, reason)
+    return ctx.after_action("/", tried.message)
 
 
 @router.post("/pause")
