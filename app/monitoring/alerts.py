@@ -1,5 +1,7 @@
 """Notifies each alert URL once when a condition starts, and once when it ends.
 
+A condition is the cause of one or more problems; see `app.monitoring.common_causes`.
+
 This is not a job, because it must also run when no worker does. Every process checks the conditions.
 The database records the alerts sent to each URL, and a short lease lets only one process send at a time.
 That cannot work for trouble with the database itself, so each process alerts to that on its own.
@@ -17,8 +19,10 @@ from app.core.tracing import untraced
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.logs import log
 from app.monitoring import health
+from app.monitoring.behind import QUEUES
 from app.monitoring.health import Health
-from app.monitoring.problems import ALL_CLEAR, DATABASE, NO_WORKER, Problem, database_problem
+from app.monitoring.problem import DATABASE, FALLING_BEHIND, NO_WORKER, Problem
+from app.monitoring.problems import ALL_CLEAR, database_problem
 from app.settings import PREFIX, Settings
 
 # A condition must last this many sweep intervals, so that a restart or a brief fault sends no alert. A stage
@@ -90,9 +94,9 @@ class Alerts:
 
     def _due(self, current: Health, open_alerts: OpenAlerts) -> list[tuple[str, str, Problem | None]]:
         """The messages to send, as (receiver, condition, problem). The problem is None for an all-clear."""
-        # Of two problems with one name, the first is sent.
+        # Of two problems with one cause, the first is sent.
         present = {
-            problem.name: problem for problem in reversed(current.problems) if problem.name != DATABASE
+            problem.cause: problem for problem in reversed(current.problems) if problem.name != DATABASE
         }
         self._since = {name: self._since.get(name, current.as_of) for name in present}
         min_duration = timedelta(seconds=MIN_SWEEPS * self._settings.sweep_interval)
@@ -101,14 +105,12 @@ class Alerts:
             for name, seen in self._since.items()
             if present[name].since or current.as_of - seen >= min_duration
         }
-        # With no worker, a stage that looks quiet has not recovered.
-        may_end = NO_WORKER not in present
         due = []
         for receiver in self._receivers:
             alerted = open_alerts.get(receiver, ())
             for name in ALL_CLEAR:
                 started = name in lasting and name not in alerted
-                ended = name in alerted and name not in present and may_end
+                ended = name in alerted and _has_ended(name, current.problems)
                 if started or ended:
                     due.append((receiver, name, present.get(name)))
         return due
@@ -130,6 +132,14 @@ class Alerts:
         open_alerts[receiver] = sorted(alerted | {name} if problem else alerted - {name})
         log.info("alert.sent" if problem else "alert.cleared", condition=name)
         return True
+
+
+def _has_ended(condition: str, problems: list[Problem]) -> bool:
+    # With no worker, a stage that looks quiet has not recovered.
+    if any(each.name in (condition, NO_WORKER) or each.cause == condition for each in problems):
+        return False
+    # A stage that was behind and is now stuck has not caught up.
+    return not (condition == FALLING_BEHIND and any(each.since and each.stage in QUEUES for each in problems))
 
 
 def _stored(tx: Tx) -> tuple[OpenAlerts, bool]:

@@ -1,29 +1,58 @@
 """What a stuck stage's last error says of its cause. It only sharpens a problem's words."""
 
 import re
+from typing import NamedTuple
 
 from app.callouts.results import WORKER_LOST
 from app.monitoring.stages import NO_ORG
 from app.workforce.tls import CHECK_CERTIFICATE
 
 _LOGIN_REFUSED = re.compile(r"HTTP 40[013]")
-_SLOW_QUERY = "The org's queries time out. If that lasts, ask Salesforce Support to index the field."
-_ORG_AWAY = "Check the org's status page, and the network between it and this host."
-_NO_CALLS = "The org's daily API calls are nearly spent. Find what else uses them, or wait."
-# By the start of an org's error.
+# By the code that starts an error from Salesforce.
 _ORG_ADVICE = {
-    NO_ORG: "Give a worker the CASERELAY_SALESFORCE_* settings, and restart it.",
-    "LOGIN_FAILED": "Correct the CASERELAY_SALESFORCE_* login, and restart the service.",
-    "QUERY_TIMEOUT": _SLOW_QUERY,
-    "ALLOWANCE_LOW": _NO_CALLS,
-    "REQUEST_LIMIT_EXCEEDED": _NO_CALLS,
-    "UNABLE_TO_LOCK_ROW": "Something in the org keeps Cases locked. Find that job, or wait for it to end.",
-    **dict.fromkeys(("NO_CONNECTION", "TIMEOUT", "SERVER_UNAVAILABLE", "HTTP_5"), _ORG_AWAY),
+    "QUERY_TIMEOUT": "Queries time out. If that lasts, ask Salesforce Support to index the field.",
+    "UNABLE_TO_LOCK_ROW": "Something in Salesforce keeps Cases locked. Find that job, or wait for it to end.",
+}
+
+
+class Outage(NamedTuple):
+    summary: str  # followed by "for 5 min"
+    advice: str
+
+
+# The errors that stop every call to Salesforce, by a pattern for their codes.
+_ORG_OUTAGES = {
+    NO_ORG: Outage(
+        "No worker has had the Salesforce login",
+        "Give a worker the CASERELAY_SALESFORCE_* settings, and restart it.",
+    ),
+    "LOGIN_FAILED": Outage(
+        "Salesforce has refused caserelay's login",
+        "Correct the CASERELAY_SALESFORCE_* login, and restart the service.",
+    ),
+    "ALLOWANCE_LOW|REQUEST_LIMIT_EXCEEDED": Outage(
+        "Salesforce has had too few API calls left",
+        "The org's daily API calls are nearly spent. Find what else uses them, or wait.",
+    ),
+    "TIMEOUT": Outage(
+        "Calls to Salesforce have been timing out",
+        "Check Salesforce's status page. If Salesforce is up, a query or a trigger on Case may be too slow.",
+    ),
+    r"NO_CONNECTION|SERVER_UNAVAILABLE|BAD_REPLY|HTTP_\d+": Outage(
+        "Salesforce has been down or unreachable",
+        "Check Salesforce's status page, and the network between Salesforce and this host.",
+    ),
 }
 
 
 def of_org(error: str) -> str | None:
-    return next((advice for start, advice in _ORG_ADVICE.items() if error.startswith(start)), None)
+    return _ORG_ADVICE.get(error.partition(":")[0])
+
+
+def of_org_outage(error: str) -> Outage | None:
+    """A chain's error has the chain's name before the code."""
+    found = (each for codes, each in _ORG_OUTAGES.items() if re.search(rf"(^|: )({codes})(:|$)", error))
+    return next(found, None)
 
 
 def of_api(error: str | None, status: int | None) -> tuple[str, str]:
@@ -31,8 +60,8 @@ def of_api(error: str | None, status: int | None) -> tuple[str, str]:
     if error is None:
         return (
             "Delivery to the workforce API has been stuck",
-            "A worker may just have died. Otherwise see what holds the slots: the running jobs, the window "
-            "and the rate limit.",
+            "Closures are due, but no request has ended. If a worker has just died, another takes over its "
+            "requests after CASERELAY_LEASE_SECONDS. Otherwise look for errors in the workers' logs.",
         )
     if error == WORKER_LOST:
         return "Delivery: a worker was lost, and no request has succeeded", "Find out why the worker stopped."

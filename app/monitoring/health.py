@@ -1,14 +1,16 @@
 """Is it working, and if not, what do I do? The console, `status`, metrics and alerts all read this."""
 
+from datetime import datetime
+
 from pydantic import Field
 
 from app.callouts.records import State
 from app.core.times import iso, span
 from app.core.words import counted
 from app.db import Database, DatabaseUnavailable, Tx
-from app.monitoring import problems, stages, status
-from app.monitoring.problems import NO_WORKER, Look, Problem
-from app.monitoring.stages import Stage
+from app.monitoring import behind, problems, stages, status
+from app.monitoring.problem import NO_WORKER, Look, Problem
+from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
 from app.settings import Settings
 
@@ -18,13 +20,22 @@ class Health(Stats):
     problems: list[Problem] = Field(description="The gravest first")
     stages: list[Stage]
 
+    @property
+    def one_for_each_cause(self) -> list[Problem]:
+        """The problems to show to a person."""
+        return [each for each in self.problems if not self._has_been_told(each)]
+
+    def _has_been_told(self, problem: Problem) -> bool:
+        first = next(each for each in self.problems if each.cause == problem.cause)
+        return problem is not first and problem.name != problem.cause
+
 
 def check(db: Database, settings: Settings) -> Health:
     """Raises `DatabaseUnavailable` if the database cannot even be read."""
     with db.read() as tx:
         stats = status.stats(tx, settings)
-        progress = stages.read(tx, settings, stats)
-        found = list(problems.find(Look(tx, settings, stats, progress)))
+        look = Look(tx, settings, stats, stages.read(tx, settings, stats))
+        found, warning = problems.find(look), _not_yet_a_problem(look)
     try:
         db.check_writable()
         if not stats.workers:
@@ -35,15 +46,21 @@ def check(db: Database, settings: Settings) -> Health:
         # Without writes no worker can beat and no stage can move, so those are not to blame.
         others = [problem for problem in found if problem.name != NO_WORKER and problem.since is None]
         found = [problems.database_problem(error), *others]
-    return Health(
-        **dict(stats), health=_sentence(tx, stats, progress, found), problems=found, stages=progress
-    )
+    trouble = _trouble(found, warning)
+    return Health(**dict(stats), health=_sentence(tx, stats, trouble), problems=found, stages=look.stages)
 
 
-def _sentence(tx: Tx, stats: Stats, progress: list[Stage], found: list[Problem]) -> str:
+def _trouble(found: list[Problem], warning: str | None) -> str | None:
+    """A problem that only waits for an operator, such as a held callout, must not hide a growing queue."""
+    if not found:
+        return warning
+    is_whole_story = found[0].is_grave or found[0].since or not warning
+    return found[0].summary if is_whole_story else f"{found[0].summary} {warning}"
+
+
+def _sentence(tx: Tx, stats: Stats, trouble: str | None) -> str:
     retrying = stats.callouts[State.RETRYING]
     waiting = counted(stats.callouts[State.PENDING] + retrying, "closure")
-    trouble = found[0].summary if found else _not_yet_a_problem(tx, stats, progress)
     if stats.paused:
         asked = stats.cases_awaiting_lookup
         more = f", and up to {asked:,} more coming after a lookup" if asked else ""
@@ -61,16 +78,26 @@ def _sentence(tx: Tx, stats: Stats, progress: list[Stage], found: list[Problem])
     return "All is well: nothing is waiting."
 
 
-def _not_yet_a_problem(tx: Tx, stats: Stats, progress: list[Stage]) -> str | None:
+def _not_yet_a_problem(look: Look) -> str | None:
+    tx, stats = look.tx, look.stats
     if stats.differing_settings:
         return f"Sending waits until the workers agree on {', '.join(stats.differing_settings)}."
     if tx.gate.rules_cursor is not None and stats.callouts[State.PENDING] + stats.callouts[State.RETRYING]:
         return "Sending waits until the changed rules have been applied to what is queued."
-    for stage in progress:
-        if stage.failing_since:
+    for stage in look.stages:
+        if words := behind.words(look, stage):
+            return words.summary
+    for stage in look.stages:
+        if stage.failing_since and not _is_passing(look, stage.name, stage.failing_since):
             waiting = f", with {stage.waiting:,} waiting" if stage.waiting else ""
             length = span(tx.now - stage.failing_since)
             return f"{stage.name.capitalize()} has been failing for {length}{waiting}, and is tried again."
     if stats.waits_for_reconcile:
         return "After downtime or a restore, earlier closures wait until their Cases' receipts are read."
     return None
+
+
+def _is_passing(look: Look, stage: StageName, failing_since: datetime) -> bool:
+    """Even a healthy workforce API fails now and then, and the retry succeeds."""
+    has_lasted = (look.tx.now - failing_since).total_seconds() >= look.settings.alert_after / 4
+    return stage is StageName.DELIVERY and not (has_lasted and look.tx.gate.failure_streak > 1)

@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 from app.callouts import counters
 from app.db import Tx
 from app.monitoring.health import Health
-from app.monitoring.problems import ALL_CLEAR
+from app.monitoring.problems import NAMES
 from app.monitoring.status import Stats
 from app.workforce.replies import Outcome
 
@@ -37,7 +37,7 @@ class Metrics(Collector):
         keys = {"pending": current.keys_pending, "failed": current.keys_failed}
         yield _labelled("unwritten_keys", "Keys that Salesforce does not have yet", "writeback", keys)
         present = {problem.name for problem in current.problems}
-        yield _labelled("problem", "1 while a condition lasts", "name", {n: n in present for n in ALL_CLEAR})
+        yield _labelled("problem", "1 while a condition lasts", "name", {n: n in present for n in NAMES})
         yield _labelled(
             "stage_waiting",
             "What waits in a stage",

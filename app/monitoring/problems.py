@@ -1,62 +1,45 @@
 """The table of problems, the gravest first: each one's name, its test, its words and what to do (G9).
 
-A stage that has work or errors, and no progress for ALERT_AFTER, is a problem whatever the cause. The other
-problems wait for an operator. Alert rules use the names, so they never change.
+A stage that has work or errors, and no progress for ALERT_AFTER, is a problem whatever the cause, and so is
+one that falls far behind. The other problems wait for an operator. Alert rules use the names, so they never
+change.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from pydantic import BaseModel, Field
-
-from app.callouts import retries
+from app.callouts import retries, try_now
 from app.callouts.records import State
-from app.core.steps import NextStep, with_commands
+from app.core.errors import Conflict
+from app.core.steps import NextStep
 from app.core.times import iso, span
 from app.core.words import counted
-from app.db import DatabaseUnavailable, Tx, checkpoints, clock
-from app.monitoring import error_advice, held
-from app.monitoring.stages import Stage, StageName
-from app.monitoring.status import LONG_FAILING, Stats
+from app.db import DatabaseUnavailable, checkpoints, clock
+from app.monitoring import behind, common_causes, error_advice, held
+from app.monitoring.problem import (
+    API_DOWN,
+    DATABASE,
+    DOCTOR,
+    FALLING_BEHIND,
+    NO_WORKER,
+    OVERDUE,
+    PERIODIC_JOBS,
+    Look,
+    Problem,
+    Words,
+)
+from app.monitoring.stages import StageName, counts_from
+from app.monitoring.status import LONG_FAILING
+from app.queue import registry
 from app.reports import missing
-from app.settings import Settings
 
-DATABASE = "database_down"
-NO_WORKER = "no_worker"
 # A cut-over is planned days ahead. A START_AT further off than this is taken for a slip.
 FAR_AHEAD = timedelta(days=30)
 # Except this one, which docs/cut-over.md gives for a rollback.
 SWITCHED_OFF = datetime(2100, 1, 1, tzinfo=UTC)
 # A status that the org does not list stays a problem for this long after history last showed it.
 UNLISTED_STATUS_SHOWN = timedelta(days=1)
-
-
-class Problem(BaseModel):
-    name: str
-    stage: StageName | None
-    summary: str
-    advice: str = Field(description="The guidance, followed by the steps' commands")
-    guidance: str
-    steps: list[NextStep]
-    is_grave: bool = Field(description="Whether it keeps closures from being sent")
-    since: datetime | None = Field(None, description="For a stage that is stuck, since when")
-
-
-class Look(NamedTuple):
-    """What the tests look at."""
-
-    tx: Tx
-    settings: Settings
-    stats: Stats
-    stages: list[Stage]
-
-
-class Words(NamedTuple):
-    summary: str
-    guidance: str
-    steps: Sequence[NextStep] = ()
-    since: datetime | None = None
 
 
 Test = Callable[[Look], Words | None]
@@ -70,22 +53,18 @@ class Condition(NamedTuple):
     test: Test
 
     def problem(self, words: Words) -> Problem:
-        advice = with_commands(words.guidance, words.steps)
-        return Problem(
-            name=self.name, stage=self.stage, is_grave=self.is_grave, advice=advice, **words._asdict()
-        )
+        return Problem.of(self.name, self.name, self.stage, self.is_grave, words)
 
 
-_DOCTOR = NextStep(label="Check the org", command="caserelay doctor")
-_PERIODIC_JOBS = NextStep(label="See the periodic jobs", page="/chains#periodic")
 _DISMISS_KEYS = NextStep(label="Dismiss", command="caserelay dismiss-keys", confirm="/dismiss-keys")
 
 # Only a write can test the first, so `health` does that.
 CONDITIONS = [Condition(DATABASE, None, "The database is taking writes again.", True, lambda _: None)]
 
 
-def find(look: Look) -> Iterator[Problem]:
-    return (condition.problem(words) for condition in CONDITIONS if (words := condition.test(look)))
+def find(look: Look) -> list[Problem]:
+    found = [condition.problem(words) for condition in CONDITIONS if (words := condition.test(look))]
+    return common_causes.assign(look, found)
 
 
 def database_problem(error: DatabaseUnavailable) -> Problem:
@@ -115,7 +94,7 @@ def _stuck_stage(
     stage: StageName,
     subject: str,
     guidance: str = "",
-    steps: Sequence[NextStep] = (_DOCTOR, _PERIODIC_JOBS),
+    steps: Sequence[NextStep] = (DOCTOR, PERIODIC_JOBS),
     grave: bool = False,
 ) -> None:
     """Adds the usual row for a stage."""
@@ -127,7 +106,7 @@ def _stuck_stage(
 
 def _if_stuck(look: Look, name: StageName, words: Words) -> Words | None:
     """The summary is followed by "for 5 min"."""
-    stage = next((stage for stage in look.stages if stage.name is name), None)
+    stage = look.stage(name)
     if stage is None or not stage.is_stuck(look.tx.now, look.settings.alert_after):
         return None
     length = span(look.tx.now - (stage.stalled_since or look.tx.now))
@@ -140,6 +119,14 @@ def _if_stuck(look: Look, name: StageName, words: Words) -> Words | None:
     return Words(
         f"{words.summary} for {length}{waiting}.", guidance.strip(), words.steps, stage.stalled_since
     )
+
+
+def _falling_behind(stage: StageName, grave: bool = False) -> None:
+    """Adds the row for a stage that has a queue."""
+
+    @_problem(FALLING_BEHIND, stage, "caserelay is no longer falling behind.", grave)
+    def test(look: Look) -> Words | None:
+        return behind.words(look, look.stage(stage), times=behind.PROBLEM_AFTER)
 
 
 def _see(state: str, label: str) -> NextStep:
@@ -163,6 +150,24 @@ def _no_worker(look: Look) -> Words | None:
     if look.stats.workers:
         return None
     return Words("No worker is alive, so nothing is being sent.", "Start `caserelay serve` or `worker`.")
+
+
+@_problem(NO_WORKER, None, "A worker is running again.", grave=True)
+def _workers_keep_dying(look: Look) -> Words | None:
+    """A worker takes over a dead one's jobs only after it has itself run for a whole lease."""
+    dead = registry.abandoned(look.tx) if look.stats.workers else []
+    since = max(counts_from(look.tx), min((worker.beat_at for worker in dead), default=look.tx.now))
+    patience = max([look.settings.alert_after, *(2 * worker.lease for worker in dead)])
+    if (look.tx.now - since).total_seconds() < patience:
+        return None
+    return Words(
+        f"Workers have kept dying for {span(look.tx.now - since)}, "
+        f"and dead workers still hold {counted(sum(worker.jobs for worker in dead), 'job')}.",
+        "A worker takes those jobs over once it has run for CASERELAY_LEASE_SECONDS, and none has lasted "
+        "that "
+        "long. Find what stops the workers, such as a memory limit, a failing health check or a crash.",
+        since=since,
+    )
 
 
 @_problem("settings_differ", None, "The workers' settings agree again.", grave=True)
@@ -209,37 +214,38 @@ def _intake_refusing(look: Look) -> Words | None:
     return _if_stuck(look, StageName.INTAKE, Words("Intake has refused Salesforce's messages", guidance))
 
 
-@_problem(
-    "api_down", StageName.DELIVERY, "The workforce API is answering again, or nothing is due.", grave=True
-)
+@_problem(API_DOWN, StageName.DELIVERY, "The workforce API is answering again, or nothing is due.", True)
 def _api_down(look: Look) -> Words | None:
     error = next(stage.error for stage in look.stages if stage.name is StageName.DELIVERY)
     summary, advice = error_advice.of_api(error, look.tx.gate.delivery_status)
-    steps = [
-        NextStep(label="Try now", command="caserelay try-now", action="/try-now"),
-        _see("retrying", "See what is retrying"),
-    ]
-    words = _if_stuck(look, StageName.DELIVERY, Words(summary, advice, steps))
-    return words._replace(guidance=f"{_tries(look)} {words.guidance}") if words and error else words
+    if not (words := _if_stuck(look, StageName.DELIVERY, Words(summary, advice))):
+        return None
+    steps = [_see("retrying", "See what is retrying")]
+    try:
+        trying = f"You can try now. {try_now.cost(try_now.choose(look.tx))}"
+        steps.insert(0, NextStep(label="Try now", command="caserelay try-now", action="/try-now"))
+    except Conflict as obstacle:
+        trying = f"You cannot try now, because {obstacle}."
+    guidance = f"{words.guidance} {_tries(look)} {trying}" if error else words.guidance
+    return words._replace(guidance=guidance, steps=steps)
 
 
 def _tries(look: Look) -> str:
     tx = look.tx
-    last = f"It was last tried {span(tx.now - (tx.gate.failed_at or tx.now))} ago"
-    if tx.gate.paused:
-        return f"{last}, and is next tried when sending resumes."
-    wait = retries.next_try(tx, look.settings.alert_after) - tx.now
-    return (
-        f"{last}, and is next tried in {span(wait)}."
-        if wait > timedelta(0)
-        else f"{last}, and is being tried now."
-    )
+    last = f"The API was last tried {span(tx.now - (tx.gate.failed_at or tx.now))} ago"
+    if tx.gate.paused or not look.stats.workers:
+        return f"{last}."
+    wait = retries.next_try(tx, look.settings) - tx.now
+    is_later = wait > timedelta(0)
+    return f"{last}, and is next tried in {span(wait)}." if is_later else f"{last}, and is being tried now."
 
 
 _stuck_stage("lookup_stuck", StageName.LOOKUP, "The lookup of Cases and users", grave=True)
+_falling_behind(StageName.DELIVERY, grave=True)
+_falling_behind(StageName.LOOKUP, grave=True)
 
 
-@_problem("overdue", StageName.DELIVERY, "No callout is overdue any more.", grave=True)
+@_problem(OVERDUE, StageName.DELIVERY, "No callout is overdue any more.", grave=True)
 def _overdue(look: Look) -> Words | None:
     stats, found = look.stats, []
     if stats.overdue:
@@ -293,8 +299,9 @@ _stuck_stage(
     "writeback_stuck",
     StageName.WRITEBACK,
     "The write-back of keys",
-    steps=[_DOCTOR, NextStep(label="See the callouts", page="/callouts?writeback=pending")],
+    steps=[DOCTOR, NextStep(label="See the callouts", page="/callouts?writeback=pending")],
 )
+_falling_behind(StageName.WRITEBACK)
 
 
 @_problem("writeback_stuck", StageName.WRITEBACK, "The write-back of keys is working again.")
@@ -382,7 +389,10 @@ _stuck_stage(
     StageName.HOUSEKEEPING,
     "Housekeeping",
     "Look for `step.failed` in the service's log.",
-    [_PERIODIC_JOBS],
+    [PERIODIC_JOBS],
 )
 
+NAMES = list(dict.fromkeys(condition.name for condition in CONDITIONS))
+# By cause.
 ALL_CLEAR = {condition.name: condition.all_clear for condition in CONDITIONS}
+ALL_CLEAR[common_causes.SALESFORCE] = common_causes.SALESFORCE_IS_BACK

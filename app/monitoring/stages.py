@@ -1,23 +1,28 @@
 """Each stage's progress, in one form: what waits and since when, its last success and its last error (G9).
 
-Work counts from when it is due. What is paused, paced or scheduled is not due, nor is what waits for an org
-that is not connected.
+A stage is stuck if it has had work or errors, and no progress, for ALERT_AFTER. It is behind if it makes
+progress, but its oldest work has waited that long.
+
+Work counts from when it is due. What is paused or scheduled is not due, nor is what waits for an org that is
+not connected. The count starts again after a pause or a gap, but not after a quick restart, or a worker that
+keeps crashing would never show.
 """
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
-from app.callouts import outage
+from app.callouts import counters, outage
 from app.callouts.records import SEND_LANES, State
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.cases import PUSHED
+from app.core.times import EPOCH
 from app.db import Tx
-from app.db.schema import TO_ANNOUNCE, callouts, chains, events, links
-from app.monitoring.status import Stats
+from app.db.schema import TO_ANNOUNCE, UNDELIVERED, callouts, chains, events, links
+from app.monitoring.status import LIVE, Stats
 from app.queue import periodic, registry, store
 from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicStatus
@@ -28,6 +33,8 @@ from app.workforce import breaker
 
 NO_ORG = "no living worker has the org's login"
 _SAMPLE = 1000
+# A few closures that keep failing are probably bad Cases, and do not make delivery behind.
+_FEW_RETRIES = 50
 
 
 class StageName(StrEnum):
@@ -44,7 +51,7 @@ class StageName(StrEnum):
 
 
 # The periodic jobs that need an org. Every other one is housekeeping.
-_ORG_JOBS = {
+ORG_JOBS = {
     StageName.LOOKUP: ("lookup", "receipts", "fields", "users"),
     StageName.WRITEBACK: ("writeback",),
     StageName.RECONCILE: ("reconcile",),
@@ -57,6 +64,9 @@ _ORG_JOBS = {
 class Stage(BaseModel):
     name: StageName
     waiting: int = Field(0, description="Closures, keys or chains")
+    waiting_since: datetime | None = Field(
+        None, description="Since when its oldest live closure, lookup or key has been due"
+    )
     due_since: datetime | None = Field(None, description="Since when work has been due, with no progress")
     succeeded_at: datetime | None = None
     failing_since: datetime | None = Field(None, description="The first error since the last success")
@@ -71,30 +81,45 @@ class Stage(BaseModel):
 
 
 def read(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]:
-    jobs, known, delivery = periodic.statuses(tx), registry.known_names(tx), _delivery(tx, stats)
+    jobs, known, delivery = periodic.statuses(tx), registry.known_names(tx), _delivery(tx, settings, stats)
     if stats.running >= stats.limit and delivery.is_stuck(tx.now, settings.alert_after):
         # Requests that hang hold every slot. The jobs that wait for one are not at fault.
         jobs = [job.model_copy(update={"due_since": None}) if job.state == "queued" else job for job in jobs]
     found = [_intake(tx), delivery, _chains(tx, settings, known)]
-    of_org = {name for names in _ORG_JOBS.values() for name in names}
+    of_org = {name for names in ORG_JOBS.values() for name in names}
     found.append(_periodic(StageName.HOUSEKEEPING, [job for job in jobs if job.name not in of_org]))
     if periodic.JOB_PREFIX + "reconcile" in known:
         by_name = {
             stage: _periodic(stage, [job for job in jobs if job.name in names])
-            for stage, names in _ORG_JOBS.items()
+            for stage, names in ORG_JOBS.items()
         }
-        by_name[StageName.LOOKUP].waiting = _awaiting_org(tx, stats)
-        by_name[StageName.WRITEBACK].waiting = stats.keys_pending
+        lookup, writeback = by_name[StageName.LOOKUP], by_name[StageName.WRITEBACK]
+        lookup.waiting, writeback.waiting = _awaiting_org(tx, stats), stats.keys_pending
+        lookup.waiting_since = _due_for("lookup", stats.oldest_lookup_at, jobs, settings)
+        writeback.waiting_since = _due_for("writeback", stats.oldest_key_at, jobs, settings)
         found += by_name.values()
     else:
         found += _without_org_worker(tx, settings, stats)
 
-    # No stage is blamed for a time in which no worker was alive, or the workers' settings differed.
-    able_since = _latest([registry.alive_since(tx) or tx.now, tx.gate.resumed_at])
+    # Having no worker, and workers whose settings differ, are problems of their own.
+    can_work, start = stats.workers and not tx.gate.settings_differ_since, counts_from(tx)
     for stage in found:
-        is_due = stage.due_since and not tx.gate.settings_differ_since
-        stage.due_since = _latest([stage.due_since, able_since]) if is_due else None
+        stage.due_since = max(stage.due_since, start) if can_work and stage.due_since else None
+        stage.waiting_since = max(stage.waiting_since, start) if can_work and stage.waiting_since else None
     return sorted(found, key=lambda stage: list(StageName).index(stage.name))
+
+
+def counts_from(tx: Tx) -> datetime:
+    """No wait is counted from before this time, when the last pause or downtime ended."""
+    # A gap that a worker has lived through was a stall or a step of the clock, and not downtime.
+    back_since = tx.gate.gap_ended_at and min(tx.gate.gap_ended_at, registry.alive_since(tx) or tx.now)
+    return _latest(end for end in (tx.gate.resumed_at, back_since) if end and end <= tx.now) or EPOCH
+
+
+def recent_minutes(tx: Tx, settings: Settings) -> datetime:
+    """The start of the time over which rates are measured. Counters are kept by the minute."""
+    seconds = min(max(settings.alert_after, 60), 300)
+    return (tx.now - timedelta(seconds=seconds)).replace(second=0, microsecond=0)
 
 
 def _intake(tx: Tx) -> Stage:
@@ -108,17 +133,43 @@ def _intake(tx: Tx) -> Stage:
     return stage
 
 
-def _delivery(tx: Tx, stats: Stats) -> Stage:
+def _delivery(tx: Tx, settings: Settings, stats: Stats) -> Stage:
     gate, retrying = tx.gate, stats.callouts[State.RETRYING]
     waiting = stats.callouts[State.PENDING] + retrying
     stage = Stage(name=StageName.DELIVERY, waiting=waiting, succeeded_at=gate.delivered_at)
     stage.failing_since = outage.failing_since(tx)
     stage.error = gate.delivery_error if stage.failing_since else None
-    is_held_back = stats.paused or gate.rules_cursor is not None
-    if not is_held_back and (due_since := store.due_since(tx, SEND_LANES)):
-        paced_until = breaker.next_start(tx) if breaker.allowance(tx) == 0 else None
+    if stats.paused or gate.rules_cursor is not None:
+        return stage
+    if due_since := store.due_since(tx, SEND_LANES):
+        pace = breaker.Pace(tx, settings)
+        paced_until = pace.next_start() if pace.allowance() == 0 else None
         stage.due_since = _latest([due_since, gate.delivered_at, paced_until])
+    # A backfill's queue is expected to be long, so only live closures count.
+    piled_up = _retries_pile_up_since(tx, settings) if retrying > _FEW_RETRIES else None
+    stage.waiting_since = _earliest([store.due_since(tx, [Lane.LIVE]), piled_up])
     return stage
+
+
+def _retries_pile_up_since(tx: Tx, settings: Settings) -> datetime | None:
+    """If most requests fail quickly, closures wait out their retry delays, and hardly any is ever due.
+
+    That counts as being behind once more closures are retrying than were delivered in the last minutes.
+    """
+    retrying = select(func.count(), func.min(callouts.c.trying_since)).where(
+        UNDELIVERED, callouts.c.state == State.RETRYING, callouts.c.source.in_(LIVE)
+    )
+    count, since = tx.execute(retrying).one()
+    delivered = counters.totals_since(tx, recent_minutes(tx, settings))[counters.DELIVERED]
+    return since if count > max(_FEW_RETRIES, delivered) else None
+
+
+def _due_for(
+    name: str, oldest: datetime | None, jobs: list[PeriodicStatus], settings: Settings
+) -> datetime | None:
+    """Lookups and keys are collected to save API calls, so each is due only at its job's next run."""
+    last_run = next((job.completed_at for job in jobs if job.name == name), None)
+    return oldest and max(oldest, last_run or oldest) + timedelta(seconds=settings.writeback_interval)
 
 
 def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:

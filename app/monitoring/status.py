@@ -24,7 +24,7 @@ _SAMPLE = 5000
 # A callout is overdue once it has been failing for this many times ALERT_AFTER, even while others succeed.
 LONG_FAILING = 30
 
-_LIVE = [source for source in Source if source is not Source.BACKFILL]
+LIVE = [source for source in Source if source is not Source.BACKFILL]
 # Lanes whose jobs need a plugin or an org, which a worker may lack.
 _OPTIONAL_LANES = (Lane.PERIODIC, Lane.BACKFILL_WALK, Lane.HOOKS, Lane.PLUGINS)
 _OWED = (*QUEUED, State.HELD, State.FAILED)
@@ -99,7 +99,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         checkpoints.get(tx, checkpoints.Name.ALLOWANCE),
     )
     used, allowed = allowance.value if allowance else (None, None)
-    live = UNDELIVERED, callouts.c.state.in_(_OWED), callouts.c.source.in_(_LIVE)
+    live = UNDELIVERED, callouts.c.state.in_(_OWED), callouts.c.source.in_(LIVE)
     failing_from = tx.now - timedelta(seconds=LONG_FAILING * settings.alert_after)
     long_failing = UNDELIVERED, callouts.c.state == State.RETRYING, callouts.c.trying_since <= failing_from
     first = tx.execute(
@@ -176,7 +176,7 @@ _OLDEST = select(
         .where(UNDELIVERED, callouts.c.state == state, callouts.c.source == source)
         .scalar_subquery()
         for state in QUEUED
-        for source in _LIVE
+        for source in LIVE
     )
 )
 

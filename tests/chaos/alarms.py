@@ -40,13 +40,12 @@ WORDS = {
     "intake_refusing": "Intake",
     "never_pushed": "Salesforce never sent",
     "lookup_stuck": "lookup",
-    "writeback_stuck": "write-back",
-    "reconcile_stale": "Reconcile has",
+    "writeback_stuck": "Salesforce has (been down|refused)",
     "history_stuck": "history",
-    "mirror_stuck": "mirror",
     "no_worker": "No worker",
     "database_down": "database",
 }
+# An outage of the org holds up these stages too. `status` lists them, but they send no alert of their own.
 ORG_STAGES = ("lookup_stuck", "reconcile_stale", "history_stuck", "mirror_stuck")
 
 
@@ -166,6 +165,8 @@ class Drill(Deployment):
             violations.append(f"no alert for {outage.condition} within {ALARM_WITHIN} s")
         true = (outage.condition, *outage.besides)
         violations += [f"wrong alert: {each}" for each in alerts() if not any(_names(each, c) for c in true)]
+        if outage.besides == ORG_STAGES and len(alerts()) > 1:
+            violations.append(f"{len(alerts())} alerts for one cause")
         violations += [f"`status --check` also showed {name}" for name in shown if name not in true]
         return Result(outage.name, to_alarm, to_clear, violations)
 
@@ -179,7 +180,7 @@ class Drill(Deployment):
 
 
 def _names(alert, condition):
-    return re.match(rf"caserelay: [^.]*{WORDS[condition]}", alert)
+    return re.match(rf"caserelay: [^.]*{WORDS[condition]}", alert) if condition in WORDS else None
 
 
 def _seconds_until(condition, since, limit):

@@ -102,7 +102,7 @@ def test_the_sentence_names_a_failing_stage_before_it_is_a_problem(world, party,
     assert world.health().startswith(f"{stage} has been failing") and world.problems() == []
 
 
-def test_a_mended_api_can_be_tried_now(world):
+def test_an_api_that_is_back_can_be_tried_now(world):
     world.start(org=False)
     world.workforce.outage = "hang"
     world.close_cases(2)

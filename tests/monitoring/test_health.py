@@ -90,7 +90,7 @@ def test_a_request_that_never_ends_is_a_problem(start_relay, sim, clock):
 
 
 @on_sqlite
-def test_idle_paused_and_paced_work_is_no_problem(start_relay, sim):
+def test_idle_and_paused_work_is_no_problem_and_paced_work_is_not_stuck(start_relay, sim):
     relay = start_relay(org=True, workforce_rate_limit=0.002, writeback_interval=30)
     sim.outbox.url = relay.outbound_url
     assert not live_through(relay, 1200, step=600)
@@ -98,7 +98,9 @@ def test_idle_paused_and_paced_work_is_no_problem(start_relay, sim):
     sim.org.close(sim.org.create_cases(5))
     assert not live_through(relay, 600, step=600)
     relay.act("resume")
-    assert not live_through(relay, 900, step=300)
+    assert not live_through(relay, 300, step=300)
+    (problem,) = live_through(relay, 600, step=300).values()
+    assert problem["name"] == "falling_behind" and "RATE_LIMIT allows 0.1 requests" in problem["advice"]
     assert relay.count("delivered") == 2
 
 

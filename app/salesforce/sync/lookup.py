@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import delete, select
 
+from app.callouts import counters
 from app.core.cases import PUSHED, Action, CaseChange, Source
 from app.db import Database, Row, among
 from app.db.schema import lookups
@@ -63,5 +64,6 @@ def _look_up(db: Database, cases: Cases, rows: Sequence[Row]) -> int:
     with db.write() as tx:
         inquiry.save(tx, cases.org.settings, unshown)
         tx.execute(delete(lookups).where(among(lookups.c.id, [row.id for row in rows])))
+        counters.add(tx, {counters.LOOKUPS_DONE: len(rows)})
     log.info("lookup.done", cases=len(records))
     return 1 + sum(map(bool, (inquiry.passes, inquiry.with_history, inquiry.new_users)))

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, func, select
 
+from app.callouts import counters
 from app.callouts.records import Writeback, set_all
 from app.core.reasons import NoKey
 from app.db import Database, Row, Tx, among, checkpoints, clock
@@ -173,6 +174,7 @@ def _record(tx: Tx, case_ids: set[str], results: Results[Row], needless: Collect
     )
     set_all(tx, erased, secret_key=None)
     tx.update(callouts, refused)
+    counters.add(tx, {counters.KEYS_DONE: len(written) + len(skipped)})
 
 
 def _first_reason(reason: NoKey) -> ColumnElement[str]:
