@@ -124,12 +124,22 @@ class Database:
                 wake()
 
     def check_writable(self) -> None:
-        """Raise `DatabaseUnavailable` unless a write can be committed now. A busy gate is no failure."""
+        """Raise `DatabaseUnavailable` unless a write can be committed now.
+
+        A busy gate is no failure, but a gate that is never released is one. A recent heartbeat shows that
+        writes are getting through, however busy the gate is. Without one, the check waits for the gate.
+        """
         if self.monotonic() < self._full_until:
             raise DatabaseFull(self._full_cause)
         # The read replaces a connection that is stale, or that leads to a demoted server.
         with self.read() as tx:
             self.backend.probe(tx.connection)
+            if tx.gate.beat_at and 0 <= (tx.now - tx.gate.beat_at).total_seconds() < engines.GATE_WAIT:
+                return
+            # Less than a write's wait, so that /readyz answers before its caller gives up.
+            seconds = engines.GATE_WAIT / 2
+            if not self.backend.gate_comes_free(tx.connection, seconds):
+                raise DatabaseUnavailable(f"another connection has kept it locked for over {seconds:g} s")
 
     @contextmanager
     def outages(self) -> Iterator[None]:

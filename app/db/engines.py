@@ -55,6 +55,13 @@ class Backend(ABC):
         """Commit a write that leaves nothing behind, without waiting for the gate."""
 
     @abstractmethod
+    def gate_comes_free(self, reading: Connection, seconds: float) -> bool:
+        """Take the gate and release it, unless that takes longer than `seconds`.
+
+        This does not use the writer's connection, since the queue for it would lengthen the wait.
+        """
+
+    @abstractmethod
     def migrating(self) -> AbstractContextManager[Connection]:
         """A transaction that shuts out other migrations. It waits long, since one may be under way."""
 

@@ -70,7 +70,7 @@ _PROBE = text(
 _BEGIN_MIGRATION = text(f"{_BEGIN}; SELECT pg_advisory_xact_lock({int.from_bytes(b'caserely')})")
 
 _LOCK_TIMED_OUT, _READ_ONLY, _PROGRAM_LIMIT_EXCEEDED = "55P03", "25006", "54"
-_DISK_FULL, _IO_ERROR, _NO_PRIVILEGE = "53100", "58030", "42501"
+_DISK_FULL, _IO_ERROR, _NO_PRIVILEGE, _STATEMENT_TIMED_OUT = "53100", "58030", "42501", "57014"
 
 
 class PostgreSQL(Backend):
@@ -93,8 +93,7 @@ class PostgreSQL(Backend):
             return _open(connection, _TAKE_GATE)
         except exc.DBAPIError as error:
             if _code(error) == _LOCK_TIMED_OUT:
-                connection.rollback()
-                connection.execute(_END_STALLED_HOLDER)
+                _end_stalled_holder(connection)
             if _code(error) != _READ_ONLY:
                 raise
         _look_for_primary(connection)
@@ -102,6 +101,20 @@ class PostgreSQL(Backend):
 
     def probe(self, reading: Connection) -> None:
         reading.execute(_PROBE)
+
+    def gate_comes_free(self, reading: Connection, seconds: float) -> bool:
+        # lock_timeout would start again each time that this session moves up in the queue for the row.
+        limit = f"SET LOCAL statement_timeout = {math.ceil(seconds * 1000)}"
+        script = text(f"{_BEGIN_WRITE}; {limit}; SELECT id FROM gate FOR UPDATE; ROLLBACK")
+        try:
+            reading.execute(script.execution_options(is_script=True))
+        except exc.DBAPIError as error:
+            if _code(error) != _STATEMENT_TIMED_OUT:
+                raise
+            # A process that is not ready attempts no write, so nothing else might end a frozen holder.
+            _end_stalled_holder(reading)
+            return False
+        return True
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
@@ -188,6 +201,11 @@ def _run_script(session: Session, cursor: Cursor[Any], script: Any) -> None:
     finally:
         session.patience = postgresql_session.SLOW_ANSWER
     cursor.set_result(-1)
+
+
+def _end_stalled_holder(connection: Connection) -> None:
+    connection.rollback()
+    connection.execute(_END_STALLED_HOLDER)
 
 
 def _look_for_primary(connection: Connection) -> None:

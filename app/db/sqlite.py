@@ -1,12 +1,12 @@
 """SQLite in WAL mode. The gate is the file's write lock. Connecting never creates the file."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, RowMapping, delete, event, exc, insert, select
+from sqlalchemy import URL, Connection, Engine, Executable, RowMapping, delete, event, exc, insert, select
 from sqlalchemy.engine import ExceptionContext
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random
 
@@ -54,17 +54,12 @@ class SQLite(Backend):
         return self.read_gate(connection)
 
     def probe(self, reading: Connection) -> None:
-        # Not on `reading`, which would wait 5 s for the lock.
-        try:
-            with self._prober.begin() as connection:
-                self._retrying(PROBE_WAIT)(self.take_gate, connection)
-                filler = "x" * engines.PROBE_SIZE
-                connection.execute(insert(checkpoints).values(name="probe", value=filler, set_at=EPOCH))
-                connection.execute(delete(checkpoints).where(checkpoints.c.name == "probe"))
-        except exc.OperationalError as error:
-            # Another connection is writing, which is no fault.
-            if not self.is_hiccup(error):
-                raise
+        filler = insert(checkpoints).values(name="probe", value="x" * engines.PROBE_SIZE, set_at=EPOCH)
+        # The probe is skipped while another connection is writing, which is no fault.
+        self._write_within(PROBE_WAIT, [filler, delete(checkpoints).where(checkpoints.c.name == "probe")])
+
+    def gate_comes_free(self, reading: Connection, seconds: float) -> bool:
+        return self._write_within(seconds, [])
 
     @contextmanager
     def migrating(self) -> Iterator[Connection]:
@@ -94,6 +89,19 @@ class SQLite(Backend):
         super().close()
         self._prober.dispose()
         self._inode = None
+
+    def _write_within(self, seconds: float, statements: Sequence[Executable]) -> bool:
+        """False if the lock did not come free. A reader's connection would always wait 5 s for it."""
+        try:
+            with self._prober.begin() as connection:
+                self._retrying(seconds)(self.take_gate, connection)
+                for statement in statements:
+                    connection.execute(statement)
+        except exc.OperationalError as error:
+            if not self.is_hiccup(error):
+                raise
+            return False
+        return True
 
     def _require_file(self) -> None:
         """SQLite would go on committing to a file that was deleted, and all of that would be lost."""

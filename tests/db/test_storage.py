@@ -72,15 +72,13 @@ def test_a_read_only_database_is_an_outage(service):
         tx.set_gate(paused=True)
 
 
-def test_a_busy_gate_is_writable_and_the_check_leaves_nothing(service):
+def test_the_check_leaves_nothing(service):
     def checkpoints():
         with service.db.read() as tx:
             return tx.execute(text("SELECT name FROM checkpoints")).all()
 
     before = checkpoints()
     service.db.check_writable()
-    with service.db.write():
-        service.db.check_writable()
     assert checkpoints() == before
 
 
