@@ -35,7 +35,7 @@ from app.core.org_names import OrgNames
 from app.core.sealing import Sealer
 from app.core.typed_times import Time, parse_zone
 from app.core.urls import parse_base_url, require_encrypted
-from app.settings import environment
+from app.settings import environment, success
 from app.settings.environment import PREFIX as PREFIX
 
 T = TypeVar("T")
@@ -173,7 +173,7 @@ class Settings(StorageSettings):
         DEFAULT_FIELDS, min_length=1, max_length=100
     )
     workforce_key_field: Annotated[str, Field(pattern=r"^[^.\s]+(\.[^.\s]+)*$")] | None = "secretKey"
-    workforce_success: Annotated[Literal["body", "status"], AnyCase] = "body"
+    workforce_success: Annotated[str, AfterValidator(success.parse)] = "body"
     workforce_token_url: HttpUrl | None = Field(None, repr=False)
     workforce_client_id: str | None = Field(None, repr=False)
     workforce_client_secret: SecretStr | None = None

@@ -1,5 +1,6 @@
 """The client of the workforce API. One call is one request."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from hashlib import sha256
@@ -40,13 +41,21 @@ class Workforce:
         self._headers.update(settings.workforce_headers)
 
     async def post(self, fields: dict[str, str], idempotency_key: str) -> Reply:
-        began = time.monotonic()
+        # The event loop's clock is the one that the timeout goes by.
+        clock = asyncio.get_running_loop().time
+        began = clock()
         # A reply is kept for longer than the request's values are, and an error may quote them.
         personal = [fields[name] for name in self._personal if len(fields.get(name, "")) >= _SHORTEST_MASKED]
         try:
             response = await self._send(self._request(fields, idempotency_key))
             reply = read_reply(
-                response.status, response.body, response.retry_after, self._redact, self._rules, personal
+                response.status,
+                response.body,
+                response.retry_after,
+                self._redact,
+                self._rules,
+                personal,
+                response.seconds,
             )
         except LoginFailed as error:
             reply = Reply(Outcome.ERROR, str(error))
@@ -55,7 +64,7 @@ class Workforce:
         except Exception as error:
             # Give only the error's type: its text may quote the reply, and so the secret key.
             reply = Reply(Outcome.UNKNOWN, f"the reply cannot be read: {type(error).__name__}")
-        reply.duration_ms = round((time.monotonic() - began) * 1000)
+        reply.duration_ms = round((clock() - began) * 1000)
         return reply
 
     async def probe(self) -> int:

@@ -35,6 +35,7 @@ class Response:
     status: int
     body: bytes  # decompressed, and cut to MAX_REPLY
     retry_after: str | None
+    seconds: float  # for this exchange alone, without a login before it
 
 
 class NoResponse(RelayError):
@@ -69,6 +70,8 @@ class Endpoint:
         await self._transport.aclose()
 
     async def _exchange(self, request: httpx.Request) -> Response:
+        clock = asyncio.get_running_loop().time
+        began = clock()
         request.read()
         request.extensions = self._extensions
         # Set the encodings, or httpx decodes every header to guess them, which is slow.
@@ -80,7 +83,7 @@ class Endpoint:
         codings = response.headers.get_list("Content-Encoding", split_commas=True)
         for coding in reversed(codings[:MAX_COMPRESSIONS]):
             body = _decompress(body, coding)
-        return Response(response.status_code, body, response.headers.get("Retry-After"))
+        return Response(response.status_code, body, response.headers.get("Retry-After"), clock() - began)
 
 
 def basic_authorization(username: str, password: str) -> str:

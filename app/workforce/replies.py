@@ -1,4 +1,8 @@
-"""What a reply of the workforce API means. No I/O. docs/delivery.md has these rules as a table."""
+"""What a reply of the workforce API means. No I/O. docs/delivery.md has these rules as a table.
+
+A reply is `unknown` unless it shows whether the API stored the request. A request that got an error is
+repeated without limit, so a wrong `error` would make the API count one closure many times (G10).
+"""
 
 import json
 import re
@@ -9,20 +13,24 @@ from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from app.core.redaction import MASK, Redactor, labelled_keys, mask_after_label
+from app.core.redaction import Redactor, labelled_keys, mask_after_label
+from app.settings import PREFIX
+from app.workforce import answers
 from app.workforce.tls import CHECK_CERTIFICATE
 
 MAX_RETRY_AFTER = 3600
-NOT_UNDERSTOOD = (
-    'the reply has no "success" that is true or false; if any 2xx is a success, '
-    "set CASERELAY_WORKFORCE_SUCCESS=status"
-)
+# Seconds within which a 503 is a refusal. After that, a gateway has probably passed the request on.
+PROMPT_REFUSAL = 5
 
-_MISCONFIGURED = (401, 403, 404, 405, 407, 410)
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
-# A member's name is shown only if it looks like this, since a name may itself be a secret.
-_FIELD_NAME = re.compile(r"[A-Za-z_$@][A-Za-z_.:$@ -]{0,39}\d?")
-_SHAPE_DEPTH, _SHAPE_LENGTH = 6, 1000
+_SETTING = f"{PREFIX}WORKFORCE_SUCCESS"
+# The first three are the redirects that ask for the request to be sent to another address.
+_MISCONFIGURED = (301, 307, 308, 401, 403, 404, 405, 407, 410)
+_RESET = re.compile(r"(?i)reset before headers|connection (was )?reset|reset by peer|ECONNRESET")
+# Envoy says "disconnect/reset before headers" for every failure. These reasons mean that it sent nothing,
+# or that HTTP/2 refused the request unread.
+_NOT_PASSED_ON = re.compile(
+    r"(?i)reset reason: (local |remote )?(connection failure|connection timeout|overflow|refused stream)"
+)
 
 
 class ReplyRules(NamedTuple):
@@ -49,7 +57,7 @@ class Reply:
     unread: str | None = None  # a success's whole text, if we could not find a key in it
     retry_after: str | None = None
     duration_ms: int = 0
-    # False for a plain 500 or a 409, where the fault may be this one Case's.
+    # False for a plain 500, a 409 or a 2xx that reports failure, where the fault may be this one Case's.
     api_at_fault: bool = True
 
     def wait(self, now: datetime) -> float:
@@ -71,119 +79,119 @@ def read_reply(
     redact: Redactor,
     rules: ReplyRules,
     personal: Sequence[str] = (),
+    seconds: float = 0,
 ) -> Reply:
-    """`personal` are values to mask, as the key is."""
+    """`personal` are values to mask, as the key is. `seconds` is how long the API took to reply."""
     text = body.decode(json.detect_encoding(body), errors="replace").strip()
-    answer = _parse(text)
-    says_success = _TRUTH.get(str(_member(answer, "success")).strip().lower())
+    answer = answers.parse(text)
     secret_key = _secret_key(answer, rules.key_field)
-    if not 200 <= status < 300 or (says_success is False and rules.success == "body"):
-        return _failure(status, text, answer, [secret_key or "", *personal], retry_after, redact)
-
-    # A key may be anywhere in this reply, so none of its values is shown.
-    shape = _shape_text(text, answer)
-    if says_success or rules.success == "status" or (not text and status in (201, 202, 204)):
+    masked = [secret_key or "", *personal]
+    if not 200 <= status < 300:
+        outcome, cause = _meaning(status, text, seconds)
+    elif (succeeded := _reports_success(status, text, answer, rules.success)) is None:
+        error = f"HTTP {status}: {_not_understood(answer, rules.success)}"
+        return Reply(Outcome.UNKNOWN, error, status, answers.shape(text, answer), retry_after=retry_after)
+    elif succeeded:
         unread = (text or "null") if rules.key_field and not secret_key else None
-        return Reply(Outcome.SUCCESS, None, status, shape, secret_key, unread)
-    return Reply(Outcome.UNKNOWN, f"HTTP {status}: {NOT_UNDERSTOOD}", status, shape, retry_after=retry_after)
+        return Reply(Outcome.SUCCESS, None, status, answers.shape(text, answer), secret_key, unread)
+    else:
+        outcome, cause = Outcome.ERROR, "the API reported a failure"
 
-
-def find_key(text: str, key_field: str | None) -> str | None:
-    return _secret_key(_parse(text), key_field)
-
-
-def _failure(
-    status: int, text: str, answer: Any, masked: list[str], retry_after: str | None, redact: Redactor
-) -> Reply:
-    is_object = isinstance(answer, dict)
-    if is_object:
+    if isinstance(answer, dict):
         # Serialise the JSON again, so that the secret key is escaped in a way that the redactor recognises.
         text = json.dumps(answer, ensure_ascii=False)
-    secrets = (*masked, *labelled_keys(text))
+    masked += labelled_keys(text)
     # Outside JSON the end of a secret key cannot be found, so everything after its label is masked.
-    response = redact(text if is_object else mask_after_label(text), *secrets)
-    known = _meaning(status, text)
-    outcome, cause = known or (Outcome.ERROR, "the API reported a failure")
-    if api_error := _member(answer, "error"):
-        cause = redact(str(api_error), *secrets, limit=300)
-    api_at_fault = known is not None and status != 409
+    response = redact(text if isinstance(answer, dict) else mask_after_label(text), *masked)
+    if api_error := answers.find(answer, "error"):
+        cause = redact(str(api_error), *masked, limit=300)
+    if status in range(200, 300) and "=" in rules.success:
+        # The setting may be wrong, and then this is a success with a key anywhere in it.
+        response = answers.shape(text, answer)
+        field, _, expected = rules.success.partition("=")
+        found = redact(answers.shown_result(answers.find(answer, field)), *masked)
+        cause += f' ({field} is "{found}", and {_SETTING} expects "{expected}")'
+    api_at_fault = status not in (*range(200, 300), 409, 500)
     error = f"HTTP {status}: {cause}"
     return Reply(outcome, error, status, response, retry_after=retry_after, api_at_fault=api_at_fault)
 
 
-def _meaning(status: int, text: str) -> tuple[Outcome, str] | None:
-    """None for a plain 500, and whatever else says no more than that."""
-    if status in (429, 503):
-        return Outcome.ERROR, "the API is overloaded"
-    if status == 408:
-        return Outcome.ERROR, "the API timed out"
+def find_key(text: str, key_field: str | None) -> str | None:
+    return _secret_key(answers.parse(text), key_field)
+
+
+def _reports_success(status: int, text: str, answer: Any, setting: str) -> bool | None:
+    """What a 2xx says under WORKFORCE_SUCCESS. None if it reports neither success nor failure."""
+    if setting == "status":
+        return True
+    if setting == "body":
+        return (not text and status in (201, 202, 204)) or answers.truth(answers.find(answer, "success"))
+    field, _, expected = setting.partition("=")
+    return answers.matches(answers.find(answer, field), expected)
+
+
+def _not_understood(answer: Any, setting: str) -> str:
+    field, has_value, _ = setting.partition("=")
+    missing = (
+        f'no text, number or boolean in "{field}"' if has_value else 'no "success" that is true or false'
+    )
+    if apparent := answers.apparent_success(answer):
+        advice = f"If this reply means that the API stored the closure, set {_SETTING}={apparent}"
+    elif has_value:
+        advice = f"Check that {_SETTING} names the field in which the API reports success"
+    elif isinstance(answer, dict | list):
+        # Do not offer `status` here: it would also deliver a reply such as {"status": "BUSY"}.
+        advice = f"Name the field and the value that mean success, as in {_SETTING}=status=OK"
+    else:
+        advice = (
+            "Ask the API's owners whether every 2xx means that it stored the closure. "
+            f"Only if so, set {_SETTING}=status"
+        )
+    return f"the reply has {missing}. {advice}"
+
+
+def _meaning(status: int, text: str, seconds: float) -> tuple[Outcome, str]:
+    """For any status but a 2xx."""
+    if status == 503 and _RESET.search(text) and not _NOT_PASSED_ON.search(text):
+        return Outcome.UNKNOWN, "a gateway lost its connection to the API after passing the request on"
+    if status == 503 and seconds > PROMPT_REFUSAL:
+        return Outcome.UNKNOWN, f"the reply took over {PROMPT_REFUSAL} s, so the API may have the request"
+    if refusal := _refusal(status, text):
+        return Outcome.ERROR, refusal
+    if 400 <= status < 500:
+        return Outcome.REJECTED, "the API rejected the request"
+    if 300 <= status < 400:
+        return Outcome.UNKNOWN, "the API redirects, as it may after accepting a request"
     # 524 is Cloudflare's form of 504.
     if status in (504, 524):
         return Outcome.UNKNOWN, "a gateway gave up waiting for the API"
     # A gateway also sends this when the API dies after reading the request.
     if status == 502:
         return Outcome.UNKNOWN, "a gateway got no answer from the API"
-    if status == 303:
-        return Outcome.UNKNOWN, "the API redirects, as it may after accepting a request"
-    if 300 <= status < 400 or status in _MISCONFIGURED:
-        return Outcome.ERROR, "check CASERELAY_WORKFORCE_URL and the credentials"
+    return Outcome.UNKNOWN, "this status does not show whether the API stored the request"
+
+
+def _refusal(status: int, text: str) -> str | None:
+    """The cause, if the API stored nothing and a later try may succeed."""
+    if status in (429, 503):
+        return "the API is overloaded"
+    if status == 500:
+        return "the API reported a failure"
+    if status == 408:
+        return "the API timed out"
+    if status == 409:
+        return "the API is still working on an earlier request"
+    if status == 425:
+        return "the API is not ready for the request yet"
+    if status in _MISCONFIGURED:
+        return f"check {PREFIX}WORKFORCE_URL and the credentials"
     # nginx refuses a client certificate with 400 and a page, or with codes of its own.
     if status in (495, 496) or (status == 400 and "SSL certificate" in text):
-        return Outcome.ERROR, f"a gateway refused our certificate; {CHECK_CERTIFICATE}"
-    if status == 409:
-        return Outcome.ERROR, "the API is still working on an earlier request"
-    if 400 <= status < 500 and status != 425:
-        return Outcome.REJECTED, "the API rejected the request"
+        return f"a gateway refused our certificate; {CHECK_CERTIFICATE}"
     return None
-
-
-def _parse(text: str) -> Any:
-    """None if it is not JSON."""
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _member(value: Any, name: str) -> Any:
-    """An object's member, however its name is spelt, or a list's item by its number."""
-    if isinstance(value, list):
-        return value[int(name)] if name.isdecimal() and int(name) < len(value) else None
-    if not isinstance(value, dict):
-        return None
-    if name in value:
-        return value[name]
-    return next((member for spelt, member in value.items() if _plain(spelt) == _plain(name)), None)
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("_", "").replace("-", "")
 
 
 def _secret_key(answer: Any, key_field: str | None) -> str | None:
     """A key that is not a string is kept as JSON text."""
-    value = answer if key_field else None
-    for name in (key_field or "").split("."):
-        value = _member(value, name)
-    if value is None or isinstance(value, str):
-        return value or None
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _shape_text(text: str, answer: Any) -> str:
-    if isinstance(answer, dict | list):
-        return json.dumps(_shape(answer, _SHAPE_DEPTH))[:_SHAPE_LENGTH]
-    return f"({len(text):,} characters that are not a JSON object)" if text else ""
-
-
-def _shape(value: Any, depth: int) -> Any:
-    if value is None or isinstance(value, bool):
-        return value
-    if isinstance(value, dict) and depth:
-        return {
-            name if _FIELD_NAME.fullmatch(name) else MASK: _shape(member, depth - 1)
-            for name, member in value.items()
-        }
-    if isinstance(value, list) and depth:
-        return [_shape(item, depth - 1) for item in value[:1]]
-    return MASK
+    value = answers.find(answer, key_field) if key_field else None
+    return None if value is None else answers.as_text(value) or None
