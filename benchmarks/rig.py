@@ -39,6 +39,10 @@ class Plan:
     finished: int
     idle: int
     chart: Path | None
+    days: list[str]
+    scale: int
+    shorten: int
+    side_by_side: int
 
 
 def limit(latency_ms: int) -> float:
@@ -82,7 +86,8 @@ class Rig(ExitStack):
     def _postgres(self) -> Postgres:
         if not find_programs():
             raise InvalidRun("PostgreSQL is not installed; try --databases sqlite --systems caserelay")
-        return self.enter_context(Postgres(durable=True))
+        # The bad days run many systems at once.
+        return self.enter_context(Postgres(durable=True, max_connections=300))
 
 
 def measure_round_trip(url: str) -> float:

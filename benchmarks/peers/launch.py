@@ -47,7 +47,7 @@ class Peer:
             options = [_start_redis(stack, log)] if self.redis else self.options
             module = f"benchmarks.peers.on_{self.package}"
             command = [sys.executable, "-m", module, database_url, sink.url, sink.jobs, SLOTS, *options]
-            tally = all_sent(sink, _start(stack, log, command))
+            tally = all_sent(sink, start_process(stack, log, command))
             all_stored(database_url, "attempts WHERE status_code = 200", sink.jobs)
             return tally
 
@@ -61,7 +61,7 @@ PEERS = {
 }
 
 
-def _start(stack: ExitStack, log: Path, command: list[object]) -> subprocess.Popen[bytes]:
+def start_process(stack: ExitStack, log: Path, command: list[object]) -> subprocess.Popen[bytes]:
     with log.open("a") as output:
         process = subprocess.Popen([*map(str, command)], cwd=ROOT, stdout=output, stderr=output)
     stack.callback(process.wait)
@@ -73,6 +73,6 @@ def _start_redis(stack: ExitStack, log: Path) -> str:
     """It keeps nothing on disk, which favours Celery."""
     port = free_port()
     options = ["--bind", "127.0.0.1", "--port", port, "--dir", log.parent, "--save", ""]
-    _start(stack, log, ["redis-server", *options])
+    start_process(stack, log, ["redis-server", *options])
     until(lambda: "Ready to accept connections" in log.read_text())
     return f"redis://127.0.0.1:{port}/0"
