@@ -38,10 +38,6 @@ def check(db: Database, settings: Settings) -> Health:
         found, warning = problems.find(look), _not_yet_a_problem(look)
     try:
         db.check_writable()
-        if not stats.workers:
-            # The probe does not wait for the gate. One that is never released also stops every heartbeat.
-            with db.write():
-                pass
     except DatabaseUnavailable as error:
         # Without writes no worker can beat and no stage can move, so those are not to blame.
         others = [problem for problem in found if problem.name != NO_WORKER and problem.since is None]
