@@ -27,7 +27,7 @@ outside-checks:
 	cd tests/outside/provider && $(NPM_INSTALL)
 
 soak: $(VENV)/.requirements-dev
-	$(BIN)/pytest tests/months/test_months.py --numprocesses auto --seeds 100 $(ARGS)
+	$(BIN)/pytest tests/months/test_months.py --numprocesses auto --seeds 128 $(ARGS)
 
 chaos: $(VENV)/.requirements-dev
 	$(BIN)/python -m tests.chaos $(ARGS)

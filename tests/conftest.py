@@ -40,8 +40,8 @@ def pytest_configure(config):
 def pytest_addoption(parser):
     parser.addoption("--every-database", action="store_true", help="also repeat `any_database` tests")
     parser.addoption("--database", choices=["sqlite", "postgresql"], help="run on this database alone")
-    parser.addoption("--seeds", type=int, default=4, help="how many seeds tests/months runs")
-    parser.addoption("--first-seed", type=int, default=0)
+    parser.addoption("--seeds", type=int, help="run this many seeds in tests/months, not the chosen ones")
+    parser.addoption("--first-seed", type=int, default=0, help="where --seeds starts")
     parser.addoption("--shrink", action="store_true", help="drop the steps that a failing seed does not need")
 
 

@@ -76,6 +76,9 @@ def failing_since(tx: Tx) -> datetime | None:
     no longer wait.
     """
     first_tried: datetime | None = tx.scalar(_FIRST_TRIED) if tx.gate.failing_since else None
+    # A time that lies ahead was stored by a clock that has since been set back.
+    if first_tried and first_tried > tx.now:
+        return tx.gate.failing_since
     return first_tried and max(first_tried, tx.gate.failing_since or first_tried)
 
 
@@ -86,6 +89,9 @@ def is_on(tx: Tx, alert_after: float) -> bool:
 
 def probe(tx: Tx, settings: Settings) -> None:
     """In an outage with nothing due, bring one retry forward. It must have no unknown attempt (G10)."""
+    if tx.gate.failing_since and tx.gate.failing_since > tx.now:
+        # The clock was set back. During a pause, no further failure would correct this.
+        tx.set_gate(failing_since=tx.now)
     if tx.gate.paused or abs(tx.now - (tx.gate.failed_at or tx.now)) < breaker.probe_interval(settings):
         return
     if is_on(tx, settings.alert_after) and not store.due_since(tx, SEND_LANES):

@@ -7,41 +7,16 @@ import re
 from collections import Counter, defaultdict
 from datetime import timedelta
 
-from tests.months.story import HOLD_ABOVE, SETTINGS, key_given, may_be_counted
+from tests.months.story import HOLD_ABOVE, RETENTION_DAYS, key_given, may_be_counted
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN, STORAGE_KEY
 
 MOST_COUNTED = 5
-RETENTION = timedelta(days=SETTINGS["retention_days"])
+RETENTION = timedelta(days=RETENTION_DAYS)
 GIVE_UP_AFTER = timedelta(days=3)
 DEADLINE = timedelta(days=1)
 HOUR = timedelta(hours=1)
 # The problem `held` names this many agents at most.
 NAMED = 3
-
-
-class View:
-    """What the operator API shows at one moment."""
-
-    def __init__(self, story):
-        self.stats, listed = story.world.api("stats"), story.world.callouts()
-        self.problems = {problem["name"]: problem["summary"] for problem in self.stats["problems"]}
-        self._callouts = defaultdict(list)
-        for callout in listed:
-            self._callouts[story.of_callout(callout)].append(callout)
-        held = [callout for callout in listed if callout["state"] == "held"]
-        self.too_many = [story.of_callout(each) for each in held if "(too_many)" in each["reason"]]
-        for closure in self.too_many:
-            closure.seen_held.append(story.world.now)
-        pending = [closure for closure in story.closures.values() if self.state(closure) == "pending"]
-        story.pending_since = {each: story.pending_since.get(each, story.world.now) for each in pending}
-        story.printed += [str(self.stats), str(listed)]
-
-    def callouts(self, closure):
-        return self._callouts[closure]
-
-    def state(self, closure):
-        states = [callout["state"] for callout in self.callouts(closure)]
-        return min(states, key=lambda state: state == "cancelled", default=None)
 
 
 # When a request arrives
@@ -59,7 +34,7 @@ def of_request(story, request):
 
 def _within_the_limit(story, closure, request):
     others = [each for each in story.world.workforce.open_requests if each is not request]
-    if len(others) >= SETTINGS["max_running_jobs"]:
+    if len(others) >= story.settings.max_running_jobs:
         yield f"G4: {len(others) + 1} requests are open at once"
     if any(each is earlier for each in others for earlier in closure.requests):
         yield f"G4: {closure} is sent again while its request is still out"

@@ -1,25 +1,30 @@
 """What was done to the service in one run, and what the workforce API got from it."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-# Longer intervals than the defaults make an hour cheap, and a lower limit makes 25 Cases a crowd.
+RETENTION_DAYS = 5
+# Steady traffic runs with these, and with the defaults for all that affects speed and health.
 SETTINGS = {
+    "retention_days": RETENTION_DAYS,
+    # The time tells apart an agent's closures of one Case.
+    "workforce_fields": '{"id": "Id", "agentid": "Agent.Id", "at": "ClosedAt"}',
+}
+# Longer intervals than the defaults make an hour cheap, and a lower limit makes 25 Cases a crowd.
+FOR_MONTHS = {
     "lease_seconds": 60,
     "alert_after": 240,
     "writeback_interval": 120,
     "reconcile_interval": 900,
     "max_running_jobs": 10,
-    "retention_days": 5,
-    # The time tells apart an agent's closures of one Case.
-    "workforce_fields": '{"id": "Id", "agentid": "Agent.Id", "at": "ClosedAt"}',
 }
 # What these two are while they are set. They are low, so that a few steps reach both sides of them.
 HOLD_ABOVE, REPEAT_WINDOW = 3, 100
-# Seconds between poll cycles while nothing happens.
-STEP = 30
-# Seconds for which a dead worker counts as live, with its settings.
-UNTIL_TAKEN_OVER = SETTINGS["lease_seconds"] + 2 * STEP
+# Seconds. A 503 that takes longer comes from a gateway that had passed the request on.
+PROMPT = 5
+# Seconds with no worker that surely make a gap, after which health starts counting again.
+GAP = 60
 
 
 @dataclass(eq=False)
@@ -30,6 +35,8 @@ class Closure:
     name: str
     by_customer: bool
     priority: str
+    # The story's `lived` when the Case was closed.
+    lived: float
     requests: list = field(default_factory=list)
     # What operators did to its callout: (when, "resend", "force", "cancel", "void" or "unvoid").
     actions: list = field(default_factory=list)
@@ -39,6 +46,8 @@ class Closure:
     seen_held: list = field(default_factory=list)
     # At the last restore, its Case had its receipt, or a later one that the database did not know.
     had_receipt: bool = False
+    # Its receipt, or a later one, has been seen on its Case.
+    is_written: bool = False
 
     def __str__(self):
         return self.name
@@ -60,20 +69,31 @@ def key_given(request):
 
 
 def may_be_counted(request):
-    """The service cannot know that the API did not count it."""
-    return request.status in (None, 200, 502, 504)
+    """True unless the reply shows that the API did not store the request."""
+    if request.status is None:
+        return True
+    if request.status == 503:
+        is_slow = (request.answered_at - request.arrived_at).total_seconds() > PROMPT
+        return is_slow or b"reset reason: connection termination" in request.reply
+    return not (400 <= request.status <= 500 or request.status in (301, 307, 308))
 
 
 class Story:
-    def __init__(self, world):
-        self.world, self.began_at = world, world.now
+    def __init__(self, world, traffic=None):
+        self.world, self.began_at, self.traffic = world, world.now, traffic
+        self._usual = SETTINGS if traffic else SETTINGS | FOR_MONTHS
+        self.settings = None  # The service's, as it was first started.
+        # Seconds between poll cycles while nothing happens.
+        self.step = 2 if traffic else 30
+        self._by_case = defaultdict(list)
         self.closures = {}  # By Case id, agent id and time.
         self.case_names, self.deleted = {}, set()
         self.late_messages = []  # (when it was queued, Case ids)
         self.pauses = []  # (when, whether sending is paused)
         self.backfills = []  # (when, the start of its span)
         self.backup = None  # (when, the copy, the workers' settings)
-        self._dead = []  # (a worker's settings, the monotonic time of its death)
+        self.restores = []  # The monotonic time of each.
+        self.deaths = []  # (a worker's settings, the monotonic time of its death)
         # The spans of time that restores have taken from the database.
         self.forgotten = []
         # The faults that last now, and the monotonic time at which each fault last ended.
@@ -82,8 +102,16 @@ class Story:
         self.ever_set = set()
         # The monotonic time of the last start, step of the clock or skip of time.
         self.steady_since = 0.0
-        # Since when each closure's callout has been seen pending.
-        self.pending_since = {}
+        # The monotonic spans in which nothing could be sent, because of a pause or for lack of a worker.
+        self.stops = []
+        # Those of the stops that were gaps, and when the last gap ended.
+        self.gaps = []
+        self.gap_ended_at = world.now
+        # Since when each closure's callout has been seen due, by the closure and its number of attempts.
+        self.due_since = {}
+        self.api_fault = None
+        # Which of `plans.KINDS` have happened.
+        self.covered = set()
         self.lines, self.printed = [], []
 
     @property
@@ -91,23 +119,43 @@ class Story:
         """Seconds for which the service has run."""
         return self.world.clocks.monotonic()
 
+    @property
+    def until_taken_over(self):
+        """Seconds for which a dead worker counts as live, with its settings."""
+        return self.settings.lease_seconds + 2 * self.step
+
     def tell(self, text):
         self.lines.append(f"{self.when(self.world.now)}  {text}")
 
     def when(self, moment):
         return f"day {(moment.date() - self.began_at.date()).days + 1:3} {moment:%H:%M:%S}"
 
-    def live(self, seconds, until=lambda: False):
+    def live(self, seconds):
+        began = self.lived
         self._note_rules()
-        self.world.let_pass(STEP, until, seconds=seconds)
+        if self.traffic:
+            self.traffic.flow(self, seconds)
+        else:
+            self.world.let_pass(self.step, seconds=seconds)
         self._note_rules()
+        if self.is_paused():
+            self.stops.append((began, self.lived))
+        if not self.world.workers:
+            # The next worker must run for a lease before it takes the dead one's jobs.
+            self.stops.append((began, self.lived + self.until_taken_over))
+            if seconds > GAP:
+                self.gaps.append(self.stops[-1])
+                self.gap_ended_at = self.world.now
 
     def skip(self, length: timedelta):
         self.world.skip(seconds=length.total_seconds())
+        if length.total_seconds() > GAP:
+            self.gap_ended_at = self.world.now
         self.steady_since = self.lived
 
     def start(self, **changes):
-        self.world.start(**SETTINGS | changes)
+        self.world.start(**self._usual | changes)
+        self.settings = self.settings or self.settings_of_workers()[0]
         self.steady_since = self.lived
 
     def restart(self):
@@ -117,7 +165,33 @@ class Story:
         return [each.service.settings for each in self.world.workers]
 
     def note_deaths(self, settings):
-        self._dead += [(each, self.lived) for each in settings]
+        self.deaths += [(each, self.lived) for each in settings]
+        self.stops.append((self.lived, self.lived + self.until_taken_over))
+
+    def new_cases(self, count, **fields):
+        cases = self.world.org.create_cases(count, **fields)
+        for case_id in cases:
+            self.case_names[case_id] = f"Case {len(self.case_names) + 1}"
+        return cases
+
+    def close(self, cases, agent_id):
+        """Close these Cases in the org. No message is sent."""
+        org = self.world.org
+        org.close(cases, agent_id)
+        for case in map(org.case, cases):
+            case_id, at = case["Id"], case["ClosedDate"]
+            name = f"{self.who(agent_id)}'s closure of {self.case_names[case_id]}"
+            if earlier := sum(each.agent_id == agent_id for each in self.of_case(case_id)):
+                name += f" (number {earlier + 1})"
+            closure = Closure(
+                case_id, agent_id, at, name, agent_id == org.customer, case["Priority"], self.lived
+            )
+            self.closures[case_id, agent_id, at] = closure
+            self._by_case[case_id].append(closure)
+
+    def who(self, user_id):
+        agents = self.world.org.agents
+        return f"agent {agents.index(user_id) + 1}" if user_id in agents else "a customer"
 
     def command(self, *arguments):
         ran = self.world.command(*arguments)
@@ -157,7 +231,7 @@ class Story:
         return [False, *(paused for at, paused in self.pauses if self.remembers(at))][-1]
 
     def of_case(self, case_id):
-        return [closure for closure in self.closures.values() if closure.case_id == case_id]
+        return self._by_case[case_id]
 
     def find(self, case_id, agent_id, at: str):
         return self.closures.get((case_id, agent_id, datetime.fromisoformat(at)))
@@ -180,8 +254,10 @@ class Story:
         return case.get("Secret_Key__c"), case.get(self.world.org.schema.receipt)
 
     def _note_rules(self):
+        if not self.ever_set:
+            return
         in_force = self.settings_of_workers()
-        in_force += [settings for settings, died in self._dead if self.lived - died < UNTIL_TAKEN_OVER]
+        in_force += [settings for settings, died in self.deaths if self.lived - died < self.until_taken_over]
         has_window = any(settings.repeat_window for settings in in_force)
         for closure in self.closures.values():
             if any(map(closure.is_left_out_by, in_force)) or (has_window and self._may_be_repeat(closure)):

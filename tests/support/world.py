@@ -34,6 +34,7 @@ from app.simulator import Simulator, Workforce, outbound_message
 from app.simulator.outbox import FIELDS
 from app.simulator.server import serving
 from app.web.application import create_app
+from tests.support.bad_days import serving_day
 from tests.support.commands import Ran
 from tests.support.relay import OPERATOR_TOKEN, Client, as_settings, environment
 from tests.support.simulated_time import INSTANT, Clocks, Loop, no_real_time
@@ -199,6 +200,10 @@ class World(Client):
         api = Workforce(len(self._apis), self.clocks.true)
         self._serve(api, api.handle)
         return api
+
+    def begin_day(self, day):
+        """The API has this bad day from now on, at a new `url`. Call it before `start`."""
+        self._loop.finish(self._servers.enter_async_context(serving_day(day, self.workforce)))
 
     def requests(self, case):
         return [request for request in self.workforce.requests if request.case_id == case]

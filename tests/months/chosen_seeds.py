@@ -1,0 +1,36 @@
+"""The seeds that `make test` runs, each with the kinds of step that it is there to cover.
+
+A change to the steps or the service can change what a seed covers. To choose again:
+
+    make soak ARGS="--database sqlite -rP" | python -m tests.months.chosen_seeds
+"""
+
+import json
+import sys
+from pathlib import Path
+
+_FILE = Path(__file__).with_suffix(".json")
+_COVERS = " covers "
+
+CHOSEN = {int(seed): kinds for seed, kinds in json.loads(_FILE.read_text()).items()}
+ON_BOTH_DATABASES = list(CHOSEN)[:4]
+
+
+def line_for(seed, covered):
+    return f"{seed}{_COVERS}{json.dumps(sorted(covered))}"
+
+
+def choose(lines):
+    """Each time, the seed that adds the most kinds."""
+    parts = (line.partition(_COVERS) for line in lines)
+    adds = {int(seed): set(json.loads(kinds)) for seed, _, kinds in parts if seed.isdecimal() and kinds}
+    chosen = {}
+    while any(adds.values()):
+        seed = max(sorted(adds), key=lambda seed: len(adds[seed]))
+        chosen[seed] = sorted(adds[seed])
+        adds = {other: kinds - set(chosen[seed]) for other, kinds in adds.items()}
+    return chosen
+
+
+if __name__ == "__main__":
+    _FILE.write_text(json.dumps(choose(sys.stdin), indent=2) + "\n")
