@@ -10,7 +10,7 @@ groups:
           summary: caserelay gives no metrics, so it may be taking no closures in.
 
       - alert: CaserelayProblem
-        # The conditions of docs/operations.md, by name.
+        # docs/troubleshooting.md explains each name.
         expr: max by (name) (caserelay_problem) == 1
         for: 2m
         annotations:

@@ -1,5 +1,5 @@
 # Two web pods and two workers, on a PostgreSQL database of yours. Build the image from the Dockerfile, name it
-# in both Deployments, and fill in the ConfigMap. Then, with the files of docs/deploying.md:
+# in both Deployments, and fill in the ConfigMap. Then, with the files of docs/production.md and docs/single-sign-on.md:
 #
 #   kubectl create secret generic caserelay --from-file=secrets/
 #   kubectl apply -f examples/kubernetes.yaml

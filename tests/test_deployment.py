@@ -31,8 +31,9 @@ def test_compose_names_only_settings():
 def test_the_kubernetes_pods_have_whole_settings_real_commands_and_time_to_stop(relay, tmp_path, monkeypatch):
     config, _, web, worker = yaml.safe_load_all((ROOT / "examples/kubernetes.yaml").read_text())
     files = [Path(value) for name, value in config["data"].items() if name.endswith("_FILE")]
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("production", "single-sign-on"))
     for file in files:
-        assert f"secrets/{file.name}" in (ROOT / "docs/deploying.md").read_text(), file
+        assert f"secrets/{file.name}" in manual, file
         is_database = file.name == "database"
         (tmp_path / file.name).write_text("postgresql:///relay\n" if is_database else f"{file.name * 4}\n")
     for name, value in config["data"].items():

@@ -10,7 +10,7 @@ from tests.support.relay import ROOT, Processes
 from tests.support.waiting import free_port, until
 
 
-@pytest.mark.parametrize("way", ["Messages", "Reconcile alone"])
+@pytest.mark.parametrize("way", ["With outbound messages", "With reconcile alone"])
 def test_a_closure_is_delivered_and_its_key_written(sim, caserelay, tmp_path, way):
     page = (ROOT / "docs/salesforce-setup.md").read_text()
     init, package = map(shlex.split, re.findall(rf"(?m)^caserelay (.*?) +# {way}$", page.replace("../", "")))
@@ -31,7 +31,7 @@ def test_a_closure_is_delivered_and_its_key_written(sim, caserelay, tmp_path, wa
     quick = {"writeback_interval": 0.1} | ({} if endpoint else {"reconcile_interval": 0.2})
     with Processes(tmp_path, quick) as processes:
         service = processes.serve()
-        if way == "Messages":
+        if way == "With outbound messages":
             sim.outbox.url = service.url + endpoint[1]
         else:
             assert (endpoint, "INGEST_TOKEN" in env_file.read_text()) == (None, False)

@@ -14,7 +14,7 @@ from app.core.errors import Conflict, NotFound, RelayError
 # Each command's module and function, or group of commands, and its line in `--help`.
 COMMANDS = {
     "demo": ("demo", "demo", "Show the service at work in a simulator."),
-    "simulate": ("simulate", "simulate", "Run a simulated org and workforce API."),
+    "simulate": ("simulate", "commands", "Run a simulated org and workforce API."),
     "init": ("init", "init", "Write a first .env."),
     "salesforce-package": ("package", "salesforce_package", "Write the Salesforce project."),
     "doctor": ("setup", "doctor", "Check the settings, the database and the org."),

@@ -40,6 +40,7 @@ def status(
             for step in problem.steps:
                 if step.command:
                     print(f"  {step.label}: {step.command}")
+            print(f"  {problem.see_manual}")
     raise typer.Exit(1 if check and current.problems else 0)
 
 

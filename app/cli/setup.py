@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from app import logs
 from app.cli.common import Json, cell, opened, parsed, print_json
 from app.core.errors import RelayError
 from app.db import DatabaseUnavailable
@@ -26,10 +27,13 @@ def doctor(
     case: Annotated[
         str | None, typer.Option(help="Also try a harmless save of this Case, by number or id.")
     ] = None,
+    test_alert: Annotated[
+        bool, typer.Option("--test-alert", help="Only send a test message to each of CASERELAY_ALERT_URLS.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Check the settings, the database and the org. Sends nothing to the workforce API."""
-    findings = list(_examine(case))
+    """Check the settings, the database and Salesforce. No closure is sent to the workforce API."""
+    findings = list(_test_alerts() if test_alert else _examine(case))
     if json:
         print_json(findings)
     else:
@@ -80,6 +84,20 @@ def _examine(own_case: str | None) -> Iterator[Finding]:
             yield fault("database's org", str(error), "Give each org a database of its own.")
         service.db.ignores_stored = True
         yield from examine(Context(service.settings, service.db, service.redact, own_case))
+
+
+def _test_alerts() -> Iterator[Finding]:
+    with Service() as service:
+        logs.configure("error", service.redact)
+        results = Alerts(service.db, service.settings).send_test()
+    if not results:
+        yield fault("alerts", "no alert URL is set", "Set CASERELAY_ALERT_URLS to one or more Apprise URLs.")
+    for number, (scheme, was_sent) in enumerate(results, 1):
+        if was_sent:
+            yield ok(f"alert URL {number}", f"a test message was sent to {scheme}://…")
+        else:
+            fix = "Check that URL's address and credentials, and that this host can reach it."
+            yield fault(f"alert URL {number}", f"the test message could not be sent to {scheme}://…", fix)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:

@@ -42,11 +42,14 @@ class Alerts:
         self._database_down_since: float | None = None
         self._told_of_database: OpenAlerts = {}
         self._receivers: dict[str, apprise.Apprise] = {}
+        self._schemes: list[tuple[str, str]] = []
         for number, url in enumerate((secret.get_secret_value() for secret in settings.alert_urls), 1):
             receiver = apprise.Apprise()
             if not receiver.add(url):
                 raise RelayError(f"{PREFIX}ALERT_URLS: URL number {number} is not one that Apprise knows")
-            self._receivers[hashlib.sha256(url.encode()).hexdigest()[:16]] = receiver
+            key = hashlib.sha256(url.encode()).hexdigest()[:16]
+            self._receivers[key] = receiver
+            self._schemes.append((key, url.partition("://")[0]))
 
     async def watch(self) -> None:
         while True:
@@ -65,6 +68,14 @@ class Alerts:
         except DatabaseUnavailable as error:
             trouble = database_problem(error)
         self._check_database(trouble)
+
+    def send_test(self) -> list[tuple[str, bool]]:
+        """Each URL's scheme, and whether it took the message. The rest of a URL is secret."""
+        body = "This is a test from `caserelay doctor --test-alert`. Nothing is wrong."
+        return [
+            (scheme, _notify(self._receivers[key], "caserelay: test alert", body, apprise.NotifyType.INFO))
+            for key, scheme in self._schemes
+        ]
 
     def _check_database(self, trouble: Problem | None) -> None:
         now = self._db.monotonic()
@@ -118,20 +129,24 @@ class Alerts:
     def _send(self, open_alerts: OpenAlerts, receiver: str, name: str, problem: Problem | None) -> bool:
         if problem:
             title, body, kind = f"caserelay: {problem.summary}", problem.advice, apprise.NotifyType.FAILURE
+            body += f"\n{problem.see_manual}"
             if self._settings.public_url:
                 page = next((step.page for step in problem.steps if step.page), "/")
                 body += f"\n{self._settings.public_url}{page}"
         else:
             title, body, kind = "caserelay: all clear", ALL_CLEAR[name], apprise.NotifyType.SUCCESS
-        with untraced():
-            sent = self._receivers[receiver].notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT)
-        if not sent:
+        if not _notify(self._receivers[receiver], title, body, kind):
             log.warning("alert.not_sent", condition=name)
             return False
         alerted = set(open_alerts.get(receiver, ()))
         open_alerts[receiver] = sorted(alerted | {name} if problem else alerted - {name})
         log.info("alert.sent" if problem else "alert.cleared", condition=name)
         return True
+
+
+def _notify(receiver: apprise.Apprise, title: str, body: str, kind: apprise.NotifyType) -> bool:
+    with untraced():
+        return bool(receiver.notify(body, title, kind, body_format=apprise.NotifyFormat.TEXT))
 
 
 def _has_ended(condition: str, problems: list[Problem]) -> bool:

@@ -7,7 +7,7 @@ of Salesforce also its words.
 from app.callouts.results import WORKER_LOST
 from app.core.times import span
 from app.core.words import counted
-from app.monitoring import error_advice
+from app.monitoring import error_advice, manual
 from app.monitoring.problem import API_DOWN, DOCTOR, FALLING_BEHIND, NO_WORKER, OVERDUE, Look, Problem, Words
 from app.monitoring.stages import ORG_JOBS, Stage, StageName
 
@@ -75,6 +75,7 @@ def _outage(look: Look, error: str, stuck: list[Problem]) -> Words:
         f"{outage.summary} for {length}. {effect}",
         f"{outage.advice} {kept}These stages are held up: {stages}. The last error: {error.rstrip('.')}.",
         [DOCTOR],
+        heading=manual.SALESFORCE_OUTAGE,
     )
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from app.core.steps import NextStep, with_commands
 from app.db import Tx
+from app.monitoring.manual import HEADINGS
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
 from app.settings import Settings
@@ -28,6 +29,7 @@ class Words(NamedTuple):
     guidance: str
     steps: Sequence[NextStep] = ()
     since: datetime | None = None
+    heading: str | None = None  # In the manual, if it is not the usual one for the problem's name.
 
 
 class Problem(BaseModel):
@@ -40,13 +42,17 @@ class Problem(BaseModel):
     steps: list[NextStep]
     is_grave: bool = Field(description="Whether it keeps closures from being sent")
     since: datetime | None = Field(None, description="For a stage that is stuck or behind, since when")
+    heading: str = Field(description="The heading in the manual's Troubleshooting page")
+
+    @property
+    def see_manual(self) -> str:
+        return f'In the manual, see Troubleshooting: "{self.heading}".'
 
     @staticmethod
     def of(name: str, cause: str, stage: StageName | None, is_grave: bool, words: Words) -> "Problem":
         advice = with_commands(words.guidance, words.steps)
-        return Problem(
-            name=name, cause=cause, stage=stage, is_grave=is_grave, advice=advice, **words._asdict()
-        )
+        values = words._asdict() | {"heading": words.heading or HEADINGS[name]}
+        return Problem(name=name, cause=cause, stage=stage, is_grave=is_grave, advice=advice, **values)
 
 
 class Look(NamedTuple):

@@ -16,7 +16,7 @@ from app.core.steps import NextStep
 from app.core.times import iso, span
 from app.core.words import counted
 from app.db import DatabaseUnavailable, checkpoints, clock
-from app.monitoring import behind, common_causes, error_advice, held
+from app.monitoring import behind, common_causes, error_advice, held, manual
 from app.monitoring.problem import (
     API_DOWN,
     DATABASE,
@@ -317,6 +317,7 @@ def _keys_refused(look: Look) -> Words | None:
             _DISMISS_KEYS,
             NextStep(label="See the callouts", page="/callouts?writeback=failed"),
         ],
+        heading=manual.KEYS_REFUSED,
     )
 
 

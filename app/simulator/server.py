@@ -8,17 +8,21 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from datetime import UTC
 from email.utils import format_datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from aiohttp import web
 
 from app.simulator.certificates import Certificates
+from app.simulator.controls import CONTROL_PATH, Controls
 from app.simulator.gateway import TOKEN_PATH, Gateway
 from app.simulator.org import DEFAULT_ORG_ID, Clock, Org
 from app.simulator.outbox import Outbox
 from app.simulator.rest import MAX_URI, RestApi
 from app.simulator.schema import DEFAULT_PREFIX
 from app.simulator.workforce import Workforce
+
+if TYPE_CHECKING:
+    from simple_salesforce.api import Salesforce
 
 HOST = "127.0.0.1"
 
@@ -74,6 +78,7 @@ class Simulator:
         self._certificates = certificates
         self.outbox = Outbox(self.org, seed)
         self.org.on_closed = self.outbox.queue
+        self._controls = Controls(self.org, self.outbox, self.workforce)
         self._org_port, self._workforce_port = org_port, workforce_port
         self._started: Future[Callable[[], object]] = Future()  # Its result stops the server.
         self._thread = threading.Thread(target=self._run, name="simulator", daemon=True)
@@ -109,6 +114,17 @@ class Simulator:
             settings["WORKFORCE_PRIVATE_KEY_FILE"] = str(self._certificates.client_key)
         return settings
 
+    def salesforce(self) -> "Salesforce":
+        """A simple-salesforce client that is logged in to the org, as `ctx.salesforce` is in a plugin."""
+        # Imported here, since it is slow to load and `caserelay simulate close` has no use for it.
+        from app.simulator.client import log_in
+
+        return log_in(self.org)
+
+    async def _handle_workforce(self, request: web.BaseRequest) -> web.StreamResponse:
+        is_control = request.path.startswith(CONTROL_PATH)
+        return await (self._controls if is_control else self.gateway).handle(request)
+
     def _finish(self) -> None:
         self._thread.join()
         self.org.store.close()
@@ -126,7 +142,7 @@ class Simulator:
         tls = self._certificates.server_context() if self._certificates else None
         async with (
             serving(_dated(RestApi(self.org).handle, self.org), self._org_port) as org_url,
-            serving(self.gateway.handle, self._workforce_port, tls) as workforce_url,
+            serving(self._handle_workforce, self._workforce_port, tls) as workforce_url,
             asyncio.TaskGroup() as tasks,
         ):
             self.org.url, self.workforce.url = org_url, f"{workforce_url}/closed-cases"

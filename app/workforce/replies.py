@@ -1,4 +1,4 @@
-"""What a reply of the workforce API means. No I/O. docs/delivery.md has these rules as a table.
+"""What a reply of the workforce API means. No I/O. docs/replies.md has these rules as a table.
 
 A reply is `unknown` unless it shows whether the API stored the request. A request that got an error is
 repeated without limit, so a wrong `error` would make the API count one closure many times (G10).
