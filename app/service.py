@@ -11,6 +11,7 @@ from contextlib import (
     nullcontext,
 )
 from datetime import timedelta
+from functools import partial
 from typing import Self
 
 from app.callouts import sealed
@@ -47,7 +48,7 @@ from app.salesforce.sync.resend_requests import ResendRequests
 from app.salesforce.sync.users import RefreshUsers
 from app.salesforce.sync.writeback import WriteKeys
 from app.settings import Settings
-from app.trigger.apply_rules import ApplyRules
+from app.trigger.apply_rules import ApplyRules, reconsider
 from app.trigger.hook_kind import HookKind
 from app.workforce.client import Workforce
 
@@ -130,7 +131,7 @@ class Service:
                 periodic,
                 *self._backfills(cases),
                 AuditLog(),
-                CalloutKind(settings, workforce, db.shared.as_json()),
+                CalloutKind(settings, workforce, db.shared.as_json(), partial(reconsider, settings)),
                 HookKind(loaded.hook_names if settings.plugins else None, plugins.call_hook),
                 ChainKind(
                     db, Lane.PLUGINS, loaded.job_names, plugins.run_step, loaded.crons, settings.timezone

@@ -11,7 +11,7 @@ from zlib import crc32
 
 from sqlalchemy import select
 
-from app.callouts.records import SEND_JOB
+from app.callouts.records import AGENT_TO_SEND, SEND_JOB
 from app.core import fields
 from app.core.reasons import Held
 from app.core.times import iso
@@ -23,10 +23,14 @@ from app.queue.lanes import Lane
 # Values by their source, such as "Agent.Email".
 Values = dict[str, str]
 
-_COLUMNS = ("id", "case_id", "case_number", "closed_at", "agent_id", "by_operator")
+_AGENT_ID = AGENT_TO_SEND[0]
 _CALLOUTS = (
-    select(*callouts.c[_COLUMNS], users.c.name, users.c.email)
-    .outerjoin_from(callouts, users, users.c.id == callouts.c.agent_id)
+    select(
+        *callouts.c["id", "case_id", "case_number", "closed_at", "by_operator"],
+        _AGENT_ID,
+        *users.c["name", "email"],
+    )
+    .outerjoin_from(callouts, users, users.c.id == _AGENT_ID.element)
     .where(among(callouts.c.id, "ids"))
 )
 

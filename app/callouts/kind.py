@@ -4,6 +4,8 @@ Four things decide when a callout is tried: its due time (`retries`), the pause,
 concurrency limit and pace of `app.workforce.breaker`.
 """
 
+from collections.abc import Callable
+
 from sqlalchemy import select
 
 from app.callouts import outage, records, results
@@ -32,9 +34,19 @@ class CalloutKind(QuickKind[Send, Reply]):
     names = (SEND_JOB,)
     pauses = True
 
-    def __init__(self, settings: Settings, workforce: Workforce, registered: str) -> None:
-        """`registered` is this worker's shared settings, as JSON."""
+    def __init__(
+        self,
+        settings: Settings,
+        workforce: Workforce,
+        registered: str,
+        apply_rules: Callable[[Tx, list[int]], None],
+    ) -> None:
+        """`registered` is this worker's shared settings, as JSON.
+
+        The rules leave a callout alone while its request is out. `apply_rules` lets them catch up afterwards.
+        """
         self._settings, self._workforce, self._registered = settings, workforce, registered
+        self._apply_rules = apply_rules
         self._policy = RetryPolicy(settings)
 
     def claim(self, tx: Tx, slots: Slots) -> list[Claim]:
@@ -66,9 +78,13 @@ class CalloutKind(QuickKind[Send, Reply]):
 
     def finish(self, tx: Tx, finished: list[Finished[Send, Reply]], held: set[int]) -> None:
         results.record(tx, finished, held, self._policy)
+        self._apply_rules(
+            tx, [claim.ref for claim, _, reply in finished if reply.outcome is not Outcome.SUCCESS]
+        )
 
     def lose(self, tx: Tx, claims: list[Claim]) -> None:
         results.record_lost(tx, [claim.ref for claim in claims], self._policy)
+        self._apply_rules(tx, [claim.ref for claim in claims])
 
     def come_due(self, tx: Tx, refs: list[int]) -> None:
         self._policy.put_off_unsure(tx, refs)
@@ -89,6 +105,7 @@ class CalloutKind(QuickKind[Send, Reply]):
 
     def unclaim(self, tx: Tx, unused: list[Send]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
+        self._apply_rules(tx, [send.callout_id for send in unused])
 
     def _settings_are_in_force(self, tx: Tx) -> bool:
         """Whether all workers have this one's settings, and the rules have been applied to what waits."""

@@ -7,16 +7,16 @@ from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from sqlalchemy import Executable, exists, select, update
+from sqlalchemy import Executable, case, func, select, update
 
-from app.core.cases import Source
+from app.callouts.received import API_LACKS_IT
+from app.core.cases import AgentSource, Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
-from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, attempts, callouts, jobs
+from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, callouts, jobs
 from app.queue import store
 from app.queue.lanes import Lane
 from app.queue.store import NewJob
-from app.workforce.replies import Outcome
 
 SEND_JOB = "caserelay.callout"
 
@@ -24,6 +24,13 @@ SEND_LANES = (Lane.LIVE, Lane.BACKFILL)
 
 WITH_JOB = callouts.outerjoin(jobs, (jobs.c.ref == callouts.c.id) & (jobs.c.name == SEND_JOB))
 SENDING = jobs.c.claim.is_not(None).label("sending")
+# Whom the next request names.
+AGENT_TO_SEND = (
+    func.coalesce(callouts.c.resend_agent_id, callouts.c.agent_id).label("agent_id"),
+    case(
+        (callouts.c.resend_agent_id.is_(None), callouts.c.agent_source), else_=AgentSource.OPERATOR.value
+    ).label("agent_source"),
+)
 _AWAITING_ORG = select(jobs.c.ref).where(
     among(jobs.c.ref, "ids"), jobs.c.name == SEND_JOB, jobs.c.lane >= Lane.AWAITS_RECEIPT
 )
@@ -69,14 +76,17 @@ class Announcement(StrEnum):
     STARTED = "started"
 
 
-def create(tx: Tx, rows: list[dict[str, Any]], announce: bool) -> None:
-    """Insert callouts, and give a job to each that is pending. With `announce`, hooks hear of live ones."""
+def create(tx: Tx, rows: list[dict[str, Any]], announce: bool) -> list[int]:
+    """Insert callouts, and give a job to each that is pending. Returns those that are born delivered.
+
+    With `announce`, the plugins' hooks hear of the live ones.
+    """
     for row in rows:
         row["created_at"] = tx.now
         row["announcement"] = Announcement.DUE if announce and row["source"] != Source.BACKFILL else None
-    if rows:
-        created = tx.execute(_insert(tuple(rows[0]), tx.dialect), rows=rows).all()
-        enqueue(tx, {callout_id: source for callout_id, source, state in created if state == State.PENDING})
+    created = tx.execute(_insert(tuple(rows[0]), tx.dialect), rows=rows).all() if rows else []
+    enqueue(tx, {callout_id: source for callout_id, source, state in created if state == State.PENDING})
+    return [callout_id for callout_id, _, state in created if state == State.DELIVERED]
 
 
 def lane_of(source: str) -> Lane:
@@ -104,13 +114,11 @@ def dequeue(tx: Tx, ids: Collection[int]) -> None:
 def erase_values(tx: Tx, ids: Collection[int]) -> None:
     """Erase the mapped values of those that are finished, since they may hold a name or an address.
 
-    A cancelled callout that the API may have counted keeps them, so that a resend repeats the same request.
+    A cancelled callout that the API may have received keeps them, so that a resend repeats the same request.
     """
     if ids:
-        is_unsure = attempts.c.outcome.is_(None) | (attempts.c.outcome == Outcome.UNKNOWN.value)
-        is_sure = ~exists().where(attempts.c.callout_id == callouts.c.id, is_unsure)
         is_finished = (callouts.c.state == State.DELIVERED) | (
-            (callouts.c.state == State.CANCELLED) & is_sure
+            (callouts.c.state == State.CANCELLED) & API_LACKS_IT
         )
         own = among(callouts.c.id, ids), callouts.c.fields.is_not(None), is_finished
         tx.send(update(callouts).where(*own).values(fields=None, fields_for=None))

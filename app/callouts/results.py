@@ -55,8 +55,6 @@ def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy)
     store.drop(tx, SEND_JOB, delivered & {attempt.claim.ref for attempt in late})
     _retry_or_fail(tx, [a for a in on_time if a.result.outcome is not Outcome.SUCCESS], policy)
 
-    _keep_agents(tx, [send.callout_id for _, send, reply in on_time if reply.outcome is Outcome.UNKNOWN])
-
     counts = counters.of_replies(attempt.result for attempt in on_time)
     counters.add(tx, {**counts, counters.DELIVERED: len(delivered)})
 
@@ -78,7 +76,6 @@ def record_lost(tx: Tx, callout_ids: list[int], policy: RetryPolicy) -> None:
             callouts.c.trying_since, bindparam("now", tx.now, callouts.c.trying_since.type)
         ),
     )
-    _keep_agents(tx, callout_ids)
     fail_if_spent(tx, queued)
     policy.put_off_unsure(tx, queued)
     if queued:
@@ -103,17 +100,8 @@ def record_unused(tx: Tx, callout_ids: list[int]) -> None:
     _still_queued(tx, callout_ids)
 
 
-def _keep_agents(tx: Tx, callout_ids: list[int]) -> None:
-    """The API may have counted these requests, so undo any correction that came while they were out."""
-    if callout_ids:
-        named = select(attempts.c.callout_id, attempts.c.agent_id, attempts.c.agent_source)
-        rows = tx.execute(named.where(among(attempts.c.callout_id, callout_ids)).order_by(attempts.c.number))
-        latest = {ref: {"id": ref, "agent_id": agent, "agent_source": source} for ref, agent, source in rows}
-        tx.update(callouts, list(latest.values()))
-
-
 def _still_queued(tx: Tx, callout_ids: list[int]) -> set[int]:
-    """A callout may have been delivered, held or cancelled while its job was claimed. That job now goes."""
+    """Drops the job of a callout that a late success, a gap or a cancelled backfill has ended meanwhile."""
     queued = {row.id for row in tx.execute(_STATES, ids=callout_ids).all() if row.state in QUEUED}
     dequeue(tx, set(callout_ids) - queued)
     return queued
@@ -136,11 +124,7 @@ def _complete_late(tx: Tx, send: Send, reply: Reply) -> None:
     # A lost attempt is `unknown`. Any other outcome was stored by a commit that we took for failed.
     if tx.scalar(own.where(attempts.c.number == send.number)) != Outcome.UNKNOWN:
         return
-    row = _completed(send, reply)
-    if reply.outcome is Outcome.SUCCESS and tx.execute(own.where(attempts.c.number > send.number)).first():
-        # `unknown` is how an operator finds a request that the API may have counted twice.
-        row |= {"outcome": Outcome.UNKNOWN, "error": "it succeeded, but by then it had been sent again"}
-    tx.update(attempts, [row])
+    tx.update(attempts, [_completed(send, reply)])
 
 
 def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
@@ -171,7 +155,7 @@ def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable
         # A database that has failed over to an older copy may have given the id to another Case's callout.
         .where(callouts.c.id == sent.c.id, callouts.c.case_id == sent.c.case_id)
         # The first success counts, and one from before a forced resend does not stand in for that resend.
-        .where(callouts.c.forced == sent.c.forced, callouts.c.delivered_at.is_(None))
+        .where(callouts.c.forced == sent.c.forced, callouts.c.state != State.DELIVERED)
         .values(
             state=State.DELIVERED,
             reason=None,
@@ -179,9 +163,9 @@ def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable
             fields=None,
             fields_for=None,
             delivered_at=bindparam("now"),
-            # Whatever was learnt while the request was out, this is who the API was told of.
             agent_id=sent.c.agent_id,
             agent_source=sent.c.agent_source,
+            resend_agent_id=None,
             secret_key=key,
             no_key=case((key.is_(None), NoKey.NOT_GIVEN.value)),
             # A kept reply may hold the only key, so it stays until a key or another such reply comes.
@@ -209,7 +193,7 @@ def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy) -> None
             continue
         unknowns = callout.unknowns + (reply.outcome is Outcome.UNKNOWN)
         if callout.state not in QUEUED:
-            # It was held or cancelled while the request was out, and may be released again.
+            # Its backfill was cancelled while the request was out. It may be resent.
             set_all(tx, [callout.id], unknowns=unknowns)
             erase_values(tx, [callout.id])
             continue

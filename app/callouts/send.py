@@ -8,7 +8,8 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from app.callouts import fields
-from app.callouts.records import QUEUED, SEND_JOB
+from app.callouts.received import API_LACKS_IT
+from app.callouts.records import AGENT_TO_SEND, QUEUED, SEND_JOB
 from app.db import Row, Tx, among
 from app.db.schema import attempts, callouts
 from app.queue import periodic, store
@@ -26,7 +27,6 @@ class Send:
     case_id: str
     agent_id: str
     agent_source: str
-    fact: int | None
     forced: int
     fields: dict[str, str]
     encoding: str
@@ -41,7 +41,6 @@ _OF_ATTEMPT = (
     "started_at",
     "agent_id",
     "agent_source",
-    "fact",
     "encoding",
     "body_digest",
     "key_version",
@@ -54,7 +53,8 @@ WITH_LAST_ATTEMPT = callouts.outerjoin(
 )
 _TO_SEND = (
     select(
-        *callouts.c["id", "case_id", "agent_id", "agent_source", "fact", "forced"],
+        *callouts.c["id", "case_id", "forced"],
+        *AGENT_TO_SEND,
         *callouts.c["idempotency_key", "key_version", "fields", "fields_for", "checked_gap"],
         attempts.c.number.label("last_number"),
         attempts.c.key_version.label("last_key_version"),
@@ -80,10 +80,10 @@ def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> dict[int, Send]:
 
 def next_request(tx: Tx, callout_id: int, unfixed: dict[str, str]) -> tuple[dict[str, str], str]:
     """For a preview: the fields and the Idempotency-Key. `unfixed` are the fields as the org has them now."""
-    query = _TO_SEND.add_columns(callouts.c.state, callouts.c.unknowns)
+    query = _TO_SEND.add_columns(callouts.c.state, API_LACKS_IT.label("is_unreceived"))
     row = tx.execute(query, ids=[callout_id]).one()
-    # A resend reads the values again, unless the API may have counted them.
-    stay_fixed = fields.are_fixed(tx, row) and (row.state in QUEUED or row.unknowns > 0)
+    # A resend reads the values again, unless the API may have received them.
+    stay_fixed = fields.are_fixed(tx, row) and (row.state in QUEUED or not row.is_unreceived)
     send = _send(tx, row, json.loads(row.fields) if stay_fixed else unfixed)
     return send.fields, send.idempotency_key
 
@@ -107,7 +107,6 @@ def _send(tx: Tx, row: Row, body: dict[str, str]) -> Send:
         row.case_id,
         row.agent_id,
         row.agent_source,
-        row.fact,
         row.forced,
         body,
         encoding,

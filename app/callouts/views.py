@@ -6,14 +6,15 @@ from operator import itemgetter
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import ColumnElement, RowMapping, ScalarSelect, Select, case, func, select, true
+from sqlalchemy import RowMapping, Select, func, select, true
 
 from app.callouts import counters
+from app.callouts.received import Evidence, over_attempts
 from app.callouts.records import QUEUED, SENDING, WITH_JOB, State, Writeback
 from app.core.cases import AgentSource, Source
 from app.core.errors import NotFound
 from app.core.ids import CaseId, UserId
-from app.core.reasons import NoKey, Why
+from app.core.reasons import Held, NoKey, Stopped
 from app.core.typed_times import Time, check_span
 from app.core.wording import in_words
 from app.db import Tx, among, audit
@@ -33,6 +34,7 @@ class Filter(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     state: State | None = None
+    held_for: Held | None = Field(None, description="Held with this `reason_code`")
     since: Time | None = Field(None, description="Closed at or after this time")
     until: Time | None = Field(None, description="Closed before this time")
     case_ids: list[CaseId] | None = Field(None, max_length=MAX_CASES)
@@ -44,6 +46,14 @@ class Filter(BaseModel):
     @model_validator(mode="after")
     def _has_a_span(self) -> Self:
         check_span(self.since, self.until)
+        return self
+
+    @model_validator(mode="after")
+    def _a_reason_for_a_hold_names_the_state(self) -> Self:
+        if self.held_for:
+            if self.state not in (None, State.HELD):
+                raise ValueError(f"a {self.state} callout has no reason for a hold")
+            self.state = State.HELD
         return self
 
     @property
@@ -58,6 +68,8 @@ class Filter(BaseModel):
             # or SQLite chooses that index over the far more selective one on the Case id.
             if self.state is not State.DELIVERED and self.case_ids is None and self.callout_ids is None:
                 found.append(UNDELIVERED)
+        if self.held_for:
+            found.append(callouts.c.reason == self.held_for)
         if self.writeback:
             found.append(callouts.c.writeback == self.writeback)
             if self.writeback in (Writeback.PENDING, Writeback.FAILED):
@@ -117,6 +129,7 @@ class Attempt(BaseModel):
     duration_ms: int | None
     outcome: Outcome | None = Field(description="Null while the request is out")
     status_code: int | None
+    evidence: Evidence = Field(description="How the outcome is known")
     error: str | None
     response: str | None
     agent_id: str | None = Field(description="Whom the request named")
@@ -134,34 +147,10 @@ class CalloutDetail(Callout):
     shown: str = Field(description=DESCRIPTION)
 
 
-def of_attempts(value: ColumnElement[Any], outcome: Outcome | None = None) -> ScalarSelect[Any]:
-    """An aggregate of each callout's attempts, or of those with this outcome."""
-    query = select(value).where(attempts.c.callout_id == callouts.c.id)
-    return (query.where(attempts.c.outcome == outcome.value) if outcome else query).scalar_subquery()
-
-
-UNKNOWN_ATTEMPTS = of_attempts(func.count(), Outcome.UNKNOWN)
-# The agent of the last request that succeeded. A forced resend may since have named another.
-COUNTED_FOR = (
-    select(attempts.c.agent_id)
-    .where(attempts.c.callout_id == callouts.c.id, attempts.c.outcome == Outcome.SUCCESS)
-    .order_by(attempts.c.number.desc())
-    .limit(1)
-    .label("counted_for")
-)
-# A forced resend undoes no delivery, whatever becomes of it. A receipt shows one that we have no record of.
-IS_DELIVERED = (
-    (callouts.c.state == State.DELIVERED)
-    | (callouts.c.forced > 0)
-    | callouts.c.reason.is_not_distinct_from(Why.ALREADY_SENT.value)
-)
-# Forced resends are meant to be counted again, so all of a callout's deliveries are taken for one.
-_MAY_BE_COUNTED = UNKNOWN_ATTEMPTS + case((IS_DELIVERED, 1), else_=0)
-POSSIBLY_DOUBLED = (_MAY_BE_COUNTED > 1).label("possibly_doubled")
 CALLOUTS = select(
     *(callouts.c[name] for name in Callout.model_fields if name in callouts.c),
     callouts.c.reason_detail,
-    of_attempts(func.count()).label("attempt_count"),
+    over_attempts(func.count()).label("attempt_count"),
     select(users.c.name).where(users.c.id == callouts.c.agent_id).label("agent_name"),
     callouts.c.voided_at.is_not(None).label("voided"),
     SENDING,
@@ -195,9 +184,19 @@ def count_callouts(tx: Tx, matching: Filter) -> int | None:
     return count if count <= MAX_COUNTED else None
 
 
+def latest_of_cases(tx: Tx, case_ids: list[str]) -> int | None:
+    """The callout of the latest closure. A backfill may have added an earlier closure's afterwards."""
+    is_closure = callouts.c.reason.is_distinct_from(Stopped.SAME_CLOSURE.value)
+    query = select(callouts.c.id).where(among(callouts.c.case_id, case_ids), is_closure)
+    latest: int | None = tx.scalar(query.order_by(callouts.c.closed_at.desc(), callouts.c.id.desc()).limit(1))
+    return latest
+
+
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     position = audit.position(tx)
-    query = CALLOUTS.add_columns(*callouts.c["fields", "forced", "no_key"]).where(callouts.c.id == callout_id)
+    query = CALLOUTS.add_columns(*callouts.c["fields", "forced", "no_key", "resend_agent_id"]).where(
+        callouts.c.id == callout_id
+    )
     row = tx.execute(query).mappings().first()
     if row is None:
         raise NotFound(f"there is no callout {callout_id}")
@@ -212,7 +211,7 @@ def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
         no_key=row["no_key"],
         attempts=list(map(Attempt.model_validate, made.mappings())),
         forced=row["forced"],
-        shown=str(Shown(position, summary(row["state"], row["agent_id"]))),
+        shown=str(Shown(position, summary(row["state"], row["resend_agent_id"] or row["agent_id"]))),
     )
 
 

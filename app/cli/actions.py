@@ -21,9 +21,12 @@ from app.cli.common import (
 )
 from app.cli.selection import Selection, callout_id_of
 from app.core.errors import Conflict, RelayError
+from app.core.times import iso
+from app.db.shown import Shown
 from app.operations import actions, plans
-from app.operations.actions import Action
-from app.operations.plans import Note, Verb
+from app.operations.actions import Action, Changed
+from app.operations.notes import Note, Step
+from app.operations.verbs import Verb
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.service import Service
 
@@ -47,14 +50,22 @@ class How(NamedTuple):
 @with_option_groups
 def resend(selection: Selection, how: How, reference: One = None, force: Force = False) -> None:
     """Send one callout again, or all that match. With an ID, --agent is no filter, but who closed it."""
-    filters = selection._replace(agent=None) if reference else selection
-    _act(Verb.FORCE if force else Verb.RESEND, reference, filters, how, new_agent=selection.agent)
+    _act(Verb.FORCE if force else Verb.RESEND, reference, selection, how)
 
 
 @with_option_groups
 def cancel(selection: Selection, how: How, reference: One = None) -> None:
     """Cancel one callout, or all that match. A resend undoes it."""
     _act(Verb.CANCEL, reference, selection, how)
+
+
+@with_option_groups
+def mark_delivered(selection: Selection, how: How, reference: One = None) -> None:
+    """Record that the workforce API has one callout, or all that match. It needs a --reason.
+
+    The callouts then count for their agents. Nothing is sent.
+    """
+    _act(Verb.MARK_DELIVERED, reference, selection, how)
 
 
 @with_option_groups
@@ -76,29 +87,41 @@ def dismiss_keys(reason: Reason = "") -> None:
     print(f"Dismissed {count:,}. They are kept until their callouts are pruned.")
 
 
-def _act(
-    verb: Verb, reference: str | None, selection: Selection, how: How, new_agent: str | None = None
-) -> None:
-    action = Action(verb, actor(), how.reason)
-    if reference is not None and (how.dry_run or selection != Selection()):
-        raise RelayError("give either an ID, or filters and --dry-run, but not both")
-    if not how.dry_run:
-        action.require_reason()
+def _act(verb: Verb, reference: str | None, selection: Selection, how: How) -> None:
+    agent = None
+    if reference is not None:
+        if verb.sends or verb is Verb.MARK_DELIVERED:
+            agent, selection = selection.agent, selection._replace(agent=None)
+        if selection != Selection():
+            raise RelayError("give either an ID or filters, but not both")
     with opened() as service:
+        action = Action(verb, actor(), service.settings, how.reason)
+        if not how.dry_run:
+            action.require_reason()
         if reference is None:
             _act_on_matching(service, action, selection, how)
         else:
-            _act_on_one(service, action, reference, new_agent, how.json)
+            _act_on_one(service, action, reference, agent, how)
 
 
-def _act_on_one(service: Service, action: Action, reference: str, agent: str | None, json: bool) -> None:
+def _act_on_one(service: Service, action: Action, reference: str, agent: str | None, how: How) -> None:
+    """It asks only if there is a risk, and only at a terminal."""
     callout_id = callout_id_of(service, reference)
     agent_id = None if agent is None else chosen_agent(service.db, service.settings, service.org_cases, agent)
+    with service.db.read() as tx:
+        shown = Shown.parse(show_callout(tx, callout_id).shown)
+        plan = actions.plan_for_one(tx, callout_id, action.verb, agent_id).plan
+    _print_notes(plan.notes, Selection())
+    if how.dry_run:
+        _print_result(Changed(matched=1, changed=0, can_change=1, plan=plan), [], how)
+        return
+    asks = plan.is_risky and sys.stdin.isatty() and not how.yes
+    if asks:
+        _confirm(plan.question)
     with service.db.write() as tx:
-        notes = actions.apply_to_one(tx, callout_id, action, agent_id=agent_id)
+        actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=shown if asks else None)
         callout = show_callout(tx, callout_id)
-    _print_notes(notes, Selection())
-    if json:
+    if how.json:
         print_json(callout)
     else:
         case = cell(callout.case_number or callout.case_id)
@@ -116,12 +139,16 @@ def _act_on_matching(service: Service, action: Action, selection: Selection, how
         _confirm(planned.plan.question)
     result = actions.carry_out(service.db, matching, action, planned, how.dry_run)
     _print_notes([note for note in result.notes or () if note not in planned.plan.notes], selection)
+    _print_result(result, unknown, how)
+    raise typer.Exit(1 if unknown else 0)
+
+
+def _print_result(result: Changed, unknown: list[str], how: How) -> None:
     if how.json:
         print_json({**result.model_dump(exclude_none=True, exclude={"shown"}), "unknown": unknown})
     else:
         would = f"; {result.can_change:,} would change" if how.dry_run else ""
         print(f"{result.matched:,} matched, {result.changed:,} changed{would}.")
-    raise typer.Exit(1 if unknown else 0)
 
 
 def _confirm(question: str) -> None:
@@ -134,5 +161,13 @@ def _print_notes(notes: list[Note], selection: Selection) -> None:
     for note in notes:
         print(sentence(note.text), file=sys.stderr)
         if step := note.step:
-            options = selection._replace(state=step.state).as_options() + ["--force"] * step.force
-            print(f"  {step.label}: caserelay resend {cell(shlex.join(options))}", file=sys.stderr)
+            print(f"  {step.label}: caserelay {cell(_command(step, selection))}", file=sys.stderr)
+
+
+def _command(step: Step, selection: Selection) -> str:
+    if step.since and step.until:
+        selection = Selection(agent=step.agent_id, since=iso(step.since), until=iso(step.until))
+    options = selection._replace(state=step.state, held_for=None).as_options()
+    return shlex.join(
+        [step.action, *options, *["--force"] * step.force, *["--reason", "REASON"] * (step.action == "void")]
+    )

@@ -75,7 +75,7 @@ def retry(chain_id: Id, reason: Reason = "") -> None:
 def cancel(chain_id: Id, reason: Reason = "") -> None:
     """Stop a chain for good. A backfill's unsent callouts are cancelled too."""
     with opened() as service:
-        print(backfill_chains.cancel(service.db, chain_id, actor(), reason=reason))
+        print(backfill_chains.cancel(service.db, service.settings, chain_id, actor(), reason=reason))
 
 
 def _progress(link: LinkView) -> str | None:

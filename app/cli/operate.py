@@ -16,11 +16,23 @@ from app.maintenance.restore import mark_restored
 from app.monitoring import health
 from app.operations.actions import set_paused
 
+_AFTER_RESTORE = """Sending is paused. Before you resume it:
+
+1. Start the service, and wait until `caserelay status` shows that reconcile has run.
+2. {sent}
+3. Every cancel and void since the backup is lost. To find them, search the workers' logs for
+   `audit.recorded` lines with the action `cancel` or `void`. Each lists its Cases. Make them again.
+4. Run `caserelay resume`.
+
+The manual's page "Back up and restore" has the details."""
 _WITH_RECEIPTS = (
-    "A closure from before now is sent only if its Case has no receipt for it.\n"
-    "If `caserelay doctor` finds no receipt field, cancel the callouts that the API has before you resume."
+    "The receipts on the Cases show what was sent since the backup. If `caserelay doctor` finds no receipt\n"
+    "   field, ask the API's owners what they have, and run `caserelay mark-delivered --file` with that list."
 )
-_WITHOUT_ORG = "No org is connected, so cancel the callouts that the API has before you resume."
+_WITHOUT_ORG = (
+    "No Salesforce org is connected, so nothing shows what was sent since the backup. Ask the API's owners\n"
+    "   what they have, and run `caserelay mark-delivered --file` with that list."
+)
 
 
 def status(
@@ -46,6 +58,8 @@ def status(
 
 def _rows(now: health.Health) -> Iterator[tuple[str, object]]:
     yield "callouts", ", ".join(f"{count:,} {state}" for state, count in now.callouts.items())
+    if now.voided:
+        yield "voided", f"{now.voided:,} of the delivered callouts, which the reports do not count"
     yield "overdue", now.overdue
     yield "running", f"{now.running} of {now.limit}"
     yield "workers", now.workers
@@ -116,8 +130,7 @@ def restore(reason: Reason = "") -> None:
     with opened() as service, service.db.write() as tx:
         mark_restored(tx, actor(), reason)
         tokens = list_tokens(tx)
-    print("Sending is paused. Start the service, then run `caserelay resume`.")
-    print(_WITH_RECEIPTS if tx.shared.org_connected else _WITHOUT_ORG)
+    print(_AFTER_RESTORE.format(sent=_WITH_RECEIPTS if tx.shared.org_connected else _WITHOUT_ORG))
     if tokens:
         print(
             "\nThe backup has these tokens. Run `caserelay tokens revoke` for any revoked since the backup."

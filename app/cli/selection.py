@@ -28,20 +28,26 @@ Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An age
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
 Voided = Annotated[bool | None, typer.Option("--voided/--not-voided", help="Only those that are, or not.")]
 
+Day = Annotated[str | None, typer.Option(help="Closed on this day, such as 2026-03-04 or yesterday.")]
+Since = Annotated[str | None, typer.Option(help="Closed at or after this date or time.")]
+Until = Annotated[str | None, typer.Option(help="Closed before this date or time.")]
+HeldFor = Annotated[str | None, typer.Option(metavar="CODE", help="Held for this reason, such as too_many.")]
+
 _LABELS = {
     name: f"--{name.partition('_')[0]}" for name in ("state", "day", "since", "until", "agent_id", "case_ids")
-}
+} | {"held_for": "--held-for"}
 
 
 class Selection(NamedTuple):
     """The options as they were typed, each under its own name."""
 
     state: Annotated[str | None, typer.Option(help=f"One of {', '.join(State)}.")] = None
+    held_for: HeldFor = None
     case: Cases = None
     agent: Agent = None
-    day: Annotated[str | None, typer.Option(help="Closed on this day, as 2026-03-04 or yesterday.")] = None
-    since: Annotated[str | None, typer.Option(help="Closed at or after this time, in TIMEZONE.")] = None
-    until: Annotated[str | None, typer.Option(help="Closed before this time, in TIMEZONE.")] = None
+    day: Day = None
+    since: Since = None
+    until: Until = None
     file: Annotated[Path | None, typer.Option(help="CSV, text or a workbook of Cases or callout_id.")] = None
     column: Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")] = None
     voided: Voided = None
@@ -50,7 +56,7 @@ class Selection(NamedTuple):
         given = [(name, value) for name, value in self._asdict().items() if isinstance(value, str | Path)]
         given += [("case", value) for value in self.case or ()]
         flags = [] if self.voided is None else ["--voided" if self.voided else "--not-voided"]
-        return [part for name, value in given for part in (f"--{name}", str(value))] + flags
+        return [part for name, value in given for part in (f"--{name.replace('_', '-')}", str(value))] + flags
 
     def resolve(self, service: Service) -> tuple[Filter, list[str]]:
         """Return the filter, and the references that have no callout. Say what was read from a file."""
@@ -64,7 +70,9 @@ class Selection(NamedTuple):
             print(cell(listing.summary()), file=sys.stderr)
         found, callout_ids = find(self.case or ()) | listing.cases, listing.callout_ids
         case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
-        typed = {name: getattr(self, name) for name in ("state", "day", "since", "until", "voided")}
+        typed = {
+            name: getattr(self, name) for name in ("state", "held_for", "day", "since", "until", "voided")
+        }
         typed |= {"agent_id": self.agent, "case_ids": case_ids, "callout_ids": callout_ids}
         with service.db.read() as tx:
             matching = read_filter(tx, typed, service.settings.timezone, _LABELS)
@@ -102,9 +110,8 @@ def callout_id_of(service: Service, reference: str) -> int:
         return int(reference)
     matching, _ = Selection(case=[reference]).resolve(service)
     with service.db.read() as tx:
-        latest = views.list_callouts(tx, matching, 1).items
-        if latest:
-            return latest[0].id
+        if latest := views.latest_of_cases(tx, matching.case_ids or []):
+            return latest
     why = _why_none(service, reference, matching.case_ids or [])
     raise NotFound(cell(f"Case {reference} has no callout. {why}"))
 

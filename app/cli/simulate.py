@@ -47,7 +47,9 @@ def simulate(
         Simulator(seed, org_port=org_port, workforce_port=workforce_port) as sim,
         suppress(KeyboardInterrupt),
     ):
-        print("The simulator is running. These settings reach it; `caserelay init --simulator` writes them:\n")
+        print(
+            "The simulator is running. These settings reach it; `caserelay init --simulator` writes them:\n"
+        )
         print(env_file_text(sim.settings()), flush=True)
         _connect_outbox(sim, relay)
         sim.workforce.latency = 0.1

@@ -62,7 +62,14 @@ class Held(StrEnum):
     TOO_MANY = "too_many"
     ASKING = "asking"
 
+    @classmethod
+    def _missing_(cls, value: object) -> "Held | None":
+        """Operators type these in any letter case, and with hyphens."""
+        return cls.__members__.get(str(value).strip().upper().replace("-", "_"))
 
+
+# With these reasons, the Case's key or receipt suggests a delivery that no attempt shows.
+PROBABLY_SENT = (Why.HAS_KEY, Held.LATER_RECEIPT, Held.KEY_WITHOUT_RECEIPT, Held.KEY_REPLACED)
 # Holds that may end by themselves, so the org is asked again.
 PASSING_HOLDS = (Held.IN_THE_FUTURE, Held.HIDDEN_USER, Held.HIDDEN_CASE)
 # Holds for a value of WORKFORCE_FIELDS. They are found when a callout is claimed, and not by the trigger.
@@ -83,6 +90,7 @@ class NoKey(StrEnum):
     """Why a delivered callout puts no key on its Case."""
 
     NOT_GIVEN = "not_given"
+    NO_REPLY = "no_reply"
     LATER_CLOSURE = "later_closure"
     CASE_DELETED = "case_deleted"
     GIVEN_UP = "given_up"
@@ -95,6 +103,7 @@ class Note(StrEnum):
     RELEASED = "closer_named"
     NO_AGENT = "no_agent"
     IN_DOUBT = "in_doubt"
+    BY_RECEIPT = "delivered_by_receipt"
     KNOWN = "already_recorded"
     CORRECTED = "agent_corrected"
     DISPUTED = "other_agent"

@@ -25,7 +25,12 @@ RESEND = NextStep(label="Resend it", command="caserelay resend {}", page="/callo
 NAME_AGENT = NextStep(label="Name its agent", command="caserelay resend {} --agent USER_ID", page=RESEND.page)
 CANCEL = NextStep(label="Cancel it", command="caserelay cancel {}", page=RESEND.page)
 
-_IF_MISSING = "resend it if the API does not have it"
+MARK_DELIVERED = NextStep(
+    label="Mark it as delivered", command="caserelay mark-delivered {} --reason REASON", page=RESEND.page
+)
+
+_IF_MISSING = "ask the API's owners. If they have it, mark it as delivered. If not, release it"
+_ONE_OF_THREE = MARK_DELIVERED, RESEND, CANCEL
 _EITHER = RESEND, CANCEL
 
 WORDING: dict[str, Wording] = {
@@ -93,20 +98,22 @@ WORDING: dict[str, Wording] = {
         "the Case has a receipt for a later closure that this database did not send, "
         "so this one was probably sent too",
         _IF_MISSING,
-        _EITHER,
+        _ONE_OF_THREE,
     ),
     Held.KEY_WITHOUT_RECEIPT: Wording(
-        "it is from before this database's first start, and the Case already has a key", _IF_MISSING, _EITHER
+        "it is from before this database's first start, and the Case already has a key",
+        _IF_MISSING,
+        _ONE_OF_THREE,
     ),
     Held.KEY_REPLACED: Wording(
         "it is from before sending began, and a later closure's key hides whether it was sent then",
         _IF_MISSING,
-        _EITHER,
+        _ONE_OF_THREE,
     ),
     Held.FORCED_BEFORE_GAP: Wording(
         "its forced resend was waiting before downtime or a restore, and may have gone since",
-        "resend it if the API does not have it twice",
-        _EITHER,
+        "ask the API's owners. If the resend arrived, mark it as delivered. If not, release it",
+        _ONE_OF_THREE,
     ),
     Held.TOO_MANY: Wording(
         "its agent has more closures within an hour than CASERELAY_HOLD_ABOVE allows (too_many)",
@@ -123,6 +130,7 @@ WORDING: dict[str, Wording] = {
     Stopped.SAME_CLOSURE: Wording("it turned out to be the same closure as another callout's"),
     Stopped.OTHER: Wording("{}", "", _EITHER),
     NoKey.NOT_GIVEN: Wording("no key was found in the API's reply"),
+    NoKey.NO_REPLY: Wording("it was marked as delivered, with no reply to take a key from"),
     NoKey.LATER_CLOSURE: Wording("a later closure has taken its place on the Case"),
     NoKey.CASE_DELETED: Wording("the Case is deleted, so the key was erased"),
     NoKey.GIVEN_UP: Wording("it was given up, since no STORAGE_KEY could read it"),
@@ -130,6 +138,7 @@ WORDING: dict[str, Wording] = {
     Note.RELEASED: Wording("it settled a held callout, which was queued"),
     Note.NO_AGENT: Wording("a closure, but nothing in it says who closed the Case"),
     Note.IN_DOUBT: Wording("a closure, but it is held for an operator. Its callout says why"),
+    Note.BY_RECEIPT: Wording("the Case's receipt shows that this closure was delivered before"),
     Note.KNOWN: Wording("this closure already has a callout"),
     Note.CORRECTED: Wording("it named the closer with more authority, and the callout's agent was changed"),
     Note.DISPUTED: Wording("it names another closer, but the callout had already been sent"),

@@ -15,6 +15,7 @@ from app.db.schema import audit
 SERVICE = "caserelay"
 # In characters.
 MAX_REASON = 500
+_BEFORE_REASON = "reason: "
 
 
 class AuditEntry(BaseModel):
@@ -24,6 +25,10 @@ class AuditEntry(BaseModel):
     action: str
     callout_id: int | None
     detail: str
+
+    @property
+    def reason(self) -> str | None:
+        return self.detail.partition(_BEFORE_REASON)[2] or None
 
 
 _ENTRIES = select(*(audit.c[name] for name in AuditEntry.model_fields))
@@ -39,7 +44,7 @@ def record(
     reason: str = "",
 ) -> None:
     """A bulk action has one entry for each `batch` of callouts, which keeps it quick and the log readable."""
-    given = reason.strip() and f"reason: {storable(reason.strip(), 4 * MAX_REASON)}"
+    given = reason.strip() and f"{_BEFORE_REASON}{storable(reason.strip(), 4 * MAX_REASON)}"
     detail = "; ".join(filter(None, [storable(detail, 1000), given]))
     values = {"actor": storable(actor, 100), "action": action, "detail": detail}
     many = {"batch": batch, "batch_first": min(batch), "batch_last": max(batch)} if batch else {}

@@ -32,6 +32,7 @@ WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
 REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
 FORCED = text("(forced > 0)")
+KEY_RENEWED = text("(key_version > 0)")
 VOIDED = text("(voided_at IS NOT NULL)")
 LEFT_OUT_NOTE = text("(kind = 'left_out')")
 MIRROR_BEHIND = text(
@@ -173,8 +174,9 @@ callouts = Table(
     Column("unread_reply", Text),
     # Its key was refused or not found, and nobody can mend that, so it is no longer a problem.
     Column("key_dismissed", Boolean, nullable=False, server_default=false()),
-    Column("delivered_before", Instant),  # `delivered_at` as it was before the last forced resend
     Column("voided_at", Instant),  # set while a delivered callout is not to be counted
+    # The other agent whom a forced resend names. It becomes `agent_id` when that resend succeeds.
+    Column("resend_agent_id", Text),
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -185,11 +187,13 @@ callouts = Table(
     _partial("callouts_mirror_behind", "id", where=MIRROR_BEHIND),
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
     _partial("callouts_forced", "closed_at", where=FORCED),
+    _partial("callouts_key_renewed", "closed_at", where=KEY_RENEWED),
     _partial("callouts_voided", "closed_at", where=VOIDED),
     _partial("callouts_reply_unread", "id", where=REPLY_UNREAD),
     sqlite_autoincrement=True,
 )
 
+# The record of what the workforce API has received; see `app.callouts.received`.
 attempts = Table(
     "attempts",
     metadata,
@@ -201,13 +205,13 @@ attempts = Table(
     Column("status_code", Integer),
     Column("error", Text),
     Column("response", Text),
-    # Whom the request named, and the fact that said so.
+    # Whom the request named.
     Column("agent_id", Text),
     Column("agent_source", Text),
-    Column("fact", BigInteger),
     Column("key_version", Integer),
     Column("body_digest", Integer),
     Column("encoding", Text),
+    Column("evidence", Text, nullable=False, server_default="reply"),  # how the outcome is known
     sqlite_with_rowid=False,
 )
 

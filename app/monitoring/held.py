@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 from app.callouts.records import State
 from app.core.reasons import Held
 from app.core.steps import NextStep, with_commands
-from app.core.wording import WORDING, Told, cause, for_callout, sentence
+from app.core.wording import CANCEL, MARK_DELIVERED, RESEND, WORDING, Told, cause, for_callout, sentence
 from app.core.words import counted
 from app.db import Tx
 from app.db.schema import UNDELIVERED, callouts
@@ -13,8 +13,15 @@ from app.monitoring import status
 from app.operations.known_case import stored_people
 from app.trigger import mass_closes
 
-# Agents that are named. The list of held callouts shows the others.
+# The most agents, and the most reasons, that get steps of their own. The list of held callouts shows the others.
 NAMED = 3
+
+# For each command: the same step for one callout, and its label for many.
+_WAYS = {
+    "mark-delivered": (MARK_DELIVERED, "Mark {} as delivered"),
+    "resend": (RESEND, "Release {}"),
+    "cancel": (CANCEL, "Cancel {}"),
+}
 
 _BY_AGENT = (
     select(callouts.c.agent_id, func.count(), func.min(callouts.c.closed_at), func.max(callouts.c.closed_at))
@@ -35,12 +42,23 @@ def tell(tx: Tx, count: int) -> Told:
         who = f"{name} ({agent_id})" if name else agent_id
         summary.append(f"{who} has {counted(most, 'closure')} within an hour, and {held:,} held.")
         steps += [
-            _for_agent("resend", "Release", agent_id, name),
-            _for_agent("cancel", "Cancel", agent_id, name),
+            _for_all(verb, Held.TOO_MANY, f"those of {name or agent_id}", agent_id)
+            for verb in ("resend", "cancel")
         ]
     if len(agents) > NAMED:
         summary.append(f"So it is with {counted(len(agents) - NAMED, 'more agent')}.")
-    return Told(" ".join(summary), " ".join(_remedy(*hold) for hold in status.holds(tx)), steps)
+    holds = status.holds(tx)
+    reasons = list(dict.fromkeys(reason for reason, _ in holds))
+    for reason in reasons[:NAMED]:
+        which = "them" if len(reasons) == 1 else f"those held for {reason}"
+        steps += [_for_all(verb, reason, which) for verb in _verbs(reason)]
+    return Told(" ".join(summary), " ".join(_remedy(*hold) for hold in holds), steps)
+
+
+def _verbs(reason: str) -> list[str]:
+    """A bulk close has steps for each agent, and an agent is named for one callout at a time."""
+    ways = WORDING[reason].steps
+    return [] if reason == Held.TOO_MANY else [verb for verb, (way, _) in _WAYS.items() if way in ways]
 
 
 def _remedy(reason: str, detail: str | None) -> str:
@@ -49,9 +67,11 @@ def _remedy(reason: str, detail: str | None) -> str:
     return f"Held because {cause(reason, detail)}. {advice}"
 
 
-def _for_agent(verb: str, label: str, agent_id: str, name: str | None) -> NextStep:
+def _for_all(verb: str, reason: str, which: str, agent_id: str | None = None) -> NextStep:
+    """It names the reason, so that releasing one kind of hold releases no other."""
+    options = f" --agent {agent_id}" if agent_id else " --reason REASON" if verb == "mark-delivered" else ""
     return NextStep(
-        label=f"{label} those of {name or agent_id}",
-        command=f"caserelay {verb} --state held --agent {agent_id}",
-        confirm=f"/bulk/{verb}?state=held&agent_id={agent_id}",
+        label=_WAYS[verb][1].format(which),
+        command=f"caserelay {verb} --held-for {reason}{options}",
+        confirm=f"/bulk/{verb}?held_for={reason}{f'&agent_id={agent_id}' if agent_id else ''}",
     )

@@ -3,7 +3,14 @@
 SALESFORCE_OUTAGE = "Salesforce cannot be reached"
 KEYS_REFUSED = "Salesforce refuses keys"
 
-_ONE_CALL = "lookup_stuck", "writeback_stuck", "reconcile_stale", "history_stuck", "mirror_stuck", "proof_stuck"
+_ONE_CALL = (
+    "lookup_stuck",
+    "writeback_stuck",
+    "reconcile_stale",
+    "history_stuck",
+    "mirror_stuck",
+    "proof_stuck",
+)
 
 # By the problem's name. The two headings above take the place of these where they apply.
 HEADINGS = {

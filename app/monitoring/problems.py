@@ -291,8 +291,7 @@ def _held(look: Look) -> Words | None:
     if count <= 0:
         return None
     told = held.tell(look.tx, count)
-    for_all = _for_all("resend", "held", "Release all"), _for_all("cancel", "held", "Cancel all")
-    return Words(told.words, told.guidance, [*told.steps, _see("held", "See the held"), *for_all])
+    return Words(told.words, told.guidance, [_see("held", "See the held callouts"), *told.steps])
 
 
 _stuck_stage(

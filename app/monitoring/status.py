@@ -14,7 +14,17 @@ from app.core.cases import PUSHED, Source
 from app.core.reasons import PASSING_HOLDS, RULES, Held
 from app.core.wording import in_words
 from app.db import Row, Tx, checkpoints, clock, shared_settings
-from app.db.schema import KEY_UNWRITTEN, RECONCILED, UNDELIVERED, attempts, callouts, chains, events, lookups
+from app.db.schema import (
+    KEY_UNWRITTEN,
+    RECONCILED,
+    UNDELIVERED,
+    VOIDED,
+    attempts,
+    callouts,
+    chains,
+    events,
+    lookups,
+)
 from app.queue import periodic, registry, store
 from app.queue.lanes import Lane
 from app.settings import Settings
@@ -43,6 +53,7 @@ _LAST_SHAPE = (
 
 class Stats(BaseModel):
     callouts: dict[State, int]
+    voided: int = Field(description="Delivered callouts that are voided, and so not in the reports' totals")
     running: int = Field(description="Jobs of every kind, over all processes")
     limit: int
     overdue: int = Field(description="Live callouts that are undelivered past the deadline")
@@ -107,6 +118,7 @@ def stats(tx: Tx, settings: Settings) -> Stats:
     ).first()
     return Stats(
         callouts={state: states[state] for state in State},
+        voided=count(VOIDED),
         running=store.running(tx),
         limit=tx.shared.max_running_jobs,
         overdue=count(*live, callouts.c.closed_at < clock.org_now(tx) - settings.deadline),

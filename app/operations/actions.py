@@ -11,12 +11,12 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import select, update
 
-from app.callouts import changes, records
+from app.callouts import arrivals, changes, records
 from app.callouts.changes import TARGETS
+from app.callouts.received import Evidence, Received
 from app.callouts.records import State
 from app.callouts.views import Filter, summary
-from app.core.cases import AgentSource
-from app.core.errors import Conflict, RelayError
+from app.core.errors import NotFound, RelayError
 from app.core.times import iso
 from app.core.words import counted
 from app.db import Database, Row, Tx, among, audit
@@ -24,12 +24,16 @@ from app.db.audit import AuditEntry
 from app.db.schema import callouts
 from app.db.shown import DESCRIPTION, Shown
 from app.operations import plans
-from app.operations.plans import WORDING, Note, Plan, Planned, Verb
-from app.operations.standings import sort, standing_of
+from app.operations.notes import Note
+from app.operations.plans import Plan, Planned
+from app.operations.standings import sort
+from app.operations.verbs import WORDING, Verb, why_not
+from app.settings import Settings
+from app.trigger.apply_rules import reconsider, with_repeats
 
 BATCH = 400
 
-# Never delivered, and not cancelled.
+# Neither delivered, nor cancelled, nor waiting for a forced resend.
 UNSENT = (callouts.c.state.not_in([State.DELIVERED, State.CANCELLED]), callouts.c.forced == 0)
 _UNMENDED_KEYS = (records.KEY_REFUSED, records.KEY_NOT_FOUND)
 
@@ -38,11 +42,12 @@ _UNMENDED_KEYS = (records.KEY_REFUSED, records.KEY_NOT_FOUND)
 class Action:
     verb: Verb
     actor: str
+    settings: Settings  # A cancel or a void has the rules applied to its Case again.
     reason: str = ""
 
     def require_reason(self) -> None:
-        if self.verb is Verb.VOID and not self.reason.strip():
-            raise RelayError("a void needs a reason, for the audit log")
+        if self.verb.needs_reason and not self.reason.strip():
+            raise RelayError("this changes the totals, so it needs a reason for the audit log")
 
 
 class Changed(BaseModel):
@@ -57,41 +62,33 @@ class Changed(BaseModel):
     )
 
 
+def plan_for_one(tx: Tx, callout_id: int, verb: Verb, agent_id: str | None = None) -> Planned:
+    """`agent_id` comes from `chosen_agent`."""
+    is_other_agent = agent_id not in (None, _target(tx, callout_id).agent_id)
+    return plans.plan_one(tx, verb, callout_id, for_other_agent=is_other_agent)
+
+
 def apply_to_one(
     tx: Tx, callout_id: int, action: Action, *, agent_id: str | None = None, shown: Shown | None = None
 ) -> list[Note]:
-    """`agent_id` comes from `chosen_agent`. Returns what was risked, and what the callout waits for."""
+    """Returns the notes of its plan."""
     action.require_reason()
-    standing = standing_of(tx, callout_id)
-    callout = tx.execute(TARGETS.where(callouts.c.id == callout_id)).one()
-    is_other_agent = agent_id not in (None, callout.agent_id)
+    callout = _target(tx, callout_id)
+    new_agent = agent_id if agent_id != callout.agent_id else None
     if shown:
         # An earlier resend that named someone else is not this one.
-        name = "change_agent" if is_other_agent else action.verb
+        name = "change_agent" if new_agent else action.verb
         shown.check(tx, name, audit.of_callout(tx, callout_id), summary(callout.state, callout.agent_id))
-    with_agent = standing._replace(has_agent=standing.has_agent or is_other_agent)
-    if obstacle := plans.why_not(action.verb, with_agent, standing.state, in_bulk=False):
-        raise Conflict(f"callout {callout_id} {obstacle}")
-    if is_other_agent and action.verb is not Verb.FORCE and (warning := plans.second_count(standing)):
-        raise Conflict(f"only a forced resend changes the agent of callout {callout_id}. {warning[:-1]}")
-
-    if is_other_agent:
-        records.set_all(tx, [callout_id], agent_id=agent_id, agent_source=AgentSource.OPERATOR)
-        records.mirror_again(tx, [callout_id])
-        change = f"from {callout.agent_id or 'none'} to {agent_id}"
+    notes = plan_for_one(tx, callout_id, action.verb, agent_id).plan.notes
+    if new_agent:
+        changes.change_agent(tx, callout, new_agent)
+        change = f"from {callout.agent_id or 'none'} to {new_agent}"
         audit.record(tx, action.actor, "change_agent", change, callout_id)
-    if action.verb is Verb.FORCE:
-        changes.force(tx, [callout])
-    else:
-        _change(tx, [callout], action)
-    stays = action.verb is Verb.CANCEL and callout.forced
+    _change(tx, [callout], action, is_alone=True)
+    stays = action.verb is Verb.CANCEL and callout.received == Received.YES
     detail = "only the forced resend; it stays delivered" if stays else f"it was {callout.state}"
     audit.record(tx, action.actor, action.verb, detail, callout_id, reason=action.reason)
-    return [
-        *plans.risks(action.verb, {standing: [callout_id]}),
-        *plans.frozen(tx, action.verb, [callout_id]),
-        *plans.paused(tx, action.verb),
-    ]
+    return notes
 
 
 def carry_out(db: Database, matching: Filter, action: Action, planned: Planned, dry_run: bool) -> Changed:
@@ -114,7 +111,7 @@ def apply(db: Database, matching: Filter, action: Action, shown: Shown) -> Chang
     def still_taken(tx: Tx, ids: list[int]) -> list[int]:
         batch = matching.model_copy(update={"callout_ids": [each for each in ids if each in allowed]})
         found = sort(tx, batch.conditions())
-        taken = [standing for standing in found if not plans.why_not(action.verb, standing, matching.state)]
+        taken = [standing for standing in found if not why_not(action.verb, standing, matching)]
         return [each for standing in taken for each in found[standing]]
 
     return _in_batches(db, action, f"with {matching.describe()}", shown, still_taken)
@@ -122,9 +119,10 @@ def apply(db: Database, matching: Filter, action: Action, shown: Shown) -> Chang
 
 def outcome(verb: Verb, result: Changed) -> str:
     """What an action that was given `shown` has done, in sentences."""
-    done = result.changed + (result.already_done or 0)
-    first = f"{WORDING[verb].done} {counted(done, 'callout')}." if done else "Nothing was done."
-    return " ".join([first, *(note.text for note in result.notes or ())])
+    done = f"{WORDING[verb].done.format(counted(result.changed, 'callout'))}."
+    return " ".join(
+        [done if result.changed else "Nothing was done.", *(note.text for note in result.notes or ())]
+    )
 
 
 def cancel_unsent(db: Database, conditions: Sequence[Any], action: Action, detail: str) -> int:
@@ -164,19 +162,30 @@ def set_paused(tx: Tx, paused: bool, actor: str, *, shown: Shown | None = None, 
     audit.record(tx, actor, action, reason=reason)
 
 
-def _change(tx: Tx, rows: Sequence[Row], action: Action) -> None:
+def _target(tx: Tx, callout_id: int) -> Row:
+    found = tx.execute(TARGETS.where(callouts.c.id == callout_id)).first()
+    if found is None:
+        raise NotFound(f"there is no callout {callout_id}")
+    return found
+
+
+def _change(tx: Tx, rows: Sequence[Row], action: Action, is_alone: bool) -> None:
+    ids = [row.id for row in rows]
     match action.verb:
         case Verb.RESEND | Verb.FORCE:
-            # An undelivered one keeps its Idempotency-Key, since the API may have counted it.
-            changes.resend(tx, [row for row in rows if row.state != State.DELIVERED])
-            changes.force(tx, [row for row in rows if row.state == State.DELIVERED], after_live=True)
+            changes.resend(tx, rows, forced_wait=not is_alone)
         case Verb.CANCEL:
             changes.cancel(tx, rows, action.actor)
-        case Verb.VOID | Verb.UNDO_VOID:
-            voided_at = tx.now if action.verb is Verb.VOID else None
-            records.set_all(tx, [row.id for row in rows], voided_at=voided_at)
+        case Verb.MARK_DELIVERED:
+            arrivals.record(tx, ids, Evidence.OPERATOR)
+        case Verb.VOID:
+            changes.void(tx, rows)
+        case Verb.UNDO_VOID:
+            records.set_all(tx, ids, voided_at=None)
         case Verb.RETRY_WRITEBACK:
-            changes.offer_keys(tx, rows)
+            changes.offer_keys(tx, ids)
+    if action.verb in (Verb.CANCEL, Verb.VOID):
+        reconsider(action.settings, tx, with_repeats(tx, ids))
 
 
 def _ids(tx: Tx, *conditions: Any) -> list[int]:
@@ -195,7 +204,8 @@ def _in_batches(
         with db.write() as tx:
             acted_on |= audit.last_actions(tx, position)
             if ids := sorted(still_taken(tx, [each for each in batch if each not in acted_on])):
-                _change(tx, tx.execute(TARGETS.where(among(callouts.c.id, ids))).all(), action)
+                rows = tx.execute(TARGETS.where(among(callouts.c.id, ids))).all()
+                _change(tx, rows, action, is_alone=len(shown.ids) == 1)
                 about = f"{counted(len(ids), 'callout')} {detail}"
                 audit.record(tx, action.actor, action.verb, about, batch=ids, reason=action.reason)
             position = audit.position(tx)
@@ -210,8 +220,14 @@ def _in_batches(
 def _not_repeated(repeated: list[AuditEntry], changed: int, others: int) -> list[Note]:
     texts = []
     if repeated:
-        which, first = f"For {len(repeated):,} of them this" if changed else "This", repeated[0]
-        texts.append(f"{which} was already done by {first.actor} at {iso(first.at)}, and was not repeated.")
+        first, which = (
+            repeated[0],
+            counted(len(repeated), "other callout") if changed else "the same callouts",
+        )
+        texts.append(f"{first.actor} had already done this for {which}, at {iso(first.at)}.")
     if others:
-        texts.append(f"Left alone: {others:,} that had changed since the count.")
+        verb = "was" if others == 1 else "were"
+        texts.append(
+            f"{counted(others, 'callout')} had changed since the plan was shown, and {verb} not included."
+        )
     return [Note(kind="left_alone", text=text) for text in texts]

@@ -7,20 +7,30 @@ from datetime import datetime
 from enum import StrEnum
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from app.callouts.received import RECEIVED, SUCCEEDED, Evidence, Received, made, over_attempts
 from app.callouts.records import QUEUED, WITH_JOB, State, Writeback
-from app.callouts.views import COUNTED_FOR
 from app.core.reasons import Need, NoKey
 from app.core.steps import NextStep, with_commands
 from app.core.times import day_and_time
-from app.core.wording import CANCEL, NAME_AGENT, RESEND, WORDING, Told, cause, for_callout, sentence
+from app.core.wording import (
+    CANCEL,
+    MARK_DELIVERED,
+    NAME_AGENT,
+    RESEND,
+    WORDING,
+    Told,
+    cause,
+    for_callout,
+    sentence,
+)
 from app.db import Row, Tx
 from app.db.schema import callouts, jobs
 from app.operations import left_out
 from app.operations.known_case import KnownCase, Person, agent_id, closer_id, stored_people
 from app.queue.lanes import Lane
-from app.trigger.decisions import Hold, LeftOut, Wait
+from app.trigger.decisions import Hold, LeftOut, Sent, Wait
 from app.trigger.diff import Plan
 
 IF_IT_IS_CLOSED = (
@@ -31,6 +41,11 @@ _BY_ITSELF = "It goes on by itself."
 _STATUS = NextStep(label="If it does not, see the status", command="caserelay status", page="/")
 _RESUME = NextStep(label="Resume", command="caserelay resume", page="/")
 _SERVE = NextStep(label="Start sending", command="caserelay serve")
+_CORRECTIONS = NextStep(label="See the corrections", command="caserelay corrections", page="/corrections")
+_SHOWN_BY = {
+    Evidence.RECEIPT: "The receipt on the Case shows this; the attempt itself was lost in a restore.",
+    Evidence.OPERATOR: "An operator marked it as delivered; caserelay saw no reply.",
+}
 _AWAITED = {Lane.AWAITS_RECEIPT: Need.RECEIPT, Lane.AWAITS_FIELDS: Need.FIELDS}
 
 # For each state of the write-back: with a key, and with only a receipt. {} is why there is no key to write.
@@ -48,11 +63,15 @@ _WRITEBACKS = {
 }
 
 _CALLOUTS = select(
-    *callouts.c["id", "case_id", "state", "reason", "reason_detail", "agent_id", "forced", "voided_at"],
+    *callouts.c[
+        "id", "case_id", "state", "reason", "reason_detail", "agent_id", "resend_agent_id", "voided_at"
+    ],
     *callouts.c["writeback", "writeback_error", "no_key", "key_dismissed"],
     callouts.c.unread_reply.is_not(None).label("has_unread_reply"),
     jobs.c.lane,
-    COUNTED_FOR,
+    RECEIVED.label("received"),
+    # "operator" sorts first, and "reply" last, so this is the best evidence of a delivery.
+    over_attempts(func.max(made.c.evidence), SUCCEEDED).label("evidence"),
 ).select_from(WITH_JOB)
 
 
@@ -83,14 +102,18 @@ class Explained(BaseModel):
 def explain(tx: Tx, case: KnownCase) -> list[Explained]:
     """Each closure, oldest first."""
     rows = {row.id: row for row in tx.execute(_CALLOUTS.where(callouts.c.case_id == case.timeline.case_id))}
-    counted_for = {row.counted_for for row in rows.values() if row.counted_for}
-    case.people = stored_people(tx, counted_for) | case.people
+    named = {row.resend_agent_id for row in rows.values() if row.resend_agent_id}
+    case.people = stored_people(tx, named) | case.people
     return [_explained(tx, case, plan, rows.get(plan.before and plan.before.id)) for plan in case.plans]
 
 
 def about_key(writeback: Writeback, no_key: str | None) -> str:
     with_key, without = _WRITEBACKS[writeback]
-    return sentence((without if no_key == NoKey.NOT_GIVEN else with_key).format(no_key and cause(no_key)))
+    return sentence(
+        (without if no_key in (NoKey.NOT_GIVEN, NoKey.NO_REPLY) else with_key).format(
+            no_key and cause(no_key)
+        )
+    )
 
 
 def _explained(tx: Tx, case: KnownCase, plan: Plan, callout: Row | None) -> Explained:
@@ -125,13 +148,15 @@ def _verdict(
         reason = callout.reason or _AWAITED.get(callout.lane)
         if callout.state == State.DELIVERED:
             return State.DELIVERED, None, _delivered(callout, credit)
-        if callout.forced:
+        if callout.received == Received.YES:
             return State(callout.state), reason, _forced(tx, case, plan, callout)
         return State(callout.state), reason, _undelivered(tx, callout, "It", credit)
 
     match plan.decision:
         case LeftOut(why) as verdict:
             return Outcome.LEFT_OUT, why, left_out.tell(tx, case, plan, verdict)
+        case Sent():
+            return State.DELIVERED, None, Told(f"It was sent, {credit}. {_SHOWN_BY[Evidence.RECEIPT]}")
         case Wait(need):
             return Outcome.WAITING, need, Told(sentence(cause(need)), _BY_ITSELF, [_STATUS])
         case Hold(held, detail):
@@ -146,9 +171,9 @@ def _verdict(
 
 
 def _delivered(callout: Row, credit: str) -> Told:
-    words = f"It was sent, {credit}."
+    words = f"It was sent, {credit}. {_SHOWN_BY.get(callout.evidence, '')}".strip()
     if callout.voided_at:
-        words += " It was voided, so our totals do not count it."
+        words += " It was voided, so the totals do not count it, and it is on the list of corrections."
     if callout.writeback:
         words += f" {about_key(callout.writeback, callout.no_key)}"
     if callout.writeback == Writeback.FAILED:
@@ -167,11 +192,13 @@ def _delivered(callout: Row, credit: str) -> Told:
 
 
 def _forced(tx: Tx, case: KnownCase, plan: Plan, callout: Row) -> Told:
-    """Whatever becomes of a forced resend, the API has counted the closure."""
-    counted = f"It was sent and counted, {_credit(case, plan, callout.counted_for or callout.agent_id)}."
-    told = _undelivered(tx, callout, "Its forced resend", _credit(case, plan, callout.agent_id))
+    """Whatever becomes of a forced resend, the API has the closure."""
+    delivered = f"It was delivered, {_credit(case, plan, callout.agent_id)}."
+    credit = _credit(case, plan, callout.resend_agent_id or callout.agent_id)
+    told = _undelivered(tx, callout, "Its forced resend", credit)
     drop = CANCEL.model_copy(update={"label": "Or cancel the resend, which leaves it delivered"})
-    return Told(f"{counted} {told.words}", told.guidance, [*told.steps[:1], *for_callout(callout.id, drop)])
+    steps = [step for step in told.steps if step.label != CANCEL.label]
+    return Told(f"{delivered} {told.words}", told.guidance, [*steps, *for_callout(callout.id, drop)])
 
 
 def _undelivered(tx: Tx, callout: Row, it: str, credit: str) -> Told:
@@ -192,6 +219,21 @@ def _undelivered(tx: Tx, callout: Row, it: str, credit: str) -> Told:
             return Told(f"{it} is held, because {because}.", guidance, for_callout(callout.id, *ways))
         case State.RETRYING:
             words, guidance = f"{it} is retrying. The last attempt failed", "It is tried again by itself."
+        case State.FAILED if callout.received == Received.MAYBE:
+            guidance = (
+                "The workforce API may already have received it, so ask its owners. "
+                "If they have it, mark it as delivered. If not, resend it."
+            )
+            return Told(f"{it} failed: {because}.", guidance, for_callout(callout.id, MARK_DELIVERED, resend))
+        case State.CANCELLED if callout.received == Received.MAYBE:
+            words = (
+                f"{it} was {because}, and does not count. "
+                "The workforce API may have it all the same, because a request got no clear answer."
+            )
+            guidance = (
+                "It is on the list of corrections. If it should count and they have it, mark it as delivered."
+            )
+            return Told(words, guidance, [_CORRECTIONS, *for_callout(callout.id, MARK_DELIVERED, resend)])
         case State.FAILED:
             words, guidance = f"{it} failed", "It is not tried again by itself. Fix the cause first."
         case _:

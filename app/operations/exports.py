@@ -11,12 +11,12 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 
 from app.callouts import views
+from app.callouts.received import POSSIBLY_DOUBLED, SUCCEEDED, made, over_attempts
 from app.callouts.send import key_as_sent
-from app.callouts.views import POSSIBLY_DOUBLED, Basics, Filter, of_attempts
+from app.callouts.views import Basics, Filter
 from app.core.errors import RelayError
 from app.db import Database
-from app.db.schema import attempts, callouts, users
-from app.workforce.replies import Outcome
+from app.db.schema import callouts, users
 
 # A larger workbook takes minutes to write and to open.
 MAX_WORKBOOK_ROWS = 100_000
@@ -42,8 +42,8 @@ _EXPORTED = views.CALLOUTS.add_columns(
     callouts.c.idempotency_key,
     # That of the delivery, or else of the last request, since those are what the API's owners have.
     func.coalesce(
-        of_attempts(func.max(attempts.c.key_version), Outcome.SUCCESS),
-        of_attempts(func.max(attempts.c.key_version)),
+        over_attempts(func.max(made.c.key_version), SUCCEEDED),
+        over_attempts(func.max(made.c.key_version)),
         callouts.c.key_version,
     ).label("key_version"),
 )

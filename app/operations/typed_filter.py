@@ -39,6 +39,6 @@ def read_filter(tx: Tx, typed: Mapping[str, object], zone: tzinfo, labels: Mappi
         return Filter.model_validate(fields, context={"zone": zone, "now": tx.now})
     except ValidationError as error:
         cause = error.errors()[0]
-        name = str(cause["loc"][0]) if cause["loc"] else "until"
+        name = str(cause["loc"][0]) if cause["loc"] else "held_for" if "held_for" in fields else "until"
         label = labels.get(name, name)
         raise BadFilter(f"{label}: {cause['msg'].removeprefix('Value error, ')}") from None

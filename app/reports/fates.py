@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import BigInteger, ColumnElement, Select, bindparam, case, exists, func, select, type_coerce
 
+from app.callouts.received import API_HAS_IT, FIRST_DELIVERED_AT, POSSIBLY_DOUBLED
 from app.callouts.records import QUEUED, State
-from app.callouts.views import COUNTED_FOR, IS_DELIVERED, POSSIBLY_DOUBLED, of_attempts
 from app.core.cases import Source
 from app.core.reasons import RULES, Held, Stopped, Why
 from app.db import Tx
-from app.db.schema import LEFT_OUT_NOTE, attempts, callouts, facts, lookups
+from app.db.schema import LEFT_OUT_NOTE, callouts, facts, lookups
 from app.reports.days import Day
 from app.salesforce.client.org import in_batches
 from app.settings import Settings
@@ -22,7 +22,6 @@ from app.trigger.decisions import LeftOut
 from app.trigger.diff import Plan
 from app.trigger.facts import LONGEST_SAVE, Kind
 from app.trigger.policy import Policy
-from app.workforce.replies import Outcome
 
 
 class Fate(StrEnum):
@@ -75,8 +74,8 @@ def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
     state, reason = callouts.c.state, callouts.c.reason
     fate = case(
         (_IS_VOIDED, Fate.VOIDED.value),
-        (IS_DELIVERED & _is_late(tx, deadline), Fate.LATE.value),
-        (IS_DELIVERED, Fate.DELIVERED.value),
+        (API_HAS_IT & _is_late(tx, deadline), Fate.LATE.value),
+        (API_HAS_IT, Fate.DELIVERED.value),
         ((state == State.CANCELLED) & reason.in_(RULES), Fate.IGNORED.value),
         (state.in_(QUEUED) | (reason == Held.ASKING), Fate.WAITING.value),
         else_=state,
@@ -85,12 +84,12 @@ def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
     is_closure = reason.is_distinct_from(Stopped.SAME_CLOSURE.value)
     return select(
         *(callouts.c[name] for name in ("case_id", "case_number", "closed_at", "reason", "reason_detail")),
-        _credited().label("agent_id"),
+        callouts.c.agent_id,
         callouts.c.id.label("callout_id"),
         fate.label("fate"),
         POSSIBLY_DOUBLED,
         _IS_FORCED.label("forced"),
-        (IS_DELIVERED & ~_IS_VOIDED & _was_closed_before()).label("repeat"),
+        (API_HAS_IT & ~_IS_VOIDED & _was_closed_before()).label("repeat"),
     ).where(day.holds(callouts.c.closed_at), is_closure)
 
 
@@ -102,7 +101,7 @@ def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[Line]:
     for batch in in_batches(sorted(left_out | waiting), 2000):
         policy, timelines = Policy.load(tx, settings), store.load(tx, batch)
         for case_id, plans in store.plans(tx, timelines, policy).items():
-            for place, plan in enumerate(plans):
+            for plan in plans:
                 if plan.before or not day.since <= plan.closure.at < day.until:
                     continue
                 fate, reason = _fate(plan, case_id in waiting, policy)
@@ -113,15 +112,12 @@ def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[Line]:
                     agent_id=plan.agent.id,
                     fate=fate,
                     reason=reason,
-                    repeat=fate is Fate.DELIVERED and plan.agent.id in [p.agent.id for p in plans[:place]],
                 )
 
 
 def _fate(plan: Plan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | None]:
     closure = plan.closure
     rule = plan.decision.why if isinstance(plan.decision, LeftOut) else None
-    if closure.has_receipt and rule != Why.SELFTEST:
-        return Fate.DELIVERED, Why.ALREADY_SENT
     # Any closure becomes too old once the boundary passes it, so another reason that was noted comes first.
     noted = [note.reason for note in closure.notes if note.kind == Kind.LEFT_OUT and note.reason]
     why = min(noted, key=lambda reason: (reason == Why.TOO_OLD, reason != rule), default=None)
@@ -135,8 +131,7 @@ def _fate(plan: Plan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | N
 
 
 def _is_late(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
-    first_success = of_attempts(func.min(attempts.c.started_at), Outcome.SUCCESS)
-    took = case((_IS_FORCED, first_success), else_=callouts.c.delivered_at) - callouts.c.closed_at
+    took = FIRST_DELIVERED_AT - callouts.c.closed_at
     if tx.dialect == "sqlite":
         took_over = type_coerce(took, BigInteger) > deadline // timedelta(microseconds=1)
     else:
@@ -144,18 +139,12 @@ def _is_late(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
     return took_over & (callouts.c.source != Source.BACKFILL)
 
 
-def _credited() -> ColumnElement[str]:
-    """A forced resend may name another agent, who has the closure only once it is delivered."""
-    is_being_resent = _IS_FORCED & (callouts.c.state != State.DELIVERED)
-    return func.coalesce(case((is_being_resent, COUNTED_FOR)), callouts.c.agent_id)
-
-
 def _was_closed_before() -> ColumnElement[bool]:
     return _has_earlier_callout() | _was_left_out_before()
 
 
 def _was_left_out_before() -> ColumnElement[bool]:
-    """A closure that a rule left out, or that only its receipt shows as sent, may have no callout."""
+    """A closure that a rule left out may have no callout."""
     note, fact = facts.alias("note").c, facts.alias("fact").c
     # Through `coalesce`, so that no planner takes the index of times for that of Cases.
     note_at, fact_at = func.coalesce(note.at, None), func.coalesce(fact.at, None)

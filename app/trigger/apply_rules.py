@@ -1,15 +1,15 @@
 """Applies the rules again to callouts that have not gone: after a rule has changed, or as time passes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import select, update
+from sqlalchemy import exists, func, select, update
 
 from app.callouts import records
 from app.callouts.records import QUEUED, State
-from app.core.reasons import FIELD_HOLDS, Held
-from app.db import Database, Row, Tx, among, clock
-from app.db.schema import UNDELIVERED, callouts
+from app.core.reasons import FIELD_HOLDS, Held, Why
+from app.db import Database, Tx, among, clock
+from app.db.schema import UNDELIVERED, callouts, facts
 from app.queue.periodic import PeriodicJob
 from app.settings import Settings
 from app.trigger import handler
@@ -45,7 +45,7 @@ class ApplyRules(PeriodicJob):
         with self.db.write() as tx:
             _forget_field_holds(tx, [row.id for row in rows])
             records.stop_waiting_for_org(tx, {row.id: row.source for row in rows})
-            self._decide(tx, rows)
+            reconsider(self.settings, tx, [row.id for row in rows])
             if tx.gate.rules_cursor != after:
                 return True
             if len(rows) == handler.BATCH:
@@ -59,10 +59,22 @@ class ApplyRules(PeriodicJob):
             rows = tx.execute(_IN_THE_FUTURE.where(callouts.c.closed_at <= clock.org_now(tx))).all()
         if rows:
             with self.db.write() as tx:
-                self._decide(tx, rows)
+                reconsider(self.settings, tx, [row.id for row in rows])
 
-    def _decide(self, tx: Tx, rows: Sequence[Row]) -> None:
-        handler.record(tx, self.settings, [], {row.case_id: () for row in rows})
+
+def reconsider(settings: Settings, tx: Tx, callout_ids: Collection[int]) -> None:
+    """Apply the rules to these callouts' Cases again, now."""
+    if callout_ids:
+        case_ids = tx.execute(select(callouts.c.case_id).where(among(callouts.c.id, callout_ids))).scalars()
+        handler.record(tx, settings, [], dict.fromkeys(case_ids, ()))
+
+
+def with_repeats(tx: Tx, callout_ids: Collection[int]) -> list[int]:
+    """Those of the callouts whose Case has a closure that was left out as a repeat, one for each Case."""
+    repeat = exists().where(facts.c.case_id == callouts.c.case_id, facts.c.reason == Why.REPEAT)
+    found = select(func.min(callouts.c.id)).where(among(callouts.c.id, callout_ids), repeat)
+    is_possible = callout_ids and tx.shared.repeat_window
+    return list(tx.execute(found.group_by(callouts.c.case_id)).scalars()) if is_possible else []
 
 
 def _forget_field_holds(tx: Tx, ids: list[int]) -> None:

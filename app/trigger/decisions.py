@@ -21,6 +21,11 @@ class Send:
 
 
 @dataclass(frozen=True, slots=True)
+class Sent:
+    """The Case's receipt shows that it was delivered, by a database that has since been restored or lost."""
+
+
+@dataclass(frozen=True, slots=True)
 class Hold:
     reason: Held
     detail: str | None = None
@@ -37,7 +42,7 @@ class LeftOut:
     subject: str | None = None  # the status, user or window that it is for
 
 
-Decision = Send | Hold | Wait | LeftOut
+Decision = Send | Sent | Hold | Wait | LeftOut
 
 
 class Agent(NamedTuple):
@@ -79,7 +84,7 @@ def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitte
     if given.is_selftest:
         return LeftOut(Why.SELFTEST)
     if closure.has_receipt:
-        return LeftOut(Why.ALREADY_SENT)
+        return _by_receipt(closure, agent, given, is_admitted)
     if closure.source is Source.BACKFILL:
         if given.has_foreign_key and closure.at < policy.sending_began:
             return LeftOut(Why.HAS_KEY)
@@ -97,6 +102,19 @@ def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitte
     if need:
         return Wait(need)
     return _doubt(closure, agent, given) or Send()
+
+
+def _by_receipt(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitted: bool) -> Decision:
+    """No rule can take a delivery back. A closure with no callout waits only to learn its agent."""
+    policy = given.policy
+    if is_admitted:
+        return Sent()
+    if closure.at < policy.pruned_before:
+        # Its callout has been pruned, and must not come back each time that the Case is edited.
+        return LeftOut(Why.ALREADY_SENT)
+    wants_history = _history_may_know_better(closure, policy, is_left_out=False)
+    need = _need(closure, agent, given, wants_history) if policy.connected else None
+    return Wait(need) if need else Sent()
 
 
 def _was_left_out(closure: KnownClosure, why: Why, subject: str | None) -> bool:
@@ -168,7 +186,7 @@ def _need(closure: KnownClosure, agent: Agent, given: Circumstances, wants_histo
     )
     if wants_case and not was_read and not closure.is_noted(Kind.NOT_SHOWN):
         return Need.CASE
-    if _is_unfiltered(closure, policy) and not closure.is_noted(Kind.NOT_SHOWN):
+    if _is_unfiltered(closure, policy) and not (closure.has_receipt or closure.is_noted(Kind.NOT_SHOWN)):
         return Need.FILTER
     if wants_history:
         return Need.HISTORY

@@ -2,14 +2,17 @@
 
 A callout belongs to whichever closure holds its fact. So when a closure is split, the callout stays with one
 half and the other gets a new one. When two are merged, only a callout that is unsent is cancelled.
+
+A callout whose request is out is left as it is. The rules are applied to it again when that request fails.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
 
+from app.callouts.received import Received
 from app.callouts.records import QUEUED, State
 from app.core.cases import AgentSource, Source
-from app.core.reasons import FIELD_HOLDS, Held, Why
+from app.core.reasons import FIELD_HOLDS, Held
 from app.trigger.closures import KnownClosure, closures
 from app.trigger.decisions import (
     Agent,
@@ -18,6 +21,7 @@ from app.trigger.decisions import (
     Hold,
     LeftOut,
     Send,
+    Sent,
     UserTypes,
     Wait,
     agent_of,
@@ -53,7 +57,7 @@ def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
     owned = _callouts_by_closure(timeline, found)
     given = _circumstances(timeline, policy, users)
     has_new_receipt = any(fact.kind == Kind.RECEIPT for fact in timeline.new_facts)
-    repeats = Repeats(timeline.callouts, found, policy)
+    repeats = Repeats(timeline.callouts, found, owned, policy)
     plans = []
     for closure in found:
         agent, callouts = agent_of(closure, policy), sorted(owned.get(closure, ()), key=_precedence)
@@ -66,12 +70,10 @@ def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
         else:
             number = before.case_number or timeline.case_number
             after = before._replace(closed_at=closure.at.replace(microsecond=0), case_number=number)
-            cancelled_for_good = before.state == State.CANCELLED and before.by_operator
-            if not (before.state == State.DELIVERED or cancelled_for_good):
-                is_admitted = before.state != State.CANCELLED and closure.at >= before.closed_at
-                decision = decide(closure, agent, given, is_admitted)
-                if not (before.may_be_counted or before.by_operator):
-                    decision = repeats.unless_repeat(decision, closure, agent.id)
+            decision = _decide_again(before, closure, agent, given)
+            if decision and before.received == Received.NO and not before.by_operator:
+                decision = repeats.unless_repeat(decision, closure, agent.id)
+            if decision and not before.sending:
                 after = _revised(after, agent, decision, has_new_receipt)
                 if before.state == State.CANCELLED != after.state and closure.source is Source.BACKFILL:
                     after = after._replace(source=Source.BACKFILL)
@@ -81,27 +83,44 @@ def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
     return plans
 
 
+def _decide_again(
+    callout: CalloutRow, closure: KnownClosure, agent: Agent, given: Circumstances
+) -> Decision | None:
+    if callout.state == State.DELIVERED:
+        return None
+    is_admitted = callout.state != State.CANCELLED and closure.at >= callout.closed_at
+    decision = decide(closure, agent, given, is_admitted)
+    if decision == Sent() and (callout.received == Received.YES or callout.has_other_evidence):
+        # The receipt is of a delivery that is on record already, and an operator has asked for another.
+        decision = Send()
+    is_cancelled_for_good = callout.state == State.CANCELLED and callout.by_operator
+    return None if is_cancelled_for_good and decision != Sent() else decision
+
+
 def _callouts_by_closure(
     timeline: Timeline, found: list[KnownClosure]
 ) -> dict[KnownClosure, list[CalloutRow]]:
     owned: dict[KnownClosure, list[CalloutRow]] = defaultdict(list)
     holders = {fact: closure for closure in found for fact in closure.facts} if timeline.callouts else {}
     for callout in timeline.callouts:
-        fact = callout.sent_fact or callout.fact
-        if fact in holders:
-            owned[holders[fact]].append(callout)
+        if callout.fact in holders:
+            owned[holders[callout.fact]].append(callout)
     return owned
 
 
 def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circumstances:
     receipts = [fact.at for fact in timeline.facts if fact.kind == Kind.RECEIPT]
-    delivered = [callout.closed_at for callout in timeline.callouts if callout.was_delivered]
+    written = [
+        each.closed_at for each in timeline.callouts if each.is_written_back and not each.has_other_evidence
+    ]
     # Our own receipt may hold an estimate of the time, which was corrected afterwards.
-    foreign = [at for at in receipts if not any(abs(at - own) <= SAME_SAVE for own in delivered)]
+    foreign = [at for at in receipts if not any(abs(at - own) <= SAME_SAVE for own in written)]
     kinds = {fact.kind for fact in timeline.facts}
     has_foreign_key = Kind.KEY in kinds and not receipts
     live = [
-        each.closed_at for each in timeline.callouts if each.was_delivered and each.source != Source.BACKFILL
+        each.closed_at
+        for each in timeline.callouts
+        if each.received == Received.YES and each.source != Source.BACKFILL
     ]
     return Circumstances(
         policy,
@@ -115,10 +134,9 @@ def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circ
 
 def _precedence(callout: CalloutRow) -> tuple[object, ...]:
     """Which of a closure's callouts it keeps: the lowest."""
-    is_sent = callout.is_counted or callout.sent_fact is not None
     return (
         callout.state != State.DELIVERED,
-        not is_sent,
+        -callout.received,
         not callout.by_operator,
         callout.state == State.CANCELLED,
         callout.id,
@@ -126,15 +144,13 @@ def _precedence(callout: CalloutRow) -> tuple[object, ...]:
 
 
 def _is_unsent(callout: CalloutRow) -> bool:
-    return not (
-        callout.is_counted or callout.by_operator or callout.state in (State.DELIVERED, State.CANCELLED)
-    )
+    return callout.received == Received.NO and not (callout.by_operator or callout.state == State.CANCELLED)
 
 
 def _created(
     closure: KnownClosure, agent: Agent, decision: Decision, timeline: Timeline
 ) -> CalloutRow | None:
-    if not isinstance(decision, Send | Hold):
+    if not isinstance(decision, Send | Sent | Hold):
         return None
     closed_at = closure.at.replace(microsecond=0)
     created = CalloutRow(
@@ -148,33 +164,39 @@ def _created(
         closure.source,
         agent.fact,
     )
-    return (
-        created.moved(State.HELD, decision.reason, decision.detail) if isinstance(decision, Hold) else created
-    )
+    if isinstance(decision, Hold):
+        return created.moved(State.HELD, decision.reason, decision.detail)
+    return _delivered(created) if decision == Sent() else created
+
+
+def _delivered(callout: CalloutRow) -> CalloutRow:
+    return callout.moved(State.DELIVERED)._replace(received=Received.YES)
 
 
 def _revised(callout: CalloutRow, agent: Agent, decision: Decision, has_new_receipt: bool) -> CalloutRow:
     agent_before = callout.agent_id
     is_other_agent = agent != (callout.agent_id, callout.agent_source, callout.fact)
-    if is_other_agent and not callout.is_counted and callout.agent_source != AgentSource.OPERATOR:
+    if is_other_agent and callout.received == Received.NO and callout.agent_source != AgentSource.OPERATOR:
         callout = callout._replace(agent_id=agent.id, agent_source=agent.source, fact=agent.fact)
 
     has_new_agent = callout.agent_id != agent_before
 
-    is_sent_already = decision in (LeftOut(Why.ALREADY_SENT), Hold(Held.LATER_RECEIPT))
+    if decision == Sent():
+        return _delivered(callout)
+    is_probably_sent = decision == Hold(Held.LATER_RECEIPT)
     if callout.by_operator:
         # An operator outranks every rule, but could not know of a receipt that has only now been read.
-        yields_to_receipt = is_sent_already and has_new_receipt and not callout.forced
+        yields_to_receipt = is_probably_sent and has_new_receipt and callout.received != Received.YES
         if not yields_to_receipt:
             return _as_operator_wants(callout, had_agent=agent_before is not None)
-    elif callout.is_counted and not is_sent_already and decision != Send():
-        # The API may have counted it, and no rule can take that back.
+    elif callout.received != Received.NO and not is_probably_sent and decision != Send():
+        # The API may already have received it, and no rule can take that back.
         return callout
 
     match decision:
         case LeftOut(why):
             return callout.moved(State.CANCELLED, why)
-        case _ if callout.reason == Held.TOO_MANY and not is_sent_already:
+        case _ if callout.reason in (Held.TOO_MANY, Held.LATER_RECEIPT) and not is_probably_sent:
             # Only an operator releases it, so no hold that could end by itself takes its place.
             return callout
         case Hold(reason, detail):

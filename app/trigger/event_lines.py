@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from app.callouts.received import Received
 from app.callouts.records import State
 from app.core.cases import PUSHED, CaseChange, Source
 from app.core.reasons import Note
@@ -106,6 +107,8 @@ def _news(plan: Plan, is_newly_left_out: bool) -> Line | None:
         return None
     if after.state == State.HELD and state_before != State.HELD:
         return Line(Verdict.HELD, Note.IN_DOUBT if after.agent_id else Note.NO_AGENT)
+    if after.state == State.DELIVERED != state_before:
+        return Line(Verdict.DUPLICATE, Note.BY_RECEIPT)
     if after.state != state_before:
         return Line(Verdict.CLOSURE, Note.RELEASED if state_before == State.HELD else Note.NEW)
     if before and after.agent_id and after.agent_id != before.agent_id:
@@ -123,7 +126,7 @@ def _repeat(plan: Plan | None, fact: Fact, can_ask: bool) -> Line:
             return Line(Verdict.LOOKUP, plan.decision.need)
     if can_ask and fact.kind is Kind.SEEN_CLOSED:
         return Line(Verdict.LOOKUP, "ClosedDate is missing")
-    if plan and callout and callout.is_counted and plan.agent.fact == fact:
+    if plan and callout and callout.received != Received.NO and plan.agent.fact == fact:
         is_disputed = plan.agent.id not in (None, callout.agent_id)
         return Line(Verdict.DUPLICATE, Note.DISPUTED if is_disputed else Note.KNOWN)
     return Line(Verdict.DUPLICATE, Note.KNOWN)

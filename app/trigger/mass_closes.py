@@ -14,6 +14,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from app.callouts import records
+from app.callouts.received import API_LACKS_IT, Received
 from app.callouts.records import QUEUED, State
 from app.core.cases import Source
 from app.core.reasons import Held
@@ -61,7 +62,7 @@ def hold_stored(tx: Tx, found: MassCloses) -> None:
                 callouts.c.closed_at.between(*span),
                 among(_AGENT, [agent_id]),
                 ~callouts.c.by_operator,
-                callouts.c.unknowns == 0,
+                API_LACKS_IT,
             )
             records.withdraw(tx, tx.execute(unsent).scalars().all(), State.HELD, Held.TOO_MANY)
 
@@ -118,7 +119,12 @@ def _counts(callout: CalloutRow) -> bool:
 
 
 def _can_be_held(callout: CalloutRow) -> bool:
-    return callout.state in QUEUED and _counts(callout) and not (callout.by_operator or callout.is_counted)
+    return (
+        callout.state in QUEUED
+        and _counts(callout)
+        and callout.received == Received.NO
+        and not callout.by_operator
+    )
 
 
 def _crowded(times: list[datetime], limit: int) -> list[Span]:

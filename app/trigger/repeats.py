@@ -2,9 +2,12 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
+from app.callouts.received import Received
 from app.callouts.records import State
+from app.core.cases import Source
 from app.core.reasons import Why
 from app.trigger.closures import KnownClosure
 from app.trigger.decisions import Decision, Hold, LeftOut, Send, agent_of
@@ -13,25 +16,31 @@ from app.trigger.timeline import CalloutRow
 
 
 class Repeats:
-    """The closures of one Case that another may repeat, by agent."""
+    """The closures of one Case that another may repeat, by agent. A voided or cancelled one is not among them."""
 
-    def __init__(self, callouts: list[CalloutRow], closures: list[KnownClosure], policy: Policy) -> None:
-        """It begins with those that the API may have counted, which make even an earlier closure a repeat."""
+    def __init__(
+        self,
+        callouts: list[CalloutRow],
+        closures: list[KnownClosure],
+        with_callout: Collection[KnownClosure],
+        policy: Policy,
+    ) -> None:
+        """It begins with those that the API may have, which make even an earlier closure a repeat."""
         self._window = policy.repeat_window or 0
         self._standing: dict[str | None, list[datetime]] = defaultdict(list)
         self._cancelled: dict[str | None, list[datetime]] = defaultdict(list)
         for callout in callouts:
-            if callout.may_be_counted and callout.state != State.CANCELLED:
+            if callout.received != Received.NO:
                 self.add(callout)
         for closure in closures:
-            if closure.has_receipt:
+            if closure.has_receipt and closure not in with_callout:
                 insort(self._standing[agent_of(closure, policy).id], closure.at.replace(microsecond=0))
 
     def add(self, callout: CalloutRow) -> None:
-        if callout.state != State.CANCELLED:
+        if callout.state != State.CANCELLED and not callout.voided:
             insort(self._standing[callout.agent_id], callout.closed_at)
-        elif callout.by_operator:
-            # It makes no new repeats, but does not revive those that it made.
+        elif callout.state == State.CANCELLED and callout.by_operator and callout.source == Source.BACKFILL:
+            # Cancelling a backfill must not send the repeats that it left out.
             insort(self._cancelled[callout.agent_id], callout.closed_at)
 
     def unless_repeat(self, decision: Decision, closure: KnownClosure, agent_id: str | None) -> Decision:

@@ -3,36 +3,33 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, func, select
 
-from app.callouts import records, results
+from app.callouts import arrivals, records, results
+from app.callouts.received import RECEIVED, Evidence, made, over_attempts
 from app.callouts.records import State
 from app.core.cases import Source
 from app.core.reasons import Stopped
 from app.db import Tx, among
-from app.db.schema import attempts, callouts, facts, users
+from app.db.schema import callouts, facts, users
 from app.settings import Settings
 from app.trigger.closures import KnownClosure
 from app.trigger.diff import Plan, diff
 from app.trigger.facts import Fact
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow, Timeline
-from app.workforce.replies import Outcome
 
 _FACTS = select(facts.c.case_id, facts.c.number, *(facts.c[name] for name in Fact._fields)).where(
     among(facts.c.case_id, "case_ids")
 )
-_OWN_ATTEMPT = attempts.c.callout_id == callouts.c.id
-_COUNTED = attempts.c.outcome.in_([Outcome.SUCCESS.value, Outcome.UNKNOWN.value])
 _CALLOUTS = select(
     *(callouts.c[name] for name in CalloutRow._fields if name in callouts.c),
     *callouts.c["case_id", "idempotency_key"],
-    select(attempts.c.fact)
-    .where(_OWN_ATTEMPT, _COUNTED | attempts.c.outcome.is_(None))
-    .order_by(attempts.c.number)
-    .limit(1)
-    .label("sent_fact"),
-    exists().where(_OWN_ATTEMPT, _COUNTED).label("is_counted"),
+    RECEIVED.label("received"),
+    (over_attempts(func.count(), made.c.outcome.is_(None)) > 0).label("sending"),
+    (over_attempts(func.count(), made.c.evidence != Evidence.REPLY.value) > 0).label("has_other_evidence"),
+    callouts.c.writeback.is_not(None).label("is_written_back"),
+    callouts.c.voided_at.is_not(None).label("voided"),
 ).where(among(callouts.c.case_id, "case_ids"))
 _USERS = select(users.c.id, users.c.type).where(among(users.c.id, "user_ids"))
 
@@ -50,8 +47,7 @@ def load(tx: Tx, case_ids: Collection[str]) -> dict[str, Timeline]:
     for row in tx.execute(_CALLOUTS, case_ids=known).mappings().all() if known else ():
         timeline = timelines[row["case_id"]]
         stored = {name: row[name] for name in CalloutRow._fields}
-        for name in ("fact", "sent_fact"):
-            stored[name] = numbered.get((timeline.case_id, row[name]))
+        stored["fact"] = numbered.get((timeline.case_id, row["fact"]))
         timeline.callouts.append(CalloutRow(**stored))
         timeline.idempotency_keys.add(row["idempotency_key"])
         timeline.case_number = timeline.case_number or row["case_number"]
@@ -104,7 +100,13 @@ def save(
             surplus = [each.id for each in plan.surplus if each.id]
             records.withdraw(tx, surplus, State.CANCELLED, Stopped.SAME_CLOSURE)
     _revise(tx, revised)
-    records.create(tx, created, announce=bool(settings.plugins))
+    by_receipt = records.create(tx, created, announce=bool(settings.plugins))
+    by_receipt += [
+        after.id
+        for _, before, after in revised
+        if after.id and before.state != after.state == State.DELIVERED
+    ]
+    arrivals.record(tx, by_receipt, Evidence.RECEIPT)
 
 
 def _save_facts(tx: Tx, timelines: Iterable[Timeline]) -> None:

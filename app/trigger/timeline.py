@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from app.callouts.received import Received
 from app.callouts.records import State
 from app.core.cases import FROM_ORG
 from app.trigger.closures import KnownClosure
@@ -21,21 +22,16 @@ class CalloutRow(NamedTuple):
     source: str
     # The fact that gave it its agent.
     fact: Fact | None
-    # The fact of its first request that is out, or that the API may have counted.
-    sent_fact: Fact | None = None
-    # The API may have counted it, so only an operator changes its agent.
-    is_counted: bool = False
+    # Unless this is NO, only an operator changes its agent.
+    received: Received = Received.NO
+    sending: bool = False
+    # A receipt or an operator has said what became of it, and not only the API's replies.
+    has_other_evidence: bool = False
+    # This database has written its receipt, or will.
+    is_written_back: bool = False
+    voided: bool = False
     by_operator: bool = False
-    forced: int = 0
     reason_detail: str | None = None
-
-    @property
-    def was_delivered(self) -> bool:
-        return self.state == State.DELIVERED or self.forced > 0
-
-    @property
-    def may_be_counted(self) -> bool:
-        return self.is_counted or self.was_delivered or self.sent_fact is not None
 
     def moved(self, state: State, reason: str | None = None, detail: str | None = None) -> Self:
         return self._replace(state=state, reason=reason, reason_detail=detail)
@@ -80,7 +76,7 @@ class Timeline:
 
     def _is_own_work(self, fact: Fact) -> bool:
         """Reconcile reads each Case again after its write-back. Storing that would triple the facts."""
-        delivered = (callout for callout in self.callouts if callout.was_delivered)
+        delivered = (callout for callout in self.callouts if callout.is_written_back)
         same = (callout for callout in delivered if callout.closed_at == fact.at)
         if fact.kind == Kind.KEY:
             return any(delivered)

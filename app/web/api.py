@@ -1,8 +1,9 @@
 """The operator API. The console and the CLI call the same functions as these routes."""
 
+from datetime import UTC
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Depends, Path, Query, Response
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -13,6 +14,7 @@ from app.callouts.views import Callout, CalloutDetail, Filter
 from app.chains import chains
 from app.chains.chains import ChainState
 from app.core.ids import CaseId, UserId
+from app.core.reasons import Held
 from app.core.typed_times import Time
 from app.db import audit
 from app.db.audit import AuditEntry
@@ -22,7 +24,9 @@ from app.monitoring import health
 from app.monitoring.health import Health
 from app.operations import actions, plans
 from app.operations.actions import Changed
-from app.operations.plans import Verb
+from app.operations.notes import Note
+from app.operations.typed_filter import read_filter
+from app.operations.verbs import Verb
 from app.salesforce.sync import backfill_chains
 from app.salesforce.sync.backfill_chains import ChainOrBackfill, ChainView
 from app.salesforce.sync.chosen_agent import chosen_agent
@@ -57,6 +61,7 @@ class Paging(BaseModel):
 
 class CalloutQuery(Paging):
     state: State | None = None
+    held_for: Held | None = Field(None, description="Held with this `reason_code`")
     case_id: CaseId | None = None
     agent_id: UserId | None = None
     since: Time | None = Field(None, description="Closed at or after this time")
@@ -90,19 +95,26 @@ class Action(Reasoned):
         return None if self.shown is None else Shown.parse(self.shown)
 
 
-class Resend(Action):
-    force: bool = Field(False, description="Send a delivered callout again. The API will count it again.")
+class OnCallouts(Action):
+    dry_run: bool = Field(False, description="Change nothing, and only say what the action would do and risk")
+
+
+class WithAgent(OnCallouts):
     agent_id: str | None = Field(
         None,
         min_length=1,
         description="The id, name or e-mail address of the user who closed the Case. "
-        "It is needed if the callout has no agent. If the API may have counted the closure, "
-        "another agent needs `force`",
+        "It is needed if the callout has no agent. If the workforce API may already have received the "
+        "closure, only a forced resend can name another agent",
     )
 
 
-class Bulk(Filter, Action):
-    dry_run: bool = False
+class Resend(WithAgent):
+    force: bool = Field(False, description="Send a delivered callout again. The API will count it again.")
+
+
+class Bulk(Filter, OnCallouts):
+    pass
 
 
 class BulkResend(Bulk):
@@ -114,7 +126,7 @@ class BulkResend(Bulk):
 
 
 class ActedOn(CalloutDetail):
-    notes: list[plans.Note] = Field(description="What the action risked, and what the callout waits for")
+    notes: list[Note] = Field(description="What the action risked, and what the callout waits for")
 
 
 class Tried(BaseModel):
@@ -122,7 +134,7 @@ class Tried(BaseModel):
     message: str
 
 
-class Void(Action):
+class Void(OnCallouts):
     undo: bool = Field(False, description="Count it again. Otherwise `reason` is needed")
 
     @property
@@ -142,8 +154,8 @@ class Paused(BaseModel):
 def list_callouts(service: CurrentService, query: Annotated[CalloutQuery, Query()]) -> Page[Callout]:
     """Newest first."""
     fields = query.model_dump(include=set(Filter.model_fields), exclude_none=True)
-    matching = Filter(**fields, case_ids=[query.case_id] if query.case_id else None)
     with service.db.read() as tx:
+        matching = read_filter(tx, fields | {"case_ids": query.case_id and [query.case_id]}, UTC, {})
         return views.list_callouts(tx, matching, query.limit, query.cursor)
 
 
@@ -159,6 +171,14 @@ def resend_matching(service: CurrentService, actor: Actor, bulk: BulkResend) -> 
 @router.post("/callouts/cancel", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
 def cancel_matching(service: CurrentService, actor: Actor, bulk: Bulk) -> Changed:
     return _act_on_matching(service, Verb.CANCEL, actor, bulk)
+
+
+@router.post(
+    "/callouts/mark-delivered", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True
+)
+def mark_matching_delivered(service: CurrentService, actor: Actor, bulk: Bulk) -> Changed:
+    """Record that the workforce API has these callouts. It needs a `reason`. Nothing is sent."""
+    return _act_on_matching(service, Verb.MARK_DELIVERED, actor, bulk)
 
 
 @router.post("/callouts/void", tags=["callouts"], responses=_ACTION, response_model_exclude_none=True)
@@ -182,16 +202,25 @@ def show_callout(service: CurrentService, callout_id: Id) -> CalloutDetail:
 
 
 @router.post("/callouts/{callout_id}/resend", tags=["callouts"], status_code=202, responses=_ACTION)
-def resend(service: CurrentService, actor: Actor, callout_id: Id, how: Resend | None = None) -> ActedOn:
+def resend(
+    service: CurrentService, actor: Actor, callout_id: Id, response: Response, how: Resend | None = None
+) -> ActedOn:
     how = how or Resend()
-    agent_id = how.agent_id and chosen_agent(service.db, service.settings, service.org_cases, how.agent_id)
-    return _act_on_one(service, Verb.FORCE if how.force else Verb.RESEND, actor, callout_id, how, agent_id)
+    if how.dry_run:
+        response.status_code = 200
+    return _act_on_one(service, Verb.FORCE if how.force else Verb.RESEND, actor, callout_id, how)
+
+
+@router.post("/callouts/{callout_id}/mark-delivered", tags=["callouts"], responses=_ACTION)
+def mark_delivered(service: CurrentService, actor: Actor, callout_id: Id, how: WithAgent) -> ActedOn:
+    """Record that the workforce API has this callout. It needs a `reason`. Nothing is sent."""
+    return _act_on_one(service, Verb.MARK_DELIVERED, actor, callout_id, how)
 
 
 @router.post("/callouts/{callout_id}/cancel", tags=["callouts"], responses=_ACTION)
-def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: Action | None = None) -> ActedOn:
+def cancel(service: CurrentService, actor: Actor, callout_id: Id, how: OnCallouts | None = None) -> ActedOn:
     """Of a forced resend, only the resend is cancelled: the callout is delivered again."""
-    return _act_on_one(service, Verb.CANCEL, actor, callout_id, how or Action())
+    return _act_on_one(service, Verb.CANCEL, actor, callout_id, how or OnCallouts())
 
 
 @router.post("/callouts/{callout_id}/void", tags=["callouts"], responses=_ACTION)
@@ -269,12 +298,14 @@ def cancel_chain(
 ) -> ChainOrBackfill:
     """A backfill's unsent callouts are cancelled with it, even if its chain is done."""
     how = how or Action()
-    backfill_chains.cancel(service.db, chain_id, actor, shown=how.parsed(), reason=how.reason)
+    backfill_chains.cancel(
+        service.db, service.settings, chain_id, actor, shown=how.parsed(), reason=how.reason
+    )
     return show_chain(service, chain_id)
 
 
 def _act_on_matching(service: Service, verb: Verb, actor: str, bulk: Bulk) -> Changed:
-    action, shown = actions.Action(verb, actor, bulk.reason), bulk.parsed()
+    action, shown = actions.Action(verb, actor, service.settings, bulk.reason), bulk.parsed()
     if shown and not bulk.dry_run:
         return actions.apply(service.db, bulk, action, shown)
     with service.db.read() as tx:
@@ -282,10 +313,13 @@ def _act_on_matching(service: Service, verb: Verb, actor: str, bulk: Bulk) -> Ch
     return actions.carry_out(service.db, bulk, action, planned, bulk.dry_run)
 
 
-def _act_on_one(
-    service: Service, verb: Verb, actor: str, callout_id: int, how: Action, agent_id: str | None = None
-) -> ActedOn:
-    with service.db.write() as tx:
-        action = actions.Action(verb, actor, how.reason)
-        notes = actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=how.parsed())
+def _act_on_one(service: Service, verb: Verb, actor: str, callout_id: int, how: OnCallouts) -> ActedOn:
+    typed = how.agent_id if isinstance(how, WithAgent) else None
+    agent_id = typed and chosen_agent(service.db, service.settings, service.org_cases, typed)
+    with service.db.read() if how.dry_run else service.db.write() as tx:
+        if how.dry_run:
+            notes = actions.plan_for_one(tx, callout_id, verb, agent_id).plan.notes
+        else:
+            action = actions.Action(verb, actor, service.settings, how.reason)
+            notes = actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=how.parsed())
         return ActedOn(**dict(views.show_callout(tx, callout_id)), notes=notes)

@@ -1,5 +1,12 @@
 """The schema of 0.4."""
 
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -7,16 +14,171 @@ revision = "0011"
 down_revision = "0010"
 
 INSTANT = sa.DateTime(timezone=True).with_variant(sa.BigInteger, "sqlite")
+BATCH = 500
+# Who closed a Case, by the best source first.
+_BASES = ("closed_by", "change_user", "case_history", "last_modified_by", "created_by")
 
 
 def upgrade() -> None:
     _jobs_in_order_of_due_time()
     op.add_column("gate", sa.Column("outage_ended_at", INSTANT))
+    _attempts_as_the_record()
+    _forced_resends()
+    _callouts_for_receipts()
+    _deliveries_by_receipt()
 
 
 def _jobs_in_order_of_due_time() -> None:
     op.drop_index("jobs_ready", "jobs")
     _partial_index("jobs_ready", "jobs", ["lane", "due_since", "id"], "(due_at IS NULL AND claim IS NULL)")
+
+
+def _attempts_as_the_record() -> None:
+    op.add_column("attempts", sa.Column("evidence", sa.Text, nullable=False, server_default="reply"))
+    op.execute(
+        "UPDATE attempts SET outcome = 'success', error = NULL"
+        " WHERE outcome = 'unknown' AND error = 'it succeeded, but by then it had been sent again'"
+    )
+    # A callout belonged to the closure of its first request that the API may have received.
+    first = (
+        "(SELECT fact FROM attempts WHERE callout_id = callouts.id"
+        " AND coalesce(outcome, 'unknown') IN ('success', 'unknown') ORDER BY number LIMIT 1)"
+    )
+    op.execute(f"UPDATE callouts SET fact = {first} WHERE {first} <> coalesce(fact, -1)")
+    op.drop_column("attempts", "fact")
+
+
+def _forced_resends() -> None:
+    """While its forced resend is under way, a callout now keeps its time of delivery and its agent."""
+
+    def of_last_success(column: str) -> str:
+        own = "callout_id = callouts.id AND outcome = 'success'"
+        return f"(SELECT {column} FROM attempts WHERE {own} ORDER BY number DESC LIMIT 1)"
+
+    op.add_column("callouts", sa.Column("resend_agent_id", sa.Text))
+    under_way = "(forced > 0) AND state <> 'delivered'"
+    op.execute(
+        f"UPDATE callouts SET delivered_at = coalesce(delivered_before, {of_last_success('started_at')})"
+        f" WHERE {under_way}"
+    )
+    op.execute(
+        f"UPDATE callouts SET resend_agent_id = agent_id, agent_id = {of_last_success('agent_id')},"
+        f" agent_source = {of_last_success('agent_source')}"
+        f" WHERE {under_way} AND {of_last_success('agent_id')} <> agent_id"
+    )
+    op.drop_column("callouts", "delivered_before")
+    op.execute(
+        f"UPDATE callouts SET key_version = {of_last_success('key_version')}"
+        f" WHERE (forced > 0) AND key_version < {of_last_success('key_version')}"
+    )
+    _partial_index("callouts_key_renewed", "callouts", ["closed_at"], "(key_version > 0)")
+
+
+def _callouts_for_receipts() -> None:
+    """Give a callout to each closure that only its receipt showed as sent, unless its day is frozen."""
+    receipts = _rows(
+        "SELECT case_id, at FROM facts AS receipt WHERE kind = 'receipt'"
+        " AND NOT EXISTS (SELECT 1 FROM gate WHERE receipt.at < pruned_before)"
+        " AND NOT EXISTS (SELECT 1 FROM report_days WHERE is_frozen AND since <= at AND at < until)"
+        " ORDER BY at, case_id"
+    )
+    if not receipts:
+        return
+    [(org_id, settings)] = _rows(
+        "SELECT (SELECT CAST(value AS text) FROM checkpoints WHERE name = 'org'), shared_settings FROM gate"
+    )
+    org_id, agent_field = json.loads(org_id or "null"), json.loads(settings).get("agent_field")
+    for start in range(0, len(receipts), BATCH):
+        batch = receipts[start : start + BATCH]
+        case_ids = sorted({receipt.case_id for receipt in batch})
+        facts, callouts = (
+            _by_case("SELECT * FROM facts", case_ids),
+            _by_case("SELECT * FROM callouts", case_ids),
+        )
+        events = _by_case("SELECT case_id, case_number FROM events", case_ids)
+        rows = []
+        for case_id, at in batch:
+            own = _facts_of_closure(facts[case_id], at)
+            has_callout = any(each.fact in {fact.number for fact in own} for each in callouts[case_id])
+            if has_callout or not own or any(fact.kind == "selftest" for fact in facts[case_id]):
+                continue
+            numbers = (each.case_number for each in [*callouts[case_id], *events[case_id]])
+            key = sha256(f"{org_id}/{case_id}/{int(_seconds(at))}".encode()).hexdigest()[:32]
+            rows.append(
+                {"case_id": case_id, "at": at, "number": next(filter(None, numbers), None), "key": key}
+                | _agent(own, agent_field)
+            )
+        if rows:
+            insert = (
+                "INSERT INTO callouts (case_id, closed_at, case_number, agent_id, agent_source, fact, source,"
+                " state, reason, idempotency_key, created_at) VALUES (:case_id, :at, :number, :agent_id,"
+                " :agent_source, :fact, 'reconcile', 'cancelled', 'already_sent', :key, :at)"
+            )
+            op.get_bind().execute(sa.text(insert), rows)
+
+
+def _facts_of_closure(facts: Sequence[Any], receipt_at: Any) -> list[Any]:
+    """Those with the receipt's time, and a row of history that may be a little off."""
+
+    def distance(fact: Any) -> float:
+        return abs(_seconds(fact.at) - _seconds(receipt_at))
+
+    dated = [fact for fact in facts if fact.kind == "closed" and distance(fact) == 0]
+    undated = sorted((fact for fact in facts if fact.kind in ("moved", "seen_closed")), key=distance)
+    return dated + [fact for fact in undated[:1] if distance(fact) <= (5 if dated else 600)]
+
+
+def _agent(facts: Sequence[Any], agent_field: str | None) -> dict[str, Any]:
+    if agent_field:
+        named = [(fact.credited, "agent_field", fact.number) for fact in facts if fact.credited]
+    else:
+        closers = [fact for fact in facts if fact.user_id and fact.basis in _BASES]
+        closers.sort(key=lambda fact: (not fact.closes, _BASES.index(fact.basis)))
+        named = [(fact.user_id, fact.basis, fact.number) for fact in closers]
+    agent_id, source, number = named[0] if named else (None, None, facts[0].number)
+    return {"agent_id": agent_id, "agent_source": source, "fact": number}
+
+
+def _deliveries_by_receipt() -> None:
+    """A callout that was cancelled because of its receipt is delivered, with an attempt that says so."""
+    by_receipt = "state = 'cancelled' AND reason = 'already_sent'"
+    [(count,)] = _rows(f"SELECT count(*) FROM callouts WHERE {by_receipt}")
+    if not count:
+        return
+    op.execute(
+        "INSERT INTO attempts"
+        " (callout_id, number, started_at, outcome, evidence, agent_id, agent_source, key_version)"
+        " SELECT id, 1 + coalesce((SELECT max(number) FROM attempts WHERE callout_id = callouts.id), 0),"
+        f" closed_at, 'success', 'receipt', agent_id, agent_source, key_version FROM callouts WHERE {by_receipt}"
+    )
+    op.execute(
+        "UPDATE callouts SET state = 'delivered', reason = NULL, reason_detail = NULL, delivered_at = closed_at,"
+        f" announcement = NULL, fields = NULL, fields_for = NULL WHERE {by_receipt}"
+    )
+    # The number of delivered callouts is the counter `delivered` less this one.
+    add = (
+        "INSERT INTO counters (minute, name, value) VALUES (:epoch, 'undelivered', :count)"
+        " ON CONFLICT (minute, name) DO UPDATE SET value = counters.value + excluded.value"
+    )
+    epoch = 0 if op.get_bind().dialect.name == "sqlite" else datetime.fromtimestamp(0, UTC)
+    op.get_bind().execute(sa.text(add), {"epoch": epoch, "count": -count})
+
+
+def _rows(query: str) -> Sequence[Any]:
+    return op.get_bind().execute(sa.text(query)).all()
+
+
+def _by_case(query: str, case_ids: Sequence[str]) -> dict[str, list[Any]]:
+    of_cases = sa.text(f"{query} WHERE case_id IN :ids").bindparams(sa.bindparam("ids", expanding=True))
+    found = defaultdict(list)
+    for row in op.get_bind().execute(of_cases, {"ids": case_ids}):
+        found[row.case_id].append(row)
+    return found
+
+
+def _seconds(moment: datetime | int) -> float:
+    """SQLite stores a time as microseconds."""
+    return moment / 1e6 if isinstance(moment, int) else moment.timestamp()
 
 
 def _partial_index(name: str, table: str, columns: list[str], condition: str) -> None:

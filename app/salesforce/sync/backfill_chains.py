@@ -18,8 +18,9 @@ from app.db.schema import chains as chain_rows
 from app.db.shown import Shown
 from app.operations import actions
 from app.operations.actions import Action
-from app.operations.plans import Verb
+from app.operations.verbs import Verb
 from app.salesforce.sync.backfill import JOB_NAME, Backfill, spans
+from app.settings import Settings
 
 
 class Deliveries(BaseModel):
@@ -54,7 +55,15 @@ def show(tx: Tx, chain_id: int) -> ChainOrBackfill:
     return ChainOrBackfill(**dict(detail), backfill=_of_backfill(tx, detail))
 
 
-def cancel(db: Database, chain_id: int, actor: str, *, shown: Shown | None = None, reason: str = "") -> str:
+def cancel(
+    db: Database,
+    settings: Settings,
+    chain_id: int,
+    actor: str,
+    *,
+    shown: Shown | None = None,
+    reason: str = "",
+) -> str:
     """Returns what was done, in sentences."""
     with db.read() as tx:
         chain = chains.current(tx, chain_id)
@@ -64,7 +73,7 @@ def cancel(db: Database, chain_id: int, actor: str, *, shown: Shown | None = Non
         if chain.name != JOB_NAME:
             return f"Chain {chain_id} was cancelled."
         its_own = _made_by(tx, chain)
-    action = Action(Verb.CANCEL, actor, reason)
+    action = Action(Verb.CANCEL, actor, settings, reason)
     unsent = actions.cancel_unsent(db, its_own, action, f"of the backfill in chain {chain_id}")
     done = f"Chain {chain_id} was cancelled, with {counted(unsent, 'unsent callout')}."
     with db.read() as tx:

@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from app.callouts import records
 from app.callouts.fields import Values, as_row, own_values, why_held
-from app.callouts.records import State
+from app.callouts.records import AGENT_TO_SEND, State
 from app.core.fields import AGENT, AGENT_ID, CASE_ID, CLOSED_AT
 from app.db import Database, Row, Tx
 from app.db.schema import READY, callouts, jobs
@@ -21,7 +21,7 @@ from app.salesforce.client.described import distinct
 from app.salesforce.client.org import BATCH, Org
 
 _WAITING = (
-    select(*callouts.c["id", "case_id", "case_number", "closed_at", "agent_id", "source", "by_operator"])
+    select(*callouts.c["id", "case_id", "case_number", "closed_at", "source", "by_operator"], *AGENT_TO_SEND)
     .join_from(jobs, callouts, callouts.c.id == jobs.c.ref)
     .where(READY, jobs.c.lane == Lane.AWAITS_FIELDS)
     .order_by(*IN_LINE)

@@ -118,7 +118,7 @@ def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
     for note in [fact for fact in timeline.facts if fact.kind == Kind.NOT_SHOWN]:
         timeline.withdraw(note)
     # Until now the fault could have been our clock's. But the org has just told us its time.
-    in_use = {fact for callout in timeline.callouts for fact in (callout.fact, callout.sent_fact)}
+    in_use = {callout.fact for callout in timeline.callouts}
     for fact in [fact for fact in timeline.facts if fact.source in PUSHED and fact not in in_use]:
         if policy.is_in_the_future(fact.at):
             timeline.withdraw(fact)

@@ -1,6 +1,6 @@
 """Reads Cases' receipts by id. They tell what was sent by a database that has since been restored.
 
-A receipt becomes a fact, so the trigger handler leaves its closure out, and holds any earlier one.
+A receipt becomes a fact, so the trigger handler records its closure as delivered, and holds any earlier one.
 """
 
 from collections.abc import Collection, Iterator

@@ -14,7 +14,7 @@ from app.db import Database, DatabaseUnavailable, Tx, audit, checkpoints, clock
 from app.db.schema import callouts
 from app.operations import actions
 from app.operations.actions import Action
-from app.operations.plans import Verb
+from app.operations.verbs import Verb
 from app.queue.periodic import PeriodicJob, statuses
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
@@ -66,7 +66,10 @@ class ResendRequests(PeriodicJob):
             batch = {record["Id"]: record for record in records}
             new = {record_id: self._read(batch[record_id]) for record_id in batch if record_id not in obeyed}
             with db.write() as tx:
-                answers = {each: _resend(tx, f"{sobject} {each}", request) for each, request in new.items()}
+                answers = {
+                    each: _resend(tx, Action(Verb.RESEND, f"{sobject} {each}", org.settings), request)
+                    for each, request in new.items()
+                }
                 obeyed.update(batch)
                 checkpoints.put(tx, checkpoints.Name.OBEYED, list(obeyed))
             cleared = [{"id": each, "Resend__c": False, **answers.get(each, {})} for each in batch]
@@ -107,12 +110,11 @@ class ResendRequests(PeriodicJob):
             return (completed.get(self.name) or tx.now) - clock.skew(tx)
 
 
-def _resend(tx: Tx, actor: str, request: _Request) -> Record:
+def _resend(tx: Tx, action: Action, request: _Request) -> Record:
     """Returns the fields that tell the admin of a refusal."""
     refusal = request.refusal
     if request.callout_id and not refusal:
         try:
-            action = Action(Verb.RESEND, actor)
             actions.apply_to_one(tx, request.callout_id, action, agent_id=request.agent_id)
         except (Conflict, NotFound) as error:
             refusal = str(error)
@@ -120,5 +122,7 @@ def _resend(tx: Tx, actor: str, request: _Request) -> Record:
         return {}
     # The audit log is kept for a year, and the refusal of an agent may quote a name or an address.
     is_of_agent = request.callout_id and request.refusal
-    audit.record(tx, actor, "resend_refused", _BAD_AGENT if is_of_agent else refusal, request.callout_id)
+    audit.record(
+        tx, action.actor, "resend_refused", _BAD_AGENT if is_of_agent else refusal, request.callout_id
+    )
     return {"Last_Error__c": error_text(f"Not resent: {refusal}")}

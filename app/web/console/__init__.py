@@ -9,6 +9,7 @@ from app.web.console import (
     callouts,
     chains,
     compare,
+    corrections,
     login,
     logs,
     overview,
@@ -19,7 +20,19 @@ from app.web.console import (
 
 
 def install(app: FastAPI, settings: Settings) -> None:
-    for part in (public, login, overview, callout_list, callouts, bulk, chains, reports, compare, logs):
+    for part in (
+        public,
+        login,
+        overview,
+        callout_list,
+        callouts,
+        bulk,
+        chains,
+        reports,
+        corrections,
+        compare,
+        logs,
+    ):
         app.include_router(part.router, include_in_schema=False)
     if settings.oidc_issuer:
         app.include_router(sign_on.router, include_in_schema=False)

@@ -6,16 +6,18 @@ from fastapi import APIRouter, Response
 
 from app.callouts.records import State
 from app.core.errors import RelayError
+from app.core.times import iso
 from app.operations import actions, plans
 from app.operations.actions import Action
-from app.operations.plans import Step, Verb
+from app.operations.notes import Step, still_coming
+from app.operations.verbs import WORDING, Verb
 from app.web.console.guard import ConsoleRoute, require_operator
 from app.web.console.page_context import CurrentPage, Reason, WasShown
 from app.web.console.rendering import url
 from app.web.console.selection import LABELS, CurrentSelection
 from app.web.middleware import SMALL_BODY
 
-Name = Literal["resend", "force-resend", "cancel", "void", "undo-void", "retry-writeback"]
+Name = Literal["resend", "force-resend", "cancel", "mark-delivered", "void", "undo-void", "retry-writeback"]
 
 router = APIRouter(route_class=ConsoleRoute)
 
@@ -37,12 +39,16 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
         )
 
     def link(step: Step) -> str:
-        return url("/bulk/force-resend" if step.force else "/bulk/resend", **given | {"state": step.state})
+        kept = given | {"held_for": None}
+        if step.since and step.until:
+            kept = {"agent_id": step.agent_id, "since": iso(step.since), "until": iso(step.until)}
+        return url(f"/bulk/{'force-resend' if step.force else step.action}", **kept | {"state": step.state})
 
     return ctx.render(
         "bulk",
         name=name,
-        wording=plans.WORDING[verb],
+        effect=WORDING[verb].effect,
+        needs_reason=verb.needs_reason,
         plan=planned.plan,
         count=len(planned.shown.ids),
         shown=shown,
@@ -59,9 +65,9 @@ def apply(
     db, verb = ctx.db, _verb(name)
     with db.read() as tx:
         matching = selection.filter(tx)
-    result = actions.apply(db, matching, Action(verb, ctx.actor, reason), shown)
+    result = actions.apply(db, matching, Action(verb, ctx.actor, ctx.settings, reason), shown)
     with db.read() as tx:
-        coming = [note.text for note in plans.still_coming(tx, verb, matching)]
+        coming = [note.text for note in still_coming(tx, verb, matching)]
     return ctx.after_action(url("/callouts", **selection.given), actions.outcome(verb, result), *coming)
 
 

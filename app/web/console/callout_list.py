@@ -6,8 +6,10 @@ from fastapi import APIRouter, Response
 
 from app.callouts import views
 from app.callouts.records import State, Writeback
+from app.callouts.views import Filter
 from app.core.errors import RelayError
 from app.core.wording import sentence
+from app.db import Tx
 from app.operations import agents, exports
 from app.operations.explain import IF_IT_IS_CLOSED, explain
 from app.operations.exports import Exported
@@ -49,6 +51,7 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         case_ids = matching.case_ids or []
         found: dict[str, Any] = {
             "total": len(page.items) if is_whole else views.count_callouts(tx, matching),
+            "voided_total": _voided_among(tx, matching),
             "events": {case_id: list_events(tx, case_id, 20) for case_id in case_ids},
             "closures": {
                 case_id: explain(tx, KnownCase.stored(tx, settings, case_id)) for case_id in case_ids
@@ -79,6 +82,12 @@ def export(ctx: CurrentPage, selection: CurrentSelection, extension: Literal["cs
     read = exports.every_callout if extension == "csv" else exports.callouts_for_workbook
     name = f"callouts-{tx.now.astimezone(selection.zone):%Y%m%d-%H%M%S}.{extension}"
     return ctx.download(name, Exported, read(ctx.db, matching))
+
+
+def _voided_among(tx: Tx, matching: Filter) -> int | None:
+    """Voided callouts are still delivered ones, so the list says how many of its total they are."""
+    can_have_some = matching.voided is None and matching.state in (None, State.DELIVERED)
+    return views.count_callouts(tx, matching.model_copy(update={"voided": True})) if can_have_some else None
 
 
 def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:

@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 
 from app.callouts import views
+from app.callouts.received import Received
+from app.callouts.records import State
 from app.db import audit
-from app.operations import actions, agents, plans
+from app.operations import actions, agents, notes
 from app.operations.actions import Action
 from app.operations.explain import explain
 from app.operations.known_case import KnownCase
-from app.operations.plans import Verb
 from app.operations.standings import standing_of
+from app.operations.verbs import Verb
 from app.salesforce.sync.chosen_agent import chosen_agent
 from app.trigger.events import list_events
 from app.web.api import Id
@@ -31,7 +33,7 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         events = list_events(tx, callout.case_id, 20)
         closures = explain(tx, KnownCase.stored(tx, ctx.settings, callout.case_id))
         standing = standing_of(tx, callout_id)
-        void_notes = list(plans.frozen(tx, Verb.VOID, [callout_id]))
+        void_notes = [*notes.frozen(tx, Verb.VOID, [callout_id]), *notes.repeats(tx, Verb.VOID, [callout_id])]
         mentioned = [user_id for entry in audit_entries for user_id in agents.USER_ID.findall(entry.detail)]
         steps = timeline(callout, audit_entries, agents.names_of(tx, mentioned))
     return ctx.render(
@@ -44,9 +46,12 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
         agents=suggested,
         resends=sum(entry.action in (Verb.RESEND, Verb.FORCE) for entry in audit_entries),
         # The page already says why a callout is held.
-        risks=list(plans.risks(Verb.RESEND, {standing._replace(held_for=None): [callout_id]})),
+        risks={
+            verb: list(notes.risks(verb, {standing._replace(held_for=None): [callout_id]})) for verb in Verb
+        },
         void_notes=void_notes,
-        second_count=plans.second_count(standing),
+        other_agent=notes.other_agent(standing.received),
+        api_has_it=standing.received is Received.YES,
     )
 
 
@@ -54,7 +59,7 @@ def show_callout(ctx: CurrentPage, callout_id: Id) -> Response:
 def act(
     ctx: CurrentPage,
     callout_id: Id,
-    name: Literal["resend", "cancel", "void"],
+    name: Literal["resend", "cancel", "mark-delivered", "void"],
     shown: WasShown,
     undo: bool = False,
     force: Annotated[bool, Form()] = False,
@@ -64,12 +69,15 @@ def act(
     verb, notice = {
         "resend": (Verb.FORCE if force else Verb.RESEND, "The callout was queued."),
         "cancel": (Verb.CANCEL, "The callout was cancelled."),
+        "mark-delivered": (Verb.MARK_DELIVERED, "The callout was marked as delivered."),
         "void": (Verb.UNDO_VOID, "The void was undone.") if undo else (Verb.VOID, "The callout was voided."),
     }[name]
-    typed = agent_id.strip() if name == "resend" else ""
+    typed = agent_id.strip() if name in ("resend", "mark-delivered") else ""
     agent = chosen_agent(ctx.db, ctx.settings, ctx.service.org_cases, typed) if typed else None
     with ctx.db.write() as tx:
-        actions.apply_to_one(tx, callout_id, Action(verb, ctx.actor, reason), agent_id=agent, shown=shown)
-        if verb is Verb.CANCEL and views.show_callout(tx, callout_id).delivered_at:
+        actions.apply_to_one(
+            tx, callout_id, Action(verb, ctx.actor, ctx.settings, reason), agent_id=agent, shown=shown
+        )
+        if verb is Verb.CANCEL and views.show_callout(tx, callout_id).state is State.DELIVERED:
             notice = "The forced resend was cancelled."
     return ctx.after_action(f"/callouts/{callout_id}", notice)

@@ -45,5 +45,5 @@ def retry(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") 
 
 @router.post("/chains/{chain_id}/cancel")
 def cancel(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") -> Response:
-    done = backfill_chains.cancel(ctx.db, chain_id, ctx.actor, shown=shown, reason=reason)
+    done = backfill_chains.cancel(ctx.db, ctx.settings, chain_id, ctx.actor, shown=shown, reason=reason)
     return ctx.after_action(f"/chains/{chain_id}", done)

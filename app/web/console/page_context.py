@@ -17,7 +17,7 @@ from app.auth.access import Person, Role
 from app.db.audit import MAX_REASON
 from app.db.shown import Outdated, Shown
 from app.operations import exports
-from app.operations.plans import PAUSED
+from app.operations.notes import PAUSED
 from app.service import Service
 from app.web.api import MAX_ID
 from app.web.console.rendering import templates

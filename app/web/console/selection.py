@@ -16,6 +16,7 @@ from app.operations.typed_filter import read_filter
 LABELS = {
     "q": "Case",
     "state": "State",
+    "held_for": "Held for",
     "writeback": "Write-back",
     "voided": "Voided",
     "agent_id": "Agent",

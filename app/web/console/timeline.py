@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from app.callouts.records import Writeback
+from app.callouts.received import Evidence
+from app.callouts.records import State, Writeback
 from app.callouts.views import CalloutDetail
 from app.core.times import span
 from app.db.audit import AuditEntry
@@ -18,13 +19,18 @@ _OUTCOMES = {
     Outcome.SUCCESS: ("good", "was accepted"),
     Outcome.ERROR: ("warn", "failed"),
     Outcome.REJECTED: ("bad", "was rejected"),
-    Outcome.UNKNOWN: ("warn", "has no known outcome, so the API may have counted it"),
+    Outcome.UNKNOWN: ("warn", "has no known outcome, so the API may have received it"),
+}
+_DELIVERED_BY = {
+    Evidence.RECEIPT: "Delivered, as the receipt on the Case shows",
+    Evidence.OPERATOR: "Delivered, as an operator has confirmed",
 }
 _ACTIONS = {
     "resend": "Resent",
     "force_resend": "Resent by force",
     "resend_refused": "A resend was refused; it was asked for",
     "cancel": "Cancelled",
+    "mark_delivered": "Marked as delivered",
     "try_now": "Tried at once",
     "void": "Voided",
     "undo_void": "The void was undone",
@@ -60,7 +66,7 @@ def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry], names: Map
     if callout.next_attempt_at:
         steps.append(Step(callout.next_attempt_at, "ahead", f"Attempt {callout.attempt_count + 1} is due"))
     # During a forced resend, the write-back that is stored belongs to the earlier delivery.
-    if callout.writeback and callout.delivered_at:
+    if callout.writeback and callout.state is State.DELIVERED:
         tone, title = _KEY_TONES[callout.writeback], about_key(callout.writeback, callout.no_key).rstrip(".")
         at = callout.written_at if callout.writeback is Writeback.WRITTEN else None
         steps.append(Step(at, tone, title, error=callout.writeback_error))
@@ -81,6 +87,10 @@ def _attempts(callout: CalloutDetail) -> Iterator[Step]:
     idle_since = callout.created_at
     for attempt in callout.attempts:
         tone, outcome = _OUTCOMES[attempt.outcome]
+        if attempt.outcome is Outcome.SUCCESS and attempt.evidence is not Evidence.REPLY:
+            note = attempt.agent_id and f"for {_agent(attempt.agent_id, attempt.agent_name)}"
+            yield Step(attempt.started_at, tone, _DELIVERED_BY[attempt.evidence], note)
+            continue
         note = f"waited {span(attempt.started_at - idle_since)}"
         if attempt.duration_ms is not None:
             note += f", took {duration(attempt.duration_ms)}"
