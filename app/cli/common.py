@@ -103,7 +103,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*(Text(cell(value)) for value in row))
     # Do not wrap lines in a pipe, so that grep sees whole rows.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as captured:
+        console.print(table)
+    for line in captured.get().splitlines():
+        print(line.rstrip())
 
 
 def print_page(page: Page[T], json: bool, headers: Sequence[str], row: Callable[[T], Sequence[Any]]) -> None:

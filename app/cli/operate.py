@@ -14,6 +14,7 @@ from app.core.times import span
 from app.maintenance.backup import back_up
 from app.maintenance.restore import mark_restored
 from app.monitoring import health
+from app.monitoring.problem import Problem
 from app.operations.actions import set_paused
 
 _AFTER_RESTORE = """Sending is paused. Before you resume it:
@@ -46,14 +47,20 @@ def status(
         print_json(current)
     else:
         print(sentence(current.health), end="\n\n")
-        print_table((), _rows(current))
         for problem in current.one_for_each_cause:
-            print(f"\n{sentence(problem.summary)}\n  {sentence(problem.guidance)}")
-            for step in problem.steps:
-                if step.command:
-                    print(f"  {step.label}: {step.command}")
-            print(f"  {problem.see_manual}")
+            _print_problem(problem, current.health)
+        print_table((), _rows(current))
     raise typer.Exit(1 if check and current.problems else 0)
+
+
+def _print_problem(problem: Problem, headline: str) -> None:
+    if problem.summary not in headline:
+        print(sentence(problem.summary))
+    print(f"  {sentence(problem.guidance)}")
+    for step in problem.steps:
+        if step.command:
+            print(f"  {step.label}: {step.command}")
+    print(f"  {problem.see_manual}\n")
 
 
 def _rows(now: health.Health) -> Iterator[tuple[str, object]]:

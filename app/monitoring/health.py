@@ -66,7 +66,7 @@ def _sentence(tx: Tx, stats: Stats, trouble: str | None) -> str:
     if tx.shared.start_at and tx.shared.start_at > tx.now:
         return f"Sending begins at {iso(tx.shared.start_at)}. Closures before then are left out."
     if retrying:
-        return f"All is well: {waiting} on the way, {retrying:,} of them after a failed attempt."
+        return f"All is well: {waiting} on the way. {retrying:,} will be retried after a failed attempt."
     if stats.callouts[State.PENDING]:
         return f"All is well: {waiting} on the way."
     if stats.cases_awaiting_lookup:

@@ -13,7 +13,7 @@ from app.monitoring import status
 from app.operations.known_case import stored_people
 from app.trigger import mass_closes
 
-# The most agents, and the most reasons, that get steps of their own. The list of held callouts shows the others.
+# The most agents, and the most reasons, that get steps of their own.
 NAMED = 3
 
 # For each command: the same step for one callout, and its label for many.

@@ -280,8 +280,8 @@ def _missing(look: Look) -> Words | None:
 @_problem("failed", StageName.DELIVERY, "No callout is failed any more.")
 def _failed(look: Look) -> Words | None:
     count = look.stats.callouts[State.FAILED]
-    guidance = "Open the failed callouts, fix the cause, then resend them. Cancel any that should not go."
-    steps = [_see("failed", "See the failed"), _for_all("resend", "failed", "Resend all")]
+    guidance = "Read why they failed, fix the cause, and resend them. Cancel any that should not be sent."
+    steps = [_see("failed", "See the failed callouts"), _for_all("resend", "failed", "Resend them all")]
     return Words(f"{counted(count, 'callout')} failed.", guidance, steps) if count else None
 
 

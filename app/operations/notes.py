@@ -92,8 +92,8 @@ def other_agent(received: Received) -> str | None:
         return None
     has = "has" if received is Received.YES else "may already have"
     return (
-        f"The workforce API {has} this closure. A request for another agent has a new Idempotency-Key, so the "
-        "API will count it as well. The first agent's credit then goes on the list of corrections."
+        f"The workforce API {has} this closure. A request for another agent has a new Idempotency-Key, so "
+        "the API will count it as well. The first agent's credit then goes on the list of corrections."
     )
 
 

@@ -214,7 +214,9 @@ class Workforce:
         if self.outage == "hang" or self.outage == "drop":
             return self.outage
         if self.outage:
-            return _failure(int(self.outage), "Service unavailable")
+            return _failure(
+                int(self.outage), "Invalid request" if self.outage == "422" else "Service unavailable"
+            )
         if not (request.case_id and request.agent_id):
             return _failure(500, f"{self.case_field} and {self.agent_field} are required")
         if request.case_id in self.failing_ids or self._dice.random() < self.error_rate:

@@ -16,7 +16,7 @@ from app.trigger.timeline import CalloutRow
 
 
 class Repeats:
-    """The closures of one Case that another may repeat, by agent. A voided or cancelled one is not among them."""
+    """The closures of one Case that another may repeat, by agent. They must still count."""
 
     def __init__(
         self,

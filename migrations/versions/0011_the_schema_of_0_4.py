@@ -149,11 +149,13 @@ def _deliveries_by_receipt() -> None:
         "INSERT INTO attempts"
         " (callout_id, number, started_at, outcome, evidence, agent_id, agent_source, key_version)"
         " SELECT id, 1 + coalesce((SELECT max(number) FROM attempts WHERE callout_id = callouts.id), 0),"
-        f" closed_at, 'success', 'receipt', agent_id, agent_source, key_version FROM callouts WHERE {by_receipt}"
+        f" closed_at, 'success', 'receipt', agent_id, agent_source, key_version"
+        f" FROM callouts WHERE {by_receipt}"
     )
     op.execute(
-        "UPDATE callouts SET state = 'delivered', reason = NULL, reason_detail = NULL, delivered_at = closed_at,"
-        f" announcement = NULL, fields = NULL, fields_for = NULL WHERE {by_receipt}"
+        "UPDATE callouts SET state = 'delivered', reason = NULL, reason_detail = NULL,"
+        f" delivered_at = closed_at, announcement = NULL, fields = NULL, fields_for = NULL"
+        f" WHERE {by_receipt}"
     )
     # The number of delivered callouts is the counter `delivered` less this one.
     add = (

@@ -3,6 +3,7 @@
 import itertools
 import json
 from contextlib import suppress
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -24,12 +25,13 @@ from app.db import schema
 from app.intake import read_json
 from app.monitoring.status import stats
 from app.operations import actions
-from app.operations.plans import Verb
+from app.operations.verbs import Verb
 from app.queue import store
 from app.queue.kind import Finished
 from app.queue.lanes import LANES
 from app.queue.slots import Slots
 from app.queue.sweep import sweep
+from app.trigger.apply_rules import reconsider
 from app.trigger.handler import handle
 from app.workforce.replies import ReplyRules, read_reply
 from tests.support.actions import in_bulk
@@ -47,7 +49,10 @@ class Queue:
     """A worker's steps, taken one at a time by hand."""
 
     def __init__(self, service):
-        self.service, self.kind = service, CalloutKind(service.settings, None, REGISTERED)
+        self.service, self.kind = (
+            service,
+            CalloutKind(service.settings, None, REGISTERED, partial(reconsider, service.settings)),
+        )
         with service.db.write() as tx:
             tx.set_gate(shared_settings=REGISTERED)
 
@@ -167,12 +172,15 @@ def test_no_order_of_steps_breaks_a_guarantee(service, clock):
             with suppress(Conflict, NotFound), service.db.write() as tx:
                 agent_id = AGENT_B if action.sends else None
                 actions.apply_to_one(
-                    tx, ids[pick % len(ids)], actions.Action(action, "test"), agent_id=agent_id
+                    tx,
+                    ids[pick % len(ids)],
+                    actions.Action(action, "test", service.settings, "a test"),
+                    agent_id=agent_id,
                 )
 
         @rule(act=st.sampled_from([Verb.RESEND, Verb.CANCEL]))
         def operate_in_bulk(self, act):
-            in_bulk(service.db, Filter(since="2000-01-01"), act)
+            in_bulk(service, Filter(since="2000-01-01"), act)
 
         @invariant()
         def guarantees_hold(self):

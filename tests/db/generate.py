@@ -3,7 +3,7 @@
     python -m tests.db.generate release_0_2_0
 
 It needs the git history, PostgreSQL's programs, and packages that the release runs on. Run it only to add to
-a scenario. If a migration breaks the test, mend the migration.
+a scenario. If a migration breaks the test, fix the migration.
 """
 
 import os
@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-COMMITS = {"release_0_1_0": "2e81618", "release_0_2_0": "8db3ee5"}
+COMMITS = {"release_0_1_0": "2e81618", "release_0_2_0": "8db3ee5", "release_0_3_0": "f6ffc5d"}
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 

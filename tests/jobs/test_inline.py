@@ -24,7 +24,8 @@ def own_hooks(monkeypatch):
 def test_the_manuals_examples_run(folder, own_hooks):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/chains.md").read_text(), re.DOTALL)
     (folder / "manual.py").write_text("\n".join(blocks))
-    runpy.run_path(str(folder / "manual.py"))
+    shared = run_inline(runpy.run_path(str(folder / "manual.py"))["chain"])
+    assert (shared["total"], shared["amount"]) == (2, 2000)
     own_hooks[0]([Closure("a", datetime.now(UTC))], tx := Transaction())
     assert [run_inline(chain) for chain in tx.end()] == [{"total": 1}]
 

@@ -67,6 +67,8 @@ def _wanted(story, closure, request):
         yield f"{closure} is sent during a pause"
     if story.is_cancelled(closure):
         yield f"{closure} is sent though an operator cancelled it"
+    if story.last_action(closure, "mark") > story.last_action(closure, "force"):
+        yield f"G6: {closure} is sent though an operator marked it as delivered"
     everyone = story.settings_of_workers()
     is_json = request.headers["Content-Type"].startswith("application/json")
     if any((settings.workforce_encoding == "json") != is_json for settings in everyone):
@@ -86,7 +88,7 @@ def _wanted(story, closure, request):
 
 def _no_repeat(story, closure):
     for twin in story.twins_in_window(closure):
-        if _went_by_itself(story, twin):
+        if _went_by_itself(story, twin) and not story.is_voided(twin):
             yield f"{closure} is sent within REPEAT_WINDOW of {twin}"
 
 
@@ -139,8 +141,8 @@ def of_records(story, view):
         may_be_pruned = not callouts and story.world.now - closure.at > RETENTION
         if attempts < len(requests) and not may_be_pruned:
             yield f"G5: {closure} has {len(requests)} requests, and {attempts} attempts on record"
-        if view.state(closure) == "delivered" and not closure.successes:
-            yield f"G1: {closure} is shown as delivered, and the API never said so"
+        if view.state(closure) == "delivered" and not any(request.accepted for request in closure.requests):
+            yield f"G1: {closure} is shown as delivered, and the API does not have it"
         if view.state(closure) == "failed" and not _may_fail(story, closure):
             statuses = [request.status for request in requests]
             yield f"{closure} has failed too soon, after the replies {statuses}"
@@ -157,13 +159,13 @@ def _held_rightly(story, view, closure):
         if story.last_action(closure, "resend", "force") > story.began_at:
             yield f"{closure} is held as too_many, though an operator released it"
     elif held_at := max(filter(story.remembers, closure.seen_held), default=None):
-        # A rule may leave it out. After a restore a receipt may too, or give its hold a new reason.
+        # A rule may leave it out. After a restore, a receipt may show that it was delivered.
         is_left_out = closure.left_out_at and closure.left_out_at >= held_at
         has_gone_before = len(closure.requests) > len(story.known_requests(closure))
-        is_decided = story.last_action(closure, "resend", "cancel") >= held_at
+        is_decided = story.last_action(closure, "resend", "cancel", "mark") >= held_at
         state = view.state(closure)
         if not (
-            is_decided or is_left_out or state == "held" or (has_gone_before and state in ("cancelled", None))
+            is_decided or is_left_out or state == "held" or (has_gone_before and state in ("delivered", None))
         ):
             yield f"{closure} was held as too_many, and is {state} without an operator"
 
@@ -211,7 +213,7 @@ def _may_be_held(story, closure):
 
 
 def _is_owed(story, closure):
-    if closure.by_customer or closure.successes or story.is_cancelled(closure):
+    if closure.by_customer or closure.successes or story.is_cancelled(closure) or story.is_marked(closure):
         return False
     return closure.left_out_at is None or any(
         story.remembers(at) and at > closure.left_out_at and since <= closure.at
@@ -250,7 +252,7 @@ def of_report(story, view):
         closures = [each for each in story.closures.values() if each.agent_id == agent_id]
         if row["voided"] != (voided := sum(map(story.is_voided, closures))):
             yield f"{voided} of agent {number}'s closures are voided, and the report says {row['voided']}"
-        got = [each for each in closures if each.successes and not story.is_voided(each)]
+        got = [each for each in closures if (each.successes or _was_marked(each)) and not story.is_voided(each)]
         # Of a success that a restore took, only its own receipt tells.
         provable = [
             each for each in got if story.known_successes(each) or story.on_case(each.case_id)[1] == each.at
@@ -276,6 +278,10 @@ def of_report(story, view):
         if row["possibly_doubled"] < doubled:
             said = row["possibly_doubled"]
             yield f"the API counted {doubled} of agent {number}'s closures twice, and the report says {said}"
+
+
+def _was_marked(closure):
+    return any(kind == "mark" for _, kind in closure.actions)
 
 
 def _is_known_repeat(story, closure):

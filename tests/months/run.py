@@ -6,7 +6,8 @@ from datetime import timedelta
 
 from structlog.testing import capture_logs
 
-from tests.months import delay_judge, health_judge, judge, plans
+from tests.months import accounts, delay_judge, health_judge, judge, plans
+from tests.months.steps.operators import settle_accounts
 from tests.months.story import Story
 from tests.months.traffic import Traffic
 from tests.months.view import View
@@ -77,6 +78,8 @@ class Run:
             self._months(plan)
         plans.mend_everything(story)
         self._recover(judge.of_outcome, health_judge.of_final_health, judge.of_report)
+        settle_accounts(story)
+        self._require(accounts.of_totals(story, self._look()))
         if plan.outlives_retention:
             story.skip(judge.RETENTION + timedelta(days=2))
             story.tell("all is now older than RETENTION_DAYS")

@@ -38,7 +38,7 @@ class Closure:
     # The story's `lived` when the Case was closed.
     lived: float
     requests: list = field(default_factory=list)
-    # What operators did to its callout: (when, "resend", "force", "cancel", "void" or "unvoid").
+    # What operators did to its callout: (when, "resend", "force", "cancel", "mark", "void" and so on).
     actions: list = field(default_factory=list)
     # When a worker's settings last left it out.
     left_out_at: datetime | None = None
@@ -110,6 +110,8 @@ class Story:
         # Since when each closure's callout has been seen due, by the closure and its number of attempts.
         self.due_since = {}
         self.api_fault = None
+        # The requests whose rows the API's owners have removed, by the list of corrections.
+        self.removed = set()
         # Which of `plans.KINDS` have happened.
         self.covered = set()
         self.lines, self.printed = [], []
@@ -222,7 +224,10 @@ class Story:
         return max(times, default=self.began_at)
 
     def is_cancelled(self, closure):
-        return self.last_action(closure, "cancel") > self.last_action(closure, "resend", "force")
+        return self.last_action(closure, "cancel") > self.last_action(closure, "resend", "force", "mark")
+
+    def is_marked(self, closure):
+        return self.last_action(closure, "mark") > self.began_at
 
     def is_voided(self, closure):
         return self.last_action(closure, "void") > self.last_action(closure, "unvoid")

@@ -1,7 +1,8 @@
 from app.operations import actions, plans
 
 
-def in_bulk(db, matching, verb, settings=None):
-    with db.read() as tx:
+def in_bulk(service, matching, verb):
+    with service.db.read() as tx:
         planned = plans.plan(tx, verb, matching)
-    return actions.apply(db, matching, actions.Action(verb, "test", settings), planned.shown)
+    action = actions.Action(verb, "test", service.settings, "a test")
+    return actions.apply(service.db, matching, action, planned.shown)

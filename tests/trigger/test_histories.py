@@ -19,7 +19,7 @@ from app.db.schema import events as event_log
 from app.db.schema import report_days
 from app.maintenance.retention import PruneCases
 from app.operations.exports import every_callout
-from app.operations.plans import Verb
+from app.operations.verbs import Verb
 from app.reports import days
 from app.service import Service
 from app.trigger import store
@@ -132,7 +132,7 @@ def test_with_no_org_the_order_does_not_matter_before_or_after_pruning(sim, cloc
         # With no org a key is never erased, so it takes a cancellation to let a Case be pruned.
         finished = Filter(case_ids=list(histories.saves)[::2])
         for service in (in_order, shuffled):
-            in_bulk(service.db, finished, Verb.CANCEL)
+            in_bulk(service, finished, Verb.CANCEL)
         clock.advance(minutes=15)
         for service in (in_order, shuffled):
             prune(service)

@@ -1,6 +1,7 @@
 """Operators pause sending, act on callouts, and start backfills."""
 
 from datetime import timedelta
+from random import Random
 
 from app.core.times import iso
 from tests.months.story import RETENTION_DAYS
@@ -42,6 +43,22 @@ def release_or_cancel(story, dice):
     return _act(story, dice, action, ("held",), action)
 
 
+def mark_delivered(story, dice):
+    """Only a closure that the API really has, as its owners would confirm."""
+    states = ("retrying", "failed", "held", "cancelled")
+    return _act(story, dice, "mark", states, "mark-delivered", only=_is_stored, reason="confirmed")
+
+
+def settle_accounts(story):
+    """What a monthly audit would have an operator do: mark as delivered what the API has, and should count."""
+    while _act(story, Random(0), "mark", ("failed", "held"), "mark-delivered", only=_is_stored, reason="audit"):
+        pass
+
+
+def _is_stored(closure, callout):
+    return not callout["delivered_at"] and any(request.accepted for request in closure.requests)
+
+
 def void(story, dice):
     return _act(story, dice, "void", ("delivered",), "void", reason="a mistake")
 
@@ -61,19 +78,23 @@ def backfill(story, dice):
     return is_started
 
 
-def _act(story, dice, action, states, route, **body):
+def _act(story, dice, action, states, route, only=lambda closure, callout: True, **body):
     callouts = {
-        closure: callout["id"]
+        closure: callout
         for callout in story.world.callouts()
         if (callout["state"] in states or (callout["voided"] and "voided" in states))
         and (closure := story.of_callout(callout))
-        and (route != "void" or story.world.now - closure.at < NOT_YET_FROZEN)
+        and only(closure, callout)
+        and (route not in ("void", "mark-delivered") or story.world.now - closure.at < NOT_YET_FROZEN)
     }
     if not callouts:
         return False
     closure = dice.choice(sorted(callouts, key=str))
-    if not story.world.act(f"callouts/{callouts[closure]}/{route}", **body).is_success:
+    if not story.world.act(f"callouts/{callouts[closure]['id']}/{route}", **body).is_success:
         return False
+    # Resending a callout that is waiting only sends it sooner. The rules and its five attempts still apply.
+    if action == "resend" and callouts[closure]["state"] == "retrying":
+        action = "hasten"
     closure.actions.append((story.world.now, action))
     story.tell(f"an operator {action}s {closure}")
     return True

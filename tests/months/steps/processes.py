@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from app.core.times import span
+from tests.months.accounts import apply_corrections
 from tests.months.steps.cases import close
 from tests.months.steps.operators import resume
 
@@ -79,6 +80,8 @@ def switch_off(story, dice):
 
 
 def days_pass(story, dice):
+    # The list of corrections is sent on before retention can take its callouts.
+    apply_corrections(story)
     story.world.stop()
     length = timedelta(days=dice.choice([1, 1, 4, 4, 8, 40]))
     story.skip(length)
@@ -100,7 +103,9 @@ def _with_requests_out(story, dice):
 
 def back_up(story, dice):
     _with_requests_out(story, dice)
-    story.backup = story.world.now, story.world.snapshot(), story.settings_of_workers()
+    queued = [callout for state in ("pending", "retrying") for callout in story.world.callouts(state=state)]
+    waiting = [] if story.is_paused() else [story.of_callout(each) for each in queued if not each["sending"]]
+    story.backup = story.world.now, story.world.snapshot(), story.settings_of_workers(), waiting
     story.tell("a snapshot is taken")
     return True
 
@@ -110,7 +115,7 @@ def restore(story, dice):
     if not story.backup:
         back_up(story, dice)
         return False
-    taken_at, copy, settings = story.backup
+    taken_at, copy, settings, waiting = story.backup
     story.note_deaths(settings)
     world.restore(copy)
     # A restore takes some minutes. One that takes less than a minute needs `caserelay restore`.
@@ -127,11 +132,11 @@ def restore(story, dice):
             for each in story.of_case(closure.case_id)
             if each.at >= closure.at
         )
-        if closure.had_receipt and closure.at < taken_at and not story.known_successes(closure):
-            story.covered.add(RESTORE_OF_SENT_CALLOUT)
     story.skip(timedelta(seconds=1))
     if dice.random() < 0.5:
         story.tell("the snapshot is restored, with no command")
+        if any(closure.had_receipt for closure in waiting):
+            story.covered.add(RESTORE_OF_SENT_CALLOUT)
         story.restart()
         return True
     story.tell("the snapshot is restored, with `caserelay restore`")
