@@ -25,6 +25,7 @@ from app.workforce import breaker
 from app.workforce.replies import Outcome, Reply
 
 WORKER_LOST = "the worker was lost before it recorded a reply"
+TOO_LATE = "it succeeded, but by then it had been sent again"
 
 Attempt = Finished[Send, Reply]
 
@@ -124,7 +125,10 @@ def _complete_late(tx: Tx, send: Send, reply: Reply) -> None:
     # A lost attempt is `unknown`. Any other outcome was stored by a commit that we took for failed.
     if tx.scalar(own.where(attempts.c.number == send.number)) != Outcome.UNKNOWN:
         return
-    tx.update(attempts, [_completed(send, reply)])
+    row = _completed(send, reply)
+    if reply.outcome is Outcome.SUCCESS and tx.execute(own.where(attempts.c.number > send.number)).first():
+        row["error"] = TOO_LATE
+    tx.update(attempts, [row])
 
 
 def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:

@@ -291,7 +291,7 @@ def _held(look: Look) -> Words | None:
     if count <= 0:
         return None
     told = held.tell(look.tx, count)
-    return Words(told.words, told.guidance, [_see("held", "See the held callouts"), *told.steps])
+    return Words(told.words, told.guidance, [*told.steps, _see("held", "See the held callouts")])
 
 
 _stuck_stage(

@@ -119,10 +119,12 @@ def apply(db: Database, matching: Filter, action: Action, shown: Shown) -> Chang
 
 def outcome(verb: Verb, result: Changed) -> str:
     """What an action that was given `shown` has done, in sentences."""
-    done = f"{WORDING[verb].done.format(counted(result.changed, 'callout'))}."
-    return " ".join(
-        [done if result.changed else "Nothing was done.", *(note.text for note in result.notes or ())]
-    )
+    texts = [note.text for note in result.notes or ()]
+    if result.changed:
+        texts.insert(0, f"{WORDING[verb].done.format(counted(result.changed, 'callout'))}.")
+    elif not result.already_done:
+        texts.insert(0, "Nothing was done.")
+    return " ".join(texts)
 
 
 def cancel_unsent(db: Database, conditions: Sequence[Any], action: Action, detail: str) -> int:
@@ -220,11 +222,10 @@ def _in_batches(
 def _not_repeated(repeated: list[AuditEntry], changed: int, others: int) -> list[Note]:
     texts = []
     if repeated:
-        first, which = (
-            repeated[0],
-            counted(len(repeated), "other callout") if changed else "the same callouts",
+        first, which = repeated[0], counted(len(repeated), "more callout" if changed else "callout")
+        texts.append(
+            f"For {which}, this was already done by {first.actor} at {iso(first.at)}, and was not repeated."
         )
-        texts.append(f"{first.actor} had already done this for {which}, at {iso(first.at)}.")
     if others:
         verb = "was" if others == 1 else "were"
         texts.append(

@@ -36,7 +36,7 @@ def _jobs_in_order_of_due_time() -> None:
 def _attempts_as_the_record() -> None:
     op.add_column("attempts", sa.Column("evidence", sa.Text, nullable=False, server_default="reply"))
     op.execute(
-        "UPDATE attempts SET outcome = 'success', error = NULL"
+        "UPDATE attempts SET outcome = 'success'"
         " WHERE outcome = 'unknown' AND error = 'it succeeded, but by then it had been sent again'"
     )
     # A callout belonged to the closure of its first request that the API may have received.

@@ -118,15 +118,15 @@ def test_a_correction_gets_a_new_key_and_never_follows_an_unknown_attempt(world,
     assert len(set(keys(world))) == len(set(agents))
 
 
-@pytest.mark.parametrize(("force", "distinct"), [(False, 1), (True, 2)])
-def test_only_a_forced_resend_renews_a_key_that_the_api_may_have_counted(world, force, distinct):
+@pytest.mark.parametrize("force", [False, True])
+def test_a_resend_keeps_the_key_of_a_request_that_the_api_may_have_received(world, force):
     world.start(org=False, retry_delays="1,600")
     world.workforce.script(Reply(504), Reply(500))
     world.close_cases()
     world.let_pass(seconds=10)
     world.act("callouts/1/resend", force=force).raise_for_status()
     world.let_pass(seconds=1)
-    assert (world.count("delivered"), len(keys(world)), len(set(keys(world)))) == (1, 3, distinct)
+    assert (world.count("delivered"), len(keys(world)), len(set(keys(world)))) == (1, 3, 1)
 
 
 def test_a_resend_gets_past_a_failure_that_the_api_replays(world):

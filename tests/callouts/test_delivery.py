@@ -42,14 +42,14 @@ def test_the_request(start_relay, sim, encoding, media_type):
 
 def test_every_request_has_an_attempt_and_the_same_idempotency_key(relay, sim):
     sim.workforce.script(
-        Reply(500), Reply(302, headers={"Location": sim.workforce.url}), Reply(200, "<html>")
+        Reply(500), Reply(307, headers={"Location": sim.workforce.url}), Reply(200, "<html>")
     )
     relay.push(closed(1))
     relay.wait_for("delivered")
     attempts = relay.api("callouts/1")["attempts"]
     assert [(a["number"], a["status_code"], a["outcome"]) for a in attempts] == [
         (1, 500, "error"),
-        (2, 302, "error"),
+        (2, 307, "error"),
         (3, 200, "unknown"),
         (4, 200, "success"),
     ]

@@ -92,7 +92,7 @@ def test_a_late_success_delivers_and_is_not_sent_again(service, clock):
     assert by_hand.claim() == []
 
 
-def test_a_late_success_that_was_already_repeated_stays_unknown(service, clock):
+def test_a_late_success_that_was_already_repeated_delivers_its_callout(service, clock):
     by_hand = Queue(service)
     by_hand.close(closed(1))
     (slow,) = by_hand.claim()
@@ -102,7 +102,7 @@ def test_a_late_success_that_was_already_repeated_stays_unknown(service, clock):
     by_hand.answer(*repeat, 500)
     (callout,) = by_hand.callouts()
     assert (callout.state, callout.next_attempt_at) == ("delivered", None)
-    assert [(a.outcome, a.status_code) for a in callout.attempts] == [("unknown", 200), ("error", 500)]
+    assert [(a.outcome, a.status_code) for a in callout.attempts] == [("success", 200), ("error", 500)]
 
 
 def test_a_claim_that_is_handed_back_does_not_revive_a_delivered_callout(service, clock):

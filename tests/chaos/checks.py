@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from app.callouts.results import TOO_LATE
 from app.core.cases import PUSHED
 from app.core.times import parse_time
 from app.db.schema import attempts, callouts, events
@@ -147,7 +148,9 @@ def repeats(seen):
     for closure, requests in seen.requests.items():
         own, accepted = seen.attempts_of.get(closure, []), sum(request.accepted for request in requests)
         repeated += max(0, accepted - 1)
-        if "success" in _outcomes(own[:-1]) or accepted > _outcomes(own).count("success") + _unknown(own):
+        # A success that a frozen worker recorded only after the repeat had left says so in its `error`.
+        is_after_success = any(each.outcome == "success" and each.error != TOO_LATE for each in own[:-1])
+        if is_after_success or accepted > _outcomes(own).count("success") + _unknown(own):
             violations.append(f"{closure}: accepted {accepted} times; attempts: {_outcomes(own)}")
     return Check(
         "G6 a repeat only after `unknown`",

@@ -166,7 +166,7 @@ def test_closures_that_no_setting_would_send_need_nothing_done(start_relay, sim,
         timelines[selftests].add(Fact(Kind.SELFTEST, MARCH))
         store.save(tx, relay.service.settings, Policy(tx.now), timelines, {selftests: []})
     for case, why, words in (
-        (sent, "already_sent", "has a receipt"),
+        (sent, None, "The receipt on the Case shows this"),
         (merged, "merged", "was merged"),
         (selftests, "selftest", "`caserelay selftest` created"),
     ):

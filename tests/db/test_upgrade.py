@@ -169,6 +169,8 @@ def test_everything_reads_as_before(old, upgrade):
             del before["next_attempt_at"]
         if before["case_id"] == old.case_ids.get("cancelled by a rule"):
             before["reason"] = "left out: its user's type is not in CASERELAY_AGENT_USER_TYPES"
+        if before["case_id"] == old.case_ids["forced"]:
+            del before["delivered_at"]  # It is now kept during a forced resend.
         if before["state"] in ("delivered", "cancelled") and before.get("fields"):
             before["fields"] = None  # Mapped values are erased once they are not needed.
         assert as_in(before, relay.api(f"callouts/{before['id']}")) == before

@@ -1,5 +1,7 @@
 """A database of 0.3.0 is upgraded and carries on. `release_0_3_0/scenario.py` says what it holds."""
 
+# ruff: noqa: F811
+
 import pytest
 from sqlalchemy import create_engine, text
 
@@ -19,7 +21,9 @@ def release():
 
 @pytest.fixture
 def upgrade(start_relay):
-    return lambda **settings: start_relay(org=True, plugins="tests.db.release_0_1_0.plugin", reconcile_interval=0.5, **settings)
+    return lambda **settings: start_relay(
+        org=True, plugins="tests.db.release_0_1_0.plugin", reconcile_interval=0.5, **settings
+    )
 
 
 def callout(relay, old, name):
@@ -41,7 +45,9 @@ def test_closures_that_only_a_receipt_showed_are_delivered_callouts(old, upgrade
         found, case = callout(relay, old, name), sim.org.case(old.case_ids[name])
         assert (found["state"], found["agent_id"]) == ("delivered", case["Caserelay_Closed_By__c"])
         assert (found["case_number"], found["writeback"]) == (case["CaseNumber"], None)
-        assert [(each["evidence"], each["started_at"]) for each in found["attempts"]] == [("receipt", found["closed_at"])]
+        assert [(each["evidence"], each["started_at"]) for each in found["attempts"]] == [
+            ("receipt", found["closed_at"])
+        ]
     assert relay.api("stats")["callouts"]["delivered"] == len(relay.callouts(state="delivered"))
 
 
@@ -49,11 +55,15 @@ def test_a_frozen_day_gets_no_callouts_and_keeps_its_totals(old, upgrade, databa
     engine = create_engine(parse_url(database_url))
     with engine.begin() as connection:
         totals = '{"delivered": {"005Qy00000AbCdEIAV": 7}}'
-        connection.execute(text("UPDATE report_days SET is_frozen = true, totals = :totals"), {"totals": totals})
+        connection.execute(
+            text("UPDATE report_days SET is_frozen = true, totals = :totals"), {"totals": totals}
+        )
     engine.dispose()
     relay = upgrade(work=False)
     assert relay.callouts(case_id=old.case_ids["only a receipt"]) == []
-    report = caserelay(relay.values, "report", "--since", "2026-06-01", "--until", "2026-06-02", "--json").json()
+    report = caserelay(
+        relay.values, "report", "--since", "2026-06-01", "--until", "2026-06-02", "--json"
+    ).json()
     assert (report["total"], report["counts"]["delivered"]) == (7, 7)
 
 

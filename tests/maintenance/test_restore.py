@@ -194,7 +194,7 @@ def test_closures_have_receipts_when_the_api_gives_no_key(world):
     assert (counts(world), world.problems()) == (Counter(cases), [])
 
 
-def test_a_resend_of_what_a_receipt_cancelled_writes_its_key(world):
+def test_a_resend_of_what_a_receipt_delivered_writes_its_key(world):
     world.start()
     world.act("pause")
     [case] = world.close_cases(by=world.org.agents[0])
@@ -205,7 +205,7 @@ def test_a_resend_of_what_a_receipt_cancelled_writes_its_key(world):
     world.start()
     world.act("resume")
     settle(world)
-    assert world.callout(case)["state"] == "cancelled"
+    assert world.callout(case)["state"] == "delivered"
 
     world.act("callouts/1/resend", agent_id=world.org.agents[1], force=True).raise_for_status()
     settle(world)
@@ -245,7 +245,7 @@ def test_a_lost_database_sends_nothing_again(world):
     world.start(start_at=start_at)
     settle(world)
     states = {callout["case_id"]: callout["state"] for callout in world.callouts()}
-    assert states == {clone: "delivered", by_apex[0]: "held", cases[0]: "held"}
+    assert states == dict.fromkeys([clone, *cases], "delivered") | {by_apex[0]: "held", cases[0]: "held"}
     assert counts(world) == sent + Counter([clone])
 
     world.act(f"callouts/{world.callout(cases[0])['id']}/resend").raise_for_status()
@@ -261,4 +261,4 @@ def test_a_backup_opens_paused_and_restore_lists_its_tokens(world, folder):
     world.restore(f"sqlite:///{folder / 'copy.db'}")
     assert world.command("status", "--json").json()["paused"]
     restored = world.command("restore")
-    assert "leaver" in restored.out and "No org is connected" in restored.out
+    assert "leaver" in restored.out and "No Salesforce org is connected" in restored.out

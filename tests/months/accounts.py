@@ -64,7 +64,7 @@ def _is_beyond_repair(story, closure, view):
     stored = [request for request in closure.requests if request.accepted]
     # A restore loses operators' decisions, and the owners may have acted on those already.
     was_undone = any(not story.remembers(at) for at, _ in closure.actions) and bool(stored)
-    # A restore loses a delivery that has no receipt of its own. A rule or an operator may then stop its repeat.
+    # A restore loses a delivery with no receipt of its own. A rule or an operator may then stop its repeat.
     is_forgotten = bool(stored) and not story.known_requests(closure) and view.state(closure) != "delivered"
     # The totals of a frozen day do not change, so nobody marks its callouts as delivered.
     is_too_late = bool(stored) and view.state(closure) in ("failed", "held")

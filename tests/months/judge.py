@@ -252,7 +252,9 @@ def of_report(story, view):
         closures = [each for each in story.closures.values() if each.agent_id == agent_id]
         if row["voided"] != (voided := sum(map(story.is_voided, closures))):
             yield f"{voided} of agent {number}'s closures are voided, and the report says {row['voided']}"
-        got = [each for each in closures if (each.successes or _was_marked(each)) and not story.is_voided(each)]
+        got = [
+            each for each in closures if (each.successes or _was_marked(each)) and not story.is_voided(each)
+        ]
         # Of a success that a restore took, only its own receipt tells.
         provable = [
             each for each in got if story.known_successes(each) or story.on_case(each.case_id)[1] == each.at

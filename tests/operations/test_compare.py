@@ -150,7 +150,7 @@ def test_a_row_whose_closure_only_a_receipt_shows_is_no_difference(world):
     world.restore(copy)
     world.start()
     live_on(world)
-    assert (world.callouts(), compare(world, world.workforce.export()).code) == ([], 0)
+    assert (len(world.callouts()), compare(world, world.workforce.export()).code) == (1, 0)
 
 
 @on_sqlite

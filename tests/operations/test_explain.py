@@ -66,9 +66,7 @@ def test_a_rejected_forced_resend_leaves_it_counted_for_its_agent(world):
     world.workforce.script(REJECTED)
     world.act("callouts/1/resend", force=True, agent_id=other).raise_for_status()
     world.let_pass(seconds=5)
-    told = (
-        "by Agent 01 .* sent and counted, with that user as its agent. Its forced resend failed: .*no roster"
-    )
+    told = "by Agent 01 .* delivered, with that user as its agent. Its forced resend failed: .*no roster"
     assert re.search(told, page_text(world, "/callouts", q=case))
     assert re.search(told, page_text(world, "/callouts/1"))
     assert re.search(told, world.command("callouts", "show", 1).out)
@@ -154,7 +152,7 @@ def test_after_a_gap_it_says_what_each_callout_waits_for(world):
     world.act("resume")
     world.let_pass(seconds=5)
     assert "waits for the Case's receipt" in page_text(world, "/callouts", q=waiting)
-    assert re.search("sent and counted.*forced resend is held", page_text(world, "/callouts", q=forced))
+    assert re.search("delivered.*forced resend is held", page_text(world, "/callouts", q=forced))
 
 
 def test_the_orgs_copy_has_the_reason_in_words(world):

@@ -25,7 +25,10 @@ def rows(text):
 
 def corrections(world, *options):
     names = ("agent_id", "should_count", "sent", "maybe_sent", "cause")
-    return [tuple(row[name] for name in names) for row in world.command("corrections", "--json", *options).json()["corrections"]]
+    return [
+        tuple(row[name] for name in names)
+        for row in world.command("corrections", "--json", *options).json()["corrections"]
+    ]
 
 
 def delivered(world, count=1, by=None):
@@ -156,7 +159,9 @@ def test_corrections_list_the_first_agent_and_the_first_request(world):
         forced: [first, "1", "2", "0", "forced"],
     }
     assert (listed[moved]["reason"], listed[moved]["agent_name"]) == ("wrong agent", "Agent 01")
-    assert listed[forced]["idempotency_keys"].split() == [each.idempotency_key for each in world.requests(forced)]
+    assert listed[forced]["idempotency_keys"].split() == [
+        each.idempotency_key for each in world.requests(forced)
+    ]
     assert corrections(world, "--agent", second) == corrections(world, "--day", "yesterday") == []
 
 
@@ -223,7 +228,7 @@ def test_a_closure_that_does_not_count_makes_no_repeat(world, unsent):
 
 
 def test_a_forced_resend_after_a_timeout_is_the_same_alone_and_in_bulk(world):
-    world.start(retry_delays=600)
+    world.start(retry_delays="600")
     alone, in_bulk = timed_out(world, 2)
     ways = [alone], ["--case", in_bulk, "--state", "retrying", "--day", "today", "--yes"]
     plans = [world.command("resend", "--force", "--dry-run", *way) for way in ways]
@@ -268,18 +273,21 @@ def test_a_case_names_its_latest_closure_even_if_a_backfill_added_an_older_one(w
     world.command("backfill", "--since", "yesterday", "--yes")
     world.let_pass(seconds=10)
     assert len(world.callouts()) == 2
-    assert world.command("void", case, "--reason", "a mistake", "--json").json()["agent_id"] == world.org.agents[0]
+    assert (
+        world.command("void", case, "--reason", "a mistake", "--json").json()["agent_id"]
+        == world.org.agents[0]
+    )
 
 
 def test_resending_what_is_retrying_only_sends_it_sooner(world):
-    world.start(retry_delays=600)
+    world.start(retry_delays="600")
     world.workforce.outage = "503"
     [case] = world.close_cases()
     world.let_pass(seconds=5)
     world.command("resend", "--state", "retrying", "--yes")
     world.let_pass(seconds=5)
     assert len(world.requests(case)) == 2
-    world.start(retry_delays=600, ignored_agents=world.org.agents[0])
+    world.start(retry_delays="600", ignored_agents=world.org.agents[0])
     world.let_pass(seconds=5)
     assert world.callout(case)["reason_code"] == "ignored_agent"
 

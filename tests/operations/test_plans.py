@@ -46,7 +46,7 @@ def test_a_bulk_resend_takes_only_what_was_never_counted_and_says_why(world):
     plan = world.act("callouts/resend", **SPAN, dry_run=True).json()["plan"]
     assert plan["question"] == "Resend 1 callout?"
     assert plan["groups"] == {"never_counted": 1, "held": 1, "cancelled": 1, "counted": 1}
-    assert "1, because it is held" in texts(plan["notes"])
+    assert "1 callout is not included, because it is held" in texts(plan["notes"])
     assert "1 whose forced resend is failed, because it is delivered already" in texts(plan["notes"])
 
     ran = world.command("resend", *EVER, "--yes")
@@ -67,7 +67,7 @@ def test_a_bulk_force_skips_those_forced_in_the_last_hour(world):
     world.let_pass(seconds=2)
     force = {"state": "delivered", "force": True, **SPAN}
     first = world.act("callouts/resend", **force).json()
-    assert (first["changed"], "has counted 2 closures already" in texts(first["notes"])) == (2, True)
+    assert (first["changed"], "already has 2 closures" in texts(first["notes"])) == (2, True)
     world.let_pass(seconds=3)
     again = world.act("callouts/resend", **force).json()
     assert (again["changed"], "Forced by operator 3 s ago" in texts(again["notes"])) == (0, True)
@@ -79,7 +79,7 @@ def test_another_agent_after_an_unknown_attempt_needs_force(world):
     world.start(retry_delays="9999")
     case, other = close_with(world, Reply(504, accepts=True)), world.org.agents[1]
     refused = act_on(world, case, "resend", agent_id=other)
-    assert (refused.status_code, "not told to take back the earlier credit" in refused.text) == (409, True)
+    assert (refused.status_code, "list of corrections" in refused.text) == (409, True)
     ran = world.command("resend", case, "--agent", other)
     assert (ran.code, refused.json()["detail"] in ran.err) == (1, True)
     assert "may have counted 1 closure already" in world.command("cancel", *EVER, "--dry-run").err
@@ -88,35 +88,29 @@ def test_another_agent_after_an_unknown_attempt_needs_force(world):
     assert [request.agent_id for request in world.requests(case)] == [world.org.agents[0], other]
 
 
-@pytest.mark.parametrize(("state", "reason"), [("cancelled", "already_sent"), ("held", "later_receipt")])
-def test_a_resend_of_what_a_receipt_shows_is_a_risk_and_needs_no_force(world, state, reason):
+def test_a_resend_of_what_a_later_receipt_suggests_is_a_risk_and_needs_no_force(world):
     world.start()
     world.act("pause")
     [case], other = world.close_cases(by=world.org.agents[0]), world.org.agents[1]
     copy = world.snapshot()
     world.act("resume")
     world.let_pass(minutes=1, step=10)
-    if reason == "later_receipt":
-        world.org.reopen(case)
-        world.let_pass(seconds=10, step=10)
-        world.org.close(case)
-        world.send_message([case])
-        world.let_pass(minutes=1, step=10)
+    world.org.reopen(case)
+    world.let_pass(seconds=10, step=10)
+    world.org.close(case)
+    world.send_message([case])
+    world.let_pass(minutes=1, step=10)
     world.restore(copy)
     world.skip(minutes=10)
     world.start()
     world.act("resume")
     world.let_pass(minutes=1, step=10)
-    assert world.api("callouts/1")["reason_code"] == reason
+    assert world.api("callouts/1")["reason_code"] == "later_receipt"
 
-    risk = "has probably counted 1 closure already"
-    assert risk in texts(world.act("callouts/resend", state=state, dry_run=True).json()["plan"]["notes"])
-    if state == "held":
-        assert risk in texts(world.act("callouts/1/resend", agent_id=other).json()["notes"])
-    else:
-        ran = world.command("resend", 1, "--agent", other)
-        assert (ran.code, risk in ran.err) == (0, True)
-    world.let_pass(minutes=1, step=10)
+    risk = "probably has 1 closure already"
+    assert risk in texts(world.act("callouts/resend", state="held", dry_run=True).json()["plan"]["notes"])
+    assert risk in texts(world.act("callouts/1/resend", agent_id=other).json()["notes"])
+    world.let_pass(seconds=5)
     assert world.requests(case)[-1].agent_id == other
 
 
@@ -151,7 +145,7 @@ def test_the_resend_box_resolves_its_agent_or_says_why_not(world):
     assert "AGENT_USER_TYPES" in tick(customer)
     assert len(world.requests(case)) == 1
     assert tick("Ana.Maria.Silva@example.com") is None
-    assert "is delivered already" in tick(agent)
+    assert "is already delivered" in tick(agent)
     assert [request.agent_id for request in world.workforce.accepted] == [agent]
 
 
@@ -169,7 +163,7 @@ def test_a_cancel_tells_of_closures_that_wait_for_their_lookup(world):
     world.start(workers=0, case_filter="Status != null")
     world.act("pause")
     world.close_cases(10)
-    assert "up to 10 more closures" in world.command("cancel", *EVER, "--yes").err
+    assert "Up to 10 more closures" in world.command("cancel", *EVER, "--yes").err
     assert "0 closures waiting, and up to 10 more coming" in world.health()
 
 

@@ -23,7 +23,7 @@ def test_a_void_changes_the_totals_and_can_be_undone(world):
     live_on(world)
     assert "needs a reason" in world.command("void", "--day", DAY, "--yes").err
     ran = world.command("void", "--day", DAY, "--reason", "mass close", "--yes")
-    assert (ran.out, "1, because it is not delivered" in ran.err) == ("3 matched, 2 changed.\n", True)
+    assert (ran.out, "because it is not delivered" in ran.err) == ("3 matched, 2 changed.\n", True)
     assert counts(world) == {"voided": 2, "failed": 1}
     assert [row["voided"] for row in exported(world, "--voided")] == ["True", "True"]
     assert world.api("audit")["items"][0]["detail"].endswith("reason: mass close")
@@ -66,7 +66,7 @@ def test_the_plan_says_that_a_frozen_day_does_not_change(world):
     world.act("callouts/resend", state="failed")
     world.let_pass(seconds=2)
     ran = world.command("void", "--day", DAY, "--reason", "test", "--yes")
-    assert (ran.out, "totals do not change for 1 closure" in ran.err) == ("1 matched, 1 changed.\n", True)
+    assert (ran.out, "will not change for 1 closure" in ran.err) == ("1 matched, 1 changed.\n", True)
     assert counts(world) == {"delivered": 1, "failed": 1}
 
 

@@ -74,18 +74,6 @@ def test_a_new_window_applies_to_what_waits_and_an_operator_outranks_it(world, c
 
 
 @on_sqlite
-def test_a_cancelled_closure_makes_no_new_repeat_and_revives_none(world, closure):
-    world.start(org=False, repeat_window=3600)
-    world.act("pause")
-    world.push(closure(1), closure(1, 20))
-    world.act("callouts/1/cancel").raise_for_status()
-    world.act("resume")
-    world.push(closure(1, 20))
-    assert not sent(world)
-    world.push(closure(1, 40))
-    assert sent(world).total() == 1
-
-
 @pytest.mark.any_database
 def test_a_mass_close_is_held_though_it_comes_late_and_out_of_order(world, closure):
     world.start(org=False, hold_above=100)

@@ -52,7 +52,9 @@ class Scenario(Recording):
         self.send(self.close("delivered"), writeback="written")
         self.act("pause")
         at = self.clock().replace(microsecond=0)
-        self.push(self.record(self.close("only a receipt", at, **{RECEIPT: at, "Secret_Key__c": "from before"})))
+        self.push(
+            self.record(self.close("only a receipt", at, **{RECEIPT: at, "Secret_Key__c": "from before"}))
+        )
         self.send(case := self.close("cancelled for its receipt"), state="pending")
         self.with_receipt(case)
         self.wait(case, state="cancelled")
@@ -73,7 +75,11 @@ class Scenario(Recording):
         """Each kind of fact from which 0.3.0 made a closure."""
         case = self.close("change event with no date")
         closed = self.org.case(case)
-        self.push(change_event([case], closed["ClosedDate"], closed["LastModifiedById"], Status="Closed", IsClosed=True))
+        self.push(
+            change_event(
+                [case], closed["ClosedDate"], closed["LastModifiedById"], Status="Closed", IsClosed=True
+            )
+        )
         self.wait(case, writeback="written")
 
         self.org.flow_active = False

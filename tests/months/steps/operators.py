@@ -50,8 +50,10 @@ def mark_delivered(story, dice):
 
 
 def settle_accounts(story):
-    """What a monthly audit would have an operator do: mark as delivered what the API has, and should count."""
-    while _act(story, Random(0), "mark", ("failed", "held"), "mark-delivered", only=_is_stored, reason="audit"):
+    """As after a monthly audit: mark as delivered what the API has, and should count."""
+    while _act(
+        story, Random(0), "mark", ("failed", "held"), "mark-delivered", only=_is_stored, reason="audit"
+    ):
         pass
 
 

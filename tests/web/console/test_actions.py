@@ -38,7 +38,7 @@ def test_a_bulk_action_changes_only_what_was_counted(relay, sim, console):
     relay.act("callouts/2/resend")
     relay.push(closed(5))
 
-    assert "Cancelled 2 callouts. Left alone: 1 that had changed" in text_of(press())
+    assert "Cancelled 2 callouts. 1 callout had changed" in text_of(press())
     assert "Cancelled 2 callouts. This was already done by operator at 2" in text_of(press())
     assert states(relay) == ["pending", "pending", "cancelled", "cancelled", "pending"]
     in_bulk = "Cancelled by operator"
@@ -59,7 +59,7 @@ def test_racing_forced_resends_in_bulk_send_each_closure_once(relay, sim, consol
     with ThreadPoolExecutor() as pool:
         assert [reply.status_code for reply in pool.map(lambda press: press(), presses[:2])] == [200, 200]
     relay.wait_for("delivered", 7)
-    assert "forced resend of 7 callouts. This was already done" in text_of(presses[2]())
+    assert "For 7 callouts, this was already done" in text_of(presses[2]())
     keys = [request.idempotency_key for request in sim.workforce.requests]
     assert (len(keys), len(set(keys)), states(relay)) == (14, 14, ["delivered"] * 7)
     assert {relay.api(f"callouts/{each}")["forced"] for each in range(1, 8)} == {1}
@@ -144,7 +144,7 @@ def test_the_command_confirms_a_count_and_keeps_to_it(relay, sim, caserelay, mon
         "of 1 callout? Nothing was done: without a terminal, confirm with --yes"
         in caserelay(relay.values, *FORCE).err
     )
-    assert "span" in caserelay(relay.values, "resend", "--state", "delivered", "--force", "--yes").err
+    assert "date range" in caserelay(relay.values, "resend", "--state", "delivered", "--force", "--yes").err
     assert caserelay(relay.values, *FORCE, "--dry-run").out == "1 matched, 0 changed; 1 would change.\n"
 
     class Terminal(io.StringIO):

@@ -78,7 +78,7 @@ def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, 
 def test_a_held_callout_asks_for_its_agent(relay, sim, console):
     relay.push(closed(1, by=None))
     assert "Who closed this Case?" in console.read("/callouts/1")
-    assert "has no agent" in text_of(console.press("/callouts/1", "Send with this agent"))
+    assert "is without an agent" in text_of(console.press("/callouts/1", "Send with this agent"))
     assert "No known user" in text_of(console.press("/callouts/1", "Send with this agent", agent_id=QUEUE))
     console.press("/callouts/1", "Send with this agent", agent_id=f" {AGENT_B[:15]} ")
     relay.wait_for("delivered")
@@ -90,7 +90,7 @@ def test_a_held_callout_asks_for_its_agent(relay, sim, console):
 def test_a_delivered_callout_is_only_resent_by_force(relay, sim, console):
     relay.push(closed(1))
     relay.wait_for("delivered")
-    assert "will count this closure again" in console.read("/callouts/1")
+    assert "will count each closure again" in console.read("/callouts/1")
     refused = console.press("/callouts/1", "Force a resend", force="false")
     assert (refused.status_code, "Callout 1 is delivered" in text_of(refused)) == (409, True)
     console.press("/callouts/1", "Force a resend")
