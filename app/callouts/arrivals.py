@@ -1,11 +1,12 @@
 """Records what a receipt or an operator says that the workforce API has, where no reply said so."""
 
 from collections.abc import Collection
+from datetime import datetime
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from app.callouts import counters, records
-from app.callouts.received import Evidence, Received, of_attempt
+from app.callouts.received import SUCCEEDED, Evidence, Received, made, of_attempt, over_attempts
 from app.callouts.records import AGENT_TO_SEND, State, Writeback
 from app.callouts.send import WITH_LAST_ATTEMPT
 from app.core.reasons import NoKey
@@ -28,14 +29,21 @@ _WITH_LAST = (
 )
 
 
-def record(tx: Tx, ids: Collection[int], evidence: Evidence) -> None:
-    """Deliver these callouts, with an attempt that stands for the request that arrived."""
+def record(
+    tx: Tx, ids: Collection[int], evidence: Evidence, dates: tuple[datetime, datetime] | None = None
+) -> None:
+    """Deliver these callouts, with an attempt that stands for the request that arrived.
+
+    `dates` are those within which it arrived, if they are known.
+    """
     if not ids:
         return
-    successes, delivered = [], []
+    successes, delivered, within = [], [], _last_requests(tx, ids, dates) if dates else {}
     for row in tx.execute(_WITH_LAST, ids=ids).all():
         # An operator vouches for the last request. Of a receipt's request, only the closure's time is known.
         at = (row.started_at if evidence is Evidence.OPERATOR else None) or row.closed_at
+        if dates:
+            at = within.get(row.id) or (at if dates[0] <= at < dates[1] else dates[0])
         agent = {"agent_id": row.agent_id, "agent_source": row.agent_source}
         successes.append(
             {
@@ -64,10 +72,30 @@ def record(tx: Tx, ids: Collection[int], evidence: Evidence) -> None:
         tx.send(update(callouts).where(*unwritten).values(writeback=Writeback.PENDING, no_key=NoKey.NO_REPLY))
 
 
-def record_lost(tx: Tx, ids: Collection[int]) -> None:
-    """The API has none of these callouts' requests, whatever it replied. The caller queues them again."""
-    if ids:
-        stored = among(attempts.c.callout_id, ids), of_attempt(attempts) > Received.NO.value
-        lost = {"outcome": Outcome.ERROR, "evidence": Evidence.OPERATOR, "error": LOST}
-        tx.send(update(attempts).where(*stored).values(lost))
-        records.set_all(tx, ids, delivered_at=None)
+def record_lost(tx: Tx, ids: Collection[int], before: datetime) -> list[int]:
+    """The API has none of the earlier requests for these callouts' agents, whatever it replied.
+
+    Returns the callouts that must be sent again. Another has had a forced resend since, which now counts.
+    """
+    agent = select(callouts.c.agent_id).where(callouts.c.id == attempts.c.callout_id).scalar_subquery()
+    stored = (
+        attempts.c.agent_id == agent,
+        of_attempt(attempts) > Received.NO.value,
+        attempts.c.started_at < before,
+    )
+    lost = {"outcome": Outcome.ERROR, "evidence": Evidence.OPERATOR, "error": LOST}
+    tx.execute(update(attempts).where(among(attempts.c.callout_id, ids), *stored).values(lost))
+    successes = over_attempts(func.count(), SUCCEEDED, made.c.agent_id == callouts.c.agent_id)
+    undelivered = update(callouts).where(among(callouts.c.id, ids), successes == 0).values(delivered_at=None)
+    return list(tx.execute(undelivered.returning(callouts.c.id)).scalars())
+
+
+def _last_requests(tx: Tx, ids: Collection[int], dates: tuple[datetime, datetime]) -> dict[int, datetime]:
+    """The one that the API is likeliest to have stored, for each callout that has any within the dates."""
+    started = attempts.c.started_at
+    within = select(attempts.c.callout_id, started).where(
+        among(attempts.c.callout_id, ids), started >= dates[0], started < dates[1]
+    )
+    return {
+        row.callout_id: row.started_at for row in tx.execute(within.order_by(of_attempt(attempts), started))
+    }

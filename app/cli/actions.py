@@ -117,7 +117,7 @@ def _act_on_one(service: Service, action: Action, reference: str, agent: str | N
         return
     asks = plan.is_risky and sys.stdin.isatty() and not how.yes
     if asks:
-        _confirm(plan.question)
+        confirm(plan.question)
     with service.db.write() as tx:
         actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=shown if asks else None)
         callout = show_callout(tx, callout_id)
@@ -136,7 +136,7 @@ def _act_on_matching(service: Service, action: Action, selection: Selection, how
     for reference in unknown:
         print(f"No callout for {cell(reference)}", file=sys.stderr)
     if planned.shown.ids and not (how.yes or how.dry_run):
-        _confirm(planned.plan.question)
+        confirm(planned.plan.question)
     result = actions.carry_out(service.db, matching, action, planned, how.dry_run)
     _print_notes([note for note in result.notes or () if note not in planned.plan.notes], selection)
     _print_result(result, unknown, how)
@@ -151,7 +151,7 @@ def _print_result(result: Changed, unknown: list[str], how: How) -> None:
         print(f"{result.matched:,} matched, {result.changed:,} changed{would}.")
 
 
-def _confirm(question: str) -> None:
+def confirm(question: str) -> None:
     if not sys.stdin.isatty():
         raise Conflict(f"{question} Nothing was done: without a terminal, confirm with --yes")
     typer.confirm(question, abort=True, err=True)

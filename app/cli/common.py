@@ -119,9 +119,12 @@ def print_page(page: Page[T], json: bool, headers: Sequence[str], row: Callable[
         print(f"There are more: add --cursor {page.next_cursor}", file=sys.stderr)
 
 
-def progress_bars() -> Progress:
+def progress_bars(transient: bool = False) -> Progress:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    return Progress(*columns, console=Console(stderr=True))
+    console = Console(stderr=True)
+    return Progress(
+        *columns, console=console, transient=transient, disable=transient and not console.is_terminal
+    )
 
 
 def sentence(text: str) -> str:

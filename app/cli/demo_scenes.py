@@ -4,7 +4,6 @@ import asyncio
 import random
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
@@ -14,10 +13,12 @@ from app.cli.common import print_table
 from app.core.errors import RelayError
 from app.core.times import utcnow
 from app.monitoring import health
-from app.operations.compare import MENDS, differences
+from app.operations.compare.kinds import WORDS
+from app.operations.compare.matching import Dates
+from app.operations.compare.run import compare
+from app.operations.compare.their_export import read_export
 from app.operations.explain import Outcome, explain
 from app.operations.known_case import KnownCase
-from app.operations.their_export import read_export
 from app.reports import proof
 from app.reports.report import report, span_of
 from app.salesforce.sync import backfill
@@ -90,9 +91,10 @@ def _an_audit(service: Service, sim: Simulator) -> None:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "export.csv").write_text(sim.workforce.export())
         export = read_export(service.db, path, None, None)
-    found = differences(service.db, service.settings, export, utcnow() - hour, utcnow() + hour)
-    counts = Counter(each.difference for each in found)
-    print_table(("difference", "count", "meaning"), [(kind, n, MENDS[kind][0]) for kind, n in counts.items()])
+    counts = compare(service.db, export, Dates(utcnow() - hour, utcnow() + hour)).counts
+    print_table(
+        ("difference", "count", "meaning"), [(kind, n, WORDS[kind].label) for kind, n in counts.items()]
+    )
 
 
 def _sentence_when_idle(service: Service) -> str:

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -305,6 +306,19 @@ report_days = Table(
     Column("missing", Integer, nullable=False, server_default="0"),
     Column("dismissed", Integer, nullable=False, server_default="0"),
     Column("totals", Text, nullable=False, server_default="{}"),  # JSON: {count: {agent: closures}}
+    # When the last daily check ended, and how many closures only that check found.
+    Column("checked_at", Instant),
+    Column("found", Integer, nullable=False, server_default="0"),
+)
+
+# Exports that were uploaded in the console, for a day.
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("token", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("content", LargeBinary, nullable=False),  # compressed
 )
 
 chains = Table(

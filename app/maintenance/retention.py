@@ -32,6 +32,7 @@ from app.db.schema import (
     lookups,
 )
 from app.logs import log
+from app.operations.compare import uploads
 from app.queue.periodic import PeriodicJob, Rest
 from app.reports import days, totals
 from app.reports.days import Day
@@ -117,6 +118,7 @@ class PruneLogs(PeriodicJob):
         batches: list[Callable[[Tx], int]] = [
             lambda tx: _oldest(tx, events, "received_at", clock.age_now(tx) - self.kept),
             lambda tx: _oldest(tx, audit, "at", clock.age_now(tx) - max(self.kept, AUDIT_KEPT)),
+            uploads.prune,
             _chunks_of_ended_chains,
             lambda tx: _chains(tx, clock.age_now(tx) - self.kept),
             lambda tx: counters.fold(tx, tx.now - COUNTERS_KEPT, minutes=30),

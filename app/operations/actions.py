@@ -6,6 +6,7 @@ operator saw; `app.db.shown` explains.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -44,6 +45,8 @@ class Action:
     actor: str
     settings: Settings  # A cancel or a void has the rules applied to its Case again.
     reason: str = ""
+    # For a comparison's fixes: the dates of the export that shows what the API has.
+    dates: tuple[datetime, datetime] | None = None
 
     def require_reason(self) -> None:
         if self.verb.needs_reason and not self.reason.strip():
@@ -179,7 +182,11 @@ def _change(tx: Tx, rows: Sequence[Row], action: Action, is_alone: bool) -> None
         case Verb.CANCEL:
             changes.cancel(tx, rows, action.actor)
         case Verb.MARK_DELIVERED:
-            arrivals.record(tx, ids, Evidence.OPERATOR)
+            arrivals.record(tx, ids, Evidence.OPERATOR, action.dates)
+        case Verb.RESEND_LOST:
+            assert action.dates
+            lost = arrivals.record_lost(tx, ids, before=action.dates[1])
+            changes.resend(tx, tx.execute(TARGETS.where(among(callouts.c.id, lost))).all(), forced_wait=True)
         case Verb.VOID:
             changes.void(tx, rows)
         case Verb.UNDO_VOID:

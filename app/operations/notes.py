@@ -57,7 +57,12 @@ def risks(verb: Verb, taken: Sorted) -> Iterator[Note]:
     probably_has = closures(lambda each: each.probably_sent and each.received is Received.NO)
     never_sent = closures(lambda each: not each.probably_sent and each.received is Received.NO)
     texts = []
-    if verb.sends and has:
+    if verb is Verb.RESEND_LOST and has:
+        texts.append(
+            f"If the export is incomplete, and the workforce API does have the {has} that it lacks, the API "
+            "will count each of them twice."
+        )
+    elif verb.sends and has:
         texts.append(
             f"The workforce API already has {has}. It will count each closure again, and answer with a new "
             "secret key. Do this only if it has lost them."

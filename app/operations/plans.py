@@ -86,7 +86,7 @@ def plan_one(tx: Tx, verb: Verb, callout_id: int, *, for_other_agent: bool = Fal
 
 def _plan(tx: Tx, verb: Verb, matching: Filter, position: int, found: Sorted) -> Planned:
     forced = _lately_forced(tx, found) if verb.sends else {}
-    is_alone = len(matching.callout_ids or ()) == 1
+    is_alone = len(matching.callout_ids or ()) == 1 and verb is not Verb.RESEND_LOST
     taken: Sorted = {}
     left: dict[Obstacle, Sorted] = {}
     groups: Counter[str] = Counter()
@@ -125,13 +125,13 @@ def _to_do(verb: Verb, taken: Sorted) -> str:
 
 def _lately_forced(tx: Tx, found: Sorted) -> dict[int, AuditEntry]:
     """A forced resend that has failed may be tried again at once."""
-    last = audit.last_actions_since(tx, tx.now - LATELY, [Verb.FORCE, Verb.CANCEL])
+    last = audit.last_actions_since(tx, tx.now - LATELY, [Verb.FORCE, Verb.RESEND_LOST, Verb.CANCEL])
     return {
         each: last[each]
         for standing, ids in found.items()
         if standing.received is Received.YES and standing.state in (State.DELIVERED, *QUEUED)
         for each in ids
-        if each in last and last[each].action == Verb.FORCE
+        if each in last and last[each].action != Verb.CANCEL
     }
 
 

@@ -12,7 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
+import chardet
 import lxml.html
 from lxml.etree import LxmlError
 
@@ -24,6 +24,7 @@ MAX_WORKBOOK_BYTES = 20 * 2**20
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_WORKBOOK_SECONDS = 60
 MAX_COLUMNS = 2_000
+MAX_LINE = 2**20
 
 # .xlsx and .ods are zip files, and .xls is a compound file.
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -43,6 +44,9 @@ class Sheet(NamedTuple):
     left: int  # the empty columns before it
     # Each row with its number in a spreadsheet. Every call starts from the top.
     rows: Callable[[], Iterable[tuple[int, Row]]]
+    # `read_sheets` counts these.
+    length: int = 0
+    cells: int = 0
 
 
 def read_sheets(path: Path, fit: Fit, max_rows: int) -> list[Sheet]:
@@ -52,15 +56,20 @@ def read_sheets(path: Path, fit: Fit, max_rows: int) -> list[Sheet]:
     try:
         is_workbook = start.startswith((_ZIP, _COMPOUND))
         sheets = _workbook(path, max_rows) if is_workbook else [_text(path, start, fit)]
-        for sheet in sheets:
-            for count, (_, row) in enumerate(sheet.rows(), 1):
-                if count > max_rows:
-                    raise RelayError(f"it has more than {max_rows:,} rows; split it")
-                if len(row) > MAX_COLUMNS:
-                    raise RelayError(f"it has more than {MAX_COLUMNS:,} columns; put one Case in each row")
+        return [_counted(sheet, max_rows) for sheet in sheets]
     except (csv.Error, ValueError, zipfile.BadZipFile, LxmlError) as error:
         raise RelayError(f"it cannot be read as CSV or as a workbook: {error}") from None
-    return sheets
+
+
+def _counted(sheet: Sheet, max_rows: int) -> Sheet:
+    length = cells = 0
+    for length, (_, row) in enumerate(sheet.rows(), 1):
+        cells += len(row)
+        if length > max_rows:
+            raise RelayError(f"it has more than {max_rows:,} rows; split it")
+        if len(row) > MAX_COLUMNS:
+            raise RelayError(f"it has more than {MAX_COLUMNS:,} columns; put one Case in each row")
+    return sheet._replace(length=length, cells=cells)
 
 
 def _check_size(path: Path, limit: int) -> None:
@@ -70,28 +79,39 @@ def _check_size(path: Path, limit: int) -> None:
 
 def _text(path: Path, start: bytes, fit: Fit) -> Sheet:
     _check_size(path, MAX_TEXT_BYTES)
-    # Whole lines and an even length, so that no character is cut in two.
-    lines = start[: (start.rfind(b"\n") + 1) // 2 * 2] or start
-    if (guess := charset_normalizer.from_bytes(lines).best()) is None:
+    if (encoding := chardet.detect(start, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]) is None:
         raise ValueError("it is not text")
+    encoding = encoding.replace("ascii", "utf-8")  # Accents may come further down.
     # What Salesforce calls an .xls export is an HTML table.
-    if str(guess).lstrip().startswith("<"):
+    if start.decode(encoding, "replace").lstrip().startswith("<"):
         _check_size(path, MAX_WORKBOOK_BYTES)
-        html = path.read_text(guess.encoding, "replace").encode()
-        page = lxml.html.fromstring(html, parser=lxml.html.HTMLParser(encoding="utf-8"))
-        rows = [["".join(map(str, cell.itertext())) for cell in row] for row in page.iter("tr")]
-        return Sheet("", 0, partial(enumerate, rows, 1))
-    first = str(guess).splitlines()[:1000]
+        return Sheet("", 0, partial(enumerate, _html_rows(path.read_text(encoding, "replace")), 1))
+    first = list(islice(_lines(path, encoding), 1000))
     delimiter = max(_DELIMITERS, key=lambda each: fit(list(_split(first, each))))
-    encoding = guess.encoding.replace("ascii", "utf_8")  # accents may come further down
     return Sheet("", 0, lambda: enumerate(_text_rows(path, encoding, delimiter), 1))
 
 
-def _text_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
+def _html_rows(html: str) -> list[Row]:
+    """A row that holds another table is only layout. Reading it would repeat that table's text."""
+    page = lxml.html.fromstring(html.encode(), parser=lxml.html.HTMLParser(encoding="utf-8"))
+    # The parser drops whatever follows very deep nesting.
+    if page.xpath("boolean(//table[ancestor::table[10]])"):
+        raise ValueError("its HTML tables are nested more than 10 deep; save the Cases as CSV")
+    innermost = (row for row in page.iter("tr") if row.find(".//tr") is None)
+    return [["".join(map(str, cell.itertext())) for cell in row] for row in innermost]
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
     with path.open(encoding=encoding, errors="replace") as file:
-        lines = chain((line.removeprefix("\ufeff") for line in islice(file, 1)), file, ["\n"])
-        for row in _split(lines, delimiter):
-            yield row
+        for line in iter(partial(file.readline, MAX_LINE), ""):
+            if len(line) == MAX_LINE:
+                raise RelayError(f"it has a line of over {MAX_LINE:,} characters; put one Case in each row")
+            yield line
+
+
+def _text_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
+    for row in _split(chain(_lines(path, encoding), ["\n"]), delimiter):
+        yield row
     # The added line makes an empty row, unless a quote has swallowed it with the rest of the file.
     if row:
         raise ValueError(f"the quote before {row[-1][:40]!r} is never closed")
@@ -105,6 +125,8 @@ def _workbook(path: Path, max_rows: int) -> list[Sheet]:
     _check_size(path, MAX_WORKBOOK_BYTES)
     if (data := path.read_bytes()).startswith(_ZIP):
         with zipfile.ZipFile(path) as archive:
+            if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+                raise RelayError("it is a zip archive; unpack it, and use the file inside")
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
             # The reader cannot tell which rows are hidden, and the person means only those that they see.

@@ -15,6 +15,7 @@ class Verb(StrEnum):
 
     RESEND = "resend"
     FORCE = "force_resend"
+    RESEND_LOST = "resend_lost"
     CANCEL = "cancel"
     MARK_DELIVERED = "mark_delivered"
     VOID = "void"
@@ -23,7 +24,7 @@ class Verb(StrEnum):
 
     @property
     def sends(self) -> bool:
-        return self in (Verb.RESEND, Verb.FORCE)
+        return self in (Verb.RESEND, Verb.FORCE, Verb.RESEND_LOST)
 
     @property
     def needs_reason(self) -> bool:
@@ -44,6 +45,7 @@ WORDING = {
     Verb.FORCE: Wording(
         "Force a resend of {}", "Queued a forced resend of {}", "They will be sent after any new closures."
     ),
+    Verb.RESEND_LOST: Wording("Resend {}", "Queued {} that the export lacked", ""),
     Verb.CANCEL: Wording(
         "Cancel {}",
         "Cancelled {}",
@@ -116,7 +118,7 @@ def why_not(verb: Verb, callout: Standing, matching: Filter) -> Obstacle | None:
         if verb is Verb.CANCEL:
             return Obstacle.NEEDS_VOID if is_delivered else None
         return None if callout.received is Received.YES else Obstacle.NEEDS_CANCEL
-    if is_delivered and verb is not Verb.FORCE:
+    if is_delivered and verb in (Verb.RESEND, Verb.MARK_DELIVERED):
         return Obstacle.NEEDS_FORCE if verb.sends else Obstacle.ALREADY_DELIVERED
     if not callout.has_agent:
         return Obstacle.NO_AGENT

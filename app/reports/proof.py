@@ -28,6 +28,7 @@ class _Cursor(BaseModel):
     day: Day
     place: Walk
     rows: int = 0  # read so far
+    found: int = 0  # closures that only this check has found, so far
 
 
 @dataclass
@@ -45,12 +46,12 @@ class Prove(PeriodicJob):
         if at is None:
             return None
         found = _scan(self.cases, at.day).step(at.place)
-        _record(self.db, self.cases, found)
+        new = at.found + _record(self.db, self.cases, found, at.day)
         rows = at.rows + len(found.records) + len(found.changes)
         if found.following:
-            return _Cursor(day=at.day, place=found.following, rows=rows).model_dump(mode="json")
+            return _Cursor(day=at.day, place=found.following, rows=rows, found=new).model_dump(mode="json")
         with self.db.write() as tx:
-            _mark_compared(tx, at.day)
+            _mark_compared(tx, at.day, new)
         return Rest(int(rows * REST_PER_ROW))
 
     def _begin(self) -> _Cursor | None:
@@ -82,15 +83,13 @@ def is_due(tx: Tx, day: Day) -> bool:
 def compare_now(db: Database, cases: Cases, day: Day) -> int:
     """For a command. Returns how many of the day's closures got a callout by it."""
     with db.read() as tx:
-        newest, is_over = tx.scalar(select(func.max(callouts.c.id))) or 0, day.until <= clock.org_now(tx)
-    for found in _scan(cases, day).steps():
-        _record(db, cases, found)
+        is_over = day.until <= clock.org_now(tx)
+    new = sum(_record(db, cases, found, day) for found in _scan(cases, day).steps())
     days.lay_out(db, cases.org.settings.timezone)
-    with db.write() as tx:
-        if is_over:
-            _mark_compared(tx, day)
-        is_new = callouts.c.id > newest, callouts.c.source == Source.RECONCILE
-        return int(tx.scalar(select(func.count()).where(*is_new, day.holds(callouts.c.closed_at))))
+    if is_over:
+        with db.write() as tx:
+            _mark_compared(tx, day, new)
+    return new
 
 
 def compare_again(tx: Tx, span: list[Day], actor: str, reason: str = "") -> None:
@@ -105,12 +104,18 @@ def _scan(cases: Cases, day: Day) -> Scan:
     return Scan(cases, day.since, day.until, with_history=True)
 
 
-def _record(db: Database, cases: Cases, found: Found) -> None:
+def _record(db: Database, cases: Cases, found: Found, day: Day) -> int:
+    """Returns how many of the day's closures got a callout by it."""
+    with db.read() as tx:
+        newest = tx.scalar(select(func.max(callouts.c.id))) or 0
     # A compared day may be frozen at once, so nothing is left for the periodic lookups.
     found.record(db, cases.org.settings)
     lookup.finish(db, cases, found.case_ids)
+    is_new = callouts.c.id > newest, callouts.c.source == Source.RECONCILE
+    with db.read() as tx:
+        return int(tx.scalar(select(func.count()).where(*is_new, day.holds(callouts.c.closed_at))))
 
 
-def _mark_compared(tx: Tx, day: Day) -> None:
-    days.change(tx, day, is_compared=True)
+def _mark_compared(tx: Tx, day: Day, found: int) -> None:
+    days.change(tx, day, is_compared=True, checked_at=tx.now, found=found)
     periodic.wake(tx, KeepTotals.name)

@@ -41,6 +41,7 @@ class Proof(StrEnum):
     NOT_COMPARED = "not_compared"  # only what was received is counted
     UNFINISHED = "unfinished"
     NOT_KNOWN = "not_known"
+    BEFORE_START = "before_start"  # caserelay had not started, so there is nothing to check
 
 
 class _OfDay(BaseModel):
@@ -162,6 +163,21 @@ def report(
     )
 
 
+def by_agent_and_day(tx: Tx, settings: Settings, span: list[Day], found: Report) -> list[AgentsDayRow]:
+    """A row for each of the report's agents, on each day that they have closures."""
+    known = {row.day: row for row in found.days if row.proof is not Proof.NOT_KNOWN}
+    counted = sorted(totals.read(tx, [day for day in span if day.day in known], settings).items())
+    rows = []
+    for agent in found.agents:
+        for day, of_day in counted:
+            counts = _columns(
+                {name: by_agent.get(agent.agent_id or "", 0) for name, by_agent in of_day.items()}
+            )
+            if counts["total"]:
+                rows.append(AgentsDayRow.model_validate(dict(known[day]) | dict(agent) | counts))
+    return rows
+
+
 def closures(tx: Tx, settings: Settings, day: Day, agent_id: str | None) -> list[Line]:
     """Each closure of the day, as far as it has not been pruned."""
     rows = tx.execute(fates.with_callout(tx, day, settings.deadline)).mappings().all()
@@ -190,6 +206,8 @@ def _day_row(tx: Tx, day: Day, counts: Mapping[str, int] | None) -> DayRow:
     if counts is None:
         return DayRow(day=day.day, tz=day.zone, proof=Proof.NOT_KNOWN)
     finished = Proof.COMPARED if day.is_compared else Proof.NOT_COMPARED
+    if not day.is_compared and day.until <= (tx.gate.first_started_at or tx.now) and not any(counts.values()):
+        finished = Proof.BEFORE_START
     proof = Proof.UNFINISHED if day.until > tx.now else finished
     return DayRow(day=day.day, tz=day.zone, proof=proof, **_columns(counts))
 

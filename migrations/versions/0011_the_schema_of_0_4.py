@@ -26,6 +26,7 @@ def upgrade() -> None:
     _forced_resends()
     _callouts_for_receipts()
     _deliveries_by_receipt()
+    _audits()
 
 
 def _jobs_in_order_of_due_time() -> None:
@@ -164,6 +165,18 @@ def _deliveries_by_receipt() -> None:
     )
     epoch = 0 if op.get_bind().dialect.name == "sqlite" else datetime.fromtimestamp(0, UTC)
     op.get_bind().execute(sa.text(add), {"epoch": epoch, "count": -count})
+
+
+def _audits() -> None:
+    op.create_table(
+        "uploads",
+        sa.Column("token", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("created_at", INSTANT, nullable=False),
+        sa.Column("content", sa.LargeBinary, nullable=False),
+    )
+    op.add_column("report_days", sa.Column("checked_at", INSTANT))
+    op.add_column("report_days", sa.Column("found", sa.Integer, nullable=False, server_default="0"))
 
 
 def _rows(query: str) -> Sequence[Any]:

@@ -167,8 +167,8 @@ def test_everything_reads_as_before(old, upgrade):
         # A pending callout has the time of asking, and the wait after two unknown attempts has a new rule.
         if before["state"] == "pending" or before["case_id"] == old.case_ids.get("waits for a success"):
             del before["next_attempt_at"]
-        if before["case_id"] == old.case_ids.get("cancelled by a rule"):
-            before["reason"] = "left out: its user's type is not in CASERELAY_AGENT_USER_TYPES"
+        if before["state"] in ("held", "cancelled"):
+            del before["reason"]  # It is worded when it is read.
         if before["case_id"] == old.case_ids["forced"]:
             del before["delivered_at"]  # It is now kept during a forced resend.
         if before["state"] in ("delivered", "cancelled") and before.get("fields"):
@@ -287,6 +287,8 @@ def test_an_old_callout_can_be_forced_and_a_force_taken_back(old, upgrade, sim):
 def test_reports_give_the_same_totals(old, upgrade, caserelay):
     relay = upgrade(org=True, work=False)
     span = "--since", old.report["since"], "--until", old.report["until"]
+    for day in old.report["days"]:
+        day["proof"] = day["proof"].replace("not_compared", "before_start")
     assert as_in(old.report, caserelay(relay.values, "report", *span, "--json").json()) == old.report
     # Of the two, one was dismissed.
     assert "1 closure missing" in caserelay(relay.values, "status").out

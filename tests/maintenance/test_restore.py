@@ -244,11 +244,13 @@ def test_a_lost_database_sends_nothing_again(world):
 
     world.start(start_at=start_at)
     settle(world)
-    states = {callout["case_id"]: callout["state"] for callout in world.callouts()}
+    states = {
+        callout["case_id"]: callout["state"] for callout in sorted(world.callouts(), key=lambda c: c["state"])
+    }
     assert states == dict.fromkeys([clone, *cases], "delivered") | {by_apex[0]: "held", cases[0]: "held"}
     assert counts(world) == sent + Counter([clone])
 
-    world.act(f"callouts/{world.callout(cases[0])['id']}/resend").raise_for_status()
+    world.act(f"callouts/{world.callouts(state='held', case_id=cases[0])[0]['id']}/resend").raise_for_status()
     settle(world)
     assert (world.callout(cases[0])["writeback"], keys_in_org(world)[cases[0]]) == ("skipped", keys[cases[0]])
 

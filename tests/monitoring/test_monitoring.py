@@ -141,6 +141,6 @@ def test_each_kind_of_hold_says_how_to_end_it(start_relay, sim, caserelay):
     with Console(relay.url) as console:
         console.log_in()
         assert "Release all" in console.read("/callouts", state="held")
-        console.press("/callouts/1", "Resend")
+        console.press("/callouts/1", "Release")
     relay.wait_for("delivered")
     assert [request.agent_id for request in sim.workforce.requests] == [hidden]

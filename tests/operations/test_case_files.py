@@ -6,8 +6,8 @@ import pytest
 from xlsxwriter import Workbook
 
 from app.core.errors import RelayError
-from app.operations import case_files, sheets
-from app.operations.case_files import entries, read_listing
+from app.operations import case_files, columns, sheets
+from app.operations.case_files import every_row, read_listing
 from app.operations.search import case_id_in, spellings
 from tests.support.events import case_id
 
@@ -86,6 +86,12 @@ def rewritten(archive, old, new):
     return file.getvalue()
 
 
+def zipped(name, text):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+    return file.getvalue()
+
+
 def open_document(text):
     rows = "".join(
         "<table:table-row>"
@@ -150,6 +156,13 @@ LISTED = [["Case Number"], *([number] for number in NUMBERS)]
         (rewritten(workbook(Data=LISTED), b'ref="A1:A3"', b'ref="A1:A2"'), NUMBERS),
         (workbook(Data={"XFD1048576": "00001001"}), NUMBERS[:1]),
         (open_document(REPORT), NUMBERS),
+        (f"Case No,id\n1002,{case_of('00001001')}\n1003,{case_of('00001002')}", NUMBERS),
+        (f"Id,CaseNumber\n{case_of('00001001')},00009001\n{case_of('00001002')},00009002", NUMBERS),
+        ("Case Number,Parent\n1001,00001005\n1002,", NUMBERS),
+        (
+            "<table><tr><td>Report</td><td><table><tr><td>00001001</td></tr></table></td></tr></table>",
+            NUMBERS[:1],
+        ),
     ],
     ids=lambda value: "",
 )
@@ -160,7 +173,14 @@ def test_files_as_they_are_saved(read, content, expected):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "no cell has a Case's id"),
+        ("", "it is empty"),
+        (" \n\n,,\n", "it is empty"),
+        (workbook(Data=[]), "it is empty"),
+        ("Case Number,Agent\n", "a header, but no rows"),
+        (zipped("cases.csv", "00001001"), "zip archive; unpack it"),
+        ("x" * 2**21, "a line of over"),
+        ("<table><tr><td>some words " * 250 + "x" * 100_000, "nested more than 10 deep"),
+        ("Case,Ticket\n00001005,00001001\n,00001002\n,00001003", "several columns"),
         ('Case Number,Subject\n00001001,"Printer\n00001002,b', "is never closed"),
         ("Jahr,2026\nInhaber,Nummer\nPat,00001001", "row 1: '2026' could be"),
         ("Case Number,Subject\n00001001,a\n\n2026", "row 4: '2026' could be"),
@@ -175,9 +195,9 @@ def test_files_as_they_are_saved(read, content, expected):
         ("Owner,Record Count\nPat,1001", "may be counts.*--column"),
         ("Omistaja,Määrä\nPat,3", "may be counts.*--column"),
         ("id,state\n3,failed", "may be counts.*--column"),
-        ("1001,2003\n1002,2004", "several columns could hold the Cases: A, B;.*--column"),
+        ("1001,2003\n1002,2004", "several columns could hold the Cases: A, B. .*--column"),
         (f"Case ID,Case Number\n{ID},\n,00001002", "several columns"),
-        (WITH_PARENT, r"A \('Número'\), C \('Principal'\);.*--column"),
+        (WITH_PARENT, r"A \('Número'\), C \('Principal'\). .*--column"),
         (WITH_PARENT.replace("0000100", "100"), "several columns"),
         ("Case Number,Case Number\n00001001,00001005", "several columns"),
         (workbook(May=LISTED, June=LISTED[:2]), "May!A .*, June!A "),
@@ -254,6 +274,11 @@ def test_a_workbook_whose_filter_hides_rows_is_refused(read):
         read(saved("x == 00001001"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_short_file_keeps_its_accents(listing, encoding):
+    assert "Määrä" in listing("Omistaja,Määrä\nPat,00001001\n".encode(encoding)).column
+
+
 def test_a_title_and_a_footer_are_named(listing):
     assert listing("To resend\nCase Number\n00001001\nFY2026").summary() == (
         "Read 1 Case from column A ('Case Number'). These name no Case: 'To resend', 'FY2026'."
@@ -267,9 +292,9 @@ def test_a_callout_id_column_selects_callouts(listing):
 
 
 def test_entries_keep_repeats_and_whole_rows_beyond_the_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(case_files, "_SAMPLE_CELLS", 100)
+    monkeypatch.setattr(columns, "_SAMPLE_CELLS", 100)
     rows = [["ana@example.com", f"{number:08}"] for number in (*range(9000, 15000), 1001, 1001)]
     (path := tmp_path / "export.csv").write_text("\n".join(map(",".join, [["who", "ticket"], *rows])))
-    found = list(entries(case_files.choose(case_files.read_columns(path, find, 10_000), None), find))
+    found = list(every_row(columns.choose(columns.read_columns(path, find, 10_000), None), find))
     assert [entry.row for entry in found if entry.is_listed] == rows
     assert [entry.number for entry in found if entry.case_ids] == [6002, 6003]

@@ -1,17 +1,15 @@
-"""`caserelay compare`, and its upload, against rows that are planted in the workforce API's export."""
+"""`caserelay compare`, against rows that are planted in the workforce API's export."""
 
-import csv
 from dataclasses import replace
 from pathlib import Path
 
-from lxml import html
+import pytest
 
-from app.operations import their_export
+from app.operations.compare import their_export
 from app.simulator import Reply
-from tests.reports.conftest import DAY, console_of, counts, live_on
+from tests.reports.conftest import DAY, counts, live_on
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
 from tests.support.marks import on_sqlite
-from tests.web.console.conftest import text_of
 
 
 def compare(world, text, *options, span=("--day", DAY)):
@@ -32,7 +30,7 @@ def deliver(world, *numbers):
     world.let_pass(seconds=1)
 
 
-def test_an_audit_names_the_planted_rows_and_its_mends_leave_only_theirs(world):
+def test_an_audit_names_the_planted_rows_and_its_fix_leaves_only_theirs(world):
     org, api = world.org, world.workforce
     ann, bob, eve = org.agents[:3]
     world.start()
@@ -84,21 +82,23 @@ def test_an_audit_names_the_planted_rows_and_its_mends_leave_only_theirs(world):
         org.case(of_customer)["CaseNumber"],
     )
     text = compare(world, api.export()).out
-    assert ("10 differences" in text, "resend --force --file" in text, fine in text) == (True, True, False)
+    assert ("10 differences" in text, "With --fix" in text, fine in text) == (True, True, False)
 
     sent = len(api.requests)
-    for kind, mend in {"arrived": ["cancel"], "lacking": ["resend", "--force"]}.items():
-        listed = compare(world, api.export(), "--only", kind, "--csv").out
-        assert listed.startswith("difference,callout_id,case_id,case_number,agent_id,")
-        Path("mend.csv").write_text(listed)
-        assert world.command(*mend, "--file", "mend.csv", "--yes").code == 0
+    listed = compare(world, api.export(), "--only", "lacking", "--csv").out
+    assert listed.startswith("difference,callout_id,case_id,case_number,agent_id,") and "their_row" in listed
+    unconfirmed = compare(world, export := api.export(), "--fix")
+    assert "Send 2 closures again, and mark 1 closure as delivered?" in unconfirmed.err
+    assert (world.count("failed"), world.count("pending")) == (1, 0)
+    compare(world, export, "--fix", "--yes")
+    world.let_pass(seconds=2)
+    assert "nothing for caserelay to fix" in compare(world, export, "--fix", "--yes").err
     world.let_pass(seconds=2)
     assert {(row.case_id, row.agent_id) for row in api.requests[sent:]} == {(lost, ann), (lost_twice, bob)}
     assert found(compare(world, api.export(), "--json")) == sorted(theirs)
     assert counts(world) == {
-        "delivered": 11,
+        "delivered": 12,
         "voided": 2,
-        "cancelled": 1,
         "ignored": 1,
         "forced": 2,
         "repeats": 1,
@@ -115,9 +115,11 @@ def test_the_span_goes_by_delivery_with_grace_at_its_edges(world):
         world.push(closed(number, nine))
         world.let_pass(seconds=1)
     span = "--since", f"{DAY} 10:00", "--until", f"{DAY} 11:00"
-    assert kinds(compare(world, "Case Id\n", "--json", span=span)) == [("lacking", case_id(2))]
-    ran = compare(world, "\n".join(map(case_id, range(5))), span=span)
-    assert (ran.code, "no difference" in ran.out, "agents are not compared" in ran.out) == (0, True, True)
+    ran = compare(world, case_id(2), "--json", span=span)
+    assert (ran.code, kinds(ran)) == (0, [("not_checked", case_id(1)), ("not_checked", case_id(3))])
+    assert "No differences" not in ran.err and "2 closures delivered near the start or the end" in ran.err
+    ran = compare(world, "\n".join(map(case_id, range(5))), "--json", span=span)
+    assert (ran.code, kinds(ran)) == (1, [("outside_dates", case_id(0)), ("outside_dates", case_id(4))])
 
 
 @on_sqlite
@@ -175,7 +177,8 @@ def test_columns_are_found_by_their_contents(world):
         ]
     )
     ran = compare(world, text, "--json")
-    assert (ran.json()["rows"], kinds(ran)) == (5, [("wrong_agent", cases[2]), ("not_ours", "00009999")])
+    assert (ran.json()["rows"], kinds(ran)) == (5, [("not_ours", "00009999")])
+    assert (ran.json()["agents_not_compared"], ran.json()["skipped_rows"]) == (1, [])
     assert compare(world, text, "--json", "--agent-column", "lead").json()["counts"]["wrong_agent"] == 4
 
 
@@ -188,37 +191,116 @@ def test_what_cannot_be_compared_is_refused(world, monkeypatch):
     for ran, cause in [
         (compare(world, row, span=("--since", DAY)), "--day, or --since and --until"),
         (compare(world, row, span=("--day", "2099-01-01")), "in the future"),
-        (compare(world, "Ann,Bob\n"), "no cell has a Case's id"),
+        (compare(world, "Ann,Bob\nEve,Joe"), "no cell has a Case's id"),
+        (compare(world, "Case Number,Agent\n"), "a header, but no rows"),
+        (compare(world, ""), "it is empty"),
         (compare(world, row, "--agent-column", "B"), "no user's id"),
         (compare(world, row * 6), "more than 5 rows"),
     ]:
         assert (ran.code, cause in ran.err) == (2, True), ran.err
 
 
+@pytest.mark.parametrize("day", ["today", "2031-03-01"])
+def test_the_wrong_dates_are_named_and_nothing_is_advised_or_fixed(world, day):
+    world.start(org=False)
+    deliver(world, 1, 2, 3)
+    export = world.workforce.export()
+    world.skip(days=1)
+    deliver(world, 4, 5, 6)
+    ran = compare(world, export, "--fix", "--yes", span=("--day", day))
+    assert ran.out.startswith("This is probably the wrong file, or the wrong dates.")
+    assert f"3 rows of the export were delivered on {DAY}" in ran.out
+    assert (ran.code, "fix" in ran.out, "resend" in ran.out.lower(), world.count("pending")) == (
+        1,
+        False,
+        False,
+        0,
+    )
+
+
 @on_sqlite
-def test_a_viewer_compares_on_the_reports_page(world):
+def test_a_report_of_totals_is_refused_even_if_a_number_equals_a_cases(world):
+    world.start(org=False)
+    deliver(world, 1002)
+    ran = compare(
+        world,
+        "Interval,Handled,Total Handle Time,AHT\n09:00,12,1002,84\n09:15,17,4410,1002\n09:30,11,2875,261\n",
+    )
+    assert (ran.code, "one row for each closure" in ran.err) == (2, True)
+
+
+@on_sqlite
+def test_every_row_is_accounted_for(world):
     world.start(org=False)
     deliver(world, 1, 2)
-    console = console_of(world, world.command("tokens", "create", "auditor", "--role", "viewer").out.strip())
-    (form,) = console.page("/reports").xpath("//*[@id='compare']//form")
-
-    def upload(text, **fields):
-        return console.post(
-            form.action, data=dict(form.form_values()) | fields, files={"file": ("a.csv", text)}
-        )
-
-    # Larger than any other form may be.
-    theirs = f"Case,Agent,Note\n{case_id(1)},{AGENT_A},{'x' * 300_000}\n{case_id(3)},<b>,\n"
-    rows = html.fromstring(upload(theirs).text).xpath("//*[@id='differences']//tbody/tr")
-    assert [[cell.text_content() for cell in row][:4] for row in rows] == [
-        ["00000002", "lacking", AGENT_A, ""],
-        [case_id(3), "not ours", "", "<b>"],
+    cases = ["ZD-1001", case_id(1), case_id(2), "", "INC0012345"]
+    rows = [f"{case},{AGENT_A},2031-03-03 09:10" for case in cases]
+    ran = compare(world, "\n".join(["March", "Ticket,Agent,Received", *rows, "Total,,5"]), "--json")
+    assert [(row["difference"], row["their_row"]) for row in ran.json()["differences"]] == [
+        ("not_ours", 3),
+        ("not_ours", 7),
     ]
-    (row,) = csv.DictReader(
-        upload(theirs, only="lacking", csv="true").content.decode("utf-8-sig").splitlines()
+    assert "5 rows: 2 matched, 2 different, and 1 skipped" in ran.err
+    assert "name no Case: 6." in ran.err and "not counted: 1, 2, 8." in ran.err
+
+    clean = compare(world, "\n".join(["March", "Ticket,Agent,Received", *rows[1:3], "Total,,2"]))
+    assert (clean.code, clean.out.splitlines()[0]) == (0, "No differences.")
+    assert "No differences" not in compare(world, "\n".join(rows[1:4])).out
+
+
+def test_a_row_that_only_another_months_closure_explains_is_found(world):
+    world.start(org=False)
+    deliver(world, 1, 2, 3, 4)
+    first_export = world.workforce.export()
+    world.workforce.accepted.clear()
+    world.skip(days=1)
+    deliver(world, 2)
+    world.act("callouts/1/resend", force=True)
+    world.let_pass(seconds=1)
+    world.workforce.accepted.append(world.workforce.accepted[0])
+
+    assert kinds(compare(world, first_export, "--json")) == []
+    ran = compare(world, world.workforce.export(), "--json", span=("--day", "today"))
+    assert kinds(ran) == [("doubled", case_id(1)), ("outside_dates", case_id(2))]
+
+
+def test_a_lost_closure_that_was_forced_since_is_not_sent_a_third_time(world):
+    world.start(org=False)
+    deliver(world, 1, 2, 3)
+    api = world.workforce
+    api.accepted[:] = [row for row in api.accepted if row.case_id != case_id(1)]
+    first_export = api.export()
+    api.accepted.clear()
+    world.skip(days=1)
+    world.let_pass(seconds=6)
+    world.act("callouts/1/resend", force=True)
+    world.let_pass(seconds=1)
+    world.skip(hours=2)
+
+    compare(world, first_export, "--fix", "--yes")
+    world.let_pass(seconds=5)
+    assert (len(api.accepted), kinds(compare(world, first_export, "--json"))) == (1, [])
+    assert kinds(compare(world, api.export(), "--json", span=("--day", "today"))) == []
+
+
+@on_sqlite
+def test_agents_are_compared_by_names_that_are_unique(world):
+    org = world.org
+    twins = [org.add_user(Name="Sam Lee", Email=f"sam{n}@example.com") for n in range(2)]
+    world.start()
+    cases = [*world.close_cases(4), *world.close_cases(by=twins[0])]
+    world.let_pass(seconds=70, step=5)
+    names = ["agent 01", '"01, Agent"', "Agent 02", "Nobody Known", "Sam Lee"]
+    ran = compare(
+        world, "\n".join(["Ticket,Employee", *map(",".join, zip(cases, names, strict=True))]), "--json"
     )
-    assert (row["difference"], row["callout_id"]) == ("lacking", "2")
-    assert "There is no difference" in text_of(upload(world.workforce.export()))
-    assert "cannot be compared" in text_of(upload("nothing\n"))
-    assert "larger than 10 MiB" in text_of(upload("x" * 11 * 2**20))
-    assert upload(theirs, csrf="stale").status_code == 403
+    assert (kinds(ran), ran.json()["agents_not_compared"]) == ([("wrong_agent", cases[2])], 2)
+
+
+def test_a_cancelled_closure_that_the_api_has_is_a_difference(world):
+    world.start(org=False)
+    world.workforce.script(Reply(504, accepts=True))
+    deliver(world, 1)
+    world.command("cancel", 1)
+    ran = compare(world, world.workforce.export(), "--json")
+    assert (ran.code, kinds(ran)) == (1, [("cancelled", case_id(1))])

@@ -47,7 +47,7 @@ def test_a_bulk_resend_takes_only_what_was_never_counted_and_says_why(world):
     assert plan["question"] == "Resend 1 callout?"
     assert plan["groups"] == {"never_counted": 1, "held": 1, "cancelled": 1, "counted": 1}
     assert "1 callout is not included, because it is held" in texts(plan["notes"])
-    assert "1 whose forced resend is failed, because it is delivered already" in texts(plan["notes"])
+    assert "The last forced resend is failed" in texts(plan["notes"])
 
     ran = world.command("resend", *EVER, "--yes")
     assert ran.out == "4 matched, 1 changed.\n"
@@ -70,7 +70,10 @@ def test_a_bulk_force_skips_those_forced_in_the_last_hour(world):
     assert (first["changed"], "already has 2 closures" in texts(first["notes"])) == (2, True)
     world.let_pass(seconds=3)
     again = world.act("callouts/resend", **force).json()
-    assert (again["changed"], "Forced by operator 3 s ago" in texts(again["notes"])) == (0, True)
+    assert (again["changed"], "operator already forced a resend 3 s ago" in texts(again["notes"])) == (
+        0,
+        True,
+    )
     world.skip(hours=1)
     assert world.act("callouts/resend", **force, dry_run=True).json()["can_change"] == 2
 
@@ -82,7 +85,7 @@ def test_another_agent_after_an_unknown_attempt_needs_force(world):
     assert (refused.status_code, "list of corrections" in refused.text) == (409, True)
     ran = world.command("resend", case, "--agent", other)
     assert (ran.code, refused.json()["detail"] in ran.err) == (1, True)
-    assert "may have counted 1 closure already" in world.command("cancel", *EVER, "--dry-run").err
+    assert "may already have received 1 closure" in world.command("cancel", *EVER, "--dry-run").err
     assert world.command("resend", case, "--agent", other, "--force").code == 0
     world.let_pass(seconds=2)
     assert [request.agent_id for request in world.requests(case)] == [world.org.agents[0], other]

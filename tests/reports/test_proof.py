@@ -62,7 +62,7 @@ def test_a_day_that_is_compared_again_has_one_answer(world, asked_by):
         assert ("recorded 4 closures" in ran.err, "4 closures from" in ran.out) == (True, True)
         assert some(exported(world)[0]) == {"waiting": 4}
     else:
-        assert "Comparing 1 day" in console_of(world).press(PAGE, "Compare again").text
+        assert "Checking 1 day" in console_of(world).press(PAGE, "Check Salesforce again").text
     world.let_pass(seconds=4)
     assert (sent(world), exported(world)[0]["proof"]) == (sorted(hidden), "compared")
     assert counts(world) == {"delivered": 4}

@@ -48,7 +48,7 @@ def test_totals_follow_every_change_at_once(world):
     }
     ran = world.command("report", *span(), "--by", "agent")
     assert (ran.code, f"5 closures from {DAY} through {DAY}" in ran.out) == (0, True)
-    assert "Delivered 2 and 1 late, of 5 closures" in console_of(world).read("/reports")
+    assert "Delivered 3 of 5 closures, 1 of them late" in console_of(world).read("/reports")
 
 
 def test_a_forced_resend_makes_no_closure_late_and_undoes_no_delivery(world):

@@ -112,4 +112,4 @@ def test_what_0_1_pruned_is_not_known(store, world):
         ran = world.command("report", *options)
         assert (ran.code, "not known" in ran.out, "delivered" in ran.out) == (1, True, False)
     found = report(world, *span(date(2026, 3, 4), 2))["days"]
-    assert [(row["proof"], row["delivered"]) for row in found] == [("not_known", None), ("not_compared", 0)]
+    assert [(row["proof"], row["delivered"]) for row in found] == [("not_known", None), ("before_start", 0)]

@@ -34,5 +34,6 @@ def install(app: FastAPI, settings: Settings) -> None:
         logs,
     ):
         app.include_router(part.router, include_in_schema=False)
+    app.include_router(compare.for_viewers_too, include_in_schema=False)
     if settings.oidc_issuer:
         app.include_router(sign_on.router, include_in_schema=False)

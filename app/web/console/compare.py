@@ -1,61 +1,147 @@
-"""The Reports page's upload: compares the workforce system's export."""
+"""The monthly audit in the browser: upload an export once, read the differences, and fix them."""
 
-import shutil
-from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Response, UploadFile
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
 
 from app.core.errors import RelayError
 from app.core.typed_times import day_span
-from app.operations import compare
-from app.operations.compare import MENDS, Difference, Kind
-from app.operations.their_export import Export, read_export
-from app.service import Service
-from app.web.console.guard import ViewerRoute
-from app.web.console.page_context import CurrentPage
+from app.db import DatabaseUnavailable
+from app.operations.columns import WhichColumn
+from app.operations.compare import fix, run, uploads
+from app.operations.compare.describe import Difference, ForOwners, describe, for_owners
+from app.operations.compare.kinds import OUR_SIDE, WORDS, Kind
+from app.operations.compare.matching import Dates
+from app.operations.compare.run import Comparison
+from app.operations.compare.summary import summarise
+from app.operations.compare.their_export import read_export
+from app.web.console.guard import ConsoleRoute, ViewerRoute, require_operator
+from app.web.console.page_context import CurrentPage, PageContext, Reason, WasShown
+from app.web.console.rendering import url
 from app.web.console.reports import read_span
 
-MOST_LISTED = 200
+PATH = "/reports/compare"
+# Of each kind.
+MOST_LISTED = 100
 
-router = APIRouter(route_class=ViewerRoute)
+router = APIRouter(route_class=ConsoleRoute)
+for_viewers_too = APIRouter(route_class=ViewerRoute)
 
 
-class Upload(BaseModel):
-    file: UploadFile
-    first: str = Field(min_length=1)
-    last: str = Field(min_length=1)
+@dataclass
+class Asked:
+    """It is all in the page's address, so the result survives a reload and Back."""
+
+    upload: str = ""
+    first: str = ""
+    last: str = ""
     column: str = ""
     agent_column: str = ""
-    only: Kind | Literal[""] = ""
-    csv: bool = False
+
+    def url(self, ending: str = "") -> str:
+        return url(PATH + ending, **asdict(self))
 
 
-@router.post("/reports/compare")
-def upload(ctx: CurrentPage, asked: Annotated[Upload, Form()]) -> Response:
-    with ctx.db.read() as tx:
-        days = read_span(tx, ctx.settings, asked.first, asked.last)
-        since, until = (day_span(day, ctx.settings.timezone)[0] for day in days)
-        compare.check_span(tx, since)
-    export = _read(ctx.service, asked)
-    found = list(compare.differences(ctx.db, ctx.settings, export, since, until))
-    listed = [each for each in found if asked.only in ("", each.difference)]
-    if asked.csv:
-        return ctx.download(f"{asked.only or 'differences'}.csv", Difference, listed)
-    counts = Counter(each.difference for each in found)
-    return ctx.render(
-        "compare", asked=asked, export=export, counts=counts, mends=MENDS, listed=listed, most=MOST_LISTED
+CurrentQuestion = Annotated[Asked, Depends()]
+Typed = Annotated[str, Form(max_length=200)]
+
+
+@for_viewers_too.post(PATH)
+def submit(
+    ctx: CurrentPage,
+    file: UploadFile | None = None,
+    upload: Typed = "",
+    first: Typed = "",
+    last: Typed = "",
+    column: Typed = "",
+    agent_column: Typed = "",
+) -> Response:
+    if file and file.filename:
+        upload = uploads.store(ctx.db, file.filename, file.file.read())
+    return ctx.redirect(Asked(upload, first, last, column, agent_column).url())
+
+
+@router.get(PATH)
+def show(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
+    if not asked.upload:
+        return form_again(ctx, asked, "choose the export's file" if asked.first else "", 200)
+    page: dict[str, Any] = {}
+    try:
+        result = _compare(ctx, asked, page)
+    except DatabaseUnavailable:
+        raise
+    except WhichColumn as doubt:
+        return form_again(ctx, asked, doubt.cause, columns=doubt.columns, **page)
+    except RelayError as error:
+        return form_again(ctx, asked, str(error), **page)
+
+    kinds = [] if result.is_implausible else [kind for kind in Kind if result.counts[kind]]
+    groups = {
+        kind: list(describe(ctx.db, ctx.settings, islice(result.of_kind(kind), MOST_LISTED)))
+        for kind in kinds
+    }
+    summary = summarise(result, ctx.settings.timezone)
+    words = {
+        "words": WORDS,
+        "our_side": OUR_SIDE,
+        "has_owners_list": any(WORDS[kind].for_owners for kind in kinds),
+    }
+    return form_again(
+        ctx, asked, "", 200, summary=summary, counts=result.counts, groups=groups, **words, **page
     )
 
 
-def _read(service: Service, asked: Upload) -> Export:
+def form_again(ctx: PageContext, asked: Asked, error: str, status: int = 422, **values: Any) -> Response:
+    """The page always has the form, with what was typed."""
+    empty: dict[str, Any] = {"summary": None, "columns": [], "file_name": ""}
+    return ctx.render("compare", status, asked=asked, error=error, **empty | values)
+
+
+@router.get(PATH + "/{name}.{extension}")
+def download(
+    ctx: CurrentPage,
+    asked: CurrentQuestion,
+    name: Literal["differences", "for-the-api-owners"],
+    extension: Literal["csv", "xlsx"],
+) -> Response:
+    found = _compare(ctx, asked, {}).found
+    model, list_them = (Difference, describe) if name == "differences" else (ForOwners, for_owners)
+    rows: Iterable[Difference] = list_them(ctx.db, ctx.settings, found)
+    return ctx.download(f"{name}.{extension}", model, rows)
+
+
+@router.get(PATH + "/fix")
+def confirm_fix(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
+    require_operator(ctx)
+    result = _compare(ctx, asked, {})
+    with ctx.db.read() as tx:
+        planned = fix.plan(tx, result)
+    effects = [
+        f"{WORDS[kind].label}: caserelay {how}." for kind, how in OUR_SIDE.items() if result.counts[kind]
+    ]
+    return ctx.render("compare_fix", asked=asked, plan=planned.plan, shown=planned.shown, effects=effects)
+
+
+@router.post(PATH + "/fix")
+def apply_fix(ctx: CurrentPage, asked: CurrentQuestion, shown: WasShown, reason: Reason = "") -> Response:
+    done = fix.apply(ctx.db, ctx.settings, _compare(ctx, asked, {}), shown, ctx.actor, reason)
+    return ctx.after_action(asked.url(), done)
+
+
+def _compare(ctx: PageContext, asked: Asked, page: dict[str, Any]) -> Comparison:
+    """It puts the file's name in `page` first, so that a refusal can show it too."""
+    with ctx.db.read() as tx:
+        page["file_name"], content = uploads.load(tx, asked.upload)
+        days = read_span(tx, ctx.settings, asked.first, asked.last)
+        dates = Dates(*(day_span(day, ctx.settings.timezone)[0] for day in days))
+        run.check_dates(tx, dates.since)
     with NamedTemporaryFile() as copy:
-        shutil.copyfileobj(asked.file.file, copy)
+        copy.write(content)
         copy.flush()
-        try:
-            return read_export(service.db, Path(copy.name), asked.column or None, asked.agent_column or None)
-        except RelayError as error:
-            raise RelayError(f"the file cannot be compared: {error}") from None
+        export = read_export(ctx.db, Path(copy.name), asked.column or None, asked.agent_column or None)
+    return run.compare(ctx.db, export, dates)

@@ -4,6 +4,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from app.db import DatabaseUnavailable
+from app.web.console import compare
 from app.web.console.guard import secured
 from app.web.console.page_context import PageContext
 from app.web.problems import Problem
@@ -41,6 +42,11 @@ def render(request: Request, error: Exception, problem: Problem) -> Response:
     elif not hasattr(request.state, "page"):
         message = _NO_PAGE
     ctx = getattr(request.state, "page", None) or PageContext(request)
+    if status == 413 and request.scope["path"] == compare.PATH:
+        advice = "Save only the columns of Cases and agents, or use the command caserelay compare"
+        return secured(
+            compare.form_again(ctx, compare.Asked(), f"it is larger than 10 MiB. {advice}", status)
+        )
     title = _TITLES.get(status, "That was not understood")
     back = ctx.parent_page if status != 404 else None
     response = ctx.render("error", status, title=title, message=message, back=back)

@@ -14,10 +14,10 @@ from app.core.words import counted
 from app.db import Tx, audit
 from app.db.shown import Shown
 from app.operations import agents
-from app.operations.compare import MENDS
 from app.reports import missing, proof
 from app.reports.days import ONE_DAY, Day
-from app.reports.report import Report, label, report, span_of
+from app.reports.report import AgentsDayRow, Report, by_agent_and_day, label, report, span_of
+from app.reports.verdict import verdict
 from app.settings import Settings
 from app.web.console.charts import round_up
 from app.web.console.guard import ConsoleRoute
@@ -57,9 +57,10 @@ def reports(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
         position = audit.position(tx)
         form["missing"] = missing.count(tx)
         form["shown"] = Shown(position, f"{form['missing']} missing")
+        form["verdict"] = verdict(tx, found)
         form["can_compare"] = bool(_to_compare_again(tx, span))
     top = round_up(max(row.total or 0 for row in found.days))
-    return ctx.render("reports", error="", report=found, top=top, label=label, mends=MENDS, **form)
+    return ctx.render("reports", error="", report=found, top=top, label=label, **form)
 
 
 @router.get("/reports.{extension}")
@@ -72,12 +73,23 @@ def export(ctx: CurrentPage, asked: CurrentQuestion, extension: Literal["csv", "
     return ctx.download(name, model, rows)
 
 
+@router.get("/reports/by-agent-and-day.{extension}")
+def export_by_agent_and_day(
+    ctx: CurrentPage, asked: CurrentQuestion, extension: Literal["csv", "xlsx"]
+) -> Response:
+    with ctx.db.read() as tx:
+        span = _span(tx, ctx.settings, asked)
+        rows = by_agent_and_day(tx, ctx.settings, span, _report(tx, ctx.settings, span, asked))
+    name = f"closures-by-agent-and-day-{span[0].day}-to-{span[-1].day}.{extension}"
+    return ctx.download(name, AgentsDayRow, rows)
+
+
 @router.post("/reports/compare-again")
 def compare_again(ctx: CurrentPage, asked: CurrentQuestion, reason: Reason = "") -> Response:
     with ctx.db.write() as tx:
         if span := _to_compare_again(tx, _span(tx, ctx.settings, asked)):
             proof.compare_again(tx, span, ctx.actor, reason)
-    message = f"Comparing {counted(len(span), 'day')} with the org again. What is found will be sent."
+    message = f"Checking {counted(len(span), 'day')} against Salesforce again. Any new closure will be sent."
     return ctx.after_action(f"/reports?{urlencode(asdict(asked))}", message)
 
 

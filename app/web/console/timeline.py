@@ -29,6 +29,7 @@ _ACTIONS = {
     "resend": "Resent",
     "force_resend": "Resent by force",
     "resend_refused": "A resend was refused; it was asked for",
+    "resend_lost": "Found missing from the export, and resent",
     "cancel": "Cancelled",
     "mark_delivered": "Marked as delivered",
     "try_now": "Tried at once",

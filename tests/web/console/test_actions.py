@@ -39,7 +39,7 @@ def test_a_bulk_action_changes_only_what_was_counted(relay, sim, console):
     relay.push(closed(5))
 
     assert "Cancelled 2 callouts. 1 callout had changed" in text_of(press())
-    assert "Cancelled 2 callouts. This was already done by operator at 2" in text_of(press())
+    assert "For 2 callouts, this was already done by operator at 2" in text_of(press())
     assert states(relay) == ["pending", "pending", "cancelled", "cancelled", "pending"]
     in_bulk = "Cancelled by operator"
     assert [in_bulk in console.read(f"/callouts/{each}") for each in (2, 3, 4)] == [False, True, True]

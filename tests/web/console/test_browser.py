@@ -264,7 +264,7 @@ def test_a_forced_resend_in_bulk_is_easy_to_find_and_going_back_does_not_repeat_
     until(lambda: len(sim.workforce.accepted) == 4)
     page.go_back()
     expect(page.locator(".dialog")).to_contain_text(
-        re.compile(r"Nothing to send.*Forced by operator \d+ s ago", re.S)
+        re.compile(r"Nothing to send.*operator already forced a resend \d+ s ago", re.S)
     )
     expect(page.locator(".dialog button")).to_have_count(0)
     assert relay.api("audit")["items"][0]["detail"].endswith("reason: INC-42")
@@ -362,3 +362,25 @@ def test_reports_fit_a_small_laptop(relay, page, clock):
         )
         overflows = "[...document.querySelectorAll('html, .card')].map((e) => e.scrollWidth - e.clientWidth)"
         assert not any(page.evaluate(overflows)), by
+
+
+def test_an_audit_survives_back_and_a_reload_and_refuses_a_large_file(relay, sim, page, tmp_path):
+    relay.push(*map(closed, (1, 2, 3)))
+    relay.wait_for("delivered", 3)
+    export = tmp_path / "export.csv"
+    export.write_bytes(b"x" * 11 * 2**20)
+    log_in(page)
+    page.goto("/reports")
+    chooser = page.get_by_label("The export")
+    chooser.set_input_files(export)
+    assert "10 MiB" in chooser.evaluate("input => input.validationMessage")
+
+    sim.workforce.accepted.append(sim.workforce.accepted[0])
+    export.write_text(sim.workforce.export())
+    chooser.set_input_files(export)
+    page.get_by_role("button", name="Compare").click()
+    expect(page.locator("main")).to_contain_text("1 different")
+    page.locator("#kind-doubled").get_by_role("link").click()
+    page.go_back()
+    page.reload()
+    expect(page.locator("#kind-doubled tbody tr")).to_have_count(1)

@@ -92,7 +92,7 @@ def test_a_delivered_callout_is_only_resent_by_force(relay, sim, console):
     relay.wait_for("delivered")
     assert "will count each closure again" in console.read("/callouts/1")
     refused = console.press("/callouts/1", "Force a resend", force="false")
-    assert (refused.status_code, "Callout 1 is delivered" in text_of(refused)) == (409, True)
+    assert (refused.status_code, "Callout 1 is already delivered" in text_of(refused)) == (409, True)
     console.press("/callouts/1", "Force a resend")
     until(lambda: len(sim.workforce.accepted) == 2)
 

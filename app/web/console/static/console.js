@@ -26,6 +26,17 @@ addEventListener("submit", (event) => {
 });
 const isFrozen = () => Date.now() < frozenUntil;
 
+// The server stops reading a file that is too large, so it could not give the form back as it was typed.
+addEventListener("change", ({ target }) => {
+  const most = target.dataset?.mostMib;
+  if (!most) return;
+  const isTooLarge = target.files[0]?.size > most * 2 ** 20 - 4096;
+  target.setCustomValidity(isTooLarge ? `This file is larger than ${most} MiB. Save only the columns of Cases and agents.` : "");
+  // Otherwise choosing the same file again, once it is smaller, would not count as a change.
+  if (isTooLarge) target.value = "";
+  target.reportValidity();
+});
+
 const identity = (node) =>
   node.nodeName + (["id", "action", "href", "class"].map((name) => node.getAttribute?.(name)).find(Boolean) ?? "");
 
