@@ -93,7 +93,7 @@ class Service:
 
     @contextmanager
     def org_cases(self) -> Iterator[Cases]:
-        """For a person's question, which goes to the org even while its allowance is low."""
+        """For a person's question, which stores nothing from the org's replies."""
         with closing(Org(self.current_settings(), self.redact)) as org:
             yield Cases(org)
 
@@ -119,9 +119,9 @@ class Service:
                 cases = Cases(Org(settings, self.redact, db))
                 stack.callback(cases.org.close)
 
-            # A step gets several tries before its failures become a problem.
-            retry_within = min(60, settings.alert_after / 4)
-            periodic = PeriodicKind(Lane.PERIODIC, self._periodic_jobs(cases), self.redact, retry_within)
+            periodic = PeriodicKind(
+                Lane.PERIODIC, self._periodic_jobs(cases), self.redact, settings.alert_after
+            )
             loaded = plugins.loaded
             with db.write() as tx:
                 own_org.require(tx.connection, settings.salesforce_org_id)
@@ -145,6 +145,7 @@ class Service:
                 sweep_interval=settings.sweep_interval,
                 # Long enough for any request to end, so that a stop repeats none.
                 grace=settings.workforce_timeout + 2,
+                alert_after=settings.alert_after,
             )
 
     def _periodic_jobs(self, cases: Cases | None) -> list[PeriodicJob]:

@@ -32,7 +32,7 @@ def seed(db: Database, finished: int, waiting: int, agents: int = AGENTS) -> Non
     with db.write() as tx:
         _callouts(tx, agents, 0, finished, HISTORY, BACKLOG, _FINISHED)
         _callouts(tx, agents, finished, waiting, BACKLOG, timedelta(), {"state": "'pending'"})
-        for statement in (_FACTS, _ATTEMPTS, _EVENTS, _JOBS):
+        for statement in (_FACTS, _ATTEMPTS, _KEYS, _EVENTS, _JOBS):
             tx.execute(text(statement))
         delivered = tx.scalar(text("SELECT count(*) FROM callouts WHERE state = 'delivered'"))
     with db.write() as tx:
@@ -55,7 +55,6 @@ _FINISHED = {
     "delivered_at": f"CASE WHEN NOT ({_OWED}) THEN moment END",
     "writeback": f"CASE WHEN {_REFUSED} THEN 'failed' WHEN NOT ({_OWED}) THEN 'written' END",
     "writeback_error": f"CASE WHEN {_REFUSED} THEN 'FIELD_CUSTOM_VALIDATION_EXCEPTION' END",
-    "secret_key": f"""CASE WHEN {_REFUSED} THEN '"seeded-key"' END""",
     "written_at": f"CASE WHEN NOT ({_OWED} OR {_REFUSED}) THEN moment END",
 }
 _ATTEMPTS = """
@@ -63,6 +62,10 @@ _ATTEMPTS = """
     SELECT id, 1, created_at, 80 + id % 120, CASE state WHEN 'failed' THEN 'rejected' ELSE 'success' END,
            CASE state WHEN 'failed' THEN 422 ELSE 200 END, reason_detail
     FROM callouts WHERE state IN ('delivered', 'failed')"""
+_KEYS = """
+    INSERT INTO waiting_keys (case_id, callout_id, secret_key, due_at, refusals, error_code)
+    SELECT case_id, id, '"seeded-key"', delivered_at, 4, writeback_error
+    FROM callouts WHERE writeback = 'failed'"""
 _FACTS = """
     INSERT INTO facts (case_id, number, kind, at, source, user_id, basis, closes, status, merged, seen_at)
     SELECT case_id, 1, 'closed', closed_at, source, agent_id, agent_source, true, 'closed', false, closed_at

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import func, select, update
 
-from app.callouts import counters, records
+from app.callouts import counters, records, waiting_keys
 from app.callouts.received import SUCCEEDED, Evidence, Received, made, of_attempt, over_attempts
 from app.callouts.records import AGENT_TO_SEND, State, Writeback
 from app.callouts.send import WITH_LAST_ATTEMPT
@@ -18,7 +18,7 @@ LOST = "the workforce system's export does not have this closure"
 
 _WITH_LAST = (
     select(
-        *callouts.c["id", "closed_at", "key_version"],
+        *callouts.c["id", "case_id", "closed_at", "key_version", "writeback"],
         *AGENT_TO_SEND,
         attempts.c.number,
         attempts.c.started_at,
@@ -39,7 +39,7 @@ def record(
     if not ids:
         return
     successes, delivered, within = [], [], _last_requests(tx, ids, dates) if dates else {}
-    for row in tx.execute(_WITH_LAST, ids=ids).all():
+    for row in (rows := tx.execute(_WITH_LAST, ids=ids).all()):
         # An operator vouches for the last request. Of a receipt's request, only the closure's time is known.
         at = (row.started_at if evidence is Evidence.OPERATOR else None) or row.closed_at
         if dates:
@@ -66,10 +66,12 @@ def record(
     if evidence is Evidence.RECEIPT:
         # The database that sent it has called the hooks, and has written the key.
         records.set_all(tx, ids, announcement=None)
+        waiting_keys.yield_to_later(tx, {row.case_id for row in rows})
     elif tx.shared.org_connected:
         # There is no key, but the receipt keeps a restore from sending the closure again.
-        unwritten = among(callouts.c.id, ids), callouts.c.writeback.is_(None)
-        tx.send(update(callouts).where(*unwritten).values(writeback=Writeback.PENDING, no_key=NoKey.NO_REPLY))
+        unwritten = [row for row in rows if row.writeback is None]
+        records.set_all(tx, [row.id for row in unwritten], writeback=Writeback.PENDING, no_key=NoKey.NO_REPLY)
+        waiting_keys.offer(tx, [{"case_id": row.case_id, "callout_id": row.id} for row in unwritten])
 
 
 def record_lost(tx: Tx, ids: Collection[int], before: datetime) -> list[int]:

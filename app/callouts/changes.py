@@ -1,12 +1,12 @@
 """The writes behind operators' actions, each for a batch of callouts. `actions` decides who gets them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, func, select, update
 
 from app.callouts import counters, records
 from app.callouts.received import API_LACKS_IT, RECEIVED, Received, made, over_attempts
-from app.callouts.records import AGENT_TO_SEND, QUEUED, SEND_JOB, State, Writeback
+from app.callouts.records import AGENT_TO_SEND, QUEUED, SEND_JOB, State
 from app.core.cases import AgentSource, Source
 from app.core.reasons import Stopped
 from app.db import Row, Tx, among
@@ -51,7 +51,6 @@ def change_agent(tx: Tx, row: Row, agent_id: str) -> None:
         records.set_all(tx, [row.id], agent_id=agent_id, agent_source=AgentSource.OPERATOR, by_operator=True)
     # The body changes, so the key must. That is also how `corrections` finds the callout.
     _renew_keys(tx, callouts.c.id == row.id)
-    records.mirror_again(tx, [row.id])
 
 
 def cancel(tx: Tx, rows: Sequence[Row], actor: str) -> None:
@@ -63,10 +62,6 @@ def cancel(tx: Tx, rows: Sequence[Row], actor: str) -> None:
 def void(tx: Tx, rows: Sequence[Row]) -> None:
     _drop_forced_resends(tx, rows)
     records.set_all(tx, [row.id for row in rows], voided_at=tx.now)
-
-
-def offer_keys(tx: Tx, ids: Collection[int]) -> None:
-    records.set_all(tx, ids, writeback=Writeback.PENDING, writeback_error=None, key_dismissed=False)
 
 
 def _drop_forced_resends(tx: Tx, rows: Sequence[Row]) -> None:
@@ -85,7 +80,6 @@ def _drop_forced_resends(tx: Tx, rows: Sequence[Row]) -> None:
         resend_agent_id=None,
     )
     records.dequeue(tx, ids)
-    records.mirror_again(tx, ids)
     counters.add(tx, {counters.UNDELIVERED: -len(ids)})
 
 

@@ -7,17 +7,20 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from app.callouts.records import Writeback
+from app.callouts.records import set_all
+from app.callouts.waiting_keys import retry_now
 from app.core.sealing import Sealer
 from app.db import Database, Row, among
-from app.db.schema import REPLY_UNREAD, callouts
+from app.db.schema import waiting_keys
 from app.logs import log
 from app.queue.periodic import PeriodicJob
 from app.workforce.replies import find_key
 
 BATCH = 200
 
-_KEPT = select(callouts.c.id, callouts.c.unread_reply).where(REPLY_UNREAD)
+_KEPT = select(*waiting_keys.c["case_id", "callout_id", "unread_reply"]).where(
+    waiting_keys.c.unread_reply.is_not(None)
+)
 
 
 @dataclass
@@ -29,34 +32,31 @@ class RecoverKeys(PeriodicJob):
     sealer: Sealer
     interval: float
 
-    def run(self, cursor: int | None) -> int | None:
+    def run(self, cursor: str | None) -> str | None:
         if self.key_field is None:
             return None
         with self.db.read() as tx:
-            batch = _KEPT.where(callouts.c.id > (cursor or 0)).order_by(callouts.c.id).limit(BATCH)
-            rows = tx.execute(batch).all()
+            batch = _KEPT.where(waiting_keys.c.case_id > (cursor or "")).order_by(waiting_keys.c.case_id)
+            rows = tx.execute(batch.limit(BATCH)).all()
         # Most runs find nothing, so the replies are read without the gate.
         keys = {row: find_key(self.sealer.open(row.unread_reply), self.key_field) for row in rows}
         if found := {row: self.sealer.seal(key) for row, key in keys.items() if key}:
             self._store(found)
-        return rows[-1].id if len(rows) == BATCH else None
+        return rows[-1].case_id if len(rows) == BATCH else None
 
     def _store(self, sealed_keys: dict[Row, str]) -> None:
         with self.db.write() as tx:
-            # A forced resend may have replaced a reply meanwhile.
-            current = tx.execute(_KEPT.where(among(callouts.c.id, [row.id for row in sealed_keys]))).all()
-            recovered = [
-                {
-                    "id": row.id,
-                    "secret_key": sealed_keys[row],
-                    "writeback": Writeback.PENDING,
-                    "writeback_error": None,
-                    "unread_reply": None,
-                    "no_key": None,
-                    "key_dismissed": False,
-                }
-                for row in current
-                if row in sealed_keys
-            ]
-            tx.update(callouts, recovered)
+            # A delivery may have replaced a reply meanwhile.
+            current = _KEPT.where(among(waiting_keys.c.case_id, [row.case_id for row in sealed_keys]))
+            recovered = [row for row in tx.execute(current) if row in sealed_keys]
+            tx.update(
+                waiting_keys,
+                [
+                    {"case_id": row.case_id, "secret_key": sealed_keys[row], "unread_reply": None}
+                    for row in recovered
+                ],
+            )
+            ids = [row.callout_id for row in recovered]
+            set_all(tx, ids, no_key=None)
+            retry_now(tx, ids)
         log.info("keys.recovered", count=len(recovered))

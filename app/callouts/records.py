@@ -13,7 +13,7 @@ from app.callouts.received import API_LACKS_IT
 from app.core.cases import AgentSource, Source
 from app.db import Tx, among
 from app.db.database import bulk_insert
-from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, callouts, jobs
+from app.db.schema import callouts, jobs
 from app.queue import store
 from app.queue.lanes import Lane
 from app.queue.store import NewJob
@@ -53,20 +53,11 @@ class State(StrEnum):
 QUEUED = (State.PENDING, State.RETRYING)
 
 
-# In `mirrored_state`: the record lacks our agent. It equals no state, so the record counts as behind.
-AGENT_NOT_MIRRORED = ""
-
-
 class Writeback(StrEnum):
     PENDING = "pending"
     WRITTEN = "written"
     FAILED = "failed"
     SKIPPED = "skipped"
-
-
-# Keys that need an operator.
-KEY_REFUSED = (KEY_UNWRITTEN, callouts.c.writeback == Writeback.FAILED, ~callouts.c.key_dismissed)
-KEY_NOT_FOUND = (REPLY_UNREAD, ~callouts.c.key_dismissed)
 
 
 class Announcement(StrEnum):
@@ -127,13 +118,6 @@ def erase_values(tx: Tx, ids: Collection[int]) -> None:
 def set_all(tx: Tx, ids: Collection[int], **values: Any) -> None:
     if ids:
         tx.send(update(callouts).where(among(callouts.c.id, ids)).values(values))
-
-
-def mirror_again(tx: Tx, ids: Collection[int]) -> None:
-    """For callouts whose agent has changed. Those that have a `Callout__c` record are mirrored again."""
-    if ids:
-        mirrored = among(callouts.c.id, ids), callouts.c.mirrored_state.is_not(None)
-        tx.send(update(callouts).where(*mirrored).values(mirrored_state=AGENT_NOT_MIRRORED))
 
 
 def withdraw(

@@ -5,9 +5,9 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, case, delete, func, select, true, update
+from sqlalchemy import Executable, bindparam, case, delete, func, literal, select, update
 
-from app.callouts import counters, outage
+from app.callouts import counters, outage, waiting_keys
 from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, dequeue, erase_values, set_all, withdraw
 from app.callouts.retries import MAX_UNKNOWN, RetryPolicy
 from app.callouts.send import Send
@@ -132,6 +132,8 @@ def _complete_late(tx: Tx, send: Send, reply: Reply) -> None:
 
 
 def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
+    # Of two successes for one callout, the first counts.
+    first = {(send.callout_id, send.forced): (send, reply) for _, send, reply in reversed(successes)}
     rows = [
         {
             "id": send.callout_id,
@@ -139,21 +141,39 @@ def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
             "forced": send.forced,
             "agent_id": send.agent_id,
             "agent_source": send.agent_source,
+            "no_key": None if reply.secret_key else NoKey.NOT_GIVEN,
+            "writeback": Writeback.PENDING if _has_write_back(tx, reply) else None,
+        }
+        for send, reply in first.values()
+    ]
+    statement = _delivery(tuple(rows[0]), tx.dialect)
+    delivered = [first[ref, forced] for ref, forced in tx.execute(statement, rows=rows, now=tx.now).all()]
+    keys = [
+        {
+            "case_id": send.case_id,
+            "callout_id": send.callout_id,
             "secret_key": reply.secret_key and sealer.seal(reply.secret_key),
             "unread_reply": reply.unread and sealer.seal(reply.unread),
         }
-        for _, send, reply in successes
+        for send, reply in delivered
+        if _has_write_back(tx, reply)
     ]
-    statement = _delivery(tuple(rows[0]), tx.dialect, tx.shared.org_connected)
-    return set(tx.execute(statement, rows=rows, now=tx.now).scalars().all())
+    waiting_keys.offer(tx, keys)
+    return {send.callout_id for send, _ in delivered}
+
+
+def _has_write_back(tx: Tx, reply: Reply) -> bool:
+    """Without a key there is still a receipt to write, if there is an org to write it to."""
+    return bool(reply.secret_key or reply.unread or tx.shared.org_connected)
 
 
 @cache
-def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable:
+def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
     sent = given(callouts, names, dialect)
-    key = func.coalesce(sent.c.secret_key, callouts.c.secret_key)
-    # Without a key there is still a receipt to write, if there is an org to write it to.
-    writeback = true() if has_org else sent.c.secret_key.is_not(None)
+    # A forced resend that brings no key leaves the first key, if that is still waiting.
+    has_first_key = callouts.c.no_key.is_(None) & callouts.c.writeback.in_(
+        [literal(Writeback.PENDING.value), literal(Writeback.FAILED.value)]
+    )
     return (
         update(callouts)
         # A database that has failed over to an older copy may have given the id to another Case's callout.
@@ -170,17 +190,11 @@ def _delivery(names: tuple[str, ...], dialect: str, has_org: bool) -> Executable
             agent_id=sent.c.agent_id,
             agent_source=sent.c.agent_source,
             resend_agent_id=None,
-            secret_key=key,
-            no_key=case((key.is_(None), NoKey.NOT_GIVEN.value)),
-            # A kept reply may hold the only key, so it stays until a key or another such reply comes.
-            unread_reply=case(
-                (sent.c.secret_key.is_(None), func.coalesce(sent.c.unread_reply, callouts.c.unread_reply))
-            ),
-            key_dismissed=False,
-            writeback=case((writeback, Writeback.PENDING.value), else_=callouts.c.writeback),
+            no_key=case((has_first_key, None), else_=sent.c.no_key),
+            writeback=func.coalesce(sent.c.writeback, callouts.c.writeback),
             writeback_error=None,
         )
-        .returning(callouts.c.id)
+        .returning(callouts.c.id, callouts.c.forced)
     )
 
 

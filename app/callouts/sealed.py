@@ -4,27 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, func, or_, select, union, update
+from sqlalchemy import Column, ColumnElement, delete, func, or_, select
 
-from app.callouts.records import Writeback
+from app.callouts.records import Writeback, set_all
 from app.core.errors import RelayError
 from app.core.reasons import NoKey
 from app.core.sealing import Sealer
 from app.core.wording import cause
 from app.core.words import counted
 from app.db import Database, Tx, among, audit
-from app.db.schema import KEY_UNWRITTEN, REPLY_UNREAD, callouts
+from app.db.schema import waiting_keys
 from app.queue.periodic import PeriodicJob
 from app.settings import PREFIX
 
 BATCH = 500
 
-_SEALED = (callouts.c.secret_key, callouts.c.unread_reply)
-_OTHER = callouts.alias()
-# An older closure's key stays until the latest is written. This finds those through the partial indexes.
-_MAY_HOLD_A_SECRET = callouts.c.case_id.in_(
-    union(*(select(_OTHER.c.case_id).where(waits) for waits in (KEY_UNWRITTEN, REPLY_UNREAD)))
-)
+_SEALED = (waiting_keys.c.secret_key, waiting_keys.c.unread_reply)
 
 
 @dataclass
@@ -43,16 +38,18 @@ class Reseal(PeriodicJob):
             return None
         with self.db.read() as tx:
             stale = or_(*(_has_mark(column, older) for column in _SEALED))
-            batch = select(callouts.c.id).where(_MAY_HOLD_A_SECRET, stale).limit(BATCH)
+            batch = select(waiting_keys.c.case_id).where(stale).limit(BATCH)
             ids = tx.execute(batch).scalars().all()
         if not ids:
             return None
         with self.db.write() as tx:
-            rows = tx.execute(select(callouts.c.id, *_SEALED).where(among(callouts.c.id, ids))).all()
+            rows = tx.execute(
+                select(waiting_keys.c.case_id, *_SEALED).where(among(waiting_keys.c.case_id, ids))
+            ).all()
             tx.update(
-                callouts,
+                waiting_keys,
                 [
-                    {"id": ref, "secret_key": self._resealed(key), "unread_reply": self._resealed(reply)}
+                    {"case_id": ref, "secret_key": self._resealed(key), "unread_reply": self._resealed(reply)}
                     for ref, key, reply in rows
                 ],
             )
@@ -65,9 +62,8 @@ class Reseal(PeriodicJob):
 
 
 def count_without(tx: Tx, marks: Sequence[str]) -> int:
-    """The callouts with a secret that has none of these marks."""
-    other = or_(*(~_has_mark(column, marks) for column in _SEALED))
-    return int(tx.scalar(select(func.count()).select_from(callouts).where(_MAY_HOLD_A_SECRET, other)))
+    """The Cases with a secret that has none of these marks."""
+    return int(tx.scalar(select(func.count()).select_from(waiting_keys).where(_lacks(marks))))
 
 
 def require_readable(tx: Tx, sealer: Sealer) -> None:
@@ -80,17 +76,16 @@ def require_readable(tx: Tx, sealer: Sealer) -> None:
 
 def give_up_unreadable(tx: Tx, sealer: Sealer, actor: str, reason: str = "") -> int:
     """Their Cases get no key, unless a forced resend brings a new one."""
-    count = count_without(tx, sealer.marks)
-    given_up = {
-        "writeback": Writeback.SKIPPED,
-        "no_key": NoKey.GIVEN_UP,
-        "writeback_error": cause(NoKey.GIVEN_UP),
-    }
-    for column in _SEALED:
-        lost = update(callouts).where(_MAY_HOLD_A_SECRET, ~_has_mark(column, sealer.marks))
-        tx.execute(lost.values({column.name: None, **given_up}))
-    audit.record(tx, actor, "give_up_keys", counted(count, "secret key"), reason=reason)
-    return count
+    lost = delete(waiting_keys).where(_lacks(sealer.marks)).returning(waiting_keys.c.callout_id)
+    ids = tx.execute(lost).scalars().all()
+    why = NoKey.GIVEN_UP
+    set_all(tx, ids, writeback=Writeback.SKIPPED, no_key=why, writeback_error=cause(why))
+    audit.record(tx, actor, "give_up_keys", counted(len(ids), "secret key"), reason=reason)
+    return len(ids)
+
+
+def _lacks(marks: Sequence[str]) -> ColumnElement[bool]:
+    return or_(*(~_has_mark(column, marks) for column in _SEALED))
 
 
 def _has_mark(column: Column[Any], marks: Sequence[str]) -> ColumnElement[bool]:

@@ -119,8 +119,23 @@ class Basics(BaseModel):
     agent_name: str | None
 
 
+_WITHOUT_KEY: dict[Writeback | None, str] = {
+    Writeback.PENDING: "no key, receipt pending",
+    Writeback.WRITTEN: "no key, only the receipt written",
+    Writeback.FAILED: "no key, receipt refused",
+}
+
+
 class Callout(Basics):
     voided: bool = Field(description="Delivered, but not to be counted")
+    no_key: NoKey | None = Field(description="Why no key is written to the Case")
+
+    @property
+    def key_state(self) -> str | None:
+        """`writeback` in words. It alone would say "written" where there was only a receipt to write."""
+        if self.no_key in (NoKey.NOT_GIVEN, NoKey.NO_REPLY):
+            return _WITHOUT_KEY.get(self.writeback, "no key")
+        return self.writeback
 
 
 class Attempt(BaseModel):
@@ -141,7 +156,6 @@ class CalloutDetail(Callout):
         description="The request while it is fixed, if WORKFORCE_FIELDS is set"
     )
     reason_code: str | None = Field(description="What `reason` puts in words. It never changes its spelling")
-    no_key: NoKey | None = Field(description="Why no key is written to the Case")
     attempts: list[Attempt]
     forced: int = Field(description="Forced resends, made or under way. Cancelled ones do not count")
     shown: str = Field(description=DESCRIPTION)
@@ -194,7 +208,7 @@ def latest_of_cases(tx: Tx, case_ids: list[str]) -> int | None:
 
 def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
     position = audit.position(tx)
-    query = CALLOUTS.add_columns(*callouts.c["fields", "forced", "no_key", "resend_agent_id"]).where(
+    query = CALLOUTS.add_columns(*callouts.c["fields", "forced", "resend_agent_id"]).where(
         callouts.c.id == callout_id
     )
     row = tx.execute(query).mappings().first()
@@ -208,7 +222,6 @@ def show_callout(tx: Tx, callout_id: int) -> CalloutDetail:
         **dict(Callout(**_values_of(row, tx.now))),
         fields=json.loads(row["fields"] or "null"),
         reason_code=row["reason"],
-        no_key=row["no_key"],
         attempts=list(map(Attempt.model_validate, made.mappings())),
         forced=row["forced"],
         shown=str(Shown(position, summary(row["state"], row["resend_agent_id"] or row["agent_id"]))),

@@ -42,7 +42,7 @@ def list_callouts(selection: Selection, limit: Limit = 50, cursor: Cursor = None
 
 def _row(c: views.Callout) -> tuple[object, ...]:
     closure = c.case_id, c.case_number, c.agent_id, c.agent_name, c.closed_at
-    return c.id, *closure, "voided" if c.voided else c.state, c.attempt_count, c.writeback, c.reason
+    return c.id, *closure, "voided" if c.voided else c.state, c.attempt_count, c.key_state, c.reason
 
 
 @commands.command()

@@ -25,7 +25,6 @@ class Name(StrEnum):
     AUDIT_LOGGED = "audit_logged"  # the id of the last audit line that is in the log
     PRUNED_UNCOUNTED = "pruned_uncounted"  # the time before which 0.1 pruned callouts, and kept no totals
     ORG = "org"  # the id of the org that this database belongs to
-    KEYS_RETRIED = "keys_retried"  # set when the refused keys have all been tried again
     ORG_TIME = "org_time"  # the org's time in its last reply, and the seconds by which we were ahead of it
 
 

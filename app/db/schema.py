@@ -31,13 +31,13 @@ KEY_UNWRITTEN = text("(writeback IN ('pending', 'failed'))")
 RECONCILED = text("(source = 'reconcile')")
 WITHOUT_CALLOUT = text("(verdict IN ('ignored', 'lookup', 'unreadable'))")
 TO_ANNOUNCE = text("(announcement IS NOT NULL AND state NOT IN ('held', 'cancelled'))")
-REPLY_UNREAD = text("(unread_reply IS NOT NULL)")
 FORCED = text("(forced > 0)")
 KEY_RENEWED = text("(key_version > 0)")
 VOIDED = text("(voided_at IS NOT NULL)")
 LEFT_OUT_NOTE = text("(kind = 'left_out')")
 MIRROR_BEHIND = text(
     "(mirrored_state <> state OR mirrored_count <> failures + forced"
+    " OR (mirrored_state IS NOT NULL AND coalesce(mirrored_agent_id, '') <> coalesce(agent_id, ''))"
     " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))"
 )
 
@@ -124,6 +124,7 @@ periodic_jobs = Table(
     Column("completed_at", Instant),
     Column("succeeded_at", Instant),  # of any step
     Column("failing_since", Instant),
+    Column("recovered_at", Instant),  # the end of the last run of failures that was long enough to report
 )
 
 schedules = Table(
@@ -153,8 +154,7 @@ callouts = Table(
     Column("trying_since", Instant),
     Column("created_at", Instant, nullable=False),
     Column("delivered_at", Instant),
-    Column("secret_key", Text),  # see app.core.sealing
-    Column("writeback", Text),
+    Column("writeback", Text),  # what has become of its row in `waiting_keys`
     Column("writeback_error", Text),
     Column("no_key", Text),  # why no key is written, as a code
     Column("written_at", Instant),
@@ -171,13 +171,10 @@ callouts = Table(
     # The request as JSON, unless WORKFORCE_FIELDS has its default. Then a digest of the mapping and agent.
     Column("fields", Text),
     Column("fields_for", Integer),
-    # A success whose key we could not find. It is sealed as a key is.
-    Column("unread_reply", Text),
-    # Its key was refused or not found, and nobody can mend that, so it is no longer a problem.
-    Column("key_dismissed", Boolean, nullable=False, server_default=false()),
     Column("voided_at", Instant),  # set while a delivered callout is not to be counted
     # The other agent whom a forced resend names. It becomes `agent_id` when that resend succeeds.
     Column("resend_agent_id", Text),
+    Column("mirrored_agent_id", Text),  # any other agent on its record was typed by an admin
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -190,8 +187,25 @@ callouts = Table(
     _partial("callouts_forced", "closed_at", where=FORCED),
     _partial("callouts_key_renewed", "closed_at", where=KEY_RENEWED),
     _partial("callouts_voided", "closed_at", where=VOIDED),
-    _partial("callouts_reply_unread", "id", where=REPLY_UNREAD),
     sqlite_autoincrement=True,
+)
+
+# One row for each Case whose key or receipt is still to be written; see `app.callouts.waiting_keys`.
+waiting_keys = Table(
+    "waiting_keys",
+    metadata,
+    Column("case_id", Text, primary_key=True),
+    Column("callout_id", BigInteger, nullable=False),
+    # Both are sealed; see `app.core.sealing`. The second is a success whose key was not found.
+    Column("secret_key", Text),
+    Column("unread_reply", Text),
+    Column("due_at", Instant),  # null if the row stays only for its reply
+    Column("refusals", Integer, nullable=False, server_default="0"),
+    Column("error_code", Text),  # of the last refusal
+    Column("dismissed", Boolean, nullable=False, server_default=false()),  # so it is no longer a problem
+    # The gate's `gap_ended_at` as it was when the Case's receipt was read, or was known not to matter.
+    Column("checked_gap", Instant),
+    Index("waiting_keys_due", "refusals", "due_at"),
 )
 
 # The record of what the workforce API has received; see `app.callouts.received`.

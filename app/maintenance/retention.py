@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_, union
 
 from app.callouts import counters
-from app.callouts.records import SEND_JOB, State, Writeback
+from app.callouts.records import SEND_JOB, State
 from app.chains.chains import ChainState
 from app.core.times import EPOCH, parse_time
 from app.db import Database, Tx, among, checkpoints, clock
@@ -30,6 +30,7 @@ from app.db.schema import (
     jobs,
     links,
     lookups,
+    waiting_keys,
 )
 from app.logs import log
 from app.operations.compare import uploads
@@ -166,15 +167,17 @@ def _read_until(tx: Tx) -> datetime:
 
 def _prune_cases(tx: Tx, case_ids: set[str], run: _Run, settings: Settings) -> int:
     """Returns how many callouts went."""
-    is_unwritten: ColumnElement[bool] = callouts.c.secret_key.is_not(None)
+    is_unwritten: ColumnElement[bool] = waiting_keys.c.secret_key.is_not(None)
     if settings.workforce_key_field is not None:
-        is_unwritten |= callouts.c.unread_reply.is_not(None)
+        is_unwritten |= waiting_keys.c.unread_reply.is_not(None)
     if tx.shared.org_connected:
         # Without a key there may still be a receipt to write.
-        is_unwritten |= callouts.c.writeback == Writeback.PENDING
+        is_unwritten |= waiting_keys.c.due_at.is_not(None)
+    with_key = select(waiting_keys.c.case_id).where(
+        among(waiting_keys.c.case_id, case_ids), is_unwritten, ~waiting_keys.c.dismissed
+    )
     is_needed = (
         callouts.c.state.not_in([State.DELIVERED, State.CANCELLED])
-        | (is_unwritten & ~callouts.c.key_dismissed)
         | (func.coalesce(callouts.c.delivered_at, callouts.c.created_at) >= run.aged)
         | exists().where(jobs.c.ref == callouts.c.id, jobs.c.name == SEND_JOB)
     )
@@ -182,9 +185,12 @@ def _prune_cases(tx: Tx, case_ids: set[str], run: _Run, settings: Settings) -> i
     # A closure that waits for the org has no callout yet.
     waiting = select(lookups.c.case_id).where(among(lookups.c.case_id, case_ids))
     finished = (
-        case_ids - set(tx.execute(union(needed, waiting)).scalars()) - _still_counted(tx, case_ids, run)
+        case_ids
+        - set(tx.execute(union(needed, with_key, waiting)).scalars())
+        - _still_counted(tx, case_ids, run)
     )
     tx.execute(delete(facts).where(among(facts.c.case_id, finished)))
+    tx.execute(delete(waiting_keys).where(among(waiting_keys.c.case_id, finished)))
     prune = delete(callouts).where(among(callouts.c.case_id, finished))
     gone = tx.execute(prune.returning(callouts.c.id, callouts.c.closed_at, callouts.c.state)).all()
     if gone:

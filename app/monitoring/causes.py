@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import literal, select
 
-from app.callouts.records import KEY_REFUSED, State
+from app.callouts.records import State
+from app.callouts.waiting_keys import REFUSED, WITH_CALLOUT
 from app.core.reasons import Stopped
 from app.core.wording import in_words
 from app.db import Tx
@@ -34,7 +35,11 @@ def causes(tx: Tx) -> list[Cause]:
         )
         for state in (State.FAILED, State.HELD, State.RETRYING)
     }
-    queries[KEY] = select(literal(Stopped.ERROR.value), callouts.c.writeback_error).where(*KEY_REFUSED)
+    queries[KEY] = (
+        select(literal(Stopped.ERROR.value), callouts.c.writeback_error)
+        .select_from(WITH_CALLOUT)
+        .where(REFUSED)
+    )
     found = []
     for kind, query in queries.items():
         groups: dict[str, Counter[str]] = defaultdict(Counter)

@@ -309,7 +309,8 @@ def _keys_refused(look: Look) -> Words | None:
         return None
     return Words(
         f"Salesforce refused the write-back of {counted(look.stats.keys_refused, 'key')}.",
-        "The keys are kept, and tried again each hour. Fix the cause. If it cannot be fixed, dismiss them. "
+        "The keys are kept, and tried again at least once an hour. Fix the cause. "
+        "If it cannot be fixed, dismiss them. "
         f"The last error: {str(look.stats.key_refusal).rstrip('.')}.",
         [
             NextStep(label="Retry", command="caserelay retry-writeback", confirm="/bulk/retry-writeback"),

@@ -4,8 +4,8 @@ A stage is stuck if it has had work or errors, and no progress, for ALERT_AFTER.
 progress, but its oldest work has waited that long.
 
 Work counts from when it is due. What is paused or scheduled is not due, nor is what waits for an org that is
-not connected. The count starts again after a pause or a gap, but not after a quick restart, or a worker that
-keeps crashing would never show.
+not connected. The count starts again after a pause, downtime or an outage, which were reported themselves. It
+does not start again after a quick restart, or a worker that keeps crashing would never show.
 """
 
 from collections.abc import Iterable
@@ -147,7 +147,8 @@ def _delivery(tx: Tx, settings: Settings, stats: Stats) -> Stage:
         stage.due_since = _latest([due_since, gate.delivered_at, paced_until])
     # A backfill's queue is expected to be long, so only live closures count.
     piled_up = _retries_pile_up_since(tx, settings) if retrying > _FEW_RETRIES else None
-    stage.waiting_since = _earliest([store.due_since(tx, [Lane.LIVE]), piled_up])
+    oldest = _earliest([store.due_since(tx, [Lane.LIVE]), piled_up])
+    stage.waiting_since = oldest and _latest([oldest, gate.outage_ended_at])
     return stage
 
 
@@ -168,8 +169,8 @@ def _due_for(
     name: str, oldest: datetime | None, jobs: list[PeriodicStatus], settings: Settings
 ) -> datetime | None:
     """Lookups and keys are collected to save API calls, so each is due only at its job's next run."""
-    last_run = next((job.completed_at for job in jobs if job.name == name), None)
-    return oldest and max(oldest, last_run or oldest) + timedelta(seconds=settings.writeback_interval)
+    since = _latest(at for job in jobs if job.name == name for at in (job.completed_at, job.recovered_at))
+    return oldest and max(oldest, since or oldest) + timedelta(seconds=settings.writeback_interval)
 
 
 def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:

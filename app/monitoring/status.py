@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from sqlalchemy import exists, func, select
 
 from app.callouts import counters
-from app.callouts.records import KEY_NOT_FOUND, KEY_REFUSED, QUEUED, State, Writeback
+from app.callouts.records import QUEUED, State
+from app.callouts.waiting_keys import FAILED, NEW, NOT_FOUND, REFUSED
 from app.chains.chains import ChainState
 from app.core.cases import PUSHED, Source
 from app.core.reasons import PASSING_HOLDS, RULES, Held
 from app.core.wording import in_words
 from app.db import Row, Tx, checkpoints, clock, shared_settings
 from app.db.schema import (
-    KEY_UNWRITTEN,
     RECONCILED,
     UNDELIVERED,
     VOIDED,
@@ -24,6 +24,7 @@ from app.db.schema import (
     chains,
     events,
     lookups,
+    waiting_keys,
 )
 from app.queue import periodic, registry, store
 from app.queue.lanes import Lane
@@ -41,8 +42,9 @@ _OWED = (*QUEUED, State.HELD, State.FAILED)
 # Some holds outlast lookup after lookup. They stay a problem meanwhile, or its alert would come and go.
 _LASTING = (*PASSING_HOLDS, Held.TOO_MANY)
 _AWAITS_LOOKUP = callouts.c.case_id.in_(select(lookups.c.case_id)) & callouts.c.reason.not_in(_LASTING)
-_LAST_REFUSAL = select(callouts.c.writeback_error).where(*KEY_REFUSED).order_by(callouts.c.id.desc()).limit(1)
-_LAST_NOT_FOUND = select(callouts.c.id).where(*KEY_NOT_FOUND).order_by(callouts.c.id.desc()).limit(1)
+_LAST_REFUSED = select(func.max(waiting_keys.c.callout_id)).where(REFUSED)
+_LAST_REFUSAL = select(callouts.c.writeback_error).where(callouts.c.id == _LAST_REFUSED.scalar_subquery())
+_LAST_NOT_FOUND = select(func.max(waiting_keys.c.callout_id)).where(NOT_FOUND)
 _LAST_SHAPE = (
     select(attempts.c.response)
     .where(attempts.c.callout_id == _LAST_NOT_FOUND.scalar_subquery())
@@ -98,13 +100,14 @@ def stats(tx: Tx, settings: Settings) -> Stats:
     def count(*conditions: Any) -> int:
         return int(tx.scalar(select(func.count()).select_from(callouts).where(*conditions)))
 
+    def keys(condition: Any) -> int:
+        return int(tx.scalar(select(func.count()).select_from(waiting_keys).where(condition)))
+
     totals, workers = counters.totals(tx), registry.alive(tx)
     states: dict[State, int] = {
         s: count(UNDELIVERED, callouts.c.state == s) for s in State if s is not State.DELIVERED
     }
     states[State.DELIVERED] = totals[counters.DELIVERED] - totals[counters.UNDELIVERED]
-    pending_keys = KEY_UNWRITTEN, callouts.c.writeback == Writeback.PENDING
-    first_key = select(callouts.c.delivered_at).where(*pending_keys).order_by(callouts.c.id).limit(1)
     reconciled, allowance = (
         checkpoints.get(tx, checkpoints.Name.RECONCILED),
         checkpoints.get(tx, checkpoints.Name.ALLOWANCE),
@@ -146,13 +149,13 @@ def stats(tx: Tx, settings: Settings) -> Stats:
         differing_settings=shared_settings.differing(registry.settings(tx)) if workers else [],
         failed_chains=tx.scalar(select(func.count()).where(chains.c.state == ChainState.FAILED)),
         org_connected=tx.shared.org_connected,
-        keys_pending=count(*pending_keys),
-        keys_failed=count(KEY_UNWRITTEN, callouts.c.writeback == Writeback.FAILED),
-        keys_refused=count(*KEY_REFUSED),
+        keys_pending=keys(~FAILED & waiting_keys.c.due_at.is_not(None)),
+        keys_failed=keys(FAILED),
+        keys_refused=keys(REFUSED),
         key_refusal=tx.scalar(_LAST_REFUSAL),
-        keys_not_found=count(*KEY_NOT_FOUND) if settings.workforce_key_field else 0,
+        keys_not_found=keys(NOT_FOUND) if settings.workforce_key_field else 0,
         reply_shape=tx.scalar(_LAST_SHAPE),
-        oldest_key_at=tx.scalar(first_key),
+        oldest_key_at=tx.scalar(select(func.min(waiting_keys.c.due_at)).where(NEW)),
         reconciled_at=reconciled.set_at if reconciled else None,
         never_pushed=_never_pushed(tx, settings),
         api_calls_used=used,

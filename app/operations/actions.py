@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import select, update
 
-from app.callouts import arrivals, changes, records
+from app.callouts import arrivals, changes, records, waiting_keys
 from app.callouts.changes import TARGETS
 from app.callouts.received import Evidence, Received
 from app.callouts.records import State
@@ -20,7 +20,7 @@ from app.callouts.views import Filter, summary
 from app.core.errors import NotFound, RelayError
 from app.core.times import iso
 from app.core.words import counted
-from app.db import Database, Row, Tx, among, audit
+from app.db import Database, Row, Tx, among, audit, schema
 from app.db.audit import AuditEntry
 from app.db.schema import callouts
 from app.db.shown import DESCRIPTION, Shown
@@ -36,7 +36,7 @@ BATCH = 400
 
 # Neither delivered, nor cancelled, nor waiting for a forced resend.
 UNSENT = (callouts.c.state.not_in([State.DELIVERED, State.CANCELLED]), callouts.c.forced == 0)
-_UNMENDED_KEYS = (records.KEY_REFUSED, records.KEY_NOT_FOUND)
+_UNFIXED_KEYS = ~schema.waiting_keys.c.dismissed & (waiting_keys.FAILED | waiting_keys.NOT_FOUND)
 
 
 @dataclass(frozen=True)
@@ -141,16 +141,17 @@ def cancel_unsent(db: Database, conditions: Sequence[Any], action: Action, detai
 
 def keys_to_dismiss(tx: Tx) -> Shown:
     position = audit.position(tx)
-    return Shown(position, ids=sorted({key for unmended in _UNMENDED_KEYS for key in _ids(tx, *unmended)}))
+    unfixed = select(schema.waiting_keys.c.callout_id).where(_UNFIXED_KEYS)
+    return Shown(position, ids=sorted(tx.execute(unfixed).scalars()))
 
 
 def dismiss_keys(tx: Tx, actor: str, *, shown: Shown | None = None, reason: str = "") -> int:
-    """End the problem of keys that were refused or not found. They stay until their callouts are pruned."""
-    dismiss = update(callouts).values(key_dismissed=True)
+    """End the problem of keys that were refused or not found. They are tried until their Cases are pruned."""
+    dismiss = update(schema.waiting_keys).where(_UNFIXED_KEYS).values(dismissed=True)
     if shown:
         shown.check(tx, "dismiss_keys", audit.since(tx, shown.position, ["dismiss_keys"]))
-        dismiss = dismiss.where(among(callouts.c.id, shown.ids))
-    count = sum(tx.execute(dismiss.where(*unmended)).rowcount for unmended in _UNMENDED_KEYS)
+        dismiss = dismiss.where(among(schema.waiting_keys.c.callout_id, shown.ids))
+    count: int = tx.execute(dismiss).rowcount
     audit.record(tx, actor, "dismiss_keys", f"{count} callouts", reason=reason)
     return count
 
@@ -192,7 +193,7 @@ def _change(tx: Tx, rows: Sequence[Row], action: Action, is_alone: bool) -> None
         case Verb.UNDO_VOID:
             records.set_all(tx, ids, voided_at=None)
         case Verb.RETRY_WRITEBACK:
-            changes.offer_keys(tx, ids)
+            waiting_keys.retry_now(tx, ids)
     if action.verb in (Verb.CANCEL, Verb.VOID):
         reconsider(action.settings, tx, with_repeats(tx, ids))
 

@@ -1,6 +1,5 @@
 """Reads the Cases or callouts that a file lists. `sheets` makes its rows, and `columns` finds the column."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile, islice

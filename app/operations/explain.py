@@ -7,10 +7,11 @@ from datetime import datetime
 from enum import StrEnum
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from app.callouts.received import RECEIVED, SUCCEEDED, Evidence, Received, made, over_attempts
 from app.callouts.records import QUEUED, WITH_JOB, State, Writeback
+from app.callouts.waiting_keys import NOT_FOUND
 from app.core.reasons import Need, NoKey
 from app.core.steps import NextStep, with_commands
 from app.core.times import day_and_time
@@ -26,7 +27,7 @@ from app.core.wording import (
     sentence,
 )
 from app.db import Row, Tx
-from app.db.schema import callouts, jobs
+from app.db.schema import callouts, jobs, waiting_keys
 from app.operations import left_out
 from app.operations.known_case import KnownCase, Person, agent_id, closer_id, stored_people
 from app.queue.lanes import Lane
@@ -66,8 +67,12 @@ _CALLOUTS = select(
     *callouts.c[
         "id", "case_id", "state", "reason", "reason_detail", "agent_id", "resend_agent_id", "voided_at"
     ],
-    *callouts.c["writeback", "writeback_error", "no_key", "key_dismissed"],
-    callouts.c.unread_reply.is_not(None).label("has_unread_reply"),
+    *callouts.c["writeback", "writeback_error", "no_key"],
+    exists()
+    .where(
+        waiting_keys.c.case_id == callouts.c.case_id, waiting_keys.c.callout_id == callouts.c.id, NOT_FOUND
+    )
+    .label("has_unread_reply"),
     jobs.c.lane,
     RECEIVED.label("received"),
     # "operator" sorts first, and "reply" last, so this is the best evidence of a delivery.
@@ -182,10 +187,11 @@ def _delivered(callout: Row, credit: str) -> Told:
             command=f"caserelay retry-writeback --case {callout.case_id}",
             page=f"/callouts/{callout.id}",
         )
-        again = "It was dismissed, so it is not tried" if callout.key_dismissed else "It is tried each hour"
         error = sentence(f"the error: {callout.writeback_error}")
-        return Told(f"{words} {error}", f"Fix the cause in Salesforce. {again} by itself.", [retry])
-    if callout.has_unread_reply and not callout.key_dismissed:
+        return Told(
+            f"{words} {error}", "Fix the cause in Salesforce. caserelay tries again within the hour.", [retry]
+        )
+    if callout.has_unread_reply:
         guidance = "The reply is kept. If it has a key, correct CASERELAY_WORKFORCE_KEY_FIELD and restart."
         return Told(words, guidance)
     return Told(words)

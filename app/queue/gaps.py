@@ -17,11 +17,14 @@ from app.queue.kind import AnyKind
 GAP = timedelta(minutes=1)
 
 
-def notice(tx: Tx, kinds: Sequence[AnyKind]) -> bool:
+def notice(tx: Tx, kinds: Sequence[AnyKind], long_silence: float) -> bool:
     """Returns whether there was a gap, or the clock was set back. The caller must then beat in this `tx`."""
     since_last_beat = tx.now - (tx.gate.beat_at or tx.gate.first_started_at or tx.now)
     if timedelta(0) <= since_last_beat <= GAP:
-        return False
+        if is_long := since_last_beat.total_seconds() >= long_silence:
+            # The silence was reported, so the work that waited through it is not a second problem.
+            tx.set_gate(resumed_at=tx.now)
+        return is_long
     # A job that was scheduled later than now is due further ahead than it could have been set.
     set_ahead = update(jobs).where(jobs.c.due_since > tx.now)
     tx.execute(set_ahead.where(jobs.c.due_at.is_not(None)).values(due_at=tx.now, not_before=None))

@@ -55,6 +55,7 @@ class PeriodicStatus(BaseModel):
     due_since: datetime | None = Field(description="Null while it is not yet due")
     succeeded_at: datetime | None
     failing_since: datetime | None
+    recovered_at: datetime | None = Field(description="When its last long run of failures ended")
 
 
 _IS_NAMED = periodic_jobs.c.name == bindparam("job")
@@ -77,10 +78,9 @@ class StepResult(NamedTuple):
 
 class PeriodicKind(Kind[Step, StepResult]):
     def __init__(
-        self, lane: int, periodic: Sequence[PeriodicJob], redact: Redactor, retry_within: float
+        self, lane: int, periodic: Sequence[PeriodicJob], redact: Redactor, alert_after: float
     ) -> None:
-        """`retry_within` is the longest wait, in seconds, before a failed step is tried again."""
-        self._retry_within = retry_within
+        self._alert_after = alert_after
         self._jobs = {JOB_PREFIX + job.name: job for job in periodic}
         self.lanes, self.names, self._redact = (lane,), list(self._jobs), redact
 
@@ -120,7 +120,7 @@ class PeriodicKind(Kind[Step, StepResult]):
     def finish(self, tx: Tx, finished: list[Finished[Step, StepResult]], held: set[int]) -> None:
         for claim, step, result in finished:
             if claim.token in held:
-                self._enqueue(tx, step.job, _record(tx, step, result, self._retry_within))
+                self._enqueue(tx, step.job, _record(tx, step, result, self._alert_after))
 
     def _enqueue(self, tx: Tx, job: PeriodicJob, delay: float) -> None:
         due_at = tx.now + timedelta(seconds=delay) if delay else None
@@ -148,9 +148,10 @@ def statuses(tx: Tx) -> list[PeriodicStatus]:
     ]
 
 
-def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> float:
+def _record(tx: Tx, step: Step, result: StepResult, alert_after: float) -> float:
     """Store a step's result, and return the seconds until the next step."""
-    job = step.job
+    # A step gets several tries before its failures become a problem.
+    job, retry_within = step.job, min(60, alert_after / 4)
     if result.lacked_database:
         return min(job.interval, retry_within)
     stored = tx.execute(_GET, job=job.name).one()
@@ -160,6 +161,8 @@ def _record(tx: Tx, step: Step, result: StepResult, retry_within: float) -> floa
         _set(tx, job.name, error=error, failing_since=min(tx.now, stored.failing_since or step.began_at))
     elif isinstance(rest, Rest) or not job.judged_by_run:
         _set(tx, job.name, error=None, failing_since=None, succeeded_at=tx.now)
+        if stored.failing_since and (tx.now - stored.failing_since).total_seconds() >= alert_after:
+            _set(tx, job.name, recovered_at=tx.now)
 
     if result.error:
         return min(job.interval, retry_within)

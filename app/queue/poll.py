@@ -53,6 +53,8 @@ class PollCycle:
     beats: bool
     sweeps: bool
     claims: bool
+    # Seconds without any worker's heartbeat that health reports as a problem.
+    long_silence: float
 
     # Filled in by `run`.
     claimed: list[tuple[AnyKind, Claim, Any]] = field(default_factory=list)
@@ -67,7 +69,7 @@ class PollCycle:
         with db.write() as tx:
             self.paused = tx.gate.paused
             # While settings differ every cycle beats, so that their agreement is soon seen.
-            if gaps.notice(tx, self.kinds) or tx.gate.settings_differ_since:
+            if gaps.notice(tx, self.kinds, self.long_silence) or tx.gate.settings_differ_since:
                 self.beats = True
             self._record(tx)
             self.ahead.record(tx)

@@ -16,7 +16,7 @@ from typing import Any
 
 from app.db import Database, DatabaseUnavailable
 from app.logs import log
-from app.queue import registry
+from app.queue import gaps, registry
 from app.queue.claim_ahead import ClaimAhead
 from app.queue.kind import AnyKind, Finished
 from app.queue.poll import PendingResults, PollCycle
@@ -47,11 +47,13 @@ class Worker:
         lease: float,
         sweep_interval: float,
         grace: float,
+        alert_after: float = gaps.GAP.total_seconds(),
     ) -> None:
         """`kinds` come in the order of their lanes. `grace` is how long `stop` waits for running jobs."""
         self.id = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
         self._db, self._kinds, self._lanes = db, kinds, lanes
         self._lease, self._sweep_interval, self._grace = lease, sweep_interval, grace
+        self._long_silence = max(alert_after, 2 * min(lease * HEARTBEAT, LONGEST_BEAT))
         self._running: dict[Claim, asyncio.Task[None]] = {}
         self._results, self._ahead = PendingResults(), ClaimAhead(db.monotonic)
         self._wake = asyncio.Event()
@@ -130,6 +132,7 @@ class Worker:
             beats=began >= self._next_heartbeat,
             sweeps=began >= self._next_sweep,
             claims=self._stop_by is None,
+            long_silence=self._long_silence,
         )
         self._results = PendingResults()
         try:

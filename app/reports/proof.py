@@ -45,6 +45,7 @@ class Prove(PeriodicJob):
         at = _Cursor.model_validate(cursor) if cursor else self._begin()
         if at is None:
             return None
+        self.cases.org.require_allowance()
         found = _scan(self.cases, at.day).step(at.place)
         new = at.found + _record(self.db, self.cases, found, at.day)
         rows = at.rows + len(found.records) + len(found.changes)

@@ -139,7 +139,6 @@ def _values(timeline: Timeline, callout: CalloutRow) -> dict[str, Any]:
 def _revise(tx: Tx, revised: list[tuple[Timeline, CalloutRow, CalloutRow]]) -> None:
     tx.update(callouts, [{"id": after.id, **_values(timeline, after)} for timeline, _, after in revised])
     changed = [(after.id, before, after) for _, before, after in revised if after.id]
-    records.mirror_again(tx, [ref for ref, before, after in changed if before.agent_id != after.agent_id])
     moved = {ref: after for ref, before, after in changed if before.state != after.state}
     released = {ref: after.source for ref, after in moved.items() if after.state == State.PENDING}
     records.enqueue(tx, released)

@@ -27,6 +27,9 @@ def upgrade() -> None:
     _callouts_for_receipts()
     _deliveries_by_receipt()
     _audits()
+    _keys_in_their_own_table()
+    _mirrored_agents()
+    op.add_column("periodic_jobs", sa.Column("recovered_at", INSTANT))
 
 
 def _jobs_in_order_of_due_time() -> None:
@@ -177,6 +180,68 @@ def _audits() -> None:
     )
     op.add_column("report_days", sa.Column("checked_at", INSTANT))
     op.add_column("report_days", sa.Column("found", sa.Integer, nullable=False, server_default="0"))
+
+
+def _keys_in_their_own_table() -> None:
+    op.create_table(
+        "waiting_keys",
+        sa.Column("case_id", sa.Text, primary_key=True),
+        sa.Column("callout_id", sa.BigInteger, nullable=False),
+        sa.Column("secret_key", sa.Text),
+        sa.Column("unread_reply", sa.Text),
+        sa.Column("due_at", INSTANT),
+        sa.Column("refusals", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("error_code", sa.Text),
+        sa.Column("dismissed", sa.Boolean, nullable=False, server_default=sa.false()),
+        sa.Column("checked_gap", INSTANT),
+    )
+    op.create_index("waiting_keys_due", "waiting_keys", ["refusals", "due_at"])
+
+    unwritten, unread = "(writeback IN ('pending', 'failed'))", "(unread_reply IS NOT NULL)"
+    op.execute(f"UPDATE callouts SET writeback = 'pending' WHERE {unread} AND writeback IS NULL")
+    # Only the key of a Case's latest closure was ever to be written.
+    has_later = (
+        "EXISTS (SELECT 1 FROM callouts AS other WHERE other.case_id = callouts.case_id"
+        " AND other.writeback IS NOT NULL"
+        " AND (other.closed_at, other.id) > (callouts.closed_at, callouts.id))"
+    )
+    op.execute(
+        "UPDATE callouts SET writeback = 'skipped', writeback_error = NULL,"
+        f" no_key = coalesce(no_key, 'later_closure') WHERE {unwritten} AND {has_later}"
+    )
+    op.execute(
+        "INSERT INTO waiting_keys"
+        " (case_id, callout_id, secret_key, unread_reply, due_at, refusals, error_code, dismissed)"
+        " SELECT case_id, id, secret_key, unread_reply,"
+        f" CASE WHEN {unwritten} THEN coalesce(delivered_at, created_at) END,"
+        " CASE writeback WHEN 'failed' THEN 3 ELSE 0 END, CASE writeback WHEN 'failed' THEN '' END,"
+        f" key_dismissed FROM callouts WHERE ({unwritten} OR {unread}) AND NOT {has_later}"
+    )
+    # PostgreSQL keeps a dropped column's values in each row, so the secrets are erased first.
+    op.execute(
+        f"UPDATE callouts SET secret_key = NULL, unread_reply = NULL WHERE secret_key IS NOT NULL OR {unread}"
+    )
+    op.drop_index("callouts_reply_unread", "callouts")
+    for column in ("secret_key", "unread_reply", "key_dismissed"):
+        op.drop_column("callouts", column)
+    op.execute("DELETE FROM checkpoints WHERE name = 'keys_retried'")
+    op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name IN ('writeback', 'recover_keys')")
+
+
+def _mirrored_agents() -> None:
+    """An empty `mirrored_state` meant that the record lacked the callout's agent."""
+    op.drop_index("callouts_mirror_behind", "callouts")
+    op.add_column("callouts", sa.Column("mirrored_agent_id", sa.Text))
+    op.execute("UPDATE callouts SET mirrored_agent_id = agent_id WHERE mirrored_state <> ''")
+    op.execute("UPDATE callouts SET mirrored_state = state, mirrored_count = -1 WHERE mirrored_state = ''")
+    _partial_index(
+        "callouts_mirror_behind",
+        "callouts",
+        ["id"],
+        "(mirrored_state <> state OR mirrored_count <> failures + forced"
+        " OR (mirrored_state IS NOT NULL AND coalesce(mirrored_agent_id, '') <> coalesce(agent_id, ''))"
+        " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))",
+    )
 
 
 def _rows(query: str) -> Sequence[Any]:

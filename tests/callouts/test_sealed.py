@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from app.core.errors import RelayError
-from app.db.schema import callouts
+from app.db.schema import waiting_keys
 from app.service import Service
 from app.simulator import Reply
 from app.simulator.workforce import KEY
@@ -19,7 +19,9 @@ OLD, NEW = "an-old-storage-key-0001", "a-new-storage-key-00002"
 
 def stored(relay):
     with relay.service.db.read() as tx:
-        return [key or reply for key, reply in tx.execute(select(*callouts.c["secret_key", "unread_reply"]))]
+        return [
+            key or reply for key, reply in tx.execute(select(*waiting_keys.c["secret_key", "unread_reply"]))
+        ]
 
 
 def start_up(values, **changes):

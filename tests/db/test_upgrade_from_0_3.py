@@ -96,3 +96,14 @@ def test_waiting_work_is_sent_once_and_nothing_else_is_sent_again(old, upgrade, 
     until(lambda: relay.api("stats")["cases_awaiting_lookup"] == relay.count("pending") == 0)
     assert sent(sim) == sorted(old.still_to_send)
     assert callout(relay, old, "later receipt")["state"] == "held"
+
+
+def test_waiting_refused_and_unread_keys_are_moved(old, upgrade, sim):
+    before = upgrade(work=False).api("stats")
+    assert (before["keys_refused"], before["keys_not_found"]) == (2, 1)
+
+    relay = upgrade(workforce_key_field="token")
+    names = ("key pending", "key refused", "two keys refused", "key dismissed", "key not found")
+    until(lambda: {callout(relay, old, name)["writeback"] for name in names} == {"written"})
+    until(lambda: all(sim.org.case(old.case_ids[name])["Secret_Key__c"] for name in names))
+    assert relay.api("stats")["keys_failed"] == relay.api("stats")["keys_not_found"] == 0

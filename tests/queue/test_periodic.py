@@ -40,7 +40,7 @@ def test_a_failed_step_goes_on_from_its_cursor_and_a_run_follows_each_interval(
     service, clock, failure, shown
 ):
     job = Count(failure)
-    kind = PeriodicKind(0, [job], service.redact, 60)
+    kind = PeriodicKind(0, [job], service.redact, 240)
 
     def status():
         with service.db.read() as tx:

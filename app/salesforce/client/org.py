@@ -1,9 +1,9 @@
-"""The org, as the service's own jobs call it: batched, retried briefly, and within the allowance."""
+"""The org, as the service's own jobs call it: batched, and retried briefly."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from operator import methodcaller
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ from app.settings import PREFIX, Settings
 
 # Records in one Collections call, and ids in one IN list.
 BATCH = 200
-# The share of the day's API calls past which our work is put off.
+# The share of the day's API calls past which the work that can wait is put off.
 SPENT = 0.9
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ _BRIEFLY = Retrying(
 
 class Org:
     def __init__(self, settings: Settings, redact: Redactor, db: Database | None = None) -> None:
-        """With `db`, calls are put off while the allowance is low. A person's command goes without."""
+        """With `db`, the org's time and its allowance are stored from each reply."""
         if settings.salesforce_url is None:
             raise RelayError(f"no org is connected: set {PREFIX}SALESFORCE_URL")
         self.settings, self._redact, self._db = settings, redact, db
@@ -121,12 +121,15 @@ class Org:
             return False
         with self._db.read() as tx:
             reading = checkpoints.get(tx, checkpoints.Name.ALLOWANCE)
-        # Only a call can tell that the allowance has come back, so an old reading lets one through.
-        trusted_for = timedelta(seconds=10 * self.settings.writeback_interval)
-        if reading is None or abs(tx.now - reading.set_at) > trusted_for:
-            return False
-        used, total = reading.value
-        return bool(used >= SPENT * total)
+        # Reconcile is never put off, so its calls show when the allowance has come back.
+        return bool(reading and reading.value[0] >= SPENT * reading.value[1])
+
+    def require_allowance(self) -> None:
+        """For work that can wait."""
+        if self.allowance_is_low():
+            raise OrgError(
+                "ALLOWANCE_LOW", f"put off, because {SPENT:.0%} of the org's daily API calls are spent"
+            )
 
     def call(self, request: Callable[[Salesforce], T], secrets: Sequence[str] = ()) -> T:
         answer: T = _BRIEFLY(self._call_once, request, secrets)
@@ -136,10 +139,6 @@ class Org:
         self.session.close()
 
     def _call_once(self, request: Callable[[Salesforce], T], secrets: Sequence[str]) -> T:
-        if self.allowance_is_low():
-            raise OrgError(
-                "ALLOWANCE_LOW", f"put off, because {SPENT:.0%} of the org's daily API calls are spent"
-            )
         began = self._our_time()
         try:
             return request(self.client())

@@ -2,9 +2,11 @@
 
 A trigger runs once for all the Cases of a call, so one bad Case, or too many Cases, fails them all. Such a
 call is halved, down to one Case. If both halves then pass, it was too large, and later calls are smaller.
+
+Halving a call of 200 bad Cases takes 399 calls, and saves nothing. So after a long run of failures, a failed
+call is halved only if its last Case can be saved alone.
 """
 
-import random
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Generic, TypeVar
@@ -12,8 +14,8 @@ from typing import Generic, TypeVar
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org
 
-# Calls that may fail as a whole in a row. Halving a full call down to one Case takes nine.
-MAX_FAILURES = 24
+# A long run of calls that failed as a whole. Halving a full call down to one Case takes nine.
+MAX_FAILURES = 48
 # Quick calls of the full size, after which twice the size is tried.
 GROWS_AFTER = 10
 
@@ -35,21 +37,16 @@ Row = TypeVar("Row", bound=Hashable)
 Results = dict[Row, OrgError | None]
 
 
-class TooManyFailures(Exception):
-    """The org seems to refuse every Case. The rows that have no result yet are to be tried later."""
-
-
 class Halving(Generic[Row]):
-    def __init__(self, org: Org, call: Callable[[list[Row]], Sequence[OrgError | None]]) -> None:
+    def __init__(
+        self, org: Org, call: Callable[[list[Row]], Sequence[OrgError | None]], expects_failure: bool = False
+    ) -> None:
+        """With `expects_failure`, it begins as if after a long run of failures."""
         self._org, self._call = org, call
-        self._failures = self._quick_calls = 0
+        self._failures, self._quick_calls = MAX_FAILURES if expects_failure else 0, 0
 
     def save(self, rows: list[Row]) -> Iterator[Results[Row]]:
         """Yields results as they become final."""
-        # Bad Cases come in runs, which must not keep the same neighbours waiting each time.
-        return self._in_calls(random.sample(rows, len(rows)))
-
-    def _in_calls(self, rows: list[Row]) -> Iterator[Results[Row]]:
         while rows:
             size = self._org.save_size
             yield from self._halving(rows[:size])
@@ -62,19 +59,21 @@ class Halving(Generic[Row]):
             yield results
             return
         yield {row: error for row, error in results.items() if row not in suspects}
+        if self._failures >= MAX_FAILURES:
+            yield (sample := self._try([suspects.pop()]))
+            if _failed_together(sample):
+                yield {row: results[row] for row in suspects}
+                return
         half = _half(suspects)
         all_passed = True
         for part in (suspects[:half], suspects[half:]):
-            for part_results in self._in_calls(part):
+            for part_results in self.save(part):
                 all_passed = all_passed and not any(part_results.values())
                 yield part_results
         if all_passed:
             self._shrink(half)
 
     def _try(self, rows: list[Row]) -> Results[Row]:
-        if self._failures >= MAX_FAILURES:
-            self._failures = 0
-            raise TooManyFailures
         began = time.monotonic()
         try:
             results = dict(zip(rows, self._call(rows), strict=True))

@@ -5,17 +5,21 @@ from dataclasses import dataclass
 
 from sqlalchemy import select, update
 
-from app.callouts.records import AGENT_NOT_MIRRORED, State, mirror_again
+from app.callouts.records import State
 from app.core.times import iso
 from app.core.wording import in_words
 from app.db import Database, Row, Tx, among, checkpoints
 from app.db.schema import MIRROR_BEHIND, attempts, callouts, lookups
 from app.logs import log
+from app.queue import periodic
 from app.queue.periodic import PeriodicJob, Rest
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH, Org, Record
 
 ERROR_LENGTH = 255
+RESEND_REQUESTS = "resend requests"
+# In `mirrored_count`, for a callout whose record is still to be created. No callout has this count.
+NO_RECORD = -1
 # The state of a record that the Flow writes when one of its steps fails. It has no callout.
 FLOW_FAULT = "flow_fault"
 # Intervals to wait after a refusal that only an admin can fix, since asking costs a call each time.
@@ -29,7 +33,7 @@ _IS_LAST = attempts.c.number.in_(_NUMBERS.order_by(_OTHER.c.number.desc()).limit
 _BEHIND = (
     select(
         *callouts.c["id", "case_id", "idempotency_key", "state", "agent_id"],
-        *callouts.c["reason", "reason_detail", "mirrored_state"],
+        *callouts.c["reason", "reason_detail", "mirrored_state", "mirrored_agent_id", "mirrored_count"],
         (callouts.c.failures + callouts.c.forced).label("changes"),
         *attempts.c["number", "started_at", "status_code"],
     )
@@ -79,7 +83,12 @@ class Mirror(PeriodicJob):
     def _upsert(self, rows: Sequence[Row]) -> list[OrgError]:
         """Returns the errors of the records that are to be tried again."""
         sobject = self.org.current_settings().org_names.callout_object
-        errors = self.org.upsert(sobject, "Key__c", list(map(_record, rows)))
+        self.org.require_allowance()
+        if ticked := self._ticked(sobject, rows):
+            rows = [row for row in rows if row.idempotency_key not in ticked]
+            with self.db.write() as tx:
+                periodic.wake(tx, RESEND_REQUESTS)
+        errors = self.org.upsert(sobject, "Key__c", list(map(_record, rows))) if rows else []
         settled = [
             row for row, error in zip(rows, errors, strict=True) if not error or error.code in _CASE_GONE
         ]
@@ -90,13 +99,25 @@ class Mirror(PeriodicJob):
             log.warning("mirror.refused", count=len(refused), error=str(refused[0]))
         return [error for error in refused if error.code not in _CASE_GONE]
 
+    def _ticked(self, sobject: str, rows: Sequence[Row]) -> set[str]:
+        """The records whose agent must not be overwritten yet, because an admin may have typed it."""
+        keys = [
+            row.idempotency_key
+            for row in rows
+            if row.mirrored_state
+            and row.mirrored_count != NO_RECORD
+            and row.agent_id != row.mirrored_agent_id
+        ]
+        soql = f"SELECT Key__c FROM {sobject} WHERE Resend__c = true AND Key__c IN {{}}"
+        return {record["Key__c"] for record in self.org.query(soql, keys)} if keys else set()
+
 
 def _note_mirrored(tx: Tx, rows: list[Row]) -> None:
-    agents = select(callouts.c.id, callouts.c.agent_id).where(among(callouts.c.id, [row.id for row in rows]))
-    now = set(map(tuple, tx.execute(agents)))
-    tx.update(callouts, [{"id": r.id, "mirrored_state": r.state, "mirrored_count": r.changes} for r in rows])
-    # An agent may have been corrected while the call was out.
-    mirror_again(tx, [row.id for row in rows if (row.id, row.agent_id) not in now])
+    mirrored = [
+        {"id": r.id, "mirrored_state": r.state, "mirrored_count": r.changes, "mirrored_agent_id": r.agent_id}
+        for r in rows
+    ]
+    tx.update(callouts, mirrored)
 
 
 def _take_in(tx: Tx, limit: int) -> None:
@@ -105,7 +126,11 @@ def _take_in(tx: Tx, limit: int) -> None:
     newer = select(callouts.c.id).where(callouts.c.id > (saved.value if saved else 0)).order_by(callouts.c.id)
     if ids := tx.execute(newer.limit(limit)).scalars().all():
         unmirrored = among(callouts.c.id, ids), callouts.c.mirrored_state.is_(None)
-        tx.execute(update(callouts).where(*unmirrored).values(mirrored_state=AGENT_NOT_MIRRORED))
+        tx.execute(
+            update(callouts)
+            .where(*unmirrored)
+            .values(mirrored_state=callouts.c.state, mirrored_count=NO_RECORD)
+        )
         checkpoints.put(tx, checkpoints.Name.MIRRORED, ids[-1])
 
 
@@ -117,7 +142,7 @@ def error_text(text: str) -> str:
 def _record(row: Row) -> Record:
     reason = in_words(row.reason, row.reason_detail)
     # Do not overwrite an agent that an admin may have typed, unless ours has changed or was sent.
-    has_our_agent = row.mirrored_state not in (None, AGENT_NOT_MIRRORED)
+    has_our_agent = row.mirrored_state is not None and row.agent_id == row.mirrored_agent_id
     agent = {} if has_our_agent and row.state != State.DELIVERED else {"Agent_Id__c": row.agent_id}
     return {
         "Key__c": row.idempotency_key,

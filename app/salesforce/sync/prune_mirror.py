@@ -44,6 +44,7 @@ class PruneMirror(PeriodicJob):
             if clock.awaits_org_time(tx):
                 return Rest(self.org.settings.writeback_interval)
             cutoff = (clock.age_now(tx) - self.kept).replace(microsecond=0)
+        self.org.require_allowance()
         place = Walk.model_validate(cursor) if cursor else Walk(since=EPOCH, until=cutoff)
         sobject, until = self.org.current_settings().org_names.callout_object, min(place.until, cutoff)
         select = (

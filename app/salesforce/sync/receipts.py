@@ -13,8 +13,8 @@ from app.callouts import records
 from app.callouts.send import READ_RECEIPTS
 from app.core.ids import CASE, parse_id
 from app.core.times import parse_time
-from app.db import Database, Row, Tx, among
-from app.db.schema import READY, callouts, facts, jobs
+from app.db import Database, Row, Tx
+from app.db.schema import READY, callouts, jobs
 from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicJob
 from app.queue.store import IN_LINE
@@ -61,20 +61,14 @@ def _next_batch(tx: Tx) -> list[Row]:
     return [*waiting, *tx.execute(behind.limit(BATCH - len(waiting)))]
 
 
-def read(db: Database, cases: Cases, case_ids: Collection[str]) -> None:
-    """Record the receipts that these Cases have now. It costs one call."""
-    found = {case_id: [Fact(Kind.RECEIPT, at)] for case_id, at in _fetch(cases, case_ids)}
+def read(db: Database, cases: Cases, case_ids: Collection[str]) -> dict[str, datetime]:
+    """Record and return the receipts that these Cases have now. It costs one call."""
+    found = dict(_fetch(cases, case_ids))
     if found:
         with db.write() as tx:
-            handler.record(tx, cases.org.settings, [], found)
-
-
-def latest(tx: Tx, case_ids: Collection[str]) -> dict[str, datetime]:
-    """Each Case's latest recorded receipt. Those for closures that this database sent are not recorded."""
-    query = select(facts.c.case_id, facts.c.at).where(
-        among(facts.c.case_id, case_ids), facts.c.kind == Kind.RECEIPT
-    )
-    return dict(sorted((row.case_id, row.at) for row in tx.execute(query)))
+            as_facts = {case_id: [Fact(Kind.RECEIPT, at)] for case_id, at in found.items()}
+            handler.record(tx, cases.org.settings, [], as_facts)
+    return found
 
 
 def _fetch(cases: Cases, case_ids: Collection[str]) -> Iterator[tuple[str, datetime]]:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from app.callouts.records import AGENT_NOT_MIRRORED
 from app.core.errors import Conflict, NotFound, RelayError
-from app.core.ids import USER, as_id
+from app.core.ids import as_id
 from app.db import Database, DatabaseUnavailable, Tx, audit, checkpoints, clock
 from app.db.schema import callouts
 from app.operations import actions
@@ -20,7 +19,7 @@ from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org, Record, in_batches
 from app.salesforce.sync.chosen_agent import chosen_agent
-from app.salesforce.sync.mirror import error_text
+from app.salesforce.sync.mirror import RESEND_REQUESTS, error_text
 
 # A checkbox has no index, so only records that changed since this long before the last run are read.
 LOOK_BACK = timedelta(days=1)
@@ -37,7 +36,7 @@ class _Request(NamedTuple):
 
 @dataclass
 class ResendRequests(PeriodicJob):
-    name = "resend requests"
+    name = RESEND_REQUESTS
 
     db: Database
     org: Org
@@ -83,7 +82,7 @@ class ResendRequests(PeriodicJob):
 
     def _read(self, record: Record) -> _Request:
         """Outside the gate, since the org may be asked about the agent."""
-        mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_state).where(
+        mirrored = select(callouts.c.id, callouts.c.agent_id, callouts.c.mirrored_agent_id).where(
             callouts.c.case_id == as_id(record["Case__c"]), callouts.c.idempotency_key == record["Key__c"]
         )
         with self.db.read() as tx:
@@ -91,10 +90,8 @@ class ResendRequests(PeriodicJob):
         if callout is None:
             return _Request(None, refusal="the service has no such callout, or has pruned it")
         typed = (record["Agent_Id__c"] or "").strip()
-        # If we have corrected our agent since mirroring, an id on the record is the one that we wrote.
-        is_behind = callout.mirrored_state in (None, AGENT_NOT_MIRRORED)
-        is_stale = callout.agent_id and is_behind and typed == as_id(typed, USER)
-        if not typed or is_stale or typed == callout.agent_id:
+        # The agent that the mirror wrote is not the admin's choice, and may have been corrected since.
+        if not typed or typed in (callout.agent_id, callout.mirrored_agent_id):
             return _Request(callout.id)
         try:
             agent_id = chosen_agent(self.db, self.org.settings, lambda: nullcontext(Cases(self.org)), typed)

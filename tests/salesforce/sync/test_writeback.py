@@ -10,6 +10,7 @@ from sqlalchemy import select, update
 
 from app.core.times import parse_time
 from app.db.schema import callouts
+from app.db.schema import waiting_keys as keys
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.org import Org
 from app.salesforce.sync.halving import MAX_FAILURES
@@ -36,7 +37,7 @@ def wait_for_keys(relay, writeback, count=1):
 
 def keys_kept(relay):
     with relay.service.db.read() as tx:
-        return len(tx.execute(select(callouts.c.id).where(callouts.c.secret_key.is_not(None))).all())
+        return len(tx.execute(select(keys.c.case_id).where(keys.c.secret_key.is_not(None))).all())
 
 
 def holds_its_key(sim, case):
@@ -57,9 +58,9 @@ def test_keys_wait_for_an_org_and_then_go_200_a_call(start_relay, connect, sim):
     relay = connect()
     wait_for_keys(relay, "written", 450)
     assert [call.records for call in sim.org.calls if call.method == "PATCH"] == [200, 200, 50]
-    keys = {request.case_id: request.secret_key for request in sim.workforce.accepted}
+    given = {request.case_id: request.secret_key for request in sim.workforce.accepted}
     assert {c["Id"]: (c["Secret_Key__c"], c["OwnerId"]) for c in sim.org.records("Case")} == {
-        case: (keys[case], sim.org.queue_id) for case in cases
+        case: (given[case], sim.org.queue_id) for case in cases
     }
     assert keys_kept(relay) == 0
 
@@ -118,7 +119,7 @@ def test_an_older_closure_that_is_delivered_later_does_not_overwrite(connect, si
     assert keys_kept(relay) == 0
 
 
-def test_refused_keys_are_all_kept_until_the_latest_is_written(connect, sim, clock):
+def test_a_later_closures_key_replaces_a_refused_one(connect, sim, clock):
     relay = connect()
     sim.org.validation_rule = "Closed Cases are read-only"
     (case,) = close(sim)
@@ -128,7 +129,7 @@ def test_refused_keys_are_all_kept_until_the_latest_is_written(connect, sim, clo
     sim.org.close(case)
     wait_for_keys(relay, "skipped")
     wait_for_keys(relay, "failed")
-    assert keys_kept(relay) == 2
+    assert keys_kept(relay) == 1
 
     sim.org.validation_rule = None
     assert relay.act("callouts/retry-writeback").json() == {"matched": 1, "changed": 1}
@@ -212,22 +213,6 @@ def test_a_call_that_times_out_is_followed_by_a_smaller_one(start_relay, connect
     assert max(call.records for call in sim.org.calls if call.method == "PATCH") < 200
 
 
-def test_work_is_put_off_while_the_allowance_is_low(connect, sim):
-    sim.org.api_used = int(sim.org.api_limit * 0.95)
-    relay = connect(writeback_interval=30, agent_user_types="any")
-    close(sim)
-    relay.wait_for("delivered")
-    until(lambda: (stats := relay.api("stats"))["api_calls_used"] and not stats["running"])
-    calls = len(sim.org.calls)
-    relay.let_pass(seconds=31)
-    assert "ALLOWANCE_LOW" in until(lambda: relay.api("stats")["routine_errors"].get("writeback"))
-    assert len(sim.org.calls) == calls
-
-    sim.org.api_used = 0
-    relay.let_pass(minutes=6)
-    wait_for_keys(relay, "written")
-
-
 def waiting_keys(start_relay, sim, count):
     """Deliver closures with no org connected, so that their keys wait."""
     first = start_relay()
@@ -262,7 +247,7 @@ def test_a_fresh_key_and_its_receipt_cost_one_call(service, start_relay, sim, da
     assert after[RECEIPT] == after["ClosedDate"]
 
 
-@pytest.mark.parametrize("doubt", ["waited", "restored"])
+@pytest.mark.parametrize("doubt", ["released", "restored"])
 def test_a_key_in_doubt_yields_to_the_receipt(service, start_relay, sim, database_url, clock, doubt):
     later, equal, forced, future, cloned = cases = waiting_keys(start_relay, sim, 5)
     offsets = {later: 30, equal: 0, forced: 0, future: 10**8, cloned: 30}
@@ -270,17 +255,18 @@ def test_a_key_in_doubt_yields_to_the_receipt(service, start_relay, sim, databas
     for case, seconds in offsets.items():
         sim.org.edit(case, Secret_Key__c="other", **{RECEIPT: closed_at + timedelta(seconds=seconds)})
     sim.org.edit(cloned, CreatedDate=closed_at + timedelta(seconds=40))
-    clock.advance(minutes=60 if doubt == "waited" else 1)
+    clock.advance(minutes=1)
     with service.db.write() as tx:
         tx.set_gate(gap_ended_at=tx.now if doubt == "restored" else None)
+        tx.execute(update(callouts).values(by_operator=doubt == "released"))
         tx.execute(update(callouts).where(callouts.c.case_id == forced).values(forced=1))
 
     assert write_back(service, sim, database_url) == ["GET", "PATCH"]
     assert [case for case in cases if holds_its_key(sim, case)] == [equal, forced, future, cloned]
     with service.db.read() as tx:
-        rows = tx.execute(select(callouts)).all()
+        rows, left = tx.execute(select(callouts)).all(), tx.execute(select(keys)).all()
     assert {row.case_id for row in rows if row.writeback == "skipped"} == {later}
-    assert {row.secret_key for row in rows} == {None}
+    assert left == []
 
 
 @pytest.mark.parametrize("fault", ["missing", "read-only", "removed"])
@@ -314,11 +300,15 @@ def test_a_closure_dated_in_the_future_gets_no_receipt_and_blocks_no_key(connect
 
     sim.org.validation_rule = "not yet"
     clock.advance(minutes=1)
+    sim.workforce.hold()
     sim.org.reopen(case)
     sim.org.close(case)
-    wait_for_keys(relay, "failed")
+    until(lambda: sim.workforce.in_flight)
     with relay.service.db.write() as tx:
-        tx.execute(update(callouts).where(callouts.c.id == 1).values(closed_at=parse_time("2062-01-01")))
+        misdated = {"closed_at": parse_time("2062-01-01"), "by_operator": True}
+        tx.execute(update(callouts).where(callouts.c.id == 1).values(misdated))
+    sim.workforce.release()
+    wait_for_keys(relay, "failed")
     sim.org.validation_rule = None
     relay.act("callouts/retry-writeback")
     wait_for_keys(relay, "written", 2)
@@ -344,13 +334,12 @@ def test_a_bad_case_fails_alone(start_relay, connect, sim):
     assert sorted(saves(sim)) == [1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 64]
 
 
-def test_a_trigger_that_refuses_every_case_costs_few_calls(start_relay, connect, sim, logged):
-    sim.org.trigger_failing_ids.update(waiting_keys(start_relay, sim, 60))
+def test_a_trigger_that_refuses_every_case_costs_few_calls(start_relay, connect, sim):
+    sim.org.trigger_failing_ids.update(waiting_keys(start_relay, sim, 200))
     relay = connect()
-    until(lambda: any(line["event"] == "writeback.put_off" for line in logged))
-    until(lambda: not relay.api("stats")["running"])
-    assert (len(saves(sim)), keys_kept(relay)) == (MAX_FAILURES, 60)
+    wait_for_keys(relay, "failed", 200)
+    assert (len(saves(sim)) < MAX_FAILURES + 24, keys_kept(relay)) == (True, 200)
 
     sim.org.trigger_failing_ids.clear()
     relay.act("callouts/retry-writeback")
-    until(lambda: relay.let_pass(minutes=6) or len(relay.callouts(writeback="written")) == 60)
+    wait_for_keys(relay, "written", 200)

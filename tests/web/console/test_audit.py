@@ -20,7 +20,9 @@ def upload(console, text, **fields):
 
 
 def rows_of(workbook):
-    header, *rows = load_workbook(io.BytesIO(workbook.content)).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    header, *rows = (
+        load_workbook(io.BytesIO(workbook.content)).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
@@ -69,7 +71,9 @@ def test_one_upload_shows_the_differences_and_one_button_fixes_our_side(world, e
 
 
 def test_a_viewer_may_compare_but_not_fix(world, export):
-    console = console_of(world, world.command("tokens", "create", "manager", "--role", "viewer").out.split()[-1])
+    console = console_of(
+        world, world.command("tokens", "create", "manager", "--role", "viewer").out.split()[-1]
+    )
     result = upload(console, export)
     assert "Missing from their export: 1" in text_of(result)
     assert "Fix caserelay's side…" not in text_of(result)

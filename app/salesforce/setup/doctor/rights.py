@@ -46,7 +46,7 @@ def allowance(context: Context) -> Iterator[Finding]:
     used, total = context.org.session.usage
     detail = f"{used:,} of {total:,} calls used today"
     if used >= SPENT * total:
-        fix = f"Salesforce work is put off past {SPENT:.0%}. Find what spends the allowance, or raise it."
+        fix = f"Past {SPENT:.0%}, the daily check, backfills and the mirror wait. Find what spends the calls."
         yield fault("API allowance", detail, fix)
     else:
         yield ok("API allowance", detail)

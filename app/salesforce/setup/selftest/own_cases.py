@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import TypeVar
 
 from simple_salesforce.format import format_soql
@@ -18,7 +17,7 @@ from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Record, in_batches
 from app.salesforce.setup.selftest.template import SUBJECT
-from app.salesforce.sync.halving import Halving, TooManyFailures
+from app.salesforce.sync.halving import Halving
 from app.salesforce.sync.key_writer import Key, KeyWriter
 from app.trigger import handler
 from app.trigger.facts import Fact, Kind
@@ -105,10 +104,7 @@ class OwnCases:
         self._in_halves(rows, reported)
 
     def _in_halves(self, rows: Iterable[T], call: Call[T]) -> None:
-        errors: list[OrgError] = []
-        # It is raised only after single Cases have failed too, so `errors` has their cause.
-        with suppress(TooManyFailures):
-            for results in Halving(self._org, call).save(list(rows)):
-                errors += filter(None, results.values())
+        saved = Halving(self._org, call).save(list(rows))
+        errors = [error for results in saved for error in results.values() if error]
         if errors:
             raise errors[0]
