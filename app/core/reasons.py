@@ -49,7 +49,6 @@ class Held(StrEnum):
     NO_CLOSER = "no_closer"
     NOT_IN_HISTORY = "not_in_history"
     EMPTY_AGENT_FIELD = "empty_agent_field"
-    UNDATED = "undated"
     IN_THE_FUTURE = "in_the_future"
     HIDDEN_USER = "hidden_user"
     HIDDEN_CASE = "hidden_case"

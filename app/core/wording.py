@@ -68,11 +68,6 @@ WORDING: dict[str, Wording] = {
         "the closer is unknown, and CaseHistory does not name one", "", (NAME_AGENT, CANCEL)
     ),
     Held.EMPTY_AGENT_FIELD: Wording("{} names no user", "", (NAME_AGENT, CANCEL)),
-    Held.UNDATED: Wording(
-        "the Case was seen closed, but the org does not show when it was closed",
-        "resend it if it counts",
-        _EITHER,
-    ),
     Held.IN_THE_FUTURE: Wording(
         "its closure time is in the future", "check this host's clock, then resend or cancel it", _EITHER
     ),

@@ -72,6 +72,8 @@ _USER_TYPES = (
     "SelfService",
     "Guest",
     "AutomatedProcess",
+    "Agentforce",
+    "Integration",
 )
 
 
@@ -104,7 +106,7 @@ def _scopes(typed: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _condition(soql: str) -> str:
-    """It is put in parentheses beside our own conditions, so it must not reach outside them."""
+    """It is put beside our own conditions, so its quotes and parentheses must not reach into them."""
     soql = re.sub(r"(?i)^where\s+", "", soql)
     outside_text = re.sub(r"'(?:[^'\\]|\\.)*'", "", soql)
     depths = list(accumulate({"(": 1, ")": -1}.get(character, 0) for character in f" {outside_text}"))

@@ -10,10 +10,12 @@ from app.simulator.schema import (
     CASE_STATUS,
     DEFAULT_PREFIX,
     GROUP,
+    PROFILE,
     RECORD_TYPE,
     RECORD_TYPES,
     STATUSES,
     USER,
+    USER_LICENSE,
     Record,
     SObject,
 )
@@ -31,6 +33,9 @@ class Closure(NamedTuple):
     case_id: str
     agent_id: str
     closed_at: datetime
+
+
+AGENTFORCE_LICENCE, INTEGRATION_LICENCE = "PID_DigitalAgent", "SALESFORCE_INTEGRATION_USER"
 
 
 class Call(NamedTuple):
@@ -97,15 +102,19 @@ class Org(Switches):
         self.store.insert(GROUP, {"Name": "Support Queue", "Type": "Queue"}, ["Id"], [(self.queue_id,)])
 
         self._users: list[str] = []
+        self._profiles: dict[str, str] = {}
         self.agents = [self.add_user(Name=f"Agent {n:02}") for n in range(1, 13)]
-        self.integration_user = self.add_user(Name="Integration", Username=self.username)
+        self.integration_user = self.add_user(
+            licence=INTEGRATION_LICENCE, Name="Integration", Username=self.username
+        )
         self.customer = self.add_user("CspLitePortal", Name="Customer 01")
         self.partner = self.add_user("PowerPartner", Name="Partner 01")
         self.guest = self.add_user("Guest", Name="Site Guest User")
         self.automated_process = self.add_user("AutomatedProcess", Name="Automated Process")
 
-    def add_user(self, user_type: str = "Standard", **fields: Any) -> str:
-        given = self._named(USER, fields)
+    def add_user(self, user_type: str = "Standard", licence: str = "SFDC", **fields: Any) -> str:
+        """`licence` is the LicenseDefinitionKey of the user's profile."""
+        given = {"ProfileId": self._profile(licence)} | self._named(USER, fields)
         with self.store.lock:
             user_id = self.mint("005")
             self._users.append(user_id)
@@ -234,6 +243,17 @@ class Org(Switches):
     def reject_sessions(self) -> None:
         """Answer the present sessions with INVALID_AUTH_HEADER. A new login works."""
         self.rejected_sessions.update(self.sessions)
+
+    def _profile(self, licence: str) -> str:
+        if licence not in self._profiles:
+            # Not from the mint, so that a seed gives every other record the same id as without profiles.
+            profile_id, licence_id = (
+                full_id(f"{kind}Qy{len(self._profiles):010}") for kind in ("00e", "100")
+            )
+            self.store.insert(USER_LICENSE, {"LicenseDefinitionKey": licence}, ["Id"], [(licence_id,)])
+            self.store.insert(PROFILE, {"UserLicenseId": licence_id}, ["Id"], [(profile_id,)])
+            self._profiles[licence] = str(profile_id)
+        return self._profiles[licence]
 
     def _table(self, name: str) -> SObject:
         if not (table := self.find(name)):

@@ -107,9 +107,12 @@ USER = SObject(
     Field("IsActive", "boolean"),
     Field("FederationIdentifier", "string", 512),
     Field("EmployeeNumber", "string", 20),
+    _lookup("ProfileId", "Profile"),
     *_CREATED,
     *_MODIFIED,
 )
+PROFILE = SObject("Profile", _ID, _lookup("UserLicenseId", "UserLicense"))
+USER_LICENSE = SObject("UserLicense", _ID, Field("LicenseDefinitionKey", "string", 255))
 GROUP = SObject("Group", _ID, Field("Name", "string", 40), Field("Type", "picklist", 40))
 # A Case's owner is a user or a queue. SOQL reads it through this object, which lacks most User fields.
 NAME = SObject(
@@ -272,6 +275,7 @@ class Schema:
         self.case = _case(prefix, LEGACY_CLOSED_BY) if prefix else _case(prefix)
         self.callout = _callout(prefix)
         tables = [self.case, self.callout, CASE_STATUS, CASE_HISTORY, ORGANIZATION]
+        tables += [PROFILE, USER_LICENSE]
         tables += [USER, GROUP, RECORD_TYPE, ACCOUNT, CONTACT, USER_PERMISSION_ACCESS, *SETUP_OBJECTS]
         if prefix:
             tables.append(LEGACY_CALLOUT)

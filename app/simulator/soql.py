@@ -47,6 +47,18 @@ def _negated(condition: Condition) -> Condition:
     return Condition(f"({condition.sql}) IS NOT TRUE")
 
 
+def _require_subqueries_at_top(where: Condition) -> None:
+    """A subquery may stand alone or be joined by AND, but not in parentheses beside another condition."""
+
+    def has_subquery(condition: Condition) -> bool:
+        return " IN (SELECT " in condition.sql
+
+    if where.kind == "OR" and has_subquery(where):
+        raise malformed("Semi join sub-selects are not allowed with the 'OR' operator")
+    if any(term.terms and has_subquery(term) for term in where.terms):
+        raise malformed("Semi join sub-selects are only allowed at the top level WHERE expressions")
+
+
 class _Select:
     def __init__(self, tokens: Tokens, org: Org, parameters: Parameters) -> None:
         self.tokens, self.org, self.parameters = tokens, org, parameters
@@ -58,6 +70,8 @@ class _Select:
     def query(self, include_deleted: bool) -> Query:
         tokens = self.tokens
         where = self.condition() if tokens.accept("WHERE") else None
+        if where:
+            _require_subqueries_at_top(where)
         groups = tokens.several(self.grouping) if tokens.accept("GROUP", "BY") else []
         aggregate = bool(groups) or any(item.function for item in self.items)
         columns = self.aggregate_columns(groups) if aggregate else self.plain_columns()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
 from app.core.reasons import Held, Need, Why
-from app.trigger.closures import KnownClosure
 from app.trigger.facts import LONGEST_SAVE, Fact, Kind
+from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 
 # Each user's type, or None for one that the org did not show. A user that is absent has not been asked for.
@@ -160,7 +160,7 @@ def _ignored_user(closure: KnownClosure, agent: Agent, given: Circumstances) -> 
 def _history_may_know_better(closure: KnownClosure, policy: Policy, is_left_out: bool) -> bool:
     if closure.is_noted(Kind.HISTORY_READ):
         return False
-    if closure.is_only_sighted:
+    if closure.awaits_history:
         return True
     closer, with_status = closure.closer, closure.with_status
     closer_matters = not policy.agent_field or bool(policy.ignored_agents)
@@ -217,8 +217,6 @@ def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> Hold | 
         return Hold(Held.EMPTY_AGENT_FIELD, policy.agent_field)
     if agent.id is None:
         return Hold(Held.NOT_IN_HISTORY if closure.is_noted(Kind.HISTORY_READ) else Held.NO_CLOSER)
-    if policy.connected and closure.is_only_sighted:
-        return Hold(Held.UNDATED)
     if policy.agent_user_types is not None and given.users.get(agent.id) is None:
         return Hold(Held.HIDDEN_USER)
     return None

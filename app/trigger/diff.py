@@ -13,7 +13,7 @@ from app.callouts.received import Received
 from app.callouts.records import QUEUED, State
 from app.core.cases import AgentSource, Source
 from app.core.reasons import FIELD_HOLDS, Held
-from app.trigger.closures import KnownClosure, closures
+from app.trigger.closures import closures
 from app.trigger.decisions import (
     Agent,
     Circumstances,
@@ -28,6 +28,7 @@ from app.trigger.decisions import (
     decide,
 )
 from app.trigger.facts import SAME_SAVE, Kind
+from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 from app.trigger.repeats import Repeats
 from app.trigger.timeline import CalloutRow, Timeline

@@ -15,7 +15,7 @@ from app.core.reasons import Note
 from app.trigger.decisions import LeftOut, Wait
 from app.trigger.diff import Plan
 from app.trigger.events import Verdict
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact
 from app.trigger.policy import Policy
 from app.trigger.rules import Ignored, Overflow, Ruling, Unclear
 from app.trigger.timeline import Timeline
@@ -68,7 +68,7 @@ class EventLines:
                 if plan in self._unreported:
                     line, is_news = self._unreported.pop(plan)[1], True
                 else:
-                    line = _repeat(plan, ruling, self._policy.connected and is_pushed)
+                    line = _repeat(plan, ruling)
                     is_news = is_news and line.reason == Note.DISPUTED
         if is_pushed or is_news:
             case = {"case_id": change.case_id, "case_number": change.new.number, "status": change.new.status}
@@ -116,7 +116,7 @@ def _news(plan: Plan, is_newly_left_out: bool) -> Line | None:
     return None
 
 
-def _repeat(plan: Plan | None, fact: Fact, can_ask: bool) -> Line:
+def _repeat(plan: Plan | None, fact: Fact) -> Line:
     """The line for a change that changed no callout."""
     callout = plan.after if plan else None
     if plan and (callout is None or callout.state == State.CANCELLED):
@@ -124,8 +124,6 @@ def _repeat(plan: Plan | None, fact: Fact, can_ask: bool) -> Line:
             return Line(Verdict.IGNORED, plan.decision.why)
         if isinstance(plan.decision, Wait):
             return Line(Verdict.LOOKUP, plan.decision.need)
-    if can_ask and fact.kind is Kind.SEEN_CLOSED:
-        return Line(Verdict.LOOKUP, "ClosedDate is missing")
     if plan and callout and callout.received != Received.NO and plan.agent.fact == fact:
         is_disputed = plan.agent.id not in (None, callout.agent_id)
         return Line(Verdict.DUPLICATE, Note.DISPUTED if is_disputed else Note.KNOWN)

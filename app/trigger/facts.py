@@ -16,9 +16,10 @@ class Kind(StrEnum):
     # What happened to the Case.
     OPEN = "open"  # it was open at this time
     CLOSED = "closed"  # it was closed at this time, by ClosedDate or the stamp
-    MOVED = "moved"  # it moved from open to closed at about this time
-    SEEN_CLOSED = "seen_closed"  # it was closed at this time or at any time before
-    UNSURE_MOVE = "unsure_move"  # it moved to or from a status that the org no longer lists
+    MOVED = "moved"  # an event proves that it moved from open to closed, at about this time
+    CLOSING_ROW = "closing_row"  # history shows such a move, or shows that it was created as closed
+    # A row that counts only beside a date: it was undone at once, or has a status that is no longer listed.
+    UNSURE_MOVE = "unsure_move"
     CLOSED_TO_CLOSED = "closed_to_closed"  # it moved between two closed statuses at this time
     RECEIPT = "receipt"  # it held the key of the closure at this time
     KEY = "key"  # it held a key and no receipt; the time is its creation
@@ -55,7 +56,7 @@ class Fact(NamedTuple):
     source: Source | None = None
     # For MOVED: the move was made between this time and `at`.
     earliest: datetime | None = None
-    # Who closed the Case, and how that is known. A sighting may name someone who only edited it.
+    # Who closed the Case, and how that is known.
     user_id: str | None = None
     basis: AgentSource | None = None
     # The value of AGENT_FIELD.

@@ -133,7 +133,7 @@ def _drop_late_copies(timeline: Timeline, plans: list[Plan]) -> None:
     """Forget an undated event that joined a known closure. If stored, a late reopen could split it off."""
     for plan in plans:
         for fact in plan.closure.facts[1:]:
-            is_timeless = fact.kind in (Kind.MOVED, Kind.SEEN_CLOSED) and fact.seen_at is None
+            is_timeless = fact.kind == Kind.MOVED and fact.seen_at is None
             if is_timeless and timeline.facts[fact] is None and fact != plan.agent.fact:
                 del timeline.facts[fact]
 
@@ -156,10 +156,7 @@ def _ask_the_org(tx: Tx, policy: Policy, judged: list[Judged], plans: Mapping[st
     for change, ruling, _ in judged:
         if isinstance(ruling, Overflow):
             lookups.ask_for_reconcile(tx, change.committed_at or tx.now)
-        is_unclear = isinstance(ruling, Unclear) or (
-            isinstance(ruling, Fact) and ruling.kind is Kind.SEEN_CLOSED
-        )
-        if is_unclear and policy.connected and change.case_id and change.source in PUSHED:
+        if isinstance(ruling, Unclear) and policy.connected and change.case_id and change.source in PUSHED:
             wanted[change.case_id] = Lookup(change.case_id, change.source)
     lookups.ask_for(tx, wanted.values())
 

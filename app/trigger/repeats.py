@@ -9,8 +9,8 @@ from app.callouts.received import Received
 from app.callouts.records import State
 from app.core.cases import Source
 from app.core.reasons import Why
-from app.trigger.closures import KnownClosure
 from app.trigger.decisions import Decision, Hold, LeftOut, Send, agent_of
+from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from app.core.cases import PUSHED, Action, AgentSource, CaseChange, CaseRecord, Source
+from app.core.cases import Action, AgentSource, CaseChange, CaseRecord, Source
 from app.core.ids import USER, as_id
 from app.core.org_names import OrgNames
 from app.core.reasons import Why
@@ -15,6 +15,7 @@ from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Fact, Kind
 from app.trigger.policy import Policy
 
 _UNPREFIXED = OrgNames("")
+NO_DATE = "ClosedDate is missing, so this could be an edit of a closed Case; add ClosedDate to the message"
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +110,9 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
     closed_at = case.closed_date or (stamps.at if stamps else None)
     is_move = _is_move(change, policy, closed_at)
     if closed_at is None:
-        fact = _undated(change, is_move, policy.now)
+        if not (is_move or _changes_to_the_only_closed_status(change, policy)):
+            return Unclear(NO_DATE)
+        fact, is_move = _undated(change, policy.now), True
     elif change.changed and not is_move and change.saved_at and change.saved_at > closed_at + SAME_SAVE:
         # Only Status changed, and enrichment added the ClosedDate of an earlier closure.
         return Ignored(Why.ALREADY_CLOSED)
@@ -118,10 +121,6 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         fact = Fact(Kind.CLOSED, closed_at, seen_at=closed_at if in_same_save else change.saved_at)
 
     user_id, basis = _closer(change, policy, fact, stamps, is_move)
-    # A sighting adds nothing to what the org will say, unless it knows who saved and when.
-    is_bare = fact.kind is Kind.SEEN_CLOSED and not (basis is AgentSource.CHANGE and fact.seen_at)
-    if is_bare and policy.connected and change.source in PUSHED:
-        return Unclear("ClosedDate is missing")
     return Fact(
         fact.kind,
         fact.at,
@@ -131,7 +130,9 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         user_id,
         basis,
         credited=as_id(case.fields.get(policy.agent_field.lower()), USER) if policy.agent_field else None,
-        closes=basis is AgentSource.STAMP or (is_move and not _may_be_between_closed(change)),
+        closes=basis is AgentSource.STAMP
+        or not closed_at
+        or (is_move and not _may_be_between_closed(change)),
         status=case.status.casefold() if closed and case.status else None,
         merged=case.merged if closed else None,
         seen_at=fact.seen_at,
@@ -139,12 +140,15 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
     )
 
 
-def _undated(change: CaseChange, is_move: bool, now: datetime) -> Fact:
+def _changes_to_the_only_closed_status(change: CaseChange, policy: Policy) -> bool:
+    """The Case must then have been open before."""
+    return "status" in (change.changed or ()) and sum(policy.statuses.values()) == 1
+
+
+def _undated(change: CaseChange, now: datetime) -> Fact:
     # The time of arrival keeps its fraction of a second, since it is all that orders events without a time.
     at = change.committed_at or change.new.modified_date or now
     seen_at = at if change.saved_at else None
-    if not is_move:
-        return Fact(Kind.SEEN_CLOSED, at, seen_at=seen_at)
     modified = change.new.modified_date
     earliest = modified - SAME_SAVE if modified else at - LONGEST_SAVE
     return Fact(Kind.MOVED, at, earliest=earliest, seen_at=seen_at)
@@ -154,10 +158,7 @@ def _closer(
     change: CaseChange, policy: Policy, fact: Fact, stamps: Stamps | None, is_move: bool
 ) -> tuple[str, AgentSource] | tuple[None, None]:
     case, is_dated = change.new, fact.kind is Kind.CLOSED
-    if not is_dated and change.enriched:
-        # The status may have been added to an edit.
-        return None, None
-    saver_closed_it = is_move or not is_dated or _same_save(change.saved_at, fact.at)
+    saver_closed_it = is_move or _same_save(change.saved_at, fact.at)
     if stamps and stamps.by and not (saver_closed_it and _stamp_may_be_later(change, stamps, fact.at)):
         return stamps.by, AgentSource.STAMP
     if saver_closed_it and change.user_id:

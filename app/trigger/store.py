@@ -13,9 +13,9 @@ from app.core.reasons import Stopped
 from app.db import Tx, among
 from app.db.schema import callouts, facts, users
 from app.settings import Settings
-from app.trigger.closures import KnownClosure
 from app.trigger.diff import Plan, diff
 from app.trigger.facts import Fact
+from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 from app.trigger.timeline import CalloutRow, Timeline
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 from app.callouts.received import Received
 from app.callouts.records import State
 from app.core.cases import FROM_ORG
-from app.trigger.closures import KnownClosure
 from app.trigger.facts import Fact, Kind
+from app.trigger.known_closure import KnownClosure
 
 
 class CalloutRow(NamedTuple):

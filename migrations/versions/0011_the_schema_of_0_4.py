@@ -29,6 +29,10 @@ def upgrade() -> None:
     _audits()
     _keys_in_their_own_table()
     _mirrored_agents()
+    _rows_and_dates()
+    # Every user is read again, now with their licence.
+    op.execute("DELETE FROM checkpoints WHERE name = 'users_read'")
+    op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name = 'users'")
     op.add_column("periodic_jobs", sa.Column("recovered_at", INSTANT))
 
 
@@ -241,6 +245,45 @@ def _mirrored_agents() -> None:
         "(mirrored_state <> state OR mirrored_count <> failures + forced"
         " OR (mirrored_state IS NOT NULL AND coalesce(mirrored_agent_id, '') <> coalesce(agent_id, ''))"
         " OR (mirrored_state IS NULL AND (state IN ('held', 'failed') OR failures >= 3)))",
+    )
+
+
+def _rows_and_dates() -> None:
+    """Restate the facts for the new rule of closures, so that each callout keeps its closure."""
+    op.execute(
+        "UPDATE facts SET kind = 'closing_row', earliest = NULL"
+        " WHERE kind = 'moved' AND basis = 'case_history'"
+    )
+    # A callout that was held for lack of a date now waits for an operator to name its agent.
+    undated = "(state <> 'delivered') AND reason = 'undated'"
+    op.execute(
+        "UPDATE facts SET user_id = NULL, basis = NULL, credited = NULL"
+        f" WHERE (case_id, number) IN (SELECT case_id, fact FROM callouts WHERE {undated})"
+    )
+    op.execute(
+        f"UPDATE callouts SET reason = 'no_closer', agent_id = NULL, agent_source = NULL WHERE {undated}"
+    )
+    # A sighting said that the Case was closed at its time or at any time before. It stays, as a move with no
+    # earliest time, only where something was decided by it.
+    epoch = 0 if op.get_bind().dialect.name == "sqlite" else datetime.fromtimestamp(0, UTC)
+    keep = (
+        "UPDATE facts SET kind = 'moved', earliest = :epoch WHERE kind = 'seen_closed' AND ("
+        " EXISTS (SELECT 1 FROM callouts WHERE case_id = facts.case_id AND fact = facts.number) OR"
+        " EXISTS (SELECT 1 FROM facts AS note"
+        "  WHERE note.case_id = facts.case_id AND note.kind = 'left_out' AND note.at = facts.at))"
+    )
+    op.get_bind().execute(sa.text(keep), {"epoch": epoch})
+    op.execute("DELETE FROM facts WHERE kind = 'seen_closed'")
+    # A date takes a row that is over 2 s away only with this note. Without it, the row would be sent again.
+    op.execute(
+        "INSERT INTO facts (case_id, number, kind, at)"
+        " SELECT case_id, (SELECT max(number) FROM facts WHERE case_id = dates.case_id)"
+        "  + row_number() OVER (PARTITION BY case_id ORDER BY at), 'history_read', at"
+        " FROM (SELECT DISTINCT case_id, at FROM facts WHERE kind IN ('closed', 'moved')"
+        "  AND case_id IN (SELECT case_id FROM facts WHERE kind IN ('closing_row', 'closed_to_closed'))"
+        "  AND case_id IN (SELECT case_id FROM facts WHERE source IN ('lookup', 'reconcile'))) AS dates"
+        " WHERE NOT EXISTS (SELECT 1 FROM facts"
+        "  WHERE case_id = dates.case_id AND kind = 'history_read' AND at = dates.at)"
     )
 
 

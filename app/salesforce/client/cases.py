@@ -1,5 +1,6 @@
 """Reads Cases, in an org that may lack our stamps and our receipt."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -88,9 +89,13 @@ class Cases:
 
     def matching(self, case_ids: Collection[str], condition: str) -> set[str]:
         among = format_soql("Id IN {}", sorted(case_ids))
+        # Salesforce refuses a subquery in parentheses beside another condition. It also refuses one beside
+        # OR, so such a condition is a series of ANDs and needs no parentheses.
+        has_subquery = re.search(r"(?i)\(\s*select\s", re.sub(r"'(?:[^'\\]|\\.)*'", "", condition))
+        condition = condition if has_subquery else f"({condition})"
         return {
             parse_id(row["Id"], CASE)
-            for row in self.org.query(f"SELECT Id FROM Case WHERE {among} AND ({condition})")
+            for row in self.org.query(f"SELECT Id FROM Case WHERE {among} AND {condition}")
         }
 
     def _closed_between(self, since: datetime, until: datetime | None) -> str:

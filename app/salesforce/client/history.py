@@ -1,6 +1,7 @@
 """Reads the changes of Status from CaseHistory. It finds none where they are untracked or hidden."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -13,7 +14,7 @@ from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Rows, Walk
 
-_SELECT = "SELECT Id, CaseId, CreatedDate, CreatedById, OldValue, NewValue FROM CaseHistory"
+_SELECT = "SELECT Id, CaseId, CreatedDate, CreatedById, OldValue, NewValue, Case.CreatedDate FROM CaseHistory"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class StatusChange:
     status: str
     was_closed: bool | None
     is_closed: bool | None
+    old_status: str = ""
+    case_created_at: datetime | None = None
 
     @property
     def closes(self) -> bool:
@@ -41,6 +44,14 @@ class StatusChange:
         is_opposite = (self.closes and other.reopens) or (self.reopens and other.closes)
         in_one_save = self.user_id == other.user_id and abs(self.at - other.at) <= timedelta(seconds=1)
         return is_opposite and in_one_save
+
+
+def by_case(changes: Iterable[StatusChange]) -> dict[str, list[StatusChange]]:
+    """A Case that has none gets an empty list."""
+    grouped = defaultdict(list)
+    for change in changes:
+        grouped[change.case_id].append(change)
+    return grouped
 
 
 def of_cases(cases: Cases, case_ids: Collection[str]) -> list[StatusChange]:
@@ -99,6 +110,8 @@ def _changes(cases: Cases, rows: Rows) -> list[StatusChange]:
                 new or str(row["NewValue"]),
                 layout.statuses[old.casefold()] if old else None,
                 layout.statuses[new.casefold()] if new else None,
+                old or str(row["OldValue"]),
+                row["Case"] and parse_time(row["Case"]["CreatedDate"]),
             )
         )
     return changes

@@ -26,11 +26,12 @@ from app.queue import registry, store
 from app.queue.blocking import in_thread
 from app.queue.lanes import Lane
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.history import StatusChange
+from app.salesforce.client.history import StatusChange, by_case
 from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Walk
+from app.salesforce.sync.history_facts import are_known
 from app.salesforce.sync.inquiry import Inquiry, inquire
-from app.salesforce.sync.scan import Found, Scan, is_known
+from app.salesforce.sync.scan import Found, Scan
 from app.trigger import store as trigger_store
 from app.trigger.diff import Plan
 from app.trigger.facts import Kind
@@ -141,7 +142,11 @@ def _not_yet_judged(db: Database, cases: Cases, moves: list[StatusChange]) -> li
         case_id: [p.closure for p in of_case if _had_callout(p) or p.closure.is_noted(Kind.BACKFILLED)]
         for case_id, of_case in plans.items()
     }
-    return sorted({move.case_id for move in moves if not is_known(move, judged[move.case_id])})
+    return sorted(
+        case_id
+        for case_id, of_case in by_case(moves).items()
+        if not are_known(of_case, judged[case_id], [fact for each in judged[case_id] for fact in each.facts])
+    )
 
 
 def _had_callout(plan: Plan) -> bool:

@@ -5,23 +5,23 @@ the first two.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from app.core.cases import PUSHED, AgentSource, CaseChange, Source
+from app.core.cases import PUSHED, CaseChange
 from app.core.reasons import Need
 from app.db import Database, Tx
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.history import StatusChange
 from app.salesforce.sync import users
+from app.salesforce.sync.history_facts import add_history
 from app.salesforce.sync.users import User
 from app.settings import Settings
 from app.trigger import handler, store
 from app.trigger.decisions import Wait
 from app.trigger.diff import Plan, diff
-from app.trigger.facts import LONGEST_SAVE, Fact, Kind
+from app.trigger.facts import Fact, Kind
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
@@ -79,40 +79,6 @@ def inquire(
     return inquiry
 
 
-def history_facts(changes: Sequence[StatusChange]) -> Iterator[Fact]:
-    """The facts in one Case's whole status history."""
-    # History also records a change that a trigger undid in the same save. Each such pair cancels out.
-    standing: list[StatusChange] = []
-    for change in sorted(changes, key=lambda change: change.at):
-        undone = next((other for other in standing[-4:] if change.undoes(other)), None)
-        if undone:
-            standing.remove(undone)
-        else:
-            standing.append(change)
-    return filter(None, map(history_fact, standing))
-
-
-def history_fact(change: StatusChange) -> Fact | None:
-    if change.is_closed is False:
-        return Fact(Kind.OPEN, change.at) if change.was_closed is not False else None
-    if change.was_closed:
-        return Fact(Kind.CLOSED_TO_CLOSED, change.at) if change.is_closed else None
-    if not change.closes:
-        # One of the two statuses is no longer listed, so the row counts only if a closure has its time.
-        return Fact(Kind.UNSURE_MOVE, change.at, Source.RECONCILE, None, change.user_id, AgentSource.HISTORY)
-    return Fact(
-        Kind.MOVED,
-        change.at,
-        Source.RECONCILE,
-        change.at - LONGEST_SAVE,
-        change.user_id,
-        AgentSource.HISTORY,
-        closes=True,
-        status=change.status.casefold(),
-        seen_at=change.at,
-    )
-
-
 def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
     handler.add_change(timeline, record, policy)
     for note in [fact for fact in timeline.facts if fact.kind == Kind.NOT_SHOWN]:
@@ -136,12 +102,9 @@ def _judge_afresh(inquiry: Inquiry, timeline: Timeline, plan: Plan) -> bool:
 
 
 def _read_history(inquiry: Inquiry, cases: Cases, case_ids: Collection[str]) -> None:
-    histories: dict[str, list[StatusChange]] = defaultdict(list)
-    for change in history.of_cases(cases, case_ids):
-        histories[change.case_id].append(change)
-    for case_id, changes in histories.items():
-        for fact in history_facts(changes):
-            inquiry.timelines[case_id].add(fact)
+    for case_id, changes in history.by_case(history.of_cases(cases, case_ids)).items():
+        record = inquiry.records[case_id]
+        add_history(inquiry.timelines[case_id], changes, record.new if record else None, inquiry.policy)
     inquiry.with_history.update(case_ids)
 
 

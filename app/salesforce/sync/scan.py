@@ -10,19 +10,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from app.core.cases import CaseChange, Source
+from app.core.times import EPOCH
 from app.db import Database
 from app.logs import log
 from app.salesforce.client import history
 from app.salesforce.client.cases import Cases
-from app.salesforce.client.history import StatusChange
+from app.salesforce.client.history import StatusChange, by_case
 from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Walk
-from app.salesforce.sync.inquiry import history_fact
+from app.salesforce.sync.history_facts import are_known, may_hide_creation
 from app.settings import Settings
 from app.trigger import handler, lookups, store
-from app.trigger.closures import KnownClosure, closures
+from app.trigger.closures import closures
 from app.trigger.events import Verdict
-from app.trigger.facts import SAME_SAVE
 from app.trigger.lookups import Lookup
 
 _NEWS = (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD, Verdict.LOOKUP)
@@ -35,6 +35,7 @@ class Found:
     records: list[CaseChange]
     changes: list[StatusChange]
     following: Walk | None  # None after the last step
+    since: datetime
 
     @property
     def case_ids(self) -> set[str]:
@@ -49,14 +50,25 @@ class Found:
         """What only the org can settle is left to lookups, which ask for many Cases at once."""
         if news := sum(result in _NEWS for result in handler.handle(db, settings, self.records)):
             (log.info if settings.reconcile_only else log.warning)("reconcile.found", closures=news)
-        moves = self.moves
+        moves, of_new_cases = by_case(self.moves), by_case(self._changes_of_new_cases())
         with db.read() as tx:
-            timelines = store.load(tx, {move.case_id for move in moves})
-        known = {case_id: closures(timeline.facts) for case_id, timeline in timelines.items()}
-        unknown = sorted({move.case_id for move in moves if not is_known(move, known[move.case_id])})
+            timelines = store.load(tx, {*moves, *of_new_cases})
+        unknown = []
+        for case_id, timeline in sorted(timelines.items()):
+            known, facts = closures(timeline.facts), timeline.facts
+            if not are_known(moves[case_id], known, facts) or any(
+                may_hide_creation(change, known, facts) for change in of_new_cases[case_id]
+            ):
+                unknown.append(case_id)
         for batch in in_batches(unknown):
             with db.write() as tx:
                 lookups.ask_for(tx, [Lookup(each, Source.RECONCILE, wants_history=True) for each in batch])
+
+    def _changes_of_new_cases(self) -> Iterator[StatusChange]:
+        """An older Case that was created as closed was still closed at an earlier scan, which found it."""
+        return (
+            each for each in self.changes if each.was_closed and self.since <= (each.case_created_at or EPOCH)
+        )
 
 
 @dataclass(frozen=True)
@@ -74,11 +86,11 @@ class Scan:
     def step(self, place: Walk) -> Found:
         if place.in_history:
             changes, following = history.step(self.cases, place, self.since, self.until or place.until)
-            return Found([], changes, following)
+            return Found([], changes, following, self.since)
         records, following = self.cases.step(place, self.source, self.since, self.until)
         if following is None and self.with_history:
             following = Walk(since=self.since, until=place.until, in_history=True)
-        return Found(records, [], following)
+        return Found(records, [], following, self.since)
 
     def steps(self) -> Iterator[Found]:
         """For a command, which need not store its place."""
@@ -87,17 +99,3 @@ class Scan:
             found = self.step(place)
             yield found
             place = found.following
-
-
-def is_known(move: StatusChange, known: list[KnownClosure]) -> bool:
-    """Whether a closure has this move's time, user and status, so that the Case's history can add nothing."""
-    fact = history_fact(move)
-    return any(
-        fact in closure.facts
-        or (
-            abs(closure.at - move.at) <= SAME_SAVE
-            and closure.closer is not None
-            and (closure.closer.user_id, closure.status) == (move.user_id, move.status.casefold())
-        )
-        for closure in known
-    )

@@ -27,6 +27,9 @@ from app.trigger.lookups import Lookup
 
 # The most held callouts that are looked up again in one run.
 RECHECKED = 1000
+# Agentforce agents and integration users have the UserType Standard, and only their licence tells them apart.
+LICENCE = "Profile.UserLicense.LicenseDefinitionKey"
+STANDARD, AGENTFORCE, INTEGRATION = "Standard", "Agentforce", "Integration"
 
 
 class User(NamedTuple):
@@ -55,7 +58,8 @@ class RefreshUsers(PeriodicJob):
         wanted_users = format_soql("SystemModstamp >= {}", changed_since)
         since = changed_since
         if last is None or last.value["types"] != types:
-            since, wanted_users = EPOCH, format_soql("(UserType IN {} OR {:literal})", types, wanted_users)
+            in_org = sorted({STANDARD if each in (AGENTFORCE, INTEGRATION) else each for each in types})
+            since, wanted_users = EPOCH, format_soql("(UserType IN {} OR {:literal})", in_org, wanted_users)
         place = Walk.model_validate(cursor) if cursor else Walk(since=since, until=now)
         rows, following = place.step(
             "SystemModstamp",
@@ -64,13 +68,14 @@ class RefreshUsers(PeriodicJob):
         )
         for batch in in_batches(rows, 5 * BATCH):
             with self.db.write() as tx:
-                _save_changed(tx, list(map(_user, batch)), types)
+                _save_changed(tx, [_user(self.org, row) for row in batch], types)
         if following:
             return following.as_cursor()
         with self.db.write() as tx:
             until = min(place.until, clock.age_now(tx))
-            checkpoints.put(tx, checkpoints.Name.USERS_READ, {"types": types, "until": iso(until)})
-            _ask_again(tx)
+            asked = _ask_again(tx, last.value["asked"] if last else 0)
+            read = {"types": types, "until": iso(until), "asked": asked}
+            checkpoints.put(tx, checkpoints.Name.USERS_READ, read)
         return None
 
 
@@ -80,7 +85,7 @@ def fetch(org: Org, user_ids: Collection[str]) -> list[User]:
     shown: dict[str, User] = {}
     for batch in in_batches(ids):
         rows = query(org, format_soql("WHERE Id IN {}", batch))
-        shown |= {user.id: user for user in map(_user, rows)}
+        shown |= {user.id: user for user in (_user(org, row) for row in rows)}
     return [shown.get(user_id, User(user_id)) for user_id in ids]
 
 
@@ -99,27 +104,44 @@ def _save_changed(tx: Tx, changed: list[User], agent_types: list[str]) -> None:
     save(tx, [user for user in changed if user.id in known or (user.type or "").casefold() in types])
 
 
-def _ask_again(tx: Tx) -> None:
-    """An admin may have granted the missing access since, which must release the callouts by itself."""
-    held = select(callouts.c.case_id, callouts.c.source, callouts.c.agent_id).where(
+def _ask_again(tx: Tx, after: int) -> int:
+    """An admin may have granted the missing access since, which must release the callouts by itself.
+
+    Returns the callout id after which the next run goes on, so that every held callout has its turn.
+    """
+    held = select(*callouts.c["id", "case_id", "source", "agent_id"]).where(
         UNDELIVERED, callouts.c.state == State.HELD, callouts.c.reason.in_(PASSING_HOLDS)
     )
-    rows = tx.execute(held.limit(RECHECKED)).all()
+    rows = tx.execute(held.where(callouts.c.id > after).order_by(callouts.c.id).limit(RECHECKED)).all()
     agents = among(users.c.id, {row.agent_id for row in rows if row.agent_id})
     tx.execute(delete(users).where(agents, users.c.type.is_(None)))
     lookups.ask_for(tx, [Lookup(row.case_id, Source(row.source)) for row in rows])
+    return int(rows[-1].id) if len(rows) == RECHECKED else 0
 
 
 def query(org: Org, rest: str, *extra_fields: str) -> list[Record]:
-    """Only the type decides anything, so a hidden name or e-mail address is left out."""
-    selections = ("Id, UserType, Name, Email", "Id, UserType, Name", "Id, UserType")
-    return org.query_or_less(
-        *(f"SELECT {', '.join((fields, *extra_fields))} FROM User {rest}" for fields in selections)
-    )
+    """A hidden name, e-mail address or licence is left out, since UserType alone settles most closures."""
+    selections = [
+        (fields, *licence, *extra_fields)
+        for fields in ("Id, UserType, Name, Email", "Id, UserType, Name", "Id, UserType")
+        for licence in ([LICENCE], [])
+    ]
+    return org.query_or_less(*(f"SELECT {', '.join(fields)} FROM User {rest}" for fields in selections))
 
 
-def _user(row: Record) -> User:
+def licence_of(row: Record) -> str:
+    """Empty if the org does not show it."""
+    return ((row.get("Profile") or {}).get("UserLicense") or {}).get("LicenseDefinitionKey") or ""
+
+
+def _user(org: Org, row: Record) -> User:
+    user_id, licence = parse_id(row["Id"], USER), licence_of(row)
     user_type, name, email = (
         row.get(key) and storable(row[key], 255) for key in ("UserType", "Name", "Email")
     )
-    return User(parse_id(row["Id"], USER), user_type, name, email)
+    if licence.startswith("PID_DigitalAgent"):
+        user_type = AGENTFORCE
+    # Our own user may have a full licence.
+    elif licence.endswith("INTEGRATION_USER") or user_id == org.session.user_id:
+        user_type = INTEGRATION
+    return User(user_id, user_type, name, email)

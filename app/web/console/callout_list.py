@@ -60,7 +60,7 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
             "asked": None,
             "not_found": (_UNKNOWN, _NO_ORG),
         }
-    if "q" in given and settings.salesforce_url and not any(found["closures"].values()):
+    if "q" in given and settings.salesforce_url and len(case_ids) < 2:
         found |= _ask_the_org(ctx, given["q"])
     return ctx.render(
         "callouts",

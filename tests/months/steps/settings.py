@@ -28,8 +28,6 @@ def set_hold_above(story, dice):
 def set_repeat_window(story, dice):
     _set(story, dice, "repeat_window", REPEAT_WINDOW)
     close(story, dice, 1)
-    # Times have whole seconds, and a reopen in the second of the close is not taken to follow it.
-    story.live(1)
     return repeat_closure(story, dice)
 
 

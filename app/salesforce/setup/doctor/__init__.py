@@ -45,6 +45,7 @@ ORG_CHECKS = [
     OrgCheck("View All on Case", rights.view_all, _SEE_RIGHTS, needed=False),
     OrgCheck("users", rights.users),
     OrgCheck("View All Users", rights.view_all_users, _SEE_RIGHTS, needed=False),
+    OrgCheck("licences", rights.licences),
     OrgCheck("closed statuses", rules.closed_statuses),
     OrgCheck("IGNORED_STATUSES", rules.ignored_statuses),
     OrgCheck("unlisted statuses", rules.unlisted_statuses),

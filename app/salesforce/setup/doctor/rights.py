@@ -6,6 +6,7 @@ from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT, Org
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
+from app.salesforce.sync.users import licence_of, query
 from app.settings import PREFIX
 
 _SHOW_USERS = f"Give the integration user View All Users, or set {PREFIX}AGENT_USER_TYPES=any."
@@ -28,6 +29,20 @@ def users(context: Context) -> Iterator[Finding]:
         yield ok("users", "readable")
     else:
         yield fault("users", "the integration user can read no other user, so closures are held", _SHOW_USERS)
+
+
+def licences(context: Context) -> Iterator[Finding]:
+    if "any" in context.settings.agent_user_types:
+        yield ok("licences", "not needed, since CASERELAY_AGENT_USER_TYPES is any")
+    elif (rows := query(context.org, "WHERE UserType = 'Standard' LIMIT 20")) and all(map(licence_of, rows)):
+        yield ok("licences", "readable, so Agentforce agents and integration users are told from people")
+    else:
+        yield warning(
+            "licences",
+            "Salesforce does not show users' licences, so Agentforce agents and other integrations' users "
+            "would be credited as people",
+            "Grant the integration user View All Profiles, or add those users to CASERELAY_IGNORED_AGENTS.",
+        )
 
 
 def view_all_users(context: Context) -> Iterator[Finding]:

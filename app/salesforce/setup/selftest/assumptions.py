@@ -21,6 +21,12 @@ ASSUMPTIONS = {
         "The integration user can read other users",
         "Grant View All Users, or set AGENT_USER_TYPES=any.",
     ),
+    "licences": Assumption(
+        "The integration user can read users' licences",
+        "Agentforce agents and other integrations' users are credited as people. Grant View All Profiles, "
+        "or add those users to CASERELAY_IGNORED_AGENTS.",
+        needed=False,
+    ),
     "flow": Assumption(
         "The Flow is active",
         "Deploy the package, and activate the Flow's latest version in Setup, Flows.",

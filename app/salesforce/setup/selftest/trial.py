@@ -72,7 +72,12 @@ class Trial:
         self._wait_for_messages()
 
     def _ask_about_setup(self) -> None:
-        checks = {"view_all": rights.view_all, "users": rights.users, "flow": deployed.flow}
+        checks = {
+            "view_all": rights.view_all,
+            "users": rights.users,
+            "licences": rights.licences,
+            "flow": deployed.flow,
+        }
         for name, check in checks.items():
             with self._results.skipping_if_refused(name, _ASSIGN):
                 (finding,) = check(self._context)
