@@ -72,7 +72,7 @@ def _dates(dated: list[Fact], moves: list[Fact], open_times: OpenTimes) -> list[
 
 
 def _nearest_first(dates: list[KnownClosure], rows: list[Fact], history_read: set[datetime]) -> _Pairs:
-    """Each date's row. Among near rows, one by the date's own user comes first, and then a sure one."""
+    """Each date's row. Among near rows, one by the user whom the date names comes first."""
     choices = []
     for place, date in enumerate(dates):
         users = date.named_closers
@@ -83,11 +83,12 @@ def _nearest_first(dates: list[KnownClosure], rows: list[Fact], history_read: se
             if row.kind == Kind.CLOSED_TO_CLOSED and date.is_proven:
                 continue
             if distance <= NEAR or not is_other_user:
-                choices.append((distance > NEAR, is_other_user, not row.closes, distance, place, number))
+                doubt = distance > NEAR, is_other_user, not users, row.kind == Kind.UNSURE_MOVE
+                choices.append((doubt, distance, place, number))
 
     pairs: _Pairs = {}
     taken = set()
-    for *_, distance, place, number in sorted(choices):
+    for _, distance, place, number in sorted(choices):
         date = dates[place]
         if date in pairs or date.awaits_history or number in taken:
             continue

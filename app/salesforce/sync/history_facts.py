@@ -6,7 +6,7 @@ from dataclasses import replace
 from app.core.cases import AgentSource, CaseRecord, Source
 from app.salesforce.client.history import StatusChange
 from app.trigger.closures import NEAR
-from app.trigger.facts import SAME_SAVE, Fact, Kind
+from app.trigger.facts import Fact, Kind
 from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
@@ -81,26 +81,19 @@ def _row(kind: Kind, change: StatusChange) -> Fact:
 
 
 def are_known(moves: Sequence[StatusChange], known: Sequence[KnownClosure], facts: Collection[Fact]) -> bool:
-    """Whether each closing row of one Case is stored, or has its own closure with its time and user."""
+    """Whether each closing row of one Case is stored, or has a closure with its time, user and status.
+
+    The time must be exact, or two rows a second apart could both pass as one closure.
+    """
     stored = {(fact.at, fact.user_id) for fact in facts if fact.kind in _ROWS}
-    free = [each for each in known if not any(fact.kind in _ROWS for fact in each.facts)]
-    for move in moves:
-        if (move.at, move.user_id) not in stored:
-            if (closure := next((each for each in free if _is_of(move, each)), None)) is None:
-                return False
-            free.remove(closure)
-    return True
+    told = {(each.at, each.closer.user_id, each.status) for each in known if each.closer}
+    return all(
+        (move.at, move.user_id) in stored or (move.at, move.user_id, move.status.casefold()) in told
+        for move in moves
+    )
 
 
 def may_hide_creation(change: StatusChange, known: Sequence[KnownClosure], facts: Collection[Fact]) -> bool:
     """Whether the row shows that the Case was closed, and we know of no closure that would explain it."""
     was_read = any(fact.kind in _ROWS for fact in facts)
     return bool(change.was_closed) and not was_read and not any(each.at < change.at for each in known)
-
-
-def _is_of(move: StatusChange, closure: KnownClosure) -> bool:
-    return (
-        abs(closure.at - move.at) <= SAME_SAVE
-        and closure.closer is not None
-        and (closure.closer.user_id, closure.status) == (move.user_id, move.status.casefold())
-    )

@@ -55,7 +55,7 @@ ASSUMPTIONS = {
         unless="stamps",
     ),
     "history_time": Assumption(
-        "A closure's history row is dated within 2 s of ClosedDate",
+        "A closure's history row has the same time as ClosedDate",
         "The service still joins them, at the cost of more lookups.",
         needed=False,
     ),

@@ -21,7 +21,7 @@ from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
 from app.salesforce.setup.selftest.template import Template
 from app.salesforce.sync.scan import Scan
-from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
+from app.trigger.facts import LONGEST_SAVE
 from app.trigger.policy import CLOCK_SKEW
 
 # As many Cases as write-back puts in one call.
@@ -133,7 +133,7 @@ class Trial:
         if gap > LONGEST_SAVE:
             self._results.fail("history_time", "The row may be sent as a closure of its own.", observed)
         else:
-            self._results.judge("history_time", gap <= SAME_SAVE, observed)
+            self._results.judge("history_time", not gap, observed)
 
     def _check_history_labels(self, case_id: str) -> None:
         statuses = self._org.query("SELECT ApiName, MasterLabel FROM CaseStatus")
