@@ -68,7 +68,7 @@ def test_start_up_refuses_keys_that_it_cannot_read_until_they_are_given_up(
 
     assert "Gave up 1" in caserelay(relay.values | {"storage_key": wrong}, "give-up-keys", "--yes").out
     start_up(relay.values, storage_key=wrong)
-    assert (stored(relay), relay.api("callouts/1")["writeback"]) == ([None], "skipped")
+    assert (stored(relay), relay.api("callouts/1")["writeback"]) == ([], "skipped")
     until(lambda: [line for line in logged if line.get("action") == "give_up_keys"])
     relay.wait_for_sweep()
     assert [line["event"] for line in logged if line.get("action") == "give_up_keys"] == ["audit.recorded"]

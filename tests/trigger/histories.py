@@ -42,7 +42,7 @@ class Event(NamedTuple):
 
 
 class Histories:
-    """No user saves one Case twice, so a request's agent tells which save it is for."""
+    """Saves are as little as two seconds apart, and a user may save one Case twice in a row."""
 
     def __init__(self, org, clock, dice, cases):
         self.org, self.clock, self.dice = org, clock, dice
@@ -60,9 +60,10 @@ class Histories:
 
     def step(self):
         """Let time pass, and save each Case once."""
-        self.clock.advance(seconds=self.dice.choice([5, 40, 200, 900, 4000]))
+        self.clock.advance(seconds=self.dice.choice([2, 3, 5, 40, 200, 900, 4000]))
         for case in self.saves:
-            old, by = self._record(case), self._users[case].pop()
+            old, again = self._record(case), self.dice.random() < 0.3
+            by = self.saves[case][-1].by if again else self._users[case].pop()
             if "MasterRecordId" not in old:
                 self._act(case, by, old)
                 self._note(case, by, old)

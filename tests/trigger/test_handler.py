@@ -92,7 +92,7 @@ def test_any_order_of_undated_events_credits_each_closer_once(service):
             "dated": closed(number, at, by),
         }[how]
 
-    ways = st.lists(st.sampled_from(["status", "record", "move", "dated"]), min_size=1, max_size=3)
+    ways = st.lists(st.sampled_from(["status", "move", "dated"]), min_size=1, max_size=3)
     lives = st.lists(st.tuples(st.sampled_from([A, B]), ways), min_size=2, max_size=3)
 
     @settings(max_examples=150)
@@ -136,17 +136,6 @@ def test_closers_are_credited_once_when_each_event_is_sent_before_the_next(start
     assert len({request.idempotency_key for request in sim.workforce.requests}) == 12
 
 
-def test_a_closure_that_is_parted_from_a_corrected_one_has_a_key_of_its_own(start_relay, sim):
-    relay = start_relay()
-    relay.act("pause")
-    relay.push(seen(60, B), seen(0, A))
-    relay.act("resume")
-    relay.wait_for("delivered")
-    relay.push(seen(40, IsClosed=False))
-    relay.wait_for("delivered", 2)
-    assert len({request.idempotency_key for request in sim.workforce.requests}) == 2
-
-
 def seen(minutes, by=A, **fields):
     return closed(1, T + timedelta(minutes=minutes), by, ClosedDate=None, **fields)
 
@@ -156,34 +145,6 @@ def test_a_reopen_makes_no_closure_of_what_may_have_come_before_it(relay, copy):
     for event in (closed(1, T, A), copy, seen(20, IsClosed=False)):
         relay.push(event)
     assert recorded(relay) == [(iso(T), A, "pending")]
-
-
-def test_a_request_that_is_out_stays_with_the_closure_that_it_was_made_for(start_relay, sim):
-    relay = start_relay()
-    sim.workforce.hold()
-    relay.push(seen(60, B))
-    until(lambda: sim.workforce.in_flight)
-    relay.push(seen(0, A), seen(40, IsClosed=False))
-    sim.workforce.release()
-    relay.wait_for("delivered", 2)
-    assert [request.agent_id for request in sim.workforce.requests] == [B, A]
-    assert recorded(relay) == [(iso(T), A, "delivered"), (iso(T + HOUR), B, "delivered")]
-
-
-def test_a_closer_who_also_edited_the_earlier_closure_is_credited_once(start_relay, sim):
-    relay = start_relay()
-    relay.push(seen(60, B))
-    relay.wait_for("delivered")
-    relay.push(seen(20, B), webhook(seen(0, A), A), seen(40, IsClosed=False))
-    relay.wait_for("delivered", 2)
-    assert [request.agent_id for request in sim.workforce.requests] == [B, A]
-
-
-def test_an_operators_agent_stays_with_the_closure_that_it_was_named_for(relay, sim):
-    relay.push(seen(60, B))
-    relay.act("callouts/1/resend", agent_id=(named := sim.org.agents[5])).raise_for_status()
-    relay.push(seen(0, A), seen(40, IsClosed=False))
-    assert recorded(relay) == [(iso(T), A, "pending"), (iso(T + HOUR), named, "pending")]
 
 
 def test_the_reply_counts_each_verdict(relay):
@@ -203,27 +164,10 @@ def test_at_the_limit_a_closure_waits(start_relay, sim):
     assert sim.workforce.peak == 2
 
 
-def test_an_undated_closure_is_sent_once_until_the_case_is_seen_open(relay):
-    def undated(at, **fields):
-        return closed(1, at, ClosedDate=None, **fields)
-
-    assert relay.push(undated(T)) == {"queued": 1}
-    assert relay.push(undated(T + HOUR, by=B)) == {"duplicate": 1}
-    assert relay.push(undated(T + 1.5 * HOUR, IsClosed=False)) == {"ignored": 1}
-    assert relay.push(undated(T + 2 * HOUR, by=B)) == {"queued": 1}
-    assert recorded(relay) == [(iso(T), A, "pending"), (iso(T + 2 * HOUR), B, "pending")]
-
-
-def test_an_earlier_sighting_of_an_undated_closure_is_the_same_closure(relay):
-    relay.push(closed(1, T + HOUR, B, ClosedDate=None), closed(1, T, A, ClosedDate=None))
-    assert recorded(relay) == [(iso(T), A, "pending")]
-
-
-def test_a_dated_event_adopts_an_undated_callout_and_drops_its_guess_of_the_agent(relay):
-    relay.push(closed(1, T + HOUR, B, ClosedDate=None))
-    assert relay.push(closed(1, T, B, LastModifiedDate=iso(T + HOUR))) == {"held": 1}
-    assert recorded(relay) == [(iso(T), None, "held")]
-    assert relay.push(change_event([case_id(1)], T, A)) == {"queued": 1}
+def test_a_dated_event_adopts_the_callout_of_its_slow_save(relay):
+    slow = change_event([case_id(1)], T + timedelta(minutes=3), A, Status="Closed")
+    assert relay.push(slow) == {"queued": 1}
+    assert relay.push(closed(1, T, A)) == {"duplicate": 1}
     assert recorded(relay) == [(iso(T), A, "pending")]
 
 
@@ -237,18 +181,14 @@ def test_an_undated_move_to_closed_is_a_second_closure(relay, second_by):
 def test_an_estimates_time_may_turn_out_to_be_another_closures(start_relay, sim):
     relay = start_relay()
     relay.act("pause")
-    relay.push(closed(1, T + HOUR, B, ClosedDate=None))
-    relay.push(closed(1, T, A), closed(1, T + HOUR, B))
+    later = T + timedelta(minutes=3)
+    relay.push(change_event([case_id(1)], later, A, Status="Closed"))
+    relay.push(closed(1, T, A), change_event([case_id(1)], T + timedelta(minutes=1), Status="Working"))
+    relay.push(closed(1, later, A))
     relay.act("resume")
     relay.wait_for("delivered", 2)
-    assert recorded(relay) == [(iso(T), A, "delivered"), (iso(T + HOUR), B, "delivered")]
+    assert recorded(relay) == [(iso(T), A, "delivered"), (iso(later), A, "delivered")]
     assert len({request.idempotency_key for request in sim.workforce.requests}) == 2
-
-
-def test_an_estimate_that_turns_out_to_be_history_is_not_sent(relay):
-    relay.push(closed(1, T, ClosedDate=None))
-    assert relay.push(closed(1, T - timedelta(days=400))) == {"ignored": 1}
-    assert [state for *_, state in recorded(relay)] == ["cancelled"]
 
 
 def test_a_delivered_callout_keeps_its_agent_and_the_dispute_is_logged(start_relay):

@@ -206,11 +206,12 @@ def test_nobody_is_credited_twice_when_sending_goes_on_between_events(
         sent[case][agent] += 1
 
     def is_right(case):
-        is_complete = not org or len(sent[case]) >= len(histories.to_send(case))
+        closers = Counter(closure.by for closure in histories.closures[case])
+        is_complete = not org or sent[case].total() >= len(histories.to_send(case))
         return (
             is_complete
-            and set(sent[case].values()) <= {1}
-            and len(sent[case]) <= len(histories.closures[case])
+            and all(count <= max(1, closers[agent]) for agent, count in sent[case].items())
+            and sent[case].total() <= len(histories.closures[case])
         )
 
     assert len(sent) > 20

@@ -8,12 +8,11 @@ import pytest
 from sqlalchemy import delete, update
 
 from app.core.times import iso, utcnow
-from app.db.schema import callouts, events
+from app.db.schema import events, waiting_keys
 from app.intake import read_json
 from app.maintenance.retention import PruneCases
 from app.trigger import handler, store
 from app.trigger.facts import Fact, Kind
-from tests.support.chains import traced
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, case_id, change_event, closed, webhook
@@ -29,11 +28,12 @@ def database_url(tmp_path):
 
 
 def undated(number, hours, by=A, **fields):
-    return closed(number, T + hours * HOUR, by, ClosedDate=None, **fields)
+    """An old and a new record, which prove the move."""
+    return webhook(closed(number, T + hours * HOUR, by, ClosedDate=None, **fields), by)
 
 
 def reopened(number, hours):
-    return undated(number, hours, Status="Working", IsClosed=False)
+    return closed(number, T + hours * HOUR, ClosedDate=None, Status="Working", IsClosed=False)
 
 
 def live(relay, number=1):
@@ -60,7 +60,7 @@ def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
     relay.wait_for("delivered")
     with relay.service.db.write() as tx:
         # With no org there is no write-back, and a key that is still held keeps its Case.
-        tx.execute(update(callouts).values(secret_key=None if first_is_pruned else "held"))
+        tx.execute(update(waiting_keys).values(secret_key=None if first_is_pruned else "held"))
     relay.let_pass(days=40)
     # With no org, age is measured from the newest delivered closure.
     relay.push(closed(2, clock(), A))
@@ -69,11 +69,11 @@ def test_an_undated_closure_counts_although_the_reopen_before_it_is_long_past(
     with relay.service.db.write() as tx:
         tx.execute(delete(events))
     assert len(relay.callouts(case_id=case_id(1))) == (0 if first_is_pruned else 1)
-    assert relay.push(closed(1, clock(), B, ClosedDate=None)) == {"queued": 1}
+    assert relay.push(webhook(closed(1, clock(), B, ClosedDate=None), B)) == {"queued": 1}
     until(lambda: [request.agent_id for request in sim.workforce.requests] == [A, A, B])
 
 
-def test_a_late_reopen_parts_an_agents_undated_closure_from_an_ignored_users(start_relay):
+def test_an_agents_undated_closure_is_apart_from_an_ignored_users(start_relay):
     relay = start_relay(work=False, ignored_agents=B)
     outcomes = in_every_order(relay, lambda n: [undated(n, 0, B), reopened(n, 1), undated(n, 2, A)])
     assert outcomes == {((iso(T + 2 * HOUR), A, "pending"),)}
@@ -81,10 +81,10 @@ def test_a_late_reopen_parts_an_agents_undated_closure_from_an_ignored_users(sta
 
 def test_an_editor_is_not_sent_for_an_ignored_users_closure(start_relay):
     relay = start_relay(work=False, ignored_agents=B)
-    assert in_every_order(relay, lambda n: [undated(n, 1, A), closed(n, T, B)]) == {()}
+    assert in_every_order(relay, lambda n: [closed(n, T + HOUR, A, ClosedDate=None), closed(n, T, B)]) == {()}
 
 
-def test_a_late_reopen_parts_an_undated_closure_from_one_in_an_ignored_status(start_relay):
+def test_an_undated_closure_is_apart_from_one_in_an_ignored_status(start_relay):
     relay = start_relay(work=False, ignored_statuses="Spam")
     outcomes = in_every_order(
         relay, lambda n: [undated(n, 0, B, Status="Spam"), reopened(n, 1), undated(n, 2)]
@@ -92,29 +92,11 @@ def test_a_late_reopen_parts_an_undated_closure_from_one_in_an_ignored_status(st
     assert outcomes == {((iso(T + 2 * HOUR), A, "pending"),)}
 
 
-@pytest.mark.parametrize(("cancelled", "other"), [((0, A), (2, B)), ((2, B), (0, A))])
-def test_a_late_reopen_does_not_requeue_what_an_operator_cancelled(start_relay, cancelled, other):
+def test_an_edit_of_a_closed_case_without_its_date_credits_nobody(start_relay):
     relay = start_relay(work=False)
-    relay.push(undated(1, *cancelled))
-    relay.act("callouts/1/cancel").raise_for_status()
-    relay.push(undated(1, *other))
-    assert live(relay) == []
-    relay.push(reopened(1, 1))
-    assert live(relay) == [(iso(T + other[0] * HOUR), other[1], "pending")]
-
-
-def test_hooks_hear_once_of_a_callout_that_is_held_in_between(start_relay, sim):
-    relay = start_relay(plugins="tests.support.hooks_plugin", retry_delays="3600")
-    sim.workforce.outage = "503"
-    relay.push(undated(1, 1, B))
-    until(lambda: traced("heard"))
-    relay.wait_for("retrying")
-    assert relay.push(closed(1, T, B, LastModifiedDate=iso(T + HOUR))) == {"held": 1}
-    assert relay.push(change_event([case_id(1)], T, A)) == {"queued": 1}
-    # Hooks hear of callouts in order, so a repeat would come before this one.
-    relay.push(closed(2, T))
-    until(lambda: case_id(2) in traced("heard"))
-    assert traced("heard") == [case_id(1), case_id(2)]
+    assert relay.push(closed(1, T, B, ClosedDate=None)) == {"unreadable": 1}
+    assert "add ClosedDate to the message" in relay.api("events")["items"][0]["explanation"]
+    assert relay.callouts() == []
 
 
 def test_a_date_that_moves_between_two_closed_statuses_is_one_closure(start_relay):

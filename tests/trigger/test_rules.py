@@ -10,7 +10,7 @@ from app.intake import read_json, read_outbound
 from app.simulator import outbound_message
 from app.trigger.facts import Fact, Kind
 from app.trigger.policy import Policy
-from app.trigger.rules import Ignored, Unclear, judge
+from app.trigger.rules import NO_DATE, Ignored, Unclear, judge
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, QUEUE, case_id, change_event, closed, webhook
@@ -65,10 +65,6 @@ CLOSURES = {
         case(CreatedDate=at(-1), CreatedById=B, LastModifiedDate=at(60)),
         ("+0", B, "created_by"),
     ),
-    "a bitmap with an enriched status": (
-        change_event(ID, T, changed=["0x02"], Status="Closed", IsClosed=True, Subject="edited"),
-        ("about +0", None, None),
-    ),
     "webhook": (webhook(case(), by=B), ("+0", B, "change_user")),
     "webhook with stamps": (webhook(case(**STAMPS)), ("+0", B, "closed_by")),
     "webhook insert": ({"new": [case()], "old": [], "userId": B}, ("+0", B, "change_user")),
@@ -102,11 +98,14 @@ CLOSURES = {
         change_event(ID, NOW, B, changed=["0x0A"], **ENRICHED),
         ("+0", None, None),
     ),
-    "undated, by commit": (change_event(ID, T, B, Status="Closed"), ("about +0", B, "change_user")),
-    "undated, by last change": (case(ClosedDate=None), ("about +0", A, "last_modified_by")),
-    "undated, by arrival": (
-        case(ClosedDate=None, LastModifiedDate=None),
-        ("about +18000", A, "last_modified_by"),
+    "a change to the only closed status": (
+        change_event(ID, T, B, Status="Closed"),
+        ("about +0", B, "change_user"),
+    ),
+    "an undated move": (webhook(case(ClosedDate=None), B), ("about +0", B, "change_user")),
+    "only an old and a new status": (
+        {"new": [{"Id": ID[0], "Status": "Closed"}], "old": [{"Id": ID[0], "Status": "New"}], "userId": B},
+        ("about +18000", B, "change_user"),
     ),
 }
 
@@ -133,6 +132,11 @@ IGNORED = {
 }
 
 UNCLEAR = {
+    "an edit with no date": (case(ClosedDate=None), NO_DATE),
+    "a bitmap with an enriched status": (
+        change_event(ID, T, changed=["0x02"], Status="Closed", IsClosed=True, Subject="edited"),
+        NO_DATE,
+    ),
     "id only": ({"Id": ID[0]}, "IsClosed and Status are missing"),
     "gap": (change_event(ID, T, kind="GAP_UPDATE"), "a gap event has no Status or IsClosed"),
 }
@@ -150,7 +154,9 @@ def test_with_an_org_nothing_is_guessed():
     assert rule(case(IsClosed=None, Status="Erledigt"), **org) == ("+0", A, "last_modified_by")
     assert rule(case(IsClosed=None), **org) == "open"
     assert rule(case(IsClosed=None, Status="Brand new"), **org) == "IsClosed is missing"
-    assert rule(case(ClosedDate=None), **org) == "ClosedDate is missing"
+    assert rule(case(ClosedDate=None), **org) == NO_DATE
+    two_closed = {"statuses": {"closed": True, "resolved": True}}
+    assert rule(change_event(ID, T, B, Status="Closed"), **two_closed) == NO_DATE
 
 
 def test_an_editor_is_not_taken_for_a_later_closer():

@@ -29,15 +29,17 @@ _CASE_GONE = ("ENTITY_IS_DELETED", "INVALID_CROSS_REFERENCE_KEY")
 
 _OTHER = attempts.alias()
 _NUMBERS = select(_OTHER.c.number).where(_OTHER.c.callout_id == callouts.c.id).correlate(callouts)
-_IS_LAST = attempts.c.number.in_(_NUMBERS.order_by(_OTHER.c.number.desc()).limit(1))
+# Without `agent_id`, which MIRROR_BEHIND names and cannot qualify.
+_MADE = select(*attempts.c["callout_id", "number", "started_at", "status_code"]).subquery()
+_IS_LAST = _MADE.c.number.in_(_NUMBERS.order_by(_OTHER.c.number.desc()).limit(1))
 _BEHIND = (
     select(
         *callouts.c["id", "case_id", "idempotency_key", "state", "agent_id"],
         *callouts.c["reason", "reason_detail", "mirrored_state", "mirrored_agent_id", "mirrored_count"],
         (callouts.c.failures + callouts.c.forced).label("changes"),
-        *attempts.c["number", "started_at", "status_code"],
+        *_MADE.c["number", "started_at", "status_code"],
     )
-    .outerjoin_from(callouts, attempts, (attempts.c.callout_id == callouts.c.id) & _IS_LAST)
+    .outerjoin_from(callouts, _MADE, (_MADE.c.callout_id == callouts.c.id) & _IS_LAST)
     # Leave out held callouts whose lookup has yet to run, since it may release them.
     .where(
         MIRROR_BEHIND, (callouts.c.state != State.HELD) | callouts.c.case_id.not_in(select(lookups.c.case_id))

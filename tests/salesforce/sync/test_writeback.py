@@ -12,6 +12,7 @@ from app.core.times import parse_time
 from app.db.schema import callouts
 from app.db.schema import waiting_keys as keys
 from app.salesforce.client.cases import Cases
+from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
 from app.salesforce.sync.halving import MAX_FAILURES
 from app.salesforce.sync.writeback import WriteKeys
@@ -199,18 +200,17 @@ def test_a_hanging_org_leaves_slots_for_callouts_under_a_low_limit(connect, sim)
 
 
 @on_sqlite
-def test_a_call_that_times_out_is_followed_by_a_smaller_one(start_relay, connect, sim):
-    first = start_relay()
-    sim.outbox.url = first.outbound_url
-    close(sim, 200)
-    first.wait_for("delivered", 200)
-    first.stop()
-    sim.org.outage = "hang"
-    relay = connect(salesforce_timeout=1)
-    until(lambda: "writeback" in relay.api("stats")["routine_errors"])
-    sim.org.outage = None
-    wait_for_keys(relay, "written", 200)
-    assert max(call.records for call in sim.org.calls if call.method == "PATCH") < 200
+def test_a_call_that_times_out_is_followed_by_a_smaller_one(service, start_relay, sim, database_url):
+    waiting_keys(start_relay, sim, 200)
+    settings = as_settings(environment(sim, database_url, True, salesforce_timeout=1))
+    with closing(Org(settings, service.redact, service.db)) as org:
+        job = WriteKeys(service.db, cases := Cases(org), 1)
+        assert cases.has_field(RECEIPT)
+        sim.org.fail_next("hang")
+        with pytest.raises(OrgError, match="TIMEOUT"):
+            job.run(None)
+        job.run(None)
+    assert saves(sim)[-2:] == [100, 100]
 
 
 def waiting_keys(start_relay, sim, count):
