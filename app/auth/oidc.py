@@ -123,7 +123,7 @@ class _Provider:
         self._settings, self._session = settings, session
         self.metadata = self._request(f"{settings.oidc_issuer}/.well-known/openid-configuration").json()
         if parse_base_url(self.metadata["issuer"]) != settings.oidc_issuer:
-            raise SignOnRefused("the provider calls itself by another name than OIDC_ISSUER")
+            raise SignOnRefused("the provider calls itself by another name than CASERELAY_OIDC_ISSUER")
         for name in ("authorization_endpoint", "token_endpoint", "jwks_uri"):
             require_encrypted(self.metadata[name])
 

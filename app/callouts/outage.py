@@ -46,7 +46,7 @@ def note_success(tx: Tx, alert_after: float) -> None:
     if is_on(tx, alert_after):
         store.bring_forward(tx, SEND_JOB)
         tx.set_gate(outage_ended_at=tx.now)
-    tx.set_gate(delivered_at=tx.now, failing_since=None, delivery_error=None, delivery_status=None)
+    tx.set_gate(delivered_at=tx.now, failing_since=None, delivery_error=None, delivery_fault=None)
 
 
 def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
@@ -65,7 +65,7 @@ def note_failures(tx: Tx, failures: Sequence[Failure]) -> None:
         tx.set_gate(
             failing_since=min(tx.now, gate.failing_since or max(began_at, success or began_at)),
             delivery_error=counted[-1].reply.error,
-            delivery_status=counted[-1].reply.status_code,
+            delivery_fault=counted[-1].reply.fault,
         )
 
 

@@ -22,7 +22,7 @@ from app.queue import store
 from app.queue.kind import Finished
 from app.queue.store import NewJob
 from app.workforce import breaker
-from app.workforce.replies import Outcome, Reply
+from app.workforce.replies import Fault, Outcome, Reply
 
 WORKER_LOST = "the worker was lost before it recorded a reply"
 TOO_LATE = "it succeeded, but by then it had been sent again"
@@ -80,7 +80,9 @@ def record_lost(tx: Tx, callout_ids: list[int], policy: RetryPolicy) -> None:
     fail_if_spent(tx, queued)
     policy.put_off_unsure(tx, queued)
     if queued:
-        outage.note_failures(tx, [outage.Failure(Reply(Outcome.UNKNOWN, WORKER_LOST), tx.now, tx.now)])
+        outage.note_failures(
+            tx, [outage.Failure(Reply(Outcome.UNKNOWN, WORKER_LOST, fault=Fault.WORKER_LOST), tx.now, tx.now)]
+        )
     counters.add(tx, {Outcome.UNKNOWN: len(callout_ids)})
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from sqlalchemy import RowMapping, Select, func, select, true
 
 from app.callouts import counters
@@ -28,6 +28,19 @@ MAX_CASES = 100_000
 MAX_COUNTED = 100_000
 
 
+def _not_a_case_number(value: object) -> object:
+    """Read as a number, 00000774 would be callout 774, which is another Case's."""
+    if isinstance(value, str) and len(digits := value.strip()) > 1 and digits.startswith("0"):
+        raise ValueError(
+            f"{digits[:20]} looks like a Case number, and is not an id. To find that Case's callouts, use "
+            f"/api/v1/callouts?case_number={digits[:20]}, or case_numbers in a bulk action"
+        )
+    return value
+
+
+StoredId = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_not_a_case_number)]
+
+
 class Filter(BaseModel):
     """Callouts that match every field that is given."""
 
@@ -38,7 +51,7 @@ class Filter(BaseModel):
     since: Time | None = Field(None, description="Closed at or after this time")
     until: Time | None = Field(None, description="Closed before this time")
     case_ids: list[CaseId] | None = Field(None, max_length=MAX_CASES)
-    callout_ids: list[Annotated[int, Field(ge=0, lt=2**63)]] | None = Field(None, max_length=MAX_CASES)
+    callout_ids: list[StoredId] | None = Field(None, max_length=MAX_CASES)
     agent_id: UserId | None = None
     writeback: Writeback | None = None
     voided: bool | None = None

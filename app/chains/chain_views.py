@@ -34,6 +34,7 @@ class LinkView(BaseModel):
 
 class ChainSummary(BaseModel):
     id: int
+    name: str = Field(description="That of its first link")
     state: ChainState
     routine: str | None = Field(description="The name of the schedule that started it, if one did")
     length: int
@@ -55,6 +56,7 @@ _CHAINS = select(
     chains.c.schedule.label("routine"),
     chains.c.finished_at.label("ended_at"),
     select(func.max(_LAST.c.position) + 1).where(_LAST.c.chain_id == chains.c.id).label("length"),
+    select(_LAST.c.name).where(_LAST.c.chain_id == chains.c.id, _LAST.c.position == 0).label("first_name"),
     *(column for column in links.c if column.name != "arguments"),
     jobs.c.due_at,
     jobs.c.claim,
@@ -95,7 +97,13 @@ def _chain(row: RowMapping) -> ChainSummary:
     # A variable may hold a lone surrogate, which no reply or page can encode.
     shared = json.loads(json.dumps(row["shared"], ensure_ascii=False).encode(errors="replace"))
     return ChainSummary.model_validate(
-        {**row, "shared": shared, "current": _link(row, state), "finished_at": row["ended_at"]}
+        {
+            **row,
+            "name": row["first_name"],
+            "shared": shared,
+            "current": _link(row, state),
+            "finished_at": row["ended_at"],
+        }
     )
 
 

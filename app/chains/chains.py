@@ -77,7 +77,7 @@ def retry(tx: Tx, chain_id: int, actor: str, *, shown: Shown | None = None, reas
     set_chain(tx, chain_id, state=ChainState.RUNNING, finished_at=None)
     set_link(tx, chain, failures=0, losses=0, error=None)
     enqueue_link(tx, chain)
-    audit.record(tx, actor, "chain.retry", f"chain {chain_id}", reason=reason)
+    audit.record(tx, actor, "chain.retry", f"chain {chain_id}", reason=reason, chain_id=chain_id)
 
 
 def cancel(
@@ -96,15 +96,12 @@ def cancel(
         raise Conflict(f"chain {chain_id} is already {chain.state}")
     set_chain(tx, chain_id, state=ChainState.CANCELLED, finished_at=chain.ended_at or tx.now)
     store.drop(tx, chain.name, [chain_id])
-    audit.record(tx, actor, "chain.cancel", f"chain {chain_id}", reason=reason)
+    audit.record(tx, actor, "chain.cancel", f"chain {chain_id}", reason=reason, chain_id=chain_id)
 
 
 def _check(tx: Tx, chain_id: int, action: str, shown: Shown | None) -> None:
     if shown:
-        entries = audit.since(tx, shown.position, ["chain.retry", "chain.cancel"])
-        shown.check(
-            tx, action, [entry for entry in entries if entry.detail.partition(";")[0] == f"chain {chain_id}"]
-        )
+        shown.check(tx, action, audit.of_chain(tx, chain_id, shown.position))
 
 
 _CURRENT = select(

@@ -35,7 +35,12 @@ One = Annotated[
     typer.Argument(metavar="[ID]", help="A callout's id, or a Case's id, URL or number with its zeros."),
 ]
 Force = Annotated[
-    bool, typer.Option("--force", help="Send what was delivered. In bulk, with --state delivered and a span.")
+    bool,
+    typer.Option(
+        "--force",
+        help="Send a delivered callout again. For many, also give --state delivered and both ends of a date "
+        "range.",
+    ),
 ]
 Undo = Annotated[bool, typer.Option("--undo", help="Count them again.")]
 
@@ -49,7 +54,7 @@ class How(NamedTuple):
 
 @with_option_groups
 def resend(selection: Selection, how: How, reference: One = None, force: Force = False) -> None:
-    """Send one callout again, or all that match. With an ID, --agent is no filter, but who closed it."""
+    """Send one callout again, or all that match. With an ID, --agent names the agent to credit."""
     _act(Verb.FORCE if force else Verb.RESEND, reference, selection, how)
 
 
@@ -81,10 +86,10 @@ def retry_writeback(selection: Selection, how: How) -> None:
 
 
 def dismiss_keys(reason: Reason = "") -> None:
-    """Stop reporting the keys that Salesforce refused, or that no reply had."""
+    """Stop reporting keys that Salesforce refused, and replies in which no key was found."""
     with opened() as service, service.db.write() as tx:
         count = actions.dismiss_keys(tx, actor(), reason=reason)
-    print(f"Dismissed {count:,}. They are kept until their callouts are pruned.")
+    print(f"Keys dismissed: {count:,}. A refused key is still tried every hour, until its callout is pruned.")
 
 
 def _act(verb: Verb, reference: str | None, selection: Selection, how: How) -> None:
@@ -117,7 +122,7 @@ def _act_on_one(service: Service, action: Action, reference: str, agent: str | N
         return
     asks = plan.is_risky and sys.stdin.isatty() and not how.yes
     if asks:
-        confirm(plan.question)
+        confirm(f"{cell(plan.whose)} {plan.question}".strip())
     with service.db.write() as tx:
         actions.apply_to_one(tx, callout_id, action, agent_id=agent_id, shown=shown if asks else None)
         callout = show_callout(tx, callout_id)
@@ -136,7 +141,7 @@ def _act_on_matching(service: Service, action: Action, selection: Selection, how
     for reference in unknown:
         print(f"No callout for {cell(reference)}", file=sys.stderr)
     if planned.shown.ids and not (how.yes or how.dry_run):
-        confirm(planned.plan.question)
+        confirm(f"{cell(planned.plan.whose)} {planned.plan.question}".strip())
     result = actions.carry_out(service.db, matching, action, planned, how.dry_run)
     _print_notes([note for note in result.notes or () if note not in planned.plan.notes], selection)
     _print_result(result, unknown, how)

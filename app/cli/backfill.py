@@ -18,12 +18,18 @@ from app.service import Service
 
 
 def run_backfill(
-    since: Annotated[str, typer.Option(help="Closed at or after this date or time, in TIMEZONE.")],
+    since: Annotated[str, typer.Option(help="Closed at or after this date or time, in CASERELAY_TIMEZONE.")],
     until: Annotated[str | None, typer.Option(help="Closed before this. By default, now.")] = None,
     reason: Reason = "",
     dry_run: DryRun = False,
     yes: Yes = False,
-    force: Annotated[bool, typer.Option("--force", help="Reach into time that has been pruned.")] = False,
+    force: Annotated[
+        bool,
+        typer.Option(
+            "--force",
+            help="Allow dates whose callouts have been pruned, though their closures may be sent twice.",
+        ),
+    ] = False,
     json: Json = False,
 ) -> None:
     """Send the past closures that were never sent, and that today's rules allow."""
@@ -85,5 +91,9 @@ def _follow(service: Service, chain_id: int) -> None:
             time.sleep(0.3)
     if chain.state in (ChainState.FAILED, ChainState.CANCELLED):
         raise Conflict(f"the backfill is {chain.state}; see `caserelay chains show {chain_id}`")
-    ending = "All are queued" if chain.state is ChainState.DONE else "It waits for a worker, as none is alive"
+    ending = (
+        "All its closures are queued"
+        if chain.state is ChainState.DONE
+        else "No worker is running, so the backfill waits for one"
+    )
     print(f"{ending}. `caserelay status` shows the deliveries.", file=sys.stderr)

@@ -20,6 +20,7 @@ from app.cli.common import (
     print_page,
     print_table,
 )
+from app.monitoring.labels import LINK_KINDS
 from app.salesforce.sync import backfill_chains
 
 commands = typer.Typer(help="Look at chains and backfills, and retry or cancel them.", no_args_is_help=True)
@@ -35,13 +36,22 @@ def list_chains(
     """List chains, newest first."""
     with opened() as service, service.db.read() as tx:
         found = backfill_chains.list_chains(tx, state, limit, cursor)
-    print_page(found, json, ("id", "state", "link", "job", "progress", "callouts", "error"), _row)
+    print_page(found, json, ("id", "name", "started", "state", "link", "progress", "callouts", "error"), _row)
 
 
 def _row(chain: backfill_chains.ChainView) -> tuple[object, ...]:
     link, callouts = chain.current, chain.backfill and chain.backfill.summary()
     place = f"{link.position + 1}/{chain.length}"
-    return chain.id, chain.state, place, link.name, _progress(link), callouts, chain.error
+    return (
+        chain.id,
+        chain.name,
+        chain.created_at,
+        chain.standing,
+        place,
+        _progress(link),
+        callouts,
+        chain.trouble,
+    )
 
 
 @commands.command()
@@ -52,14 +62,19 @@ def show(chain_id: Id, json: Json = False) -> None:
     if json:
         print_json(chain)
         return
-    print(f"Chain {chain.id} is {chain.state}.")
+    print(f"Chain {chain.id}, {chain.name}, started at {cell(chain.created_at)}, and is {chain.standing}.")
     if backfill := chain.backfill:
         print(f"Backfill from {cell(backfill.since)} to {cell(backfill.until)}. Progress counts Cases read.")
         print("Its callouts:", ", ".join(f"{count:,} {state}" for state, count in backfill.callouts.items()))
+        if backfill.error:
+            print(f"An error: {cell(backfill.error)}")
         if backfill.sending:
             print(f"Requests that are out, and may still be delivered: {backfill.sending:,}")
     print(f"Shared: {json_text.dumps(chain.shared)}\n")
-    rows = [(k.position + 1, k.name, k.kind, k.state, _progress(k), k.due_at, k.error) for k in chain.links]
+    rows = [
+        (k.position + 1, k.name, LINK_KINDS.get(k.kind, k.kind), k.state, _progress(k), k.due_at, k.error)
+        for k in chain.links
+    ]
     print_table(("link", "job", "kind", "state", "progress", "due", "error"), rows)
 
 

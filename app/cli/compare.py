@@ -46,7 +46,9 @@ def compare_export(
     since: Annotated[str | None, typer.Option(help="Delivered at or after this date or time.")] = None,
     until: Annotated[str | None, typer.Option(help="Delivered before this date or time.")] = None,
     column: Annotated[str | None, typer.Option(help="The header or letter of the column of Cases.")] = None,
-    agent_column: Annotated[str | None, typer.Option(help="The same for the column of agents.")] = None,
+    agent_column: Annotated[
+        str | None, typer.Option(help="The header or letter of the column of agents.")
+    ] = None,
     only: Annotated[Kind | None, typer.Option(case_sensitive=False, help="List only this kind.")] = None,
     should_fix: Annotated[
         bool,
@@ -57,10 +59,7 @@ def compare_export(
     json: Json = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print every difference as CSV.")] = False,
 ) -> None:
-    """Compare the workforce system's export with what caserelay delivered. Exits with 1 if they differ.
-
-    Example: caserelay compare march.csv --since 2026-03-01 --until 2026-04-01
-    """
+    """Compare the workforce system's export with what caserelay delivered. Exits with 1 if they differ."""
     if should_fix and only:
         raise RelayError("--fix applies to every kind of difference, so leave out --only")
     with opened() as service:

@@ -22,10 +22,7 @@ def list_corrections(
     json: Json = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print every row as CSV, for the API's owners.")] = False,
 ) -> None:
-    """List each Case and agent for which the workforce API may have more rows than should count.
-
-    Example: caserelay corrections --since 2026-03-01 --until 2026-04-01 --csv > corrections.csv
-    """
+    """List each Case and agent for which the workforce API may have more rows than should count."""
     with opened() as service:
         matching, _ = Selection(day=day, since=since, until=until, agent=agent).resolve(service)
         zone = service.settings.timezone

@@ -89,7 +89,7 @@ async def _run(service: Service, sim: Simulator, cases: int, stay: bool) -> bool
             else:
                 print("\nNot every closure came through.")
             if stay:
-                print("\nThe agents go on, and a few Cases go wrong for you to mend. Ctrl-C ends it.")
+                print("\nThe agents go on, and a few Cases go wrong for you to fix. Ctrl-C ends it.")
                 await demo_scenes.go_on(service, sim)
             return is_complete and peak <= service.settings.max_running_jobs
         finally:

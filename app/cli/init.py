@@ -22,7 +22,11 @@ _OPTIONAL_RULES = """
 def init(
     simulator: Annotated[bool, typer.Option("--simulator", help="Point it at `caserelay simulate`.")] = False,
     reconcile_only: Annotated[
-        bool, typer.Option("--reconcile-only", help="Take no messages, and ask the org every minute.")
+        bool,
+        typer.Option(
+            "--reconcile-only",
+            help="Receive no messages from Salesforce, and ask it for closures every minute instead.",
+        ),
     ] = False,
 ) -> None:
     """Write .env, with fresh tokens."""

@@ -11,9 +11,10 @@ from app.callouts.try_now import try_now as send_one
 from app.cli.common import Json, Reason, Yes, actor, opened, print_json, print_table, sentence
 from app.cli.tokens import print_tokens
 from app.core.times import span
+from app.core.words import counted
 from app.maintenance.backup import back_up
 from app.maintenance.restore import mark_restored
-from app.monitoring import health
+from app.monitoring import health, labels
 from app.monitoring.problem import Problem
 from app.operations.actions import set_paused
 
@@ -40,13 +41,15 @@ def status(
     json: Json = False,
     check: bool = typer.Option(False, "--check", help="Exit with 1 if anything needs attention."),
 ) -> None:
-    """Is it working, and if not, what should be done?"""
+    """Say whether caserelay is working, and if not, what to do."""
     with opened() as service:
         current = health.check(service.db, service.settings)
     if json:
         print_json(current)
     else:
         print(sentence(current.health), end="\n\n")
+        if current.why_paused:
+            print(f"  {sentence(current.why_paused)}\n")
         for problem in current.one_for_each_cause:
             _print_problem(problem, current.health)
         print_table((), _rows(current))
@@ -70,22 +73,26 @@ def _rows(now: health.Health) -> Iterator[tuple[str, object]]:
     yield "overdue", now.overdue
     yield "running", f"{now.running} of {now.limit}"
     yield "workers", now.workers
-    yield "breaker", f"{now.breaker}, window {now.window}"
+    pace = "paused" if now.paused else "slowed after failures" if now.breaker_opened_at else "normally"
+    yield "sending", f"{pace}, with a concurrency limit of {now.window}"
     yield "keys", f"{now.keys_pending:,} to write, {now.keys_failed:,} refused"
     yield "reconciled", now.reconciled_at if now.org_connected else "no org is connected"
     if now.waits_for_reconcile:
-        yield "receipts", "closures from before downtime or a restore wait until theirs are read"
+        yield (
+            "receipts",
+            "closures from before downtime or a restore are waiting for their receipts to be read",
+        )
     if now.not_an_agent:
         by_type = ", ".join(f"{count:,} {user_type}" for user_type, count in now.not_an_agent.items())
         yield "not an agent", f"left out: {by_type}"
     for name, count in now.unclaimable_jobs.items():
-        yield "no worker knows", f"{name} ({count} waiting)"
+        yield "no worker can run", f"{name} ({count} waiting)"
 
     yield "", ""
     for stage in now.stages:
         success = f"last success {span(now.as_of - stage.succeeded_at)} ago" if stage.succeeded_at else None
         parts = (f"{stage.waiting:,} waiting", success, stage.error and f"last error: {stage.error}")
-        yield stage.name, ", ".join(filter(None, parts))
+        yield labels.STAGES[stage.name], ", ".join(filter(None, parts))
     yield "", ""
     yield from now.shared_settings.items()
 
@@ -101,14 +108,14 @@ def give_up_keys(reason: Reason = "", yes: Yes = False) -> None:
         if count:
             with service.db.write() as tx:
                 count = sealed.give_up_unreadable(tx, sealer, actor(), reason)
-    print(f"Gave up {count:,}. Only a forced resend brings their Cases a key.")
+    print(f"Erased {counted(count, 'key')}. Those Cases get a key only if you force a resend.")
 
 
 def pause(reason: Reason = "") -> None:
     """Stop sending, in every process and across restarts. Events are still accepted."""
     with opened() as service, service.db.write() as tx:
         set_paused(tx, True, actor(), reason=reason)
-    print("Sending is paused. Closures are still taken in.")
+    print("Sending is paused. Closures are still recorded.")
 
 
 def resume(reason: Reason = "") -> None:

@@ -18,7 +18,9 @@ def salesforce_package(
     url: Annotated[str | None, typer.Option(help="The service's public https address.")] = None,
     integration_user: Annotated[
         str | None,
-        typer.Option(help="The username that messages are sent as. By default, SALESFORCE_USERNAME."),
+        typer.Option(
+            help="The username that messages are sent as. By default, CASERELAY_SALESFORCE_USERNAME."
+        ),
     ] = None,
     existing_key_field: Annotated[
         bool, typer.Option("--existing-key-field", help="Leave out the secret key field: the org has it.")
@@ -35,19 +37,22 @@ def salesforce_package(
     )
     package.write(folder, files)
     print(f"Wrote {len(files)} files to {folder}, for the org {settings.salesforce_org_id}.")
-    print(f"SALESFORCE_PREFIX is {settings.salesforce_prefix or 'none'}.")
+    print(f"CASERELAY_SALESFORCE_PREFIX is {settings.salesforce_prefix or 'none'}.")
     if settings.reconcile_only:
-        print("RECONCILE_ONLY is set, so it has no outbound message, address or token.")
+        print("CASERELAY_RECONCILE_ONLY is set, so it has no outbound message, address or token.")
     else:
         print(f"{package.TOKEN_FILE} holds the ingest token.")
         print("Only its owner can read it; keep it out of version control.")
     if settings.case_filter:
-        print("Caserelay_Integration grants the Case fields in CASE_FILTER, but nothing of other objects.")
+        print(
+            "Caserelay_Integration grants the Case fields in CASERELAY_CASE_FILTER, but nothing of other "
+            "objects."
+        )
     missing = [option for option, given in (("--url", url), ("--integration-user", user)) if not given]
     if missing and not settings.reconcile_only:
         print(
             "It is not ready to deploy, as it has placeholders under .invalid. "
-            f"Write it to a new folder with {' and '.join(missing)}, or set RECONCILE_ONLY.",
+            f"Write it to a new folder with {' and '.join(missing)}, or set CASERELAY_RECONCILE_ONLY.",
             file=sys.stderr,
         )
     else:

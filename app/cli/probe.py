@@ -9,6 +9,6 @@ from app.monitoring import health_file
 
 
 def probe(file: Annotated[Path, typer.Argument(help="The worker's --health-file.")]) -> None:
-    """Exit with 1 unless this worker polls and reaches the database."""
+    """Check that this host's worker is running and can reach the database. Exits with 1 if not."""
     health_file.check(file)
     print("The worker is polling the database.")

@@ -24,8 +24,10 @@ from app.reports.report import Counts, Proof, Report, label
 from app.service import Service
 
 MOST_LISTED = 50
-_NOT_KNOWN = "pruned before totals were kept"
-_NOT_COMPARED = "Not compared with the org, so only what was received is counted"
+_NOT_KNOWN = "deleted before caserelay kept daily totals"
+_NOT_COMPARED = (
+    "Not yet checked against Salesforce, so closures that caserelay never heard of are not counted"
+)
 
 
 class By(StrEnum):
@@ -35,15 +37,21 @@ class By(StrEnum):
 
 def report(
     day: Annotated[str | None, typer.Option(help="One day, such as 2026-03-04 or yesterday.")] = None,
-    since: Annotated[str | None, typer.Option(help="The first day of a span.")] = None,
-    until: Annotated[str | None, typer.Option(help="The day after its last. By default, tomorrow.")] = None,
-    by: Annotated[By | None, typer.Option(case_sensitive=False, help="A row for each.")] = None,
+    since: Annotated[str | None, typer.Option(help="The first day of a date range.")] = None,
+    until: Annotated[
+        str | None, typer.Option(help="The day after the range's last day. By default, tomorrow.")
+    ] = None,
+    by: Annotated[
+        By | None, typer.Option(case_sensitive=False, help="Give a row for each day, or for each agent.")
+    ] = None,
     agent: Agent = None,
-    tz: Annotated[str | None, typer.Option(help="The days' time zone. By default, TIMEZONE.")] = None,
+    tz: Annotated[
+        str | None, typer.Option(help="The days' time zone. By default, CASERELAY_TIMEZONE.")
+    ] = None,
     json: Json = False,
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV. For one day, it has every closure.")] = False,
 ) -> None:
-    """Count closures by what became of them. With --day, compare it with the org, and send what is found.
+    """Count closures by what became of them. With --day, also check that day against Salesforce.
 
     Exits with 1 if any closure is missing, failed or held, or a day is not known.
     """
@@ -92,7 +100,7 @@ def _compared(service: Service, span: list[Day], afresh: bool) -> list[Day]:
         for day in wanted:
             if new := proof.compare_now(service.db, cases, day):
                 closures = counted(new, "closure")
-                print(f"{day.day}: recorded {closures} that only the org had.", file=sys.stderr)
+                print(f"{day.day}: recorded {closures} that only Salesforce had.", file=sys.stderr)
     return [replace(day, is_compared=True) if day in wanted else day for day in span]
 
 

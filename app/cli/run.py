@@ -41,7 +41,12 @@ def migrate() -> None:
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
-    no_worker: Annotated[bool, typer.Option("--no-worker", help="Take events in, but run no jobs.")] = False,
+    no_worker: Annotated[
+        bool,
+        typer.Option(
+            "--no-worker", help="Only receive events and serve the console. Run workers separately."
+        ),
+    ] = False,
 ) -> None:
     """Migrate, then run the web app and a worker."""
     # In this order, so that a start that fails leaves the database as it was.

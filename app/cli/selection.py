@@ -26,7 +26,10 @@ from app.trigger.events import list_events
 
 Agent = Annotated[str | None, typer.Option("--agent", "--agent-id", help="An agent's id, name or e-mail.")]
 Cases = Annotated[list[str] | None, typer.Option("--case", "--case-id", help="A Case's id, number or URL.")]
-Voided = Annotated[bool | None, typer.Option("--voided/--not-voided", help="Only those that are, or not.")]
+Voided = Annotated[
+    bool | None,
+    typer.Option("--voided/--not-voided", help="Only voided callouts, or only those that are not voided."),
+]
 
 Day = Annotated[str | None, typer.Option(help="Closed on this day, such as 2026-03-04 or yesterday.")]
 Since = Annotated[str | None, typer.Option(help="Closed at or after this date or time.")]
@@ -48,7 +51,10 @@ class Selection(NamedTuple):
     day: Day = None
     since: Since = None
     until: Until = None
-    file: Annotated[Path | None, typer.Option(help="CSV, text or a workbook of Cases or callout_id.")] = None
+    file: Annotated[
+        Path | None,
+        typer.Option(help="A CSV, text or Excel file that lists Cases, or has a column called callout_id."),
+    ] = None
     column: Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")] = None
     voided: Voided = None
 
@@ -120,7 +126,7 @@ def _why_none(service: Service, reference: str, case_ids: list[str]) -> str:
     with service.db.read() as tx:
         cases = [KnownCase.stored(tx, service.settings, case_id) for case_id in case_ids]
         closures = [each for case in cases for each in explain(tx, case)]
-        events = [each for case_id in case_ids for each in list_events(tx, case_id, 1).items]
+        events = [each for case_id in case_ids for each in list_events(tx, [case_id], 1).items]
     if not closures and service.settings.salesforce_url:
         asked = service.preview(reference)
         closures = list(asked.closures)
@@ -128,5 +134,5 @@ def _why_none(service: Service, reference: str, case_ids: list[str]) -> str:
             return " ".join(filter(None, (*asked.notes, asked.problem)))
     if closures:
         return f"Its latest closure: {closures[-1].explanation} {closures[-1].advice}"
-    known = f"Its last event: {events[0].explanation}" if events else "No event has named it."
+    known = f"Its last event: {events[0].explanation}" if events else "caserelay has had no message about it."
     return f"{known} {IF_IT_IS_CLOSED}"

@@ -49,7 +49,7 @@ def run_selftest(
     wait: Annotated[int, typer.Option(min=0, max=86400, help="Seconds to wait for the messages.")] = 120,
     json: Json = False,
 ) -> None:
-    """In a sandbox, try with Cases of its own what the service assumes of the org.
+    """Check, with test Cases in a sandbox, that Salesforce behaves as caserelay expects.
 
     Run it with the service's own settings, so that none of its closures reaches the workforce API.
     """
@@ -148,4 +148,7 @@ def _print_report(report: Report) -> None:
         print(f"Failed. The service needs: {', '.join(report.failed)}.")
     else:
         warnings = sum(each.result == "warning" for each in findings)
-        print(f"Passed: nothing that the service needs was contradicted. Warnings: {warnings}.")
+        print(
+            "Passed: Salesforce does everything that caserelay needs, as far as it could be tested. "
+            f"Warnings: {warnings}."
+        )

@@ -18,7 +18,7 @@ def create(
     name: str,
     role: Annotated[Role, typer.Option(case_sensitive=False)] = Role.VIEWER,
     expires: Annotated[
-        str | None, typer.Option(metavar="DATE", help="When it stops working, in TIMEZONE.")
+        str | None, typer.Option(metavar="DATE", help="When it stops working, in CASERELAY_TIMEZONE.")
     ] = None,
     reason: Reason = "",
     json: Json = False,

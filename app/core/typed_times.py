@@ -70,9 +70,11 @@ def day_span(day: date, zone: tzinfo) -> tuple[datetime, datetime]:
 
 def check_span(since: datetime | date | None, until: datetime | date | None) -> None:
     if since and until and since == until:
-        raise ValueError("the span is empty: its end is not part of it, so for one day end on the next")
+        raise ValueError(
+            "the date range is empty, because its end is not included. For one day, end on the next day"
+        )
     if since and until and since > until:
-        raise ValueError("the span ends before it begins")
+        raise ValueError("the date range ends before it begins")
 
 
 def parse_zone(name: object) -> ZoneInfo:

@@ -42,13 +42,14 @@ def record(
     callout_id: int | None = None,
     batch: Sequence[int] = (),
     reason: str = "",
+    chain_id: int | None = None,
 ) -> None:
     """A bulk action has one entry for each `batch` of callouts, which keeps it quick and the log readable."""
     given = reason.strip() and f"{_BEFORE_REASON}{storable(reason.strip(), 4 * MAX_REASON)}"
     detail = "; ".join(filter(None, [storable(detail, 1000), given]))
     values = {"actor": storable(actor, 100), "action": action, "detail": detail}
     many = {"batch": batch, "batch_first": min(batch), "batch_last": max(batch)} if batch else {}
-    tx.execute(insert(audit), at=tx.now, callout_id=callout_id, **values, **many)
+    tx.execute(insert(audit), at=tx.now, callout_id=callout_id, chain_id=chain_id, **values, **many)
 
 
 def entries(tx: Tx, limit: int = 50, cursor: int | None = None) -> Page[AuditEntry]:
@@ -61,6 +62,17 @@ def of_callout(tx: Tx, callout_id: int) -> list[AuditEntry]:
     around = select(audit).where(audit.c.batch_last >= callout_id, audit.c.batch_first <= callout_id)
     in_bulk = [row for row in tx.execute(around).mappings() if callout_id in row["batch"]]
     return sorted(map(AuditEntry.model_validate, [*own, *in_bulk]), key=lambda entry: -entry.id)
+
+
+def of_chain(tx: Tx, chain_id: int, earlier: int) -> list[AuditEntry]:
+    """The entries for a chain after a position, newest first."""
+    query = _ENTRIES.where(audit.c.id > still_valid(tx, earlier), audit.c.chain_id == chain_id)
+    return list(map(AuditEntry.model_validate, tx.execute(query.order_by(audit.c.id.desc())).mappings()))
+
+
+def last_of(tx: Tx, actions: Collection[str]) -> AuditEntry | None:
+    query = _ENTRIES.where(audit.c.action.in_(actions)).order_by(audit.c.id.desc()).limit(1)
+    return next(map(AuditEntry.model_validate, tx.execute(query).mappings()), None)
 
 
 def position(tx: Tx) -> int:

@@ -8,7 +8,7 @@ from datetime import datetime
 class Gate:
     id: int
     paused: bool
-    # When a pause or a change of settings last ended.
+    # When a pause, a change of settings or a time with no worker last ended.
     resumed_at: datetime | None
 
     # The concurrency limit, the breaker and the pace; see `app.workforce.breaker`.
@@ -23,7 +23,7 @@ class Gate:
     failing_since: datetime | None
     failed_at: datetime | None
     delivery_error: str | None
-    delivery_status: int | None
+    delivery_fault: str | None
     outage_ended_at: datetime | None
 
     # Messages that intake has refused; see `app.trigger.refusals`.

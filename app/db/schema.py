@@ -66,7 +66,7 @@ gate = Table(
     Column("failing_since", Instant),
     Column("failed_at", Instant),
     Column("delivery_error", Text),
-    Column("delivery_status", Integer),
+    Column("delivery_fault", Text),
     Column("refusals", Integer, nullable=False, server_default="0"),
     Column("refused_since", Instant),
     Column("refused_at", Instant),
@@ -175,6 +175,7 @@ callouts = Table(
     # The other agent whom a forced resend names. It becomes `agent_id` when that resend succeeds.
     Column("resend_agent_id", Text),
     Column("mirrored_agent_id", Text),  # any other agent on its record was typed by an admin
+    Column("backfill_id", BigInteger),  # the chain of the backfill that queued it
     Index("callouts_closure", "case_id", "closed_at"),
     Index("callouts_closed_at", "closed_at"),
     Index("callouts_agent", "agent_id", "id"),
@@ -186,6 +187,7 @@ callouts = Table(
     _partial("callouts_to_announce", "announcement", "id", where=TO_ANNOUNCE),
     _partial("callouts_forced", "closed_at", where=FORCED),
     _partial("callouts_key_renewed", "closed_at", where=KEY_RENEWED),
+    _partial("callouts_backfill", "backfill_id", "state", where=text("backfill_id IS NOT NULL")),
     _partial("callouts_voided", "closed_at", where=VOIDED),
     sqlite_autoincrement=True,
 )
@@ -402,6 +404,7 @@ audit = Table(
     Column("batch", JSON(none_as_null=True)),
     Column("batch_first", BigInteger),
     Column("batch_last", BigInteger),
+    Column("chain_id", BigInteger),
     _partial("audit_callout", "callout_id", where=text("callout_id IS NOT NULL")),
     _partial("audit_batch", "batch_last", "batch_first", where=text("batch_last IS NOT NULL")),
 )

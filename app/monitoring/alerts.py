@@ -16,6 +16,7 @@ import apprise
 from app.core.errors import RelayError
 from app.core.times import iso
 from app.core.tracing import untraced
+from app.core.words import counted
 from app.db import Database, DatabaseUnavailable, Tx, checkpoints
 from app.logs import log
 from app.monitoring import health
@@ -67,7 +68,7 @@ class Alerts:
                 self._check_conditions(current)
         except DatabaseUnavailable as error:
             trouble = database_problem(error)
-        self._check_database(trouble)
+        self._check_database(trouble, [] if trouble else current.one_for_each_cause)
 
     def send_test(self) -> list[tuple[str, bool]]:
         """Each URL's scheme, and whether it took the message. The rest of a URL is secret."""
@@ -77,7 +78,7 @@ class Alerts:
             for key, scheme in self._schemes
         ]
 
-    def _check_database(self, trouble: Problem | None) -> None:
+    def _check_database(self, trouble: Problem | None, still_open: list[Problem]) -> None:
         now = self._db.monotonic()
         self._database_down_since = (self._database_down_since or now) if trouble else None
         if self._database_down_since and now - self._database_down_since < self._settings.alert_after:
@@ -85,7 +86,7 @@ class Alerts:
         for receiver in self._receivers:
             was_told = DATABASE in self._told_of_database.get(receiver, ())
             if was_told != bool(trouble):
-                self._send(self._told_of_database, receiver, DATABASE, trouble)
+                self._send(self._told_of_database, receiver, DATABASE, trouble, still_open)
 
     def _check_conditions(self, current: Health) -> None:
         with self._db.read() as tx:
@@ -98,8 +99,9 @@ class Alerts:
                 return
             _store(tx, open_alerts, tx.now + LEASE)
         # Check again under the lease: another process may have sent these alerts since the first check.
-        due = self._due(health.check(self._db, self._settings), open_alerts)
-        sent = [self._send(open_alerts, receiver, name, problem) for receiver, name, problem in due]
+        current = health.check(self._db, self._settings)
+        due, still_open = self._due(current, open_alerts), current.one_for_each_cause
+        sent = [self._send(open_alerts, *message, still_open) for message in due]
         with self._db.write() as tx:
             _store(tx, open_alerts, None if all(sent) else tx.now + RETRY)
 
@@ -126,13 +128,24 @@ class Alerts:
                     due.append((receiver, name, present.get(name)))
         return due
 
-    def _send(self, open_alerts: OpenAlerts, receiver: str, name: str, problem: Problem | None) -> bool:
+    def _send(
+        self,
+        open_alerts: OpenAlerts,
+        receiver: str,
+        name: str,
+        problem: Problem | None,
+        still_open: list[Problem],
+    ) -> bool:
         if problem:
             title, body, kind = f"caserelay: {problem.summary}", problem.advice, apprise.NotifyType.FAILURE
             body += f"\n{problem.see_manual}"
             if self._settings.public_url:
                 page = next((step.page for step in problem.steps if step.page), "/")
                 body += f"\n{self._settings.public_url}{page}"
+        elif still_open:
+            title = f"caserelay: {ALL_CLEAR[name]} Still open: {counted(len(still_open), 'problem')}."
+            body = "\n".join([ALL_CLEAR[name], "Still open:", *(f"- {each.summary}" for each in still_open)])
+            kind = apprise.NotifyType.WARNING
         else:
             title, body, kind = "caserelay: all clear", ALL_CLEAR[name], apprise.NotifyType.SUCCESS
         if not _notify(self._receivers[receiver], title, body, kind):

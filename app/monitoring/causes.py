@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from sqlalchemy import literal, select
+from sqlalchemy import Executable, literal, select
 
 from app.callouts.records import State
 from app.callouts.waiting_keys import REFUSED, WITH_CALLOUT
@@ -29,23 +29,26 @@ class Cause(NamedTuple):
 
 def causes(tx: Tx) -> list[Cause]:
     """The commonest first."""
-    queries = {
-        state.value: select(callouts.c.reason, callouts.c.reason_detail).where(
-            UNDELIVERED, callouts.c.state == state
-        )
-        for state in (State.FAILED, State.HELD, State.RETRYING)
-    }
-    queries[KEY] = (
-        select(literal(Stopped.ERROR.value), callouts.c.writeback_error)
-        .select_from(WITH_CALLOUT)
-        .where(REFUSED)
+    refused = select(literal(Stopped.ERROR.value), callouts.c.writeback_error).select_from(WITH_CALLOUT)
+    found = [cause for state in (State.FAILED, State.HELD, State.RETRYING) for cause in of_state(tx, state)]
+    return sorted(
+        [*found, *_grouped(tx, KEY, refused.where(REFUSED).limit(SAMPLE))], key=lambda cause: -cause.callouts
     )
-    found = []
-    for kind, query in queries.items():
-        groups: dict[str, Counter[str]] = defaultdict(Counter)
-        for (code, detail), count in Counter(tx.execute(query.limit(SAMPLE))).items():
-            reason = in_words(code, detail) or ""
-            groups[_PARTICULARS.sub("…", reason)][reason] += count
-        for general, reasons in groups.items():
-            found.append(Cause(kind, general if len(reasons) > 1 else next(iter(reasons)), reasons.total()))
+
+
+def of_state(tx: Tx, state: State) -> list[Cause]:
+    """The commonest first."""
+    reasons = select(callouts.c.reason, callouts.c.reason_detail)
+    return _grouped(tx, state.value, reasons.where(UNDELIVERED, callouts.c.state == state).limit(SAMPLE))
+
+
+def _grouped(tx: Tx, kind: str, query: Executable) -> list[Cause]:
+    groups: dict[str, Counter[str]] = defaultdict(Counter)
+    for (code, detail), count in Counter(tx.execute(query)).items():
+        reason = in_words(code, detail) or ""
+        groups[_PARTICULARS.sub("…", reason)][reason] += count
+    found = (
+        Cause(kind, general if len(reasons) > 1 else next(iter(reasons)), reasons.total())
+        for general, reasons in groups.items()
+    )
     return sorted(found, key=lambda cause: -cause.callouts)

@@ -4,12 +4,12 @@ Each problem keeps its name, because alert rules use the names. Only its `cause`
 of Salesforce also its words.
 """
 
-from app.callouts.results import WORKER_LOST
 from app.core.times import span
 from app.core.words import counted
-from app.monitoring import error_advice, manual
+from app.monitoring import error_advice, labels, manual
 from app.monitoring.problem import API_DOWN, DOCTOR, FALLING_BEHIND, NO_WORKER, OVERDUE, Look, Problem, Words
 from app.monitoring.stages import ORG_JOBS, Stage, StageName
+from app.workforce.replies import Fault
 
 SALESFORCE = "salesforce"
 SALESFORCE_IS_BACK = "Calls to Salesforce are working again."
@@ -20,7 +20,12 @@ def assign(look: Look, problems: list[Problem]) -> list[Problem]:
     lacks_worker = any(problem.name == NO_WORKER for problem in problems)
     for problem in problems:
         stage = look.stage(problem.stage)
-        if lacks_worker and problem.since and stage and stage.error in (None, WORKER_LOST):
+        if (
+            lacks_worker
+            and problem.since
+            and stage
+            and (not stage.error or stage.error_code == Fault.WORKER_LOST)
+        ):
             problem.cause = NO_WORKER
     # Callouts become overdue when delivery has been held up for long enough.
     held_up = (
@@ -35,14 +40,14 @@ def assign(look: Look, problems: list[Problem]) -> list[Problem]:
 
 def _blame_salesforce(look: Look, problems: list[Problem]) -> list[Problem]:
     """When Salesforce cannot be used at all, every stage that calls it gets stuck."""
-    errors = (stage.error for stage in look.stages if stage.name in ORG_JOBS and stage.error)
-    error = next(filter(error_advice.of_org_outage, errors), None)
-    if error is None:
+    of_org = (stage for stage in look.stages if stage.name in ORG_JOBS)
+    failing = next((stage for stage in of_org if error_advice.of_org_outage(stage.error_code)), None)
+    if failing is None:
         return problems
     stuck = [each for each in problems if each.since and _waits_for_salesforce(look.stage(each.stage))]
     if not stuck:
         return problems
-    words, is_grave = _outage(look, error, stuck), bool(_waiting(look, StageName.LOOKUP))
+    words, is_grave = _outage(look, failing, stuck), bool(_waiting(look, StageName.LOOKUP))
     return [
         Problem.of(each.name, SALESFORCE, each.stage, is_grave, words._replace(since=each.since))
         if each in stuck
@@ -55,11 +60,11 @@ def _waits_for_salesforce(stage: Stage | None) -> bool:
     if stage is None or stage.name not in (*ORG_JOBS, StageName.CHAINS):
         return False
     # A job whose first call has yet to time out has no error.
-    return bool(error_advice.of_org_outage(stage.error)) if stage.error else stage.name in ORG_JOBS
+    return bool(error_advice.of_org_outage(stage.error_code)) if stage.error else stage.name in ORG_JOBS
 
 
-def _outage(look: Look, error: str, stuck: list[Problem]) -> Words:
-    outage = error_advice.of_org_outage(error)
+def _outage(look: Look, failing: Stage, stuck: list[Problem]) -> Words:
+    outage, error = error_advice.of_org_outage(failing.error_code), str(failing.error)
     assert outage
     length = span(look.tx.now - min(each.since or look.tx.now for each in stuck))
     if closures := _waiting(look, StageName.LOOKUP):
@@ -70,7 +75,7 @@ def _outage(look: Look, error: str, stuck: list[Problem]) -> Words:
         effect = "Closures that Salesforce reports are still being sent."
     keys = _waiting(look, StageName.WRITEBACK)
     kept = f"{counted(keys, 'key')} will be written afterwards. " if keys else ""
-    stages = ", ".join(dict.fromkeys(str(each.stage) for each in stuck))
+    stages = ", ".join(dict.fromkeys(labels.STAGES[each.stage] for each in stuck if each.stage))
     return Words(
         f"{outage.summary} for {length}. {effect}",
         f"{outage.advice} {kept}These stages are held up: {stages}. The last error: {error.rstrip('.')}.",

@@ -7,8 +7,9 @@ from pydantic import Field
 from app.callouts.records import State
 from app.core.times import iso, span
 from app.core.words import counted
-from app.db import Database, DatabaseUnavailable, Tx
-from app.monitoring import behind, problems, stages, status
+from app.db import Database, DatabaseUnavailable, Tx, audit
+from app.db.audit import AuditEntry
+from app.monitoring import behind, labels, problems, stages, status
 from app.monitoring.problem import NO_WORKER, Look, Problem
 from app.monitoring.stages import Stage, StageName
 from app.monitoring.status import Stats
@@ -19,6 +20,19 @@ class Health(Stats):
     health: str = Field(description="One sentence")
     problems: list[Problem] = Field(description="The gravest first")
     stages: list[Stage]
+    pause: AuditEntry | None = Field(description="While sending is paused: who did that, when and why")
+
+    @property
+    def why_paused(self) -> str:
+        if self.pause is None:
+            return ""
+        what = (
+            "restored the database, which paused sending,"
+            if self.pause.action == "restore"
+            else "paused sending"
+        )
+        reason = f" The reason: {self.pause.reason.rstrip('.')}." if self.pause.reason else ""
+        return f"{self.pause.actor} {what} at {iso(self.pause.at)}.{reason}"
 
     @property
     def one_for_each_cause(self) -> list[Problem]:
@@ -36,6 +50,7 @@ def check(db: Database, settings: Settings) -> Health:
         stats = status.stats(tx, settings)
         look = Look(tx, settings, stats, stages.read(tx, settings, stats))
         found, warning = problems.find(look), _not_yet_a_problem(look)
+        pause = audit.last_of(tx, ["pause", "restore"]) if stats.paused else None
     try:
         db.check_writable()
     except DatabaseUnavailable as error:
@@ -43,7 +58,9 @@ def check(db: Database, settings: Settings) -> Health:
         others = [problem for problem in found if problem.name != NO_WORKER and problem.since is None]
         found = [problems.database_problem(error), *others]
     trouble = _trouble(found, warning)
-    return Health(**dict(stats), health=_sentence(tx, stats, trouble), problems=found, stages=look.stages)
+    return Health(
+        **dict(stats), health=_sentence(tx, stats, trouble), problems=found, stages=look.stages, pause=pause
+    )
 
 
 def _trouble(found: list[Problem], warning: str | None) -> str | None:
@@ -70,7 +87,10 @@ def _sentence(tx: Tx, stats: Stats, trouble: str | None) -> str:
     if stats.callouts[State.PENDING]:
         return f"All is well: {waiting} on the way."
     if stats.cases_awaiting_lookup:
-        return f"All is well: {counted(stats.cases_awaiting_lookup, 'Case')} to be read from the org."
+        return (
+            f"All is well: {counted(stats.cases_awaiting_lookup, 'Case')} waiting to be looked up in "
+            "Salesforce."
+        )
     return "All is well: nothing is waiting."
 
 
@@ -87,7 +107,9 @@ def _not_yet_a_problem(look: Look) -> str | None:
         if stage.failing_since and not _is_passing(look, stage.name, stage.failing_since):
             waiting = f", with {stage.waiting:,} waiting" if stage.waiting else ""
             length = span(tx.now - stage.failing_since)
-            return f"{stage.name.capitalize()} has been failing for {length}{waiting}, and is tried again."
+            return (
+                f"{labels.STAGES[stage.name]} has been failing for {length}{waiting}. caserelay keeps trying."
+            )
     if stats.waits_for_reconcile:
         return "After downtime or a restore, earlier closures wait until their Cases' receipts are read."
     return None

@@ -4,8 +4,8 @@ from sqlalchemy import func, select
 
 from app.callouts.records import State
 from app.core.reasons import Held
-from app.core.steps import NextStep, with_commands
-from app.core.wording import CANCEL, MARK_DELIVERED, RESEND, WORDING, Told, cause, for_callout, sentence
+from app.core.steps import NextStep
+from app.core.wording import CANCEL, MARK_DELIVERED, RELEASE, WORDING, Told, cause, sentence
 from app.core.words import counted
 from app.db import Tx
 from app.db.schema import UNDELIVERED, callouts
@@ -19,7 +19,7 @@ NAMED = 3
 # For each command: the same step for one callout, and its label for many.
 _WAYS = {
     "mark-delivered": (MARK_DELIVERED, "Mark {} as delivered"),
-    "resend": (RESEND, "Release {}"),
+    "resend": (RELEASE, "Release {}"),
     "cancel": (CANCEL, "Cancel {}"),
 }
 
@@ -33,20 +33,23 @@ _BY_AGENT = (
 
 
 def tell(tx: Tx, count: int) -> Told:
-    summary, steps = [f"{counted(count, 'callout')} held for an operator."], []
+    summary, steps = (
+        [f"{counted(count, 'callout')} {'is' if count == 1 else 'are'} held until you decide."],
+        [],
+    )
     agents = tx.execute(_BY_AGENT).all()
     people = stored_people(tx, {row.agent_id for row in agents[:NAMED]})
     for agent_id, held, first, last in agents[:NAMED]:
         name = people[agent_id].name if agent_id in people else None
         most = mass_closes.busiest_hour(tx, agent_id, (first, last))
         who = f"{name} ({agent_id})" if name else agent_id
-        summary.append(f"{who} has {counted(most, 'closure')} within an hour, and {held:,} held.")
+        summary.append(f"{who} closed {counted(most, 'Case')} within an hour, and has {held:,} held.")
         steps += [
             _for_all(verb, Held.TOO_MANY, f"those of {name or agent_id}", agent_id)
             for verb in ("resend", "cancel")
         ]
     if len(agents) > NAMED:
-        summary.append(f"So it is with {counted(len(agents) - NAMED, 'more agent')}.")
+        summary.append(f"The bulk closes of {counted(len(agents) - NAMED, 'more agent')} are held too.")
     holds = status.holds(tx)
     reasons = list(dict.fromkeys(reason for reason, _ in holds))
     for reason in reasons[:NAMED]:
@@ -62,9 +65,7 @@ def _verbs(reason: str) -> list[str]:
 
 
 def _remedy(reason: str, detail: str | None) -> str:
-    _, remedy, steps = WORDING[reason]
-    advice = sentence(remedy) or with_commands("", for_callout("ID", *steps[:1])) or "It goes on by itself."
-    return f"Held because {cause(reason, detail)}. {advice}"
+    return f"A callout is held because {cause(reason, detail)}. {sentence(WORDING[reason].remedy)}"
 
 
 def _for_all(verb: str, reason: str, which: str, agent_id: str | None = None) -> NextStep:

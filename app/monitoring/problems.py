@@ -16,7 +16,7 @@ from app.core.steps import NextStep
 from app.core.times import iso, span
 from app.core.words import counted
 from app.db import DatabaseUnavailable, checkpoints, clock
-from app.monitoring import behind, common_causes, error_advice, held, manual
+from app.monitoring import behind, causes, common_causes, error_advice, held, manual
 from app.monitoring.problem import (
     API_DOWN,
     DATABASE,
@@ -70,7 +70,7 @@ def find(look: Look) -> list[Problem]:
 def database_problem(error: DatabaseUnavailable) -> Problem:
     return CONDITIONS[0].problem(
         Words(
-            "The database takes no writes, so no closure is taken in or sent.",
+            "The database cannot be written to, so no closure is recorded or sent.",
             "Check that it is running, has disk space, and is neither read-only nor locked. "
             f"Salesforce tries its messages again for 24 hours. The error: {error}.",
         )
@@ -114,7 +114,7 @@ def _if_stuck(look: Look, name: StageName, words: Words) -> Words | None:
     guidance = words.guidance
     if stage.error:
         guidance = (
-            f"{error_advice.of_org(stage.error) or guidance} The last error: {stage.error.rstrip('.')}."
+            f"{error_advice.of_org(stage.error_code) or guidance} The last error: {stage.error.rstrip('.')}."
         )
     return Words(
         f"{words.summary} for {length}{waiting}.", guidance.strip(), words.steps, stage.stalled_since
@@ -141,6 +141,10 @@ def _for_all(verb: str, state: str, label: str) -> NextStep:
     )
 
 
+def _has(count: int) -> str:
+    return "has" if count == 1 else "have"
+
+
 def _see_chains(state: str) -> NextStep:
     return NextStep(label="See the chains", command="caserelay chains list", page=f"/chains?state={state}")
 
@@ -149,7 +153,9 @@ def _see_chains(state: str) -> NextStep:
 def _no_worker(look: Look) -> Words | None:
     if look.stats.workers:
         return None
-    return Words("No worker is alive, so nothing is being sent.", "Start `caserelay serve` or `worker`.")
+    return Words(
+        "No worker is running, so nothing is being sent.", "Start `caserelay serve` or `caserelay worker`."
+    )
 
 
 @_problem(NO_WORKER, None, "A worker is running again.", grave=True)
@@ -164,8 +170,7 @@ def _workers_keep_dying(look: Look) -> Words | None:
         f"Workers have kept dying for {span(look.tx.now - since)}, "
         f"and dead workers still hold {counted(sum(worker.jobs for worker in dead), 'job')}.",
         "A worker takes those jobs over once it has run for CASERELAY_LEASE_SECONDS, and none has lasted "
-        "that "
-        "long. Find what stops the workers, such as a memory limit, a failing health check or a crash.",
+        "that long. Find what stops the workers, such as a memory limit, a failing health check or a crash.",
         since=since,
     )
 
@@ -178,46 +183,66 @@ def _settings_differ(look: Look) -> Words | None:
     return Words(
         f"Nothing is sent, because the workers have differed in {', '.join(names)} "
         f"for {span(look.tx.now - since)}.",
-        "Finish the rollout, or stop the worker whose settings are wrong. Sending then goes on by itself.",
+        f"{_values_by_worker(look)} Finish the rollout, or stop the workers that have the wrong value. "
+        "Sending then resumes by itself.",
         since=since,
     )
 
 
-@_problem("clock_wrong", None, "Our clock agrees with the org's again.")
+def _values_by_worker(look: Look) -> str:
+    """A worker's id is its host, its process id and a few random characters."""
+    sentences = []
+    for worker_id, stored in sorted(registry.settings_by_worker(look.tx).items()):
+        values = look.tx.shared.with_stored(stored).as_text()
+        own = " and ".join(f"{name}={values[name]}" for name in look.stats.differing_settings)
+        sentences.append(f"Worker {worker_id} has {own}.")
+    return " ".join(sentences)
+
+
+@_problem("clock_wrong", None, "caserelay's clock agrees with Salesforce's again.")
 def _clock_wrong(look: Look) -> Words | None:
     if not (skew := clock.skew(look.tx)):
         return None
     whose = "This host's" if look.tx.dialect == "sqlite" else "The database server's"
     way = "ahead of" if skew > timedelta(0) else "behind"
     return Words(
-        f"{whose} clock is {span(abs(skew))} {way} the org's.", "Correct that clock. Sending goes on."
+        f"{whose} clock is {span(abs(skew))} {way} Salesforce's.",
+        "Correct that clock. Closures are still being sent.",
     )
 
 
-@_problem("start_at_ahead", StageName.INTAKE, "START_AT is no longer far ahead.", grave=True)
+@_problem("start_at_ahead", StageName.INTAKE, "CASERELAY_START_AT is no longer far ahead.", grave=True)
 def _start_at_ahead(look: Look) -> Words | None:
     start_at = look.tx.shared.start_at
     if start_at is None or start_at == SWITCHED_OFF or start_at <= clock.org_now(look.tx) + FAR_AHEAD:
         return None
     return Words(
-        f"Intake leaves every closure out as too old, since START_AT is {iso(start_at)}.",
+        f"Every closure is being left out as too old, because CASERELAY_START_AT is {iso(start_at)}.",
         "Correct CASERELAY_START_AT and restart. Then send what was left out with `caserelay backfill`.",
     )
 
 
-@_problem("intake_refusing", StageName.INTAKE, "Intake is taking Salesforce's messages again.", grave=True)
+@_problem(
+    "intake_refusing", StageName.INTAKE, "caserelay is accepting Salesforce's messages again.", grave=True
+)
 def _intake_refusing(look: Look) -> Words | None:
     guidance = (
-        "Compare the outbound message's URL and fields with `caserelay salesforce-package`, "
-        "and its token with CASERELAY_INGEST_TOKEN. Salesforce tries again for 24 hours."
+        "In Salesforce's Setup, check that the outbound message has the token in CASERELAY_INGEST_TOKEN, and "
+        "the fields that `caserelay salesforce-package` gives it. "
+        "Salesforce retries each message for 24 hours."
     )
-    return _if_stuck(look, StageName.INTAKE, Words("Intake has refused Salesforce's messages", guidance))
+    return _if_stuck(
+        look, StageName.INTAKE, Words("caserelay has been refusing Salesforce's messages", guidance)
+    )
 
 
 @_problem(API_DOWN, StageName.DELIVERY, "The workforce API is answering again, or nothing is due.", True)
 def _api_down(look: Look) -> Words | None:
-    error = next(stage.error for stage in look.stages if stage.name is StageName.DELIVERY)
-    summary, advice = error_advice.of_api(error, look.tx.gate.delivery_status)
+    stage = next(stage for stage in look.stages if stage.name is StageName.DELIVERY)
+    error = stage.error
+    summary, advice = (
+        error_advice.of_api(stage.error_code, stage.waiting) if error else error_advice.NOTHING_ENDS
+    )
     if not (words := _if_stuck(look, StageName.DELIVERY, Words(summary, advice))):
         return None
     steps = [_see("retrying", "See what is retrying")]
@@ -250,12 +275,16 @@ def _overdue(look: Look) -> Words | None:
     stats, found = look.stats, []
     if stats.overdue:
         found.append(
-            f"{counted(stats.overdue, 'callout')} past the deadline of {span(look.settings.deadline)}."
+            f"{counted(stats.overdue, 'callout')} {_has(stats.overdue)} not been delivered within "
+            f"{span(look.settings.deadline)}."
         )
     if stats.long_failing:
         length = span(timedelta(seconds=LONG_FAILING * look.settings.alert_after))
-        found.append(f"{counted(stats.long_failing, 'callout')} failing for over {length}.")
-    guidance = stats.longest_failing or "See whether they are held, failed or retrying, and why."
+        found.append(
+            f"{counted(stats.long_failing, 'callout')} {_has(stats.long_failing)} been failing for over "
+            f"{length}."
+        )
+    guidance = stats.longest_failing or "The causes show whether they are held, failed or retrying, and why."
     step = NextStep(label="See the causes", page="/#causes")
     return Words(" ".join(found), guidance, [step]) if found else None
 
@@ -270,19 +299,29 @@ def _missing(look: Look) -> Words | None:
     steps = [
         NextStep(label="See the reports", command=f"caserelay report --day {first}", page="/reports"),
         NextStep(label="Send them", command=f"caserelay backfill --since {first} --force"),
-        NextStep(label="If they cannot be sent", command="caserelay dismiss-missing"),
+        NextStep(label="If they cannot be sent, dismiss this", command="caserelay dismiss-missing"),
     ]
     return Words(
-        f"The daily comparison with the org found {count} missing.", f"The first is on {first}.", steps
+        f"The daily check against Salesforce found {count} missing.",
+        f"Salesforce has those closures, but caserelay never sent them. The first was on {first}. "
+        "A backfill sends them.",
+        steps,
     )
 
 
-@_problem("failed", StageName.DELIVERY, "No callout is failed any more.")
+@_problem("failed", StageName.DELIVERY, "No failed callout is left.")
 def _failed(look: Look) -> Words | None:
     count = look.stats.callouts[State.FAILED]
-    guidance = "Read why they failed, fix the cause, and resend them. Cancel any that should not be sent."
+    if not (found := count and causes.of_state(look.tx, State.FAILED)):
+        return None
+    first, *others = found
+    guidance = (
+        f"The {'commonest ' if others else ''}cause: {first.reason.rstrip('.')}. "
+        "Failed callouts are not retried. "
+        "Fix the cause and resend them, or cancel any that should not be sent."
+    )
     steps = [_see("failed", "See the failed callouts"), _for_all("resend", "failed", "Resend them all")]
-    return Words(f"{counted(count, 'callout')} failed.", guidance, steps) if count else None
+    return Words(f"{counted(count, 'callout')} failed.", guidance, steps)
 
 
 @_problem("held", StageName.DELIVERY, "No callout is held any more.")
@@ -308,9 +347,10 @@ def _keys_refused(look: Look) -> Words | None:
     if not look.stats.keys_refused:
         return None
     return Words(
-        f"Salesforce refused the write-back of {counted(look.stats.keys_refused, 'key')}.",
-        "The keys are kept, and tried again at least once an hour. Fix the cause. "
-        "If it cannot be fixed, dismiss them. "
+        f"Salesforce refuses to save the key on {counted(look.stats.keys_refused, 'Case')}.",
+        "The keys are kept, and tried again at least once an hour. "
+        "Fix the cause in Salesforce, such as a validation rule. "
+        "If it cannot be fixed, dismiss the keys. "
         f"The last error: {str(look.stats.key_refusal).rstrip('.')}.",
         [
             NextStep(label="Retry", command="caserelay retry-writeback", confirm="/bulk/retry-writeback"),
@@ -328,8 +368,9 @@ def _keys_not_found(look: Look) -> Words | None:
     return Words(
         f"The API's reply had no key named {look.settings.workforce_key_field} "
         f"for {counted(count, 'closure')}.",
-        "The replies are kept. Set CASERELAY_WORKFORCE_KEY_FIELD to the key's place, or to none if the "
-        "API gives no key, and restart. If only these have none, dismiss them. "
+        "The replies are kept. Set CASERELAY_WORKFORCE_KEY_FIELD to the field that holds the key, or to "
+        "none if the "
+        "API gives no keys, and restart. If only these few replies lack a key, dismiss them. "
         f"The last reply looked like this: {look.stats.reply_shape or '(empty)'}.",
         [_DISMISS_KEYS],
     )
@@ -337,7 +378,7 @@ def _keys_not_found(look: Look) -> Words | None:
 
 _stuck_stage("reconcile_stale", StageName.RECONCILE, "Reconcile")
 _stuck_stage("history_stuck", StageName.HISTORY, "The reading of Case history")
-_stuck_stage("proof_stuck", StageName.PROOF, "The daily comparison with the org")
+_stuck_stage("proof_stuck", StageName.PROOF, "The daily check against Salesforce")
 
 
 @_problem("never_pushed", StageName.INTAKE, "Salesforce is sending its closures again.")
@@ -346,7 +387,9 @@ def _never_pushed(look: Look) -> Words | None:
         return None
     return Words(
         f"Reconcile found {counted(count, 'closure')} that Salesforce never sent.",
-        "They are recorded now. Check the Flow, the message queue and the closers' permissions.",
+        "caserelay has recorded them now, so nothing is lost. In Salesforce's Setup, check that the Flow "
+        "is active, that no outbound message is stuck, and that agents have the permission Send Outbound "
+        "Messages.",
     )
 
 
@@ -356,33 +399,38 @@ def _unknown_status(look: Look) -> Words | None:
     if unlisted is None or abs(look.tx.now - unlisted.set_at) >= UNLISTED_STATUS_SHOWN:
         return None
     return Words(
-        f"Case history has a status that the org does not list: {', '.join(unlisted.value)}.",
-        "If it is a closed one, a closure that was reopened at once may be missed. Give the integration "
-        "user the language of those labels. This ends a day after the status was last seen.",
+        f"Case history has a status that Salesforce does not list: {', '.join(unlisted.value)}.",
+        "If that is a closed status, caserelay may miss a closure that was quickly reopened. "
+        "If it is a translation, "
+        "give the integration user that language. This problem ends a day after the status was last seen.",
     )
 
 
 _stuck_stage(
     "mirror_stuck",
     StageName.MIRROR,
-    "The mirror of callouts in Salesforce",
-    "If you do not use the mirror, set CASERELAY_CALLOUT_MIRROR=off.",
+    "The copying of callouts to Salesforce",
+    "Closures are still sent. If nobody uses the copies, set CASERELAY_CALLOUT_MIRROR=off.",
 )
 
 
-@_problem("chain_failed", StageName.CHAINS, "No chain is failed any more.")
+@_problem("chain_failed", StageName.CHAINS, "No failed chain is left.")
 def _chain_failed(look: Look) -> Words | None:
     if not (count := look.stats.failed_chains):
         return None
     summary = f"{counted(count, 'chain')} failed."
-    return Words(summary, "Read the error, then retry or cancel.", [_see_chains("failed")])
+    return Words(
+        summary,
+        "Open the chain to read its error. Fix the cause and retry the chain, or cancel it.",
+        [_see_chains("failed")],
+    )
 
 
 _stuck_stage(
     "chain_stuck",
     StageName.CHAINS,
     "A chain",
-    "Fix the cause, or start a worker with the CASERELAY_PLUGINS or the org that it needs.",
+    "Fix the cause that the error names. The chain then continues by itself.",
     [_see_chains("running")],
 )
 _stuck_stage(

@@ -26,12 +26,14 @@ from app.monitoring.status import LIVE, Stats
 from app.queue import periodic, registry, store
 from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicStatus
+from app.salesforce.client.errors import code_of
+from app.salesforce.sync import backfill
 from app.settings import Settings
 from app.trigger import refusals
 from app.trigger.hook_kind import HOOKS_JOB
 from app.workforce import breaker
 
-NO_ORG = "no living worker has the org's login"
+NO_ORG = "NO_ORG"
 _SAMPLE = 1000
 # A few closures that keep failing are probably bad Cases, and do not make delivery behind.
 _FEW_RETRIES = 50
@@ -71,6 +73,7 @@ class Stage(BaseModel):
     succeeded_at: datetime | None = None
     failing_since: datetime | None = Field(None, description="The first error since the last success")
     error: str | None = Field(None, description="The last one")
+    error_code: str | None = Field(None, description="Its kind, where that is known")
 
     @property
     def stalled_since(self) -> datetime | None:
@@ -138,7 +141,8 @@ def _delivery(tx: Tx, settings: Settings, stats: Stats) -> Stage:
     waiting = stats.callouts[State.PENDING] + retrying
     stage = Stage(name=StageName.DELIVERY, waiting=waiting, succeeded_at=gate.delivered_at)
     stage.failing_since = outage.failing_since(tx)
-    stage.error = gate.delivery_error if stage.failing_since else None
+    if stage.failing_since:
+        stage.error, stage.error_code = gate.delivery_error, gate.delivery_fault
     if stats.paused or gate.rules_cursor is not None:
         return stage
     if due_since := store.due_since(tx, SEND_LANES):
@@ -175,12 +179,14 @@ def _due_for(
 
 def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:
     failing_since = _earliest(job.failing_since for job in jobs)
+    error = next((job.error for job in jobs if job.failing_since == failing_since), None)
     return Stage(
         name=name,
         due_since=_earliest(job.due_since for job in jobs),
         succeeded_at=_latest(job.succeeded_at for job in jobs),
         failing_since=failing_since,
-        error=next((job.error for job in jobs if job.failing_since == failing_since), None),
+        error=error,
+        error_code=code_of(error),
     )
 
 
@@ -192,7 +198,8 @@ def _without_org_worker(tx: Tx, settings: Settings, stats: Stats) -> list[Stage]
     waiting = {StageName.LOOKUP: _awaiting_org(tx, stats), StageName.WRITEBACK: stats.keys_pending}
     stages = [Stage(name=name, waiting=count, due_since=since) for name, count in waiting.items() if count]
     stages.append(Stage(name=StageName.RECONCILE, due_since=since, succeeded_at=stats.reconciled_at))
-    return [stage.model_copy(update={"error": NO_ORG}) for stage in stages]
+    lacking = {"error": "no running worker has the Salesforce login", "error_code": NO_ORG}
+    return [stage.model_copy(update=lacking) for stage in stages]
 
 
 def _awaiting_org(tx: Tx, stats: Stats) -> int:
@@ -215,6 +222,7 @@ def _chains(tx: Tx, settings: Settings, known: set[str]) -> Stage:
     first = failing.where(running, links.c.failures > 0, links.c.failing_since.is_not(None))
     if link := tx.execute(first.order_by(links.c.failing_since).limit(1)).first():
         stage.failing_since, stage.error = link.failing_since, f"chain {link.id}, {link.name}: {link.error}"
+        stage.error_code = code_of(link.error)
 
     unknown = {
         job.name: job.due_since for job in registry.unclaimable(tx, (Lane.BACKFILL_WALK, Lane.PLUGINS))
@@ -227,8 +235,15 @@ def _chains(tx: Tx, settings: Settings, known: set[str]) -> Stage:
             unknown[HOOKS_JOB] = created_at
     if unknown:
         stage.due_since = _earliest(unknown.values())
-        stage.error = f"no living worker has the plugin or the org for {', '.join(sorted(unknown))}"
+        stage.error, stage.error_code = "; ".join(map(_why_unknown, sorted(unknown))), None
     return stage
+
+
+def _why_unknown(job_name: str) -> str:
+    if job_name == backfill.JOB_NAME:
+        return "a backfill is waiting, but no running worker has the Salesforce login"
+    what = "the plugins' hooks are" if job_name == HOOKS_JOB else f"the job {job_name} is"
+    return f"{what} waiting, but no running worker has that plugin in CASERELAY_PLUGINS"
 
 
 def _earliest(times: Iterable[datetime | None]) -> datetime | None:

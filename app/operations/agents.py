@@ -19,13 +19,18 @@ USER_ID = re.compile(r"\b005[0-9A-Za-z]{12,15}\b")
 class Ambiguous(RelayError):
     def __init__(self, text: str, found: list[Row]) -> None:
         which = ", ".join(f"{row.id} ({row.email})" for row in found[:5])
-        super().__init__(f"{len(found)} users are called {text!r}; give one id of {which}")
+        super().__init__(f"{len(found)} users are called {text!r}. Choose one by its id: {which}")
         self.candidates = list(map(_described, found[:20]))
 
 
 def names_of(tx: Tx, user_ids: Collection[str]) -> dict[str, str]:
     named = select(users.c.id, users.c.name).where(among(users.c.id, user_ids), users.c.name.is_not(None))
     return {row.id: row.name for row in tx.execute(named)}
+
+
+def described(tx: Tx, user_id: str) -> str:
+    name = names_of(tx, [user_id]).get(user_id)
+    return f"{name} ({user_id})" if name else user_id
 
 
 def agent_types(tx: Tx) -> frozenset[str] | None:

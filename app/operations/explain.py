@@ -38,7 +38,7 @@ IF_IT_IS_CLOSED = (
     "If it is closed in Salesforce, check the Flow, or connect an org so that reconcile finds it."
 )
 _NOTHING = "There is nothing to do."
-_BY_ITSELF = "It goes on by itself."
+_BY_ITSELF = "It will be sent without any action from you."
 _STATUS = NextStep(label="If it does not, see the status", command="caserelay status", page="/")
 _RESUME = NextStep(label="Resume", command="caserelay resume", page="/")
 _SERVE = NextStep(label="Start sending", command="caserelay serve")

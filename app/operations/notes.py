@@ -1,5 +1,6 @@
 """What a plan tells the operator: what the action risks, and which related callouts it does not reach."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -100,6 +101,19 @@ def other_agent(received: Received) -> str | None:
         f"The workforce API {has} this closure. A request for another agent has a new Idempotency-Key, so "
         "the API will count it as well. The first agent's credit then goes on the list of corrections."
     )
+
+
+def whose(tx: Tx, ids: Sequence[int]) -> str:
+    """Nothing is said of a very large selection, which would take long to count."""
+    if not ids or len(ids) > 20_000:
+        return ""
+    counts = Counter(tx.execute(select(callouts.c.agent_id).where(among(callouts.c.id, ids))).scalars())
+    names = names_of(tx, [agent_id for agent_id in counts if agent_id]) | {None: "no known agent"}
+    if len(counts) == 1:
+        (agent_id,) = counts
+        return f"{'It is' if len(ids) == 1 else 'They are all'} for {names.get(agent_id, agent_id)}."
+    shares = [f"{names.get(agent_id, agent_id)} ({count:,})" for agent_id, count in counts.most_common()]
+    return f"They are for {listed(shares, 5)}."
 
 
 def held_because(found: Sorted) -> str:

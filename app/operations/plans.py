@@ -29,6 +29,7 @@ class Plan(BaseModel):
     question: str = Field(description='Such as "Resend 3 callouts?"')
     groups: dict[str, int] = Field(description="The callouts that match, by whether the API has them")
     notes: list[Note]
+    whose: str = Field("", description="The agents of the callouts that would change, in a sentence")
 
     @property
     def is_risky(self) -> bool:
@@ -114,7 +115,9 @@ def _plan(tx: Tx, verb: Verb, matching: Filter, position: int, found: Sorted) ->
     nothing = f"Nothing to {'send' if verb.sends else 'do'}" if groups else "No callout matches"
     question = f"{_to_do(verb, taken).format(counted(len(ids), 'callout'))}?" if ids else nothing
     return Planned(
-        Plan(question=question, groups=groups, notes=told), groups.total(), Shown(position, verb, ids)
+        Plan(question=question, groups=groups, notes=told, whose=notes.whose(tx, ids)),
+        groups.total(),
+        Shown(position, verb, ids),
     )
 
 

@@ -53,6 +53,10 @@ def settings(tx: Tx) -> list[str]:
     return list(tx.execute(select(workers.c.settings)).scalars())
 
 
+def settings_by_worker(tx: Tx) -> dict[str, str]:
+    return {row.id: row.settings for row in tx.execute(select(workers.c.id, workers.c.settings))}
+
+
 def alive(tx: Tx) -> dict[str, list[str]]:
     return {row.id: row.job_names for row in _alive(tx)}
 

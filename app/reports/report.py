@@ -121,7 +121,7 @@ def span_of(tx: Tx, since: date, until: date, zone: ZoneInfo) -> list[Day]:
         raise RelayError(str(error)) from None
     until = min(until, tx.now.astimezone(zone).date() + ONE_DAY)
     if since >= until:
-        raise RelayError(f"the span is in the future: in {zone}, today is {until - ONE_DAY}")
+        raise RelayError(f"the date range is in the future: in {zone}, today is {until - ONE_DAY}")
     if (until - since).days > LONGEST_SPAN:
         raise RelayError(f"a report covers at most {LONGEST_SPAN:,} days")
     return days.between(tx, since, until, zone)

@@ -47,7 +47,7 @@ class Event(BaseModel):
 
 
 def list_events(
-    tx: Tx, case_id: str | None = None, limit: int = 50, cursor: int | None = None
+    tx: Tx, case_ids: list[str] | None = None, limit: int = 50, cursor: int | None = None
 ) -> Page[Event]:
-    query = select(events).where(events.c.case_id == case_id) if case_id else select(events)
+    query = select(events) if case_ids is None else select(events).where(events.c.case_id.in_(case_ids))
     return page(tx, query, events.c.id, Event.model_validate, limit, cursor)

@@ -10,13 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from app.callouts import views
 from app.callouts.records import State, Writeback
 from app.callouts.try_now import try_now as send_one
-from app.callouts.views import Callout, CalloutDetail, Filter
+from app.callouts.views import MAX_CASES, Callout, CalloutDetail, Filter, StoredId
 from app.chains import chains
 from app.chains.chains import ChainState
 from app.core.ids import CaseId, UserId
 from app.core.reasons import Held
 from app.core.typed_times import Time
-from app.db import audit
+from app.db import Tx, audit
 from app.db.audit import AuditEntry
 from app.db.paging import Page
 from app.db.shown import Shown
@@ -25,6 +25,7 @@ from app.monitoring.health import Health
 from app.operations import actions, plans
 from app.operations.actions import Changed
 from app.operations.notes import Note
+from app.operations.search import find_cases
 from app.operations.typed_filter import read_filter
 from app.operations.verbs import Verb
 from app.salesforce.sync import backfill_chains
@@ -44,12 +45,16 @@ router = APIRouter(
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses=documented(401, 403, 422, 503),
 )
-Id = Annotated[int, Path(ge=0, le=MAX_ID)]
+Id = Annotated[StoredId, Path()]
+CaseNumber = Annotated[str, Field(min_length=1, max_length=255, examples=["00001042"])]
 _ONE = documented(404)
 _ACTION = documented(400, 404, 408, 409, 413)
 
 
 class Paging(BaseModel):
+    # An ignored `?status=failed` would list every callout as if it had failed.
+    model_config = ConfigDict(extra="forbid")
+
     limit: int = Field(50, ge=1, le=500)
     cursor: int | None = Field(None, ge=0, le=MAX_ID, description="`next_cursor` of the previous page")
 
@@ -63,6 +68,7 @@ class CalloutQuery(Paging):
     state: State | None = None
     held_for: Held | None = Field(None, description="Held with this `reason_code`")
     case_id: CaseId | None = None
+    case_number: CaseNumber | None = None
     agent_id: UserId | None = None
     since: Time | None = Field(None, description="Closed at or after this time")
     until: Time | None = Field(None, description="Closed before this time")
@@ -72,6 +78,7 @@ class CalloutQuery(Paging):
 
 class EventQuery(Paging):
     case_id: CaseId | None = None
+    case_number: CaseNumber | None = None
 
 
 class ChainQuery(Paging):
@@ -110,11 +117,13 @@ class WithAgent(OnCallouts):
 
 
 class Resend(WithAgent):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"reason": "The roster has been corrected"}]})
+
     force: bool = Field(False, description="Send a delivered callout again. The API will count it again.")
 
 
 class Bulk(Filter, OnCallouts):
-    pass
+    case_numbers: list[CaseNumber] | None = Field(None, max_length=MAX_CASES)
 
 
 class BulkResend(Bulk):
@@ -155,7 +164,7 @@ def list_callouts(service: CurrentService, query: Annotated[CalloutQuery, Query(
     """Newest first."""
     fields = query.model_dump(include=set(Filter.model_fields), exclude_none=True)
     with service.db.read() as tx:
-        matching = read_filter(tx, fields | {"case_ids": query.case_id and [query.case_id]}, UTC, {})
+        matching = read_filter(tx, fields | {"case_ids": _case_of(tx, query)}, UTC, {})
         return views.list_callouts(tx, matching, query.limit, query.cursor)
 
 
@@ -205,6 +214,14 @@ def show_callout(service: CurrentService, callout_id: Id) -> CalloutDetail:
 def resend(
     service: CurrentService, actor: Actor, callout_id: Id, response: Response, how: Resend | None = None
 ) -> ActedOn:
+    """Send one callout again. This resends a failed or cancelled callout, releases a held one, and sends a
+    waiting one sooner. A delivered callout is refused, unless you give `force`. The body is optional.
+
+    The reply comes when the callout is queued, before the workforce API has answered. The id is a
+    callout's, and not a Case number: find it with `GET /api/v1/callouts?case_number=00001042`.
+
+        curl -X POST -H "Authorization: Bearer $TOKEN" https://relay.example.com/api/v1/callouts/17/resend
+    """
     how = how or Resend()
     if how.dry_run:
         response.status_code = 200
@@ -233,7 +250,7 @@ def void(service: CurrentService, actor: Actor, callout_id: Id, how: Void) -> Ac
 def events(service: CurrentService, query: Annotated[EventQuery, Query()]) -> Page[Event]:
     """Every change that was received, with its verdict and reason."""
     with service.db.read() as tx:
-        return list_events(tx, query.case_id, query.limit, query.cursor)
+        return list_events(tx, _case_of(tx, query), query.limit, query.cursor)
 
 
 @router.get("/stats", tags=["service"])
@@ -304,7 +321,22 @@ def cancel_chain(
     return show_chain(service, chain_id)
 
 
+def _case_of(tx: Tx, query: CalloutQuery | EventQuery) -> list[str] | None:
+    ids, numbers = ([value] if value else None for value in (query.case_id, query.case_number))
+    return _cases(tx, ids, numbers)
+
+
+def _cases(tx: Tx, ids: list[str] | None, numbers: list[str] | None) -> list[str] | None:
+    """Like all filters, the two narrow each other."""
+    if numbers is None:
+        return ids
+    numbered = set[str]().union(*find_cases(tx, numbers).values())
+    return sorted(numbered if ids is None else numbered.intersection(ids))
+
+
 def _act_on_matching(service: Service, verb: Verb, actor: str, bulk: Bulk) -> Changed:
+    with service.db.read() as tx:
+        bulk.case_ids = _cases(tx, bulk.case_ids, bulk.case_numbers)
     action, shown = actions.Action(verb, actor, service.settings, bulk.reason), bulk.parsed()
     if shown and not bulk.dry_run:
         return actions.apply(service.db, bulk, action, shown)

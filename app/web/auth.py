@@ -41,7 +41,7 @@ class OperatorRoute(APIRoute):
             if person.role not in self.readers:
                 raise HTTPException(403, f"the token {person.name} may only read /metrics")
             if request.method != "GET" and person.role is not Role.OPERATOR:
-                raise HTTPException(403, f"the token {person.name} is a viewer's, and may only look")
+                raise HTTPException(403, f"the token {person.name} is a viewer's, and cannot change anything")
             if request.method != "GET" and request.query_params:
                 # Refuse query parameters: an ignored `?dry_run=true` would run the action.
                 raise HTTPException(422, "an action takes its options in the JSON body, not in the URL")

@@ -83,6 +83,11 @@ def _invalid(error: RequestValidationError) -> str:
     if isinstance(error.body, bytes):
         return "send the body as JSON, with Content-Type: application/json"
     return "; ".join(
-        f"{'.'.join(map(str, cause['loc'][1:])) or 'body'}: {cause['msg'].removeprefix('Value error, ')}"
-        for cause in error.errors()[:5]
+        f"{'.'.join(map(str, cause['loc'][1:])) or 'body'}: {_message(cause)}" for cause in error.errors()[:5]
     )
+
+
+def _message(cause: Mapping[str, Any]) -> str:
+    if cause["type"] == "extra_forbidden":
+        return "there is no such parameter or field; /docs lists those that this route takes"
+    return str(cause["msg"]).removeprefix("Value error, ")

@@ -11,7 +11,14 @@ from app.core.errors import RelayError
 from app.core.fields import read_from_org
 from app.core.redaction import Redactor
 from app.settings import PREFIX, Settings
-from app.workforce.endpoint import BROKE, HEADERS, Endpoint, NoResponse, Response, basic_authorization
+from app.workforce.endpoint import (
+    HEADERS,
+    ConnectionBroke,
+    Endpoint,
+    NoResponse,
+    Response,
+    basic_authorization,
+)
 from app.workforce.login import Login, LoginFailed
 from app.workforce.replies import Outcome, Reply, ReplyRules, read_reply
 from app.workforce.tls import CHECK_CERTIFICATE, tls_context
@@ -58,9 +65,9 @@ class Workforce:
                 response.seconds,
             )
         except LoginFailed as error:
-            reply = Reply(Outcome.ERROR, str(error))
+            reply = Reply(Outcome.ERROR, str(error), fault=error.fault)
         except NoResponse as error:
-            reply = Reply(error.outcome, self._redact(str(error), limit=300))
+            reply = Reply(error.outcome, self._redact(str(error), limit=300), fault=error.fault)
         except Exception as error:
             # Give only the error's type: its text may quote the reply, and so the secret key.
             reply = Reply(Outcome.UNKNOWN, f"the reply cannot be read: {type(error).__name__}")
@@ -75,7 +82,7 @@ class Workforce:
             response = await self._send(request)
         except NoResponse as error:
             # Some servers refuse a certificate by closing the connection without an alert.
-            broke = str(error).startswith(BROKE) and request.url.scheme == "https"
+            broke = isinstance(error, ConnectionBroke) and request.url.scheme == "https"
             raise RelayError(self._redact(f"{error}; {CHECK_CERTIFICATE}" if broke else str(error))) from None
         if response.status in _NOT_REACHED:
             raise RelayError(f"HTTP {response.status}: check {PREFIX}WORKFORCE_URL and the proxy, if any")

@@ -14,12 +14,13 @@ from httpx_aiohttp import AiohttpTransport, HttpxAiohttpClient
 
 from app.core.errors import RelayError
 from app.core.tracing import untraced
-from app.workforce.replies import Outcome
+from app.workforce.replies import Fault, Outcome
 from app.workforce.tls import CHECK_CERTIFICATE, handshake_alert
 
 MAX_REPLY = 64 * 1024
 MAX_COMPRESSIONS = 3
-BROKE = "the connection broke"
+# Seconds after which connections are replaced, so that they follow a DNS name that has moved.
+RENEW_AFTER = 120
 # zlib's formats for each Content-Encoding. Servers send "deflate" with or without zlib's header.
 _WBITS = {"gzip": [16 + zlib.MAX_WBITS], "deflate": [zlib.MAX_WBITS, -zlib.MAX_WBITS]}
 
@@ -39,9 +40,13 @@ class Response:
 
 
 class NoResponse(RelayError):
-    def __init__(self, outcome: Outcome, message: str) -> None:
+    def __init__(self, outcome: Outcome, message: str, fault: Fault | None = None) -> None:
         super().__init__(message)
-        self.outcome = outcome
+        self.outcome, self.fault = outcome, fault
+
+
+class ConnectionBroke(NoResponse):
+    pass
 
 
 class Endpoint:
@@ -53,7 +58,10 @@ class Endpoint:
         self._tracing = untraced if self.url.query else nullcontext
         # Shorter than the whole timeout, so that an unreachable host gives "no connection", not `unknown`.
         self._extensions = {"timeout": {"connect": timeout * 0.9}}
-        self._transport = AiohttpTransport(tls, proxy=_proxy(self.url, tls), client=partial(_session, tls))
+        proxy = _proxy(self.url, tls)
+        self._new_transport = partial(AiohttpTransport, tls, proxy=proxy, client=partial(_session, tls))
+        self._transport, self._retired = self._new_transport(), self._new_transport()
+        self._renew_at: float | None = None
 
     async def send(self, request: httpx.Request) -> Response:
         """Raises `NoResponse`, which says whether the request can have arrived."""
@@ -68,10 +76,21 @@ class Endpoint:
 
     async def close(self) -> None:
         await self._transport.aclose()
+        await self._retired.aclose()
+
+    async def _renew_connections(self, now: float) -> None:
+        """The old transport is closed one period later, when its last request has ended."""
+        is_due = self._renew_at is not None and now >= self._renew_at
+        if is_due or self._renew_at is None:
+            self._renew_at = now + max(RENEW_AFTER, self._timeout)
+        if is_due:
+            unused, self._retired, self._transport = self._retired, self._transport, self._new_transport()
+            await unused.aclose()
 
     async def _exchange(self, request: httpx.Request) -> Response:
         clock = asyncio.get_running_loop().time
         began = clock()
+        await self._renew_connections(began)
         request.read()
         request.extensions = self._extensions
         # Set the encodings, or httpx decodes every header to guess them, which is slow.
@@ -111,16 +130,19 @@ def _proxy(url: httpx.URL, tls: ssl.SSLContext) -> httpx.Proxy | None:
 def _no_response(cause: BaseException) -> NoResponse:
     if alert := handshake_alert(cause):
         message = f"no connection: the TLS handshake was refused ({alert}); {CHECK_CERTIFICATE}"
-        return NoResponse(Outcome.ERROR, message)
+        return NoResponse(Outcome.ERROR, message, Fault.CREDENTIALS)
     if _closed_before_writing(cause):
         message = f"no connection: the server closed it at once; if it uses TLS, {CHECK_CERTIFICATE}"
-        return NoResponse(Outcome.ERROR, message)
+        return NoResponse(Outcome.ERROR, message, Fault.CREDENTIALS)
     if isinstance(cause, _NEVER_SENT):
         # Give only the type of a proxy error or a timeout: its text has a URL, which may hold a password.
         detail = cause if isinstance(cause, aiohttp.ClientConnectorError) else type(cause).__name__
-        return NoResponse(Outcome.ERROR, f"no connection: {detail}")
+        is_untrusted = isinstance(cause, aiohttp.ClientConnectorCertificateError)
+        return NoResponse(
+            Outcome.ERROR, f"no connection: {detail}", Fault.UNTRUSTED if is_untrusted else None
+        )
     # Give only the error's type: its text may quote the reply, and so the secret key.
-    return NoResponse(Outcome.UNKNOWN, f"{BROKE}: {type(cause).__name__}")
+    return ConnectionBroke(Outcome.UNKNOWN, f"the connection broke: {type(cause).__name__}")
 
 
 def _closed_before_writing(error: BaseException) -> bool:

@@ -14,6 +14,7 @@ from app.core.errors import RelayError
 from app.core.redaction import Redactor
 from app.settings import PREFIX, Settings
 from app.workforce.endpoint import HEADERS, Endpoint, NoResponse, basic_authorization
+from app.workforce.replies import Fault
 
 # A token is renewed when this share of its life is left, or this many seconds if that is less.
 MARGIN_SHARE, MAX_MARGIN = 0.25, 60
@@ -29,8 +30,9 @@ _CHECK_ALL = (
 
 
 class LoginFailed(RelayError):
-    def __init__(self, cause: str, settings: str) -> None:
+    def __init__(self, cause: str, settings: str, fault: Fault) -> None:
         super().__init__(f"login failed: {cause}; check {settings}")
+        self.fault = fault
 
 
 class Login:
@@ -68,7 +70,7 @@ class Login:
         await self._endpoint.close()
 
     async def _fetch(self) -> str:
-        refusals = []
+        refusals, fault = [], Fault.TOKEN_ENDPOINT
         for request in self._requests:
             asked_at = self._clock()
             status, answer = await self._ask(request)
@@ -81,16 +83,20 @@ class Login:
                 self._requests = [request, *(other for other in self._requests if other is not request)]
                 return token
             refusals.append(self._refusal(status, answer))
+            if status in (400, 401, 403):
+                fault = Fault.CREDENTIALS
             if status in _UNAVAILABLE:
                 break
-        raise LoginFailed(", then ".join(dict.fromkeys(refusals)), _CHECK_ALL)
+        raise LoginFailed(", then ".join(dict.fromkeys(refusals)), _CHECK_ALL, fault)
 
     async def _ask(self, request: httpx.Request) -> tuple[int, dict[str, Any]]:
         try:
             response = await self._endpoint.send(request)
             answer = json.loads(response.body)
         except NoResponse as error:
-            raise LoginFailed(self._redact(str(error), limit=300), _CHECK_URL) from None
+            raise LoginFailed(
+                self._redact(str(error), limit=300), _CHECK_URL, error.fault or Fault.TOKEN_ENDPOINT
+            ) from None
         except (ValueError, RecursionError):
             answer = None
         return response.status, answer if isinstance(answer, dict) else {}

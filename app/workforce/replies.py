@@ -47,6 +47,18 @@ class Outcome(StrEnum):
     UNKNOWN = "unknown"  # the API may have taken the request
 
 
+class Fault(StrEnum):
+    """The kinds of failure that have advice of their own."""
+
+    WORKER_LOST = "worker_lost"
+    TOKEN_ENDPOINT = "token_endpoint"
+    CREDENTIALS = "credentials"
+    UNTRUSTED = "untrusted"
+    TOO_MANY = "too_many"
+    ADDRESS = "address"
+    NO_SUCCESS = "no_success"
+
+
 @dataclass(slots=True)
 class Reply:
     outcome: Outcome
@@ -59,6 +71,7 @@ class Reply:
     duration_ms: int = 0
     # False for a plain 500, a 409 or a 2xx that reports failure, where the fault may be this one Case's.
     api_at_fault: bool = True
+    fault: Fault | None = None
 
     def wait(self, now: datetime) -> float:
         """Seconds that `Retry-After` asks for."""
@@ -90,7 +103,8 @@ def read_reply(
         outcome, cause = _meaning(status, text, seconds)
     elif (succeeded := _reports_success(status, text, answer, rules.success)) is None:
         error = f"HTTP {status}: {_not_understood(answer, rules.success)}"
-        return Reply(Outcome.UNKNOWN, error, status, answers.shape(text, answer), retry_after=retry_after)
+        shape = answers.shape(text, answer)
+        return Reply(Outcome.UNKNOWN, error, status, shape, retry_after=retry_after, fault=Fault.NO_SUCCESS)
     elif succeeded:
         unread = (text or "null") if rules.key_field and not secret_key else None
         return Reply(Outcome.SUCCESS, None, status, answers.shape(text, answer), secret_key, unread)
@@ -113,7 +127,15 @@ def read_reply(
         cause += f' ({field} is "{found}", and {_SETTING} expects "{expected}")'
     api_at_fault = status not in (*range(200, 300), 409, 500)
     error = f"HTTP {status}: {cause}"
-    return Reply(outcome, error, status, response, retry_after=retry_after, api_at_fault=api_at_fault)
+    return Reply(
+        outcome,
+        error,
+        status,
+        response,
+        retry_after=retry_after,
+        api_at_fault=api_at_fault,
+        fault=_fault(status, text),
+    )
 
 
 def find_key(text: str, key_field: str | None) -> str | None:
@@ -185,10 +207,24 @@ def _refusal(status: int, text: str) -> str | None:
         return "the API is not ready for the request yet"
     if status in _MISCONFIGURED:
         return f"check {PREFIX}WORKFORCE_URL and the credentials"
-    # nginx refuses a client certificate with 400 and a page, or with codes of its own.
-    if status in (495, 496) or (status == 400 and "SSL certificate" in text):
-        return f"a gateway refused our certificate; {CHECK_CERTIFICATE}"
+    if _refuses_certificate(status, text):
+        return f"a gateway refused the client certificate; {CHECK_CERTIFICATE}"
     return None
+
+
+def _refuses_certificate(status: int, text: str) -> bool:
+    """nginx does so with 400 and a page, or with codes of its own."""
+    return status in (495, 496) or (status == 400 and "SSL certificate" in text)
+
+
+def _fault(status: int, text: str) -> Fault | None:
+    if status in (401, 403, 407) or _refuses_certificate(status, text):
+        return Fault.CREDENTIALS
+    if 300 <= status < 400 or status in (404, 405, 410):
+        return Fault.ADDRESS
+    if status == 429:
+        return Fault.TOO_MANY
+    return Fault.NO_SUCCESS if status < 300 else None
 
 
 def _secret_key(answer: Any, key_field: str | None) -> str | None:

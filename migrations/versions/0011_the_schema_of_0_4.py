@@ -15,6 +15,7 @@ down_revision = "0010"
 
 INSTANT = sa.DateTime(timezone=True).with_variant(sa.BigInteger, "sqlite")
 BATCH = 500
+EPOCH = datetime.fromtimestamp(0, UTC)
 # Who closed a Case, by the best source first.
 _BASES = ("closed_by", "change_user", "case_history", "last_modified_by", "created_by")
 
@@ -30,6 +31,10 @@ def upgrade() -> None:
     _keys_in_their_own_table()
     _mirrored_agents()
     _rows_and_dates()
+    _callouts_of_backfills()
+    op.drop_column("gate", "delivery_status")
+    op.add_column("gate", sa.Column("delivery_fault", sa.Text))
+    op.add_column("audit", sa.Column("chain_id", sa.BigInteger))
     # Every user is read again, now with their licence.
     op.execute("DELETE FROM checkpoints WHERE name = 'users_read'")
     op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name = 'users'")
@@ -170,8 +175,7 @@ def _deliveries_by_receipt() -> None:
         "INSERT INTO counters (minute, name, value) VALUES (:epoch, 'undelivered', :count)"
         " ON CONFLICT (minute, name) DO UPDATE SET value = counters.value + excluded.value"
     )
-    epoch = 0 if op.get_bind().dialect.name == "sqlite" else datetime.fromtimestamp(0, UTC)
-    op.get_bind().execute(sa.text(add), {"epoch": epoch, "count": -count})
+    op.get_bind().execute(sa.text(add), {"epoch": _stored(EPOCH), "count": -count})
 
 
 def _audits() -> None:
@@ -265,14 +269,13 @@ def _rows_and_dates() -> None:
     )
     # A sighting said that the Case was closed at its time or at any time before. It stays, as a move with no
     # earliest time, only where something was decided by it.
-    epoch = 0 if op.get_bind().dialect.name == "sqlite" else datetime.fromtimestamp(0, UTC)
     keep = (
         "UPDATE facts SET kind = 'moved', earliest = :epoch WHERE kind = 'seen_closed' AND ("
         " EXISTS (SELECT 1 FROM callouts WHERE case_id = facts.case_id AND fact = facts.number) OR"
         " EXISTS (SELECT 1 FROM facts AS note"
         "  WHERE note.case_id = facts.case_id AND note.kind = 'left_out' AND note.at = facts.at))"
     )
-    op.get_bind().execute(sa.text(keep), {"epoch": epoch})
+    op.get_bind().execute(sa.text(keep), {"epoch": _stored(EPOCH)})
     op.execute("DELETE FROM facts WHERE kind = 'seen_closed'")
     # A date takes a row that is over 2 s away only with this note. Without it, the row would be sent again.
     op.execute(
@@ -285,6 +288,29 @@ def _rows_and_dates() -> None:
         " WHERE NOT EXISTS (SELECT 1 FROM facts"
         "  WHERE case_id = dates.case_id AND kind = 'history_read' AND at = dates.at)"
     )
+
+
+def _callouts_of_backfills() -> None:
+    """A callout belongs to the last backfill of its dates that had started when it was created."""
+    op.add_column("callouts", sa.Column("backfill_id", sa.BigInteger))
+    assign = sa.text(
+        "UPDATE callouts SET backfill_id = :id"
+        " WHERE source = 'backfill' AND closed_at >= :since AND closed_at < :until"
+        " AND (backfill_id IS NULL OR created_at >= :started)"
+    )
+    for chain_id, started, arguments in _rows(
+        "SELECT id, created_at, arguments FROM chains JOIN links ON chain_id = id"
+        " WHERE name = 'caserelay.backfill' ORDER BY id"
+    ):
+        since, until = (datetime.fromisoformat(json.loads(arguments)[name]) for name in ("since", "until"))
+        dates = {"since": _stored(since.replace(microsecond=0)), "until": _stored(until)}
+        op.get_bind().execute(assign, {"id": chain_id, "started": started, **dates})
+    _partial_index("callouts_backfill", "callouts", ["backfill_id", "state"], "backfill_id IS NOT NULL")
+
+
+def _stored(moment: datetime) -> datetime | int:
+    """SQLite stores a time as microseconds."""
+    return round(moment.timestamp() * 1e6) if op.get_bind().dialect.name == "sqlite" else moment
 
 
 def _rows(query: str) -> Sequence[Any]:

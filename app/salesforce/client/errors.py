@@ -1,5 +1,6 @@
 """One error type for all that goes wrong with the org, for a whole call or for one record."""
 
+import re
 from typing import Any
 
 import jwt
@@ -36,6 +37,12 @@ class OrgError(RelayError):
         return self.permanent or self.is_lack_of_access
 
 
+def code_of(stored: str | None) -> str | None:
+    """The code of an `OrgError` whose text was stored."""
+    found = re.match(r"([A-Z][A-Z0-9_]+): ", stored or "")
+    return found[1] if found else None
+
+
 def of_record(result: dict[str, Any]) -> OrgError | None:
     """A Collections call answers 200 even when its records fail."""
     if result.get("success") is True:
@@ -69,14 +76,24 @@ def of_call(error: Exception) -> OrgError:
     if isinstance(error, requests.Timeout):
         return OrgError("TIMEOUT", "Salesforce did not answer in time")
     if isinstance(error, requests.JSONDecodeError):
-        return OrgError("BAD_REPLY", "Salesforce's reply is not JSON", hiccup=True)
+        return OrgError(
+            "BAD_REPLY",
+            "Salesforce's reply could not be read, so a proxy may have answered instead",
+            hiccup=True,
+        )
     if isinstance(error, requests.RequestException):
         # Its text holds the URL, and so the query.
         return OrgError("NO_CONNECTION", f"cannot reach Salesforce ({type(error).__name__})", hiccup=True)
     if isinstance(error, jwt.PyJWTError):
-        return OrgError("LOGIN_FAILED", f"SALESFORCE_PRIVATE_KEY_FILE is not a readable RSA key: {error}")
+        return OrgError(
+            "LOGIN_FAILED", f"CASERELAY_SALESFORCE_PRIVATE_KEY_FILE is not a readable RSA key: {error}"
+        )
     return OrgError("BAD_REPLY", f"{type(error).__name__}: {error}")
 
 
 def _page(status: int) -> OrgError:
-    return OrgError(f"HTTP_{status}", "Salesforce answered with a page, not with JSON", hiccup=status >= 420)
+    return OrgError(
+        f"HTTP_{status}",
+        "Salesforce, or a proxy in front of it, answered with an error page",
+        hiccup=status >= 420,
+    )

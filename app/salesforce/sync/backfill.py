@@ -8,7 +8,7 @@ from functools import partial
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, exists, select
 
-from app.callouts.records import QUEUED, State
+from app.callouts.records import QUEUED, State, set_all
 from app.chains import chains
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.chains.kind import SaveChunks
@@ -17,7 +17,7 @@ from app.core.cases import Source
 from app.core.errors import Conflict, RelayError
 from app.core.redaction import Redactor
 from app.core.times import iso
-from app.db import Database, Tx, audit, shared_settings
+from app.db import Database, Tx, among, audit, shared_settings
 from app.db.schema import UNDELIVERED, callouts, links
 from app.db.schema import chains as chain_rows
 from app.jobs.chain import Chain, Link
@@ -75,7 +75,9 @@ class BackfillWalk:
                 # Cancelling a backfill cancels its callouts, so none may be added afterwards.
                 if step.chain_id and chains.current(tx, step.chain_id).state != ChainState.RUNNING:
                     return at
+                before = _backfilled(tx, inquiry)
                 inquiry.save(tx, self.cases.org.settings)
+                set_all(tx, _backfilled(tx, inquiry) - before, backfill_id=step.chain_id)
         # A Case comes again if it changes during the walk, as it does when its key is written.
         records = at.records + len(chunk) if at.total is None else min(at.records + len(chunk), at.total)
         cursor = following.as_cursor() if following else None
@@ -131,6 +133,16 @@ class Backfill(BaseModel):
         for case_ids in in_batches(_not_yet_judged(db, cases, found.moves)):
             # Their records show later closures, which are no part of the backfill.
             yield inquire(db, cases, cases.by_id(case_ids, Source.RECONCILE), case_ids, backfill=span)
+
+
+def _backfilled(tx: Tx, inquiry: Inquiry) -> set[int]:
+    """Not the cancelled callouts, since a backfill may revive one that a rule cancelled."""
+    of_cases = select(*callouts.c["id", "source", "state"]).where(among(callouts.c.case_id, inquiry.records))
+    return {
+        row.id
+        for row in tx.execute(of_cases)
+        if row.source == Source.BACKFILL and row.state != State.CANCELLED
+    }
 
 
 def _not_yet_judged(db: Database, cases: Cases, moves: list[StatusChange]) -> list[str]:
@@ -201,7 +213,7 @@ def unfinished(tx: Tx, since: datetime, until: datetime | None) -> int | None:
 
 
 def refuse_overlap(tx: Tx, backfill: Backfill) -> None:
-    """Two backfills would share callouts, so cancelling one would take them from the other."""
+    """The second backfill would skip the first one's callouts, and lose them if the first were cancelled."""
     walking = spans(tx, _IS_WALKING)
     for chain_id, other in sorted(spans(tx).items(), reverse=True):
         shared = Backfill(since=max(backfill.since, other.since), until=min(backfill.until, other.until))

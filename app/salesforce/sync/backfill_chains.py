@@ -1,25 +1,24 @@
 """Views and cancels any chain. A backfill is more than its chain: its callouts outlast the walk."""
 
 from datetime import datetime
-from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 
-from app.callouts.records import SENDING, WITH_JOB, State
+from app.callouts.records import SEND_JOB, State
 from app.chains import chain_views, chains
 from app.chains.chain_views import ChainDetail, ChainSummary
 from app.chains.chains import ChainState
+from app.core.wording import in_words
 from app.core.words import counted
-from app.db import Database, Row, Tx
+from app.db import Database, Tx, among
 from app.db.paging import Page
-from app.db.schema import callouts
-from app.db.schema import chains as chain_rows
+from app.db.schema import FORCED, callouts, jobs
 from app.db.shown import Shown
 from app.operations import actions
 from app.operations.actions import Action
 from app.operations.verbs import Verb
-from app.salesforce.sync.backfill import JOB_NAME, Backfill, spans
+from app.salesforce.sync.backfill import JOB_NAME, Backfill
 from app.settings import Settings
 
 
@@ -29,6 +28,7 @@ class Deliveries(BaseModel):
     callouts: dict[State, int] = Field(description="Its callouts by state, until they are pruned")
     unsent: int = Field(description="What cancelling the backfill would cancel")
     sending: int = Field(description="Requests that are out. A cancel does not stop them")
+    error: str | None = Field(description="Why one of its callouts is retrying or has failed")
 
     def summary(self) -> str:
         return ", ".join(f"{count:,} {state}" for state, count in self.callouts.items() if count) or "none"
@@ -37,9 +37,24 @@ class Deliveries(BaseModel):
 class ChainView(ChainSummary):
     backfill: Deliveries | None
 
+    @property
+    def standing(self) -> str:
+        """`state` is done once a backfill has queued its callouts, which may be long before they are sent."""
+        if self.backfill and self.state is ChainState.DONE:
+            counts = self.backfill.callouts
+            if counts[State.PENDING] or counts[State.RETRYING]:
+                return "sending"
+            if counts[State.FAILED] or counts[State.HELD]:
+                return "incomplete"
+        return self.state
 
-class ChainOrBackfill(ChainDetail):
-    backfill: Deliveries | None
+    @property
+    def trouble(self) -> str | None:
+        return self.error or (self.backfill.error if self.backfill else None)
+
+
+class ChainOrBackfill(ChainDetail, ChainView):
+    pass
 
 
 def list_chains(
@@ -66,50 +81,49 @@ def cancel(
 ) -> str:
     """Returns what was done, in sentences."""
     with db.read() as tx:
-        chain = chains.current(tx, chain_id)
-        has_unsent = chain.name == JOB_NAME and _unsent(tx, chain) > 0
+        backfill = show(tx, chain_id).backfill
+    has_unsent = bool(backfill and backfill.unsent)
     with db.write() as tx:
         chains.cancel(tx, chain_id, actor, shown=shown, reason=reason, even_if_ended=has_unsent)
-        if chain.name != JOB_NAME:
-            return f"Chain {chain_id} was cancelled."
-        its_own = _made_by(tx, chain)
+    if backfill is None:
+        return f"Chain {chain_id} was cancelled."
     action = Action(Verb.CANCEL, actor, settings, reason)
-    unsent = actions.cancel_unsent(db, its_own, action, f"of the backfill in chain {chain_id}")
+    unsent = actions.cancel_unsent(db, [_made_by(chain_id)], action, f"of the backfill in chain {chain_id}")
     done = f"Chain {chain_id} was cancelled, with {counted(unsent, 'unsent callout')}."
     with db.read() as tx:
-        out = _sending(tx, chain)
+        out = _sending(tx, chain_id)
     return f"{done} It had {counted(out, 'request')} out, which may still be delivered." if out else done
 
 
 def _of_backfill(tx: Tx, view: ChainSummary) -> Deliveries | None:
     if view.current.name != JOB_NAME:
         return None
-    chain = chains.current(tx, view.id)
-    by_state = select(callouts.c.state, func.count()).where(*_made_by(tx, chain)).group_by(callouts.c.state)
+    own = _made_by(view.id)
+    by_state = select(callouts.c.state, func.count()).where(own).group_by(callouts.c.state)
     counts = dict.fromkeys(State, 0) | {State(state): count for state, count in tx.execute(by_state)}
-    span = Backfill.model_validate_json(chain.arguments)
+    unsent = sum(count for state, count in counts.items() if state not in (State.DELIVERED, State.CANCELLED))
+    forced = select(func.count()).where(FORCED, callouts.c.backfill_id + 0 == view.id, actions.UNSENT[0])
+    errors = select(callouts.c.reason, callouts.c.reason_detail).where(
+        own, callouts.c.state.in_([State.RETRYING, State.FAILED])
+    )
+    error = tx.execute(errors.limit(1)).first()
+    span = Backfill.model_validate_json(chains.current(tx, view.id).arguments)
     return Deliveries(
         since=span.since,
         until=span.until,
         callouts=counts,
-        unsent=_unsent(tx, chain),
-        sending=_sending(tx, chain),
+        unsent=unsent - tx.scalar(forced),
+        sending=_sending(tx, view.id),
+        error=in_words(*error) if error else None,
     )
 
 
-def _unsent(tx: Tx, chain: Row) -> int:
-    return int(
-        tx.scalar(select(func.count()).select_from(callouts).where(*_made_by(tx, chain), *actions.UNSENT))
-    )
+def _sending(tx: Tx, chain_id: int) -> int:
+    """From the few running jobs, and not from the backfill's many callouts."""
+    running = select(jobs.c.ref).where(jobs.c.claim.is_not(None), jobs.c.name == SEND_JOB)
+    of_running = select(callouts.c.backfill_id).where(among(callouts.c.id, tx.execute(running).scalars()))
+    return list(tx.execute(of_running).scalars()).count(chain_id)
 
 
-def _sending(tx: Tx, chain: Row) -> int:
-    return int(tx.scalar(select(func.count()).select_from(WITH_JOB).where(*_made_by(tx, chain), SENDING)))
-
-
-def _made_by(tx: Tx, chain: Row) -> list[Any]:
-    """A backfilled callout belongs to the latest backfill whose span has it."""
-    span = Backfill.model_validate_json(chain.arguments)
-    later = spans(tx, chain_rows.c.id > chain.id).values()
-    overlapping = [other for other in later if other.since < span.until and span.since < other.until]
-    return [span.has_callout(), *(~other.has_callout() for other in overlapping)]
+def _made_by(chain_id: int) -> ColumnElement[bool]:
+    return callouts.c.backfill_id == chain_id

@@ -71,7 +71,7 @@ def preview(db: Database, settings: Settings, cases: Cases | None, reference: st
         except _FilterRefused as error:
             found.problem = str(error)
         except OrgError as error:
-            found.problem = f"The org could not be asked ({error}). Run `caserelay doctor`."
+            found.problem = f"Salesforce could not be asked ({error}). Run `caserelay doctor`."
     with db.read() as tx:
         case = KnownCase.stored(tx, settings, found.case_id, record)
     _add_closures(db, settings, None, found, case)
@@ -86,13 +86,14 @@ def _case_id(db: Database, cases: Cases | None, reference: str) -> str:
             case_ids = set(filter(None, [cases.id_by_number(spellings(reference))]))
         except OrgError as error:
             raise OrgNotAsked(
-                f"no event has carried the number {reference!r}, and the org could not be asked ({error}); "
+                f"no event has carried the number {reference!r}, and Salesforce could not be asked "
+                f"({error}); "
                 "try again later, or try the Case's id or its URL"
             ) from None
     if len(case_ids) > 1:
         raise RelayError(f"several Cases have that number; give one of {', '.join(sorted(case_ids))}")
     if not case_ids:
-        where = "the org shows none" if cases else "no org is connected to look it up in"
+        where = "Salesforce shows none" if cases else "no org is connected to look it up in"
         raise NotFound(f"no Case with the number {reference!r} is known, and {where}; try its id or its URL")
     return case_ids.pop()
 
@@ -103,7 +104,7 @@ def _read(db: Database, cases: Cases, found: Preview) -> CaseChange | None:
     record = cases.by_id([found.case_id], source)[found.case_id]
     if record is None:
         found.notes.append(
-            "The org does not show this Case: it is deleted, is hidden from the integration user, "
+            "Salesforce does not show this Case. It is deleted, is hidden from the integration user, "
             "or is another org's. If it exists, give that user View All on Case."
         )
         return None

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 from app.callouts.records import State
 from app.core.errors import RelayError
 from app.core.times import iso
-from app.operations import actions, plans
+from app.operations import actions, agents, plans
 from app.operations.actions import Action
 from app.operations.notes import Step, still_coming
 from app.operations.verbs import WORDING, Verb
@@ -28,10 +28,15 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
     verb, given = _verb(name), selection.given
     with ctx.db.read() as tx:
         matching = selection.filter(tx)
+        if "ticked" in ctx.request.query_params and "ids" not in given:
+            return ctx.redirect(url("/callouts", **given), "Tick at least one callout first.")
         if verb is Verb.FORCE and not plans.is_narrow_enough_to_force(matching):
             kept = {"state": State.DELIVERED} | given
             return ctx.render("force", given=kept, picked=selection.picked(tx.now))
         planned = plans.plan(tx, verb, matching)
+        filters = {LABELS[field]: text for field, text in given.items() if field != "ids"}
+        if matching.agent_id:
+            filters[LABELS["agent_id"]] = agents.described(tx, matching.agent_id)
     # The form carries the planned ids. Only hundreds of thousands of scattered ones are too many for it.
     if len(shown := str(planned.shown)) > SMALL_BODY - 10_000:
         raise RelayError(
@@ -39,7 +44,7 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
         )
 
     def link(step: Step) -> str:
-        kept = given | {"held_for": None}
+        kept = given | {"held_for": None, "ids": None}
         if step.since and step.until:
             kept = {"agent_id": step.agent_id, "since": iso(step.since), "until": iso(step.until)}
         return url(f"/bulk/{'force-resend' if step.force else step.action}", **kept | {"state": step.state})
@@ -54,7 +59,8 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
         shown=shown,
         link=link,
         given=given,
-        labels=LABELS,
+        filters=filters,
+        back=_list_of(given),
     )
 
 
@@ -68,7 +74,11 @@ def apply(
     result = actions.apply(db, matching, Action(verb, ctx.actor, ctx.settings, reason), shown)
     with db.read() as tx:
         coming = [note.text for note in still_coming(tx, verb, matching)]
-    return ctx.after_action(url("/callouts", **selection.given), actions.outcome(verb, result), *coming)
+    return ctx.after_action(_list_of(selection.given), actions.outcome(verb, result), *coming)
+
+
+def _list_of(given: dict[str, str]) -> str:
+    return url("/callouts", **given | {"ids": ""})
 
 
 def _verb(name: Name) -> Verb:

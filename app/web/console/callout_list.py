@@ -52,7 +52,7 @@ def list_callouts(ctx: CurrentPage, selection: CurrentSelection, cursor: Cursor 
         found: dict[str, Any] = {
             "total": len(page.items) if is_whole else views.count_callouts(tx, matching),
             "voided_total": _voided_among(tx, matching),
-            "events": {case_id: list_events(tx, case_id, 20) for case_id in case_ids},
+            "events": {case_id: list_events(tx, [case_id], 20) for case_id in case_ids},
             "closures": {
                 case_id: explain(tx, KnownCase.stored(tx, settings, case_id)) for case_id in case_ids
             },
@@ -94,7 +94,7 @@ def _ask_the_org(ctx: PageContext, reference: str) -> dict[str, object]:
     try:
         asked = ctx.service.preview(reference)
     except OrgNotAsked as error:
-        return {"not_found": ("The org could not be asked", sentence(str(error)))}
+        return {"not_found": ("Salesforce could not be asked", sentence(str(error)))}
     except RelayError as error:
         return {"not_found": (_UNKNOWN, sentence(str(error)))}
     return {"asked": asked, "closures": {asked.case_id: asked.closures}}

@@ -48,7 +48,9 @@ def charts(tx: Tx, shown: Range) -> list[Chart]:
     periods = _periods(tx, shown)
     total = sum(periods.values(), Counter[str]())
     attempts = sum(total[outcome] for outcome in Outcome)
-    failed = f"{_failures(total) / attempts:.1%} of {attempts:,}" if attempts else "no attempts"
+    failed = (
+        f"{_failures(total) / attempts:.1%} of {attempts:,} attempts" if attempts else f"in {shown.label}"
+    )
     number = "{:,.0f}".format
 
     def of(amount: Callable[[Counter[str]], float]) -> tuple[float, dict[datetime, float]]:
@@ -57,7 +59,7 @@ def charts(tx: Tx, shown: Range) -> list[Chart]:
     return [
         Chart("Deliveries", "good", number, f"in {shown.label}", *of(_deliveries)),
         Chart("Failed attempts", "bad", number, failed, *of(_failures)),
-        Chart("Mean API latency", "busy", duration, _percentile_note(total), *of(_mean_latency)),
+        Chart("Average reply time", "busy", duration, _percentile_note(total), *of(_mean_latency)),
     ]
 
 
@@ -92,7 +94,7 @@ def _mean_latency(counts: Mapping[str, int]) -> float:
 def _percentile_note(counts: Mapping[str, int]) -> str:
     timed = _timed_attempts(counts)
     if not timed:
-        return "no attempts"
+        return "because nothing was sent"
     so_far = accumulate(counts[name] for name in counters.BUCKET_NAMES)
     for bound, within in zip(counters.BUCKETS_MS, so_far, strict=False):
         if within >= 0.95 * timed:

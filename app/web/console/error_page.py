@@ -38,7 +38,7 @@ def render(request: Request, error: Exception, problem: Problem) -> Response:
     if isinstance(error, DatabaseUnavailable):
         message = _DATABASE_UNAVAILABLE
     elif isinstance(error, RequestValidationError) and error.errors()[0]["loc"][0] == "path":
-        status, message = 404, _NO_PAGE
+        status, message = 404, f"{_NO_PAGE}. To find a Case by its number, use the search box"
     elif not hasattr(request.state, "page"):
         message = _NO_PAGE
     ctx = getattr(request.state, "page", None) or PageContext(request)

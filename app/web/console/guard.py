@@ -84,7 +84,7 @@ class ViewerRoute(ConsoleRoute):
 
 def require_operator(ctx: PageContext) -> None:
     if not ctx.may_act:
-        raise HTTPException(403, f"{ctx.actor} is a viewer, and may only look")
+        raise HTTPException(403, f"{ctx.actor} is a viewer, and cannot change anything")
 
 
 def logged_in(ctx: PageContext) -> Person | None:

@@ -14,7 +14,7 @@ router = APIRouter(route_class=ConsoleRoute)
 @router.get("/events")
 def event_log(ctx: CurrentPage, case_id: CaseId | None = None, cursor: Cursor = None) -> Response:
     with ctx.db.read() as tx:
-        page = list_events(tx, case_id, cursor=cursor)
+        page = list_events(tx, [case_id] if case_id else None, cursor=cursor)
     return ctx.render("events", page=page, cursor=cursor, case_id=case_id)
 
 

@@ -66,7 +66,7 @@ def send_one(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response
 def pause(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> Response:
     with ctx.db.write() as tx:
         actions.set_paused(tx, True, ctx.actor, shown=shown, reason=reason)
-    return ctx.redirect("/", "Sending was paused.")
+    return ctx.redirect("/")
 
 
 @router.post("/resume")

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from app.core.times import in_zone, iso, span
 from app.core.words import counted
 from app.db.audit import MAX_REASON
+from app.monitoring import labels
 
 STATIC = Path(__file__).with_name("static")
 
@@ -85,6 +86,7 @@ templates.filters.update(
 )
 templates.globals.update(
     url=url,
+    labels=labels,
     max_reason=MAX_REASON,
     assets_version=hashlib.sha256(b"".join(map(Path.read_bytes, sorted(STATIC.iterdir())))).hexdigest()[:12],
 )

@@ -15,6 +15,7 @@ from app.operations.typed_filter import read_filter
 
 LABELS = {
     "q": "Case",
+    "ids": "Ticked callouts",
     "state": "State",
     "held_for": "Held for",
     "writeback": "Write-back",
@@ -41,6 +42,8 @@ class Selection:
         if reference := self.given.get("q"):
             del fields["q"]
             fields["case_ids"] = sorted(find_cases(tx, [reference])[reference])
+        if ticked := fields.pop("ids", None):
+            fields["callout_ids"] = str(ticked).split(",")
         return read_filter(tx, fields, self.zone, LABELS)
 
     def picked(self, now: datetime) -> dict[str, Picker]:
@@ -62,6 +65,7 @@ class Selection:
 
 async def _selection(request: Request) -> Selection:
     typed = {name: storable(request.query_params.get(name, ""), 2000).strip() for name in LABELS}
+    typed["ids"] = storable(",".join(request.query_params.getlist("ids")), 20_000)
     return Selection(
         {name: text for name, text in typed.items() if text}, request.app.state.service.settings.timezone
     )

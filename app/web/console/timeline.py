@@ -28,7 +28,7 @@ _DELIVERED_BY = {
 _ACTIONS = {
     "resend": "Resent",
     "force_resend": "Resent by force",
-    "resend_refused": "A resend was refused; it was asked for",
+    "resend_refused": "Refused: a resend that was requested",
     "resend_lost": "Found missing from the export, and resent",
     "cancel": "Cancelled",
     "mark_delivered": "Marked as delivered",
@@ -61,7 +61,7 @@ def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry], names: Map
     actions = [_action(entry, names) for entry in reversed(audit_entries)]
     steps = [
         Step(callout.closed_at, "quiet", "Closed in Salesforce"),
-        Step(callout.created_at, "quiet", "Recorded", f"route: {words(callout.source)}"),
+        Step(callout.created_at, "quiet", "Recorded", f"learnt of by: {words(callout.source)}"),
         *sorted([*actions, *_attempts(callout)], key=lambda step: step.at or callout.created_at),
     ]
     if callout.next_attempt_at:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from app.chains import chains
 from app.db.schema import users
 from app.jobs.chain import Chain, Link
-from app.salesforce.sync import backfill
+from app.salesforce.sync import backfill, users
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.marks import on_sqlite
@@ -384,3 +384,75 @@ def test_an_audit_survives_back_and_a_reload_and_refuses_a_large_file(relay, sim
     page.go_back()
     page.reload()
     expect(page.locator("#kind-doubled tbody tr")).to_have_count(1)
+
+
+def test_ticked_callouts_are_released_and_the_sent_part_of_a_bulk_close_can_be_voided(
+    start_relay, browser, sim
+):
+    relay = start_relay(hold_above=2)
+    relay.push(closed(1), closed(2))
+    relay.wait_for("delivered", 2)
+    relay.push(*map(closed, range(3, 9)))
+    with browser.new_context(base_url=relay.url) as context:
+        log_in(page := context.new_page())
+        page.goto("/callouts?state=held")
+        page.get_by_role("button", name="Release ticked…").click()
+        expect(page.locator("#notice")).to_have_text("Tick at least one callout first.")
+        for callout in (3, 5):
+            page.get_by_label(f"Tick callout {callout}").check()
+        page.get_by_role("button", name="Release ticked…").click()
+        page.get_by_role("button", name="Release 2 callouts").click()
+        relay.wait_for("delivered", 4)
+        expect(page.locator("#total")).to_have_text("4")
+
+        page.get_by_label("Tick every callout on this page").check()
+        page.get_by_role("button", name="Cancel ticked…").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Cancel 4 callouts?")
+        page.get_by_role("link", name="Void the delivered ones…").click()
+        expect(page.get_by_role("heading", level=1)).to_have_text("Void 4 callouts?")
+
+
+def test_cancelling_the_pending_callouts_mentions_the_retrying_ones(relay, sim, page):
+    sim.workforce.script(Reply(503, headers={"Retry-After": "3600"}))
+    relay.push(closed(1))
+    relay.wait_for("retrying")
+    relay.act("pause")
+    relay.push(closed(2))
+    log_in(page)
+    page.goto("/callouts?state=pending")
+    page.get_by_role("link", name="Cancel all…").click()
+    expect(page.locator("main")).to_contain_text("also has 1 retrying callout, which will still be sent")
+
+
+def test_the_paused_banner_says_who_and_why_and_a_notice_ends(relay, page):
+    page.clock.install()
+    log_in(page)
+    page.locator("#health").get_by_label("Reason").fill("The API is being upgraded")
+    page.get_by_role("button", name="Pause sending").click()
+    expect(page.locator("#paused")).to_contain_text("operator paused sending at")
+    expect(page.locator("#paused")).to_contain_text("The reason: The API is being upgraded.")
+    page.get_by_role("button", name="Resume sending").click()
+    expect(page.locator("#notice")).to_be_visible()
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#notice")).to_have_count(0)
+
+
+def test_an_ambiguous_agent_is_chosen_in_the_form(relay, sim, page):
+    twins = [
+        users.User(agent, "Standard", "Agent 01", f"{number}@example.com")
+        for number, agent in enumerate(sim.org.agents[:2])
+    ]
+    with relay.service.db.write() as tx:
+        users.save(tx, twins)
+    relay.push(closed(1, LastModifiedById=None))
+    log_in(page)
+    page.goto("/callouts/1")
+    form = page.locator("form", has_text="Send with this agent")
+    form.get_by_label("The agent").fill("agent 01")
+    form.get_by_label("Reason").fill("Asked the team")
+    form.get_by_role("button").click()
+    expect(form.get_by_label("Reason")).to_have_value("Asked the team")
+    form.get_by_label("The agent").select_option(f"Agent 01, 1@example.com, {twins[1].id}")
+    form.get_by_role("button").click()
+    relay.wait_for("delivered")
+    assert [request.agent_id for request in sim.workforce.requests] == [twins[1].id]

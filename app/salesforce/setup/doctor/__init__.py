@@ -34,6 +34,7 @@ LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
     local.storage_key,
     local.start_at,
     local.workforce,
+    local.deliveries,
     local.sign_on,
 ]
 # These run after a login.
@@ -66,7 +67,12 @@ def examine(context: Context) -> Iterator[Finding]:
     if context.settings.salesforce_url is None:
         fix = f"Set {PREFIX}SALESFORCE_URL and a login."
         if context.settings.ingest_token:
-            yield warning("login", "no org is connected: keys wait here, and nothing is reconciled", fix)
+            yield warning(
+                "login",
+                "no org is connected, so keys are not written to Cases, and lost messages are not made up "
+                "for",
+                fix,
+            )
         else:
             yield fault("login", "with no org and no ingest token, no closure can arrive", fix)
         return

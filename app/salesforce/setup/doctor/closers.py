@@ -26,7 +26,7 @@ MASS_CLOSE, REPEAT_WINDOW = 100, 86400
 def last_week(context: Context) -> Iterator[Finding]:
     cases = context.recent
     if not cases:
-        yield ok("closers", "no Case is seen to have closed in the last week")
+        yield ok("closers", "the integration user sees no Case that was closed in the last week")
         return
     changes = history.of_cases(context.cases, cases)
     closes = sorted((change for change in changes if change.closes), key=lambda change: change.at)
@@ -35,8 +35,8 @@ def last_week(context: Context) -> Iterator[Finding]:
     which = f"{len(cases):,}" if len(cases) < MOST_RECENT else f"the first {len(cases):,}"
     yield ok(
         "closers",
-        f"{len(counts):,} users closed {which} Cases of the last week. For a robot among them, "
-        "set IGNORED_AGENTS, or AGENT_FIELD to credit someone else",
+        f"{len(counts):,} users closed {which} Cases of the last week. If one of them is an automation user, "
+        "add its id to CASERELAY_IGNORED_AGENTS",
     )
     most = dict(counts.most_common(LISTED))
     for user in sorted(users.fetch(context.org, most), key=lambda user: -most[user.id]):
@@ -109,9 +109,9 @@ def _repeats(context: Context, closes: list[StatusChange]) -> Iterator[Finding]:
 
 def _left_out(user: User, settings: Settings) -> str:
     if user.id in settings.ignored_agents:
-        return ", left out by IGNORED_AGENTS"
+        return ", left out by CASERELAY_IGNORED_AGENTS"
     agent_types = {name.casefold() for name in settings.agent_user_types}
     # With AGENT_FIELD, the credited user's type decides, and not the closer's.
     if user.type and not settings.agent_field and agent_types.isdisjoint({"any", user.type.casefold()}):
-        return ", left out by AGENT_USER_TYPES"
+        return ", left out by CASERELAY_AGENT_USER_TYPES"
     return ""

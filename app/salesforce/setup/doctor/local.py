@@ -6,17 +6,24 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
+from sqlalchemy import select
+
 from app.auth import oidc
-from app.callouts import sealed
+from app.callouts import outage, sealed
+from app.callouts.records import State
 from app.core.errors import RelayError
 from app.core.times import iso, span, utcnow
+from app.core.wording import in_words
 from app.db import DatabaseUnavailable
 from app.db.migrate import is_current
+from app.db.schema import UNDELIVERED, callouts
 from app.db.sqlite import wal_reset_warning
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.settings import PREFIX
 from app.workforce import client
+
+_SEE_STATUS = "`caserelay status` says what to do."
 
 
 def database(context: Context) -> Iterator[Finding]:
@@ -89,15 +96,40 @@ def workforce(context: Context) -> Iterator[Finding]:
         yield fault("workforce API", str(error), fix)
         return
     if status in (401, 403):
-        detail = f"it answered HTTP {status} to an OPTIONS request, so the login is unproved"
+        detail = f"it answered HTTP {status} to an OPTIONS request, so the credentials could not be tested"
         fix = (
             f"Some APIs refuse every OPTIONS request. Check {PREFIX}WORKFORCE_HEADERS, the certificate, and "
             f"the token's scope or audience ({PREFIX}WORKFORCE_TOKEN_FIELDS). Then watch the first callout."
         )
         yield warning("workforce API", detail, fix)
         return
-    login = "gave a token, and " if context.settings.workforce_token_url else ""
-    yield ok("workforce API", f"it {login}takes connections; no closure was sent")
+    login = "issued a token, and " if context.settings.workforce_token_url else ""
+    yield ok(
+        "workforce API",
+        f"it {login}accepts connections. Only a real closure can test whether it accepts the credentials "
+        "and the form, and doctor sends none",
+    )
+
+
+def deliveries(context: Context) -> Iterator[Finding]:
+    """What the running service has seen, which `workforce` cannot test."""
+    if not context.has_database:
+        return
+    with context.db.read() as tx:
+        gate, failing_since = tx.gate, outage.failing_since(tx)
+        newest = select(callouts.c.reason, callouts.c.reason_detail).where(
+            UNDELIVERED, callouts.c.state == State.FAILED
+        )
+        failed = tx.execute(newest.limit(1)).first()
+    if failing_since:
+        detail = f"no request has succeeded since {iso(failing_since)}. The last error: {gate.delivery_error}"
+        # One failed request, which will be retried, is no fault.
+        is_lasting = gate.delivery_fault or gate.failure_streak > 1
+        yield (fault if is_lasting else warning)("deliveries", detail, _SEE_STATUS)
+    elif failed:
+        yield warning("deliveries", f"callouts have failed: {in_words(*failed)}", _SEE_STATUS)
+    elif gate.delivered_at:
+        yield ok("deliveries", f"the workforce API last accepted a closure at {iso(gate.delivered_at)}")
 
 
 def sign_on(context: Context) -> Iterator[Finding]:

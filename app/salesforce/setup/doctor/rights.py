@@ -17,13 +17,16 @@ def view_all(context: Context) -> Iterator[Finding]:
     if _has_permission(context.org, "ViewAllData") or _views_all_cases(context.org):
         yield ok(check, "granted")
     else:
-        detail = "not granted: reconcile and `report` miss, with no error, the Cases that are not shared"
+        detail = (
+            "not granted, so reconcile and the reports silently miss any Case that is not shared with the "
+            "user"
+        )
         yield fault(check, detail, "Assign Caserelay_Integration, or grant View All on Case.")
 
 
 def users(context: Context) -> Iterator[Finding]:
     if "any" in context.settings.agent_user_types:
-        yield ok("users", "not needed, since AGENT_USER_TYPES is any")
+        yield ok("users", "not needed, since CASERELAY_AGENT_USER_TYPES is any")
         return
     if context.sees_other_users:
         yield ok("users", "readable")
@@ -52,7 +55,9 @@ def view_all_users(context: Context) -> Iterator[Finding]:
     if _has_permission(context.org, "ViewAllUsers"):
         yield ok(check, "granted")
     else:
-        yield warning(check, "not granted: closures by a user that sharing hides are held", _SHOW_USERS)
+        yield warning(
+            check, "not granted, so a closure is held if sharing rules hide the user who made it", _SHOW_USERS
+        )
 
 
 def allowance(context: Context) -> Iterator[Finding]:

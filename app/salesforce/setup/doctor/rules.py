@@ -95,7 +95,7 @@ def history_tracking(context: Context) -> Iterator[Finding]:
     if history.of_cases(context.cases, sample) if sample else context.org.query_or_less(any_change):
         yield ok("history tracking", "CaseHistory has status changes")
     else:
-        detail = "CaseHistory shows no status change: unstamped closures may be held"
+        detail = "Case history shows no change of status, so a closure without the Flow's stamps may be held"
         yield warning("history tracking", detail, f"{TRACK_STATUS} It shows here after the next closure.")
 
 

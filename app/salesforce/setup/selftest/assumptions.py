@@ -19,7 +19,7 @@ ASSUMPTIONS = {
     ),
     "users": Assumption(
         "The integration user can read other users",
-        "Grant View All Users, or set AGENT_USER_TYPES=any.",
+        "Grant View All Users, or set CASERELAY_AGENT_USER_TYPES=any.",
     ),
     "licences": Assumption(
         "The integration user can read users' licences",
@@ -34,7 +34,7 @@ ASSUMPTIONS = {
     ),
     "own_cases": Assumption(
         "selftest can create, close and delete Cases",
-        "Little else can be tried.",
+        "Without that, selftest can check little else.",
     ),
     "closed_date": Assumption(
         "Closing a Case sets ClosedDate to that moment",
@@ -46,12 +46,14 @@ ASSUMPTIONS = {
     ),
     "stamps": Assumption(
         "The Flow stamps a Case with ClosedDate and its closer",
-        "Closers must come from history. Activate the Flow, and let the stamps past your validation rules.",
+        "caserelay must then find who closed each Case from its history. "
+        "Activate the Flow, and let the stamps past your validation rules.",
         unless="history",
     ),
     "history": Assumption(
         "History records each closure and its closer",
-        f"Closers must come from the stamps, and of two closures in a row one may be lost. {TRACK_STATUS}",
+        "caserelay must then rely on the stamps, and may miss a closure that is quickly reopened. "
+        f"{TRACK_STATUS}",
         unless="stamps",
     ),
     "history_time": Assumption(
@@ -105,6 +107,6 @@ ASSUMPTIONS = {
     "message": Assumption(
         "Each closure is pushed to the running service",
         "Closures wait for reconcile. Check the Flow, Send Outbound Messages, and the queue in Setup, "
-        "Outbound Messages. If nothing is meant to be pushed, set RECONCILE_ONLY.",
+        "Outbound Messages. If nothing is meant to be pushed, set CASERELAY_RECONCILE_ONLY.",
     ),
 }

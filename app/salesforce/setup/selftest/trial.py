@@ -110,7 +110,9 @@ class Trial:
     def _check_stamps(self, record: CaseRecord) -> None:
         names = self._settings.org_names
         if not (self._cases.has_field(names.closed_at) and self._cases.has_field(names.closed_by)):
-            self._results.judge("stamps", False, "the fields are missing or hidden; check SALESFORCE_PREFIX")
+            self._results.judge(
+                "stamps", False, "the fields are missing or hidden; check CASERELAY_SALESFORCE_PREFIX"
+            )
             return
         at = time_field(record.fields, names.closed_at)
         by = as_id(record.fields.get(names.closed_by.lower()), USER)
@@ -204,7 +206,7 @@ class Trial:
     def _wait_for_messages(self) -> None:
         """It comes before the Cases are deleted, since a message is read from its Case when it is sent."""
         if self._settings.reconcile_only:
-            self._results.needless("message", "RECONCILE_ONLY is set")
+            self._results.needless("message", "CASERELAY_RECONCILE_ONLY is set")
             return
         with self._db.read() as tx:
             is_running = bool(registry.alive(tx))

@@ -37,6 +37,15 @@ addEventListener("change", ({ target }) => {
   target.reportValidity();
 });
 
+// The tick box in a list's header ticks every row.
+addEventListener("change", ({ target }) => {
+  const form = target.closest?.("#ticked");
+  if (!form) return;
+  const boxes = [...form.querySelectorAll("input[name=ids]")];
+  if (target.id === "tick-all") boxes.forEach((box) => (box.checked = target.checked));
+  form.querySelector("output").value = `${boxes.filter((box) => box.checked).length} ticked`;
+});
+
 const identity = (node) =>
   node.nodeName + (["id", "action", "href", "class"].map((name) => node.getAttribute?.(name)).find(Boolean) ?? "");
 
@@ -91,5 +100,10 @@ async function keepFresh(main, stale) {
   }
 }
 
-if (document.getElementById("notice")) disableBriefly(document.querySelector("main"));
+// A notice tells what was true when it came, so it goes once there has been time to read it.
+const notice = document.getElementById("notice");
+if (notice) {
+  disableBriefly(document.querySelector("main"));
+  setTimeout(() => notice.remove(), 6000 + 80 * notice.textContent.length);
+}
 keepFresh(document.querySelector("main"), document.getElementById("stale"));

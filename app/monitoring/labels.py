@@ -1,0 +1,43 @@
+"""Plain names for stages, jobs and kinds of link. Their codes stay as they are in JSON and in metrics."""
+
+from app.monitoring.stages import StageName
+
+STAGES = {
+    StageName.INTAKE: "Receiving messages",
+    StageName.LOOKUP: "Looking up Cases",
+    StageName.DELIVERY: "Sending to the API",
+    StageName.WRITEBACK: "Writing keys back",
+    StageName.RECONCILE: "Reconciling",
+    StageName.HISTORY: "Reading Case history",
+    StageName.PROOF: "Checking each day",
+    StageName.MIRROR: "Copying to Salesforce",
+    StageName.CHAINS: "Running chains",
+    StageName.HOUSEKEEPING: "Housekeeping",
+}
+
+PERIODIC_JOBS = {
+    "fields": "Read the Case and user fields that requests need",
+    "history": "Read Case history, to find reopened closures",
+    "log retention": "Delete old events and audit entries",
+    "lookup": "Look up Cases whose message said too little",
+    "mirror": "Copy callouts that need attention to Salesforce",
+    "mirror retention": "Delete old copies of callouts from Salesforce",
+    "proof": "Check each finished day against Salesforce",
+    "receipts": "Read receipts after downtime or a restore",
+    "reconcile": "Find closures whose message was lost",
+    "recover_keys": "Look for keys in the replies that were kept",
+    "reseal": "Encrypt waiting keys with the newest storage key",
+    "resend requests": "Resend what admins have ticked in Salesforce",
+    "retention": "Delete old callouts",
+    "rules": "Apply changed rules to waiting callouts",
+    "totals": "Keep each day's totals",
+    "users": "Keep the copy of Salesforce's users up to date",
+    "writeback": "Write keys and receipts to Cases",
+}
+
+LINK_KINDS = {
+    "queueable": "runs once",
+    "schedulable": "runs on a schedule",
+    "batch": "runs in chunks",
+    "ouroboros": "runs page by page",
+}
