@@ -21,10 +21,11 @@ lint: $(VENV)/.requirements-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs Node. package.json pins every package, so there is no lock file with a registry's address.
+# Needs Node. The versions are pinned in package.json, because a lock file would hold a registry's address.
 outside-checks:
 	cd tests/outside && $(NPM_INSTALL)
 	cd tests/outside/provider && $(NPM_INSTALL)
+	cd tests/outside/deploy && $(NPM_INSTALL)
 
 soak: $(VENV)/.requirements-dev
 	$(BIN)/pytest tests/months/test_months.py --numprocesses auto --seeds 128 $(ARGS)

@@ -61,7 +61,7 @@ class Service:
         monotonic: Monotonic = time.monotonic,
     ) -> None:
         self.settings = settings or Settings.load()
-        self.db = Database(self.settings.database_url, clock, monotonic)
+        self.db = Database(self.settings.database_url, clock, monotonic, self.settings.database_url_file)
         self.db.shared = Shared.of(self.settings)
         self.redact = Redactor(self.settings.secrets())
 

@@ -2,7 +2,10 @@
 
 import json
 import re
+import sys
+import tomllib
 from collections import defaultdict
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import yaml
@@ -75,3 +78,20 @@ def test_each_query_of_the_dashboard_names_metrics_labels_and_values_that_exist(
             grouped = set(re.findall(r"by \((\w+)\)", query))
             assert grouped <= {name for name, _ in labels[metric]}, query
             assert set(re.findall(r"{{(\w+)}}", target.get("legendFormat", ""))) <= grouped, query
+
+
+def test_every_package_that_the_source_imports_is_declared():
+    source = [path for folder in ("app", "migrations") for path in (ROOT / folder).rglob("*.py")]
+    imports = re.compile(r"(?m)^\s*(?:from (\w+)[\w.]* import |import (\w+)[\w.]*$)")
+    modules = {
+        name for path in source for found in imports.findall(path.read_text()) for name in found if name
+    }
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    names = {re.match(r"[\w-]+", each)[0] for each in declared}
+    packages = packages_distributions()
+    undeclared = [
+        module
+        for module in modules - sys.stdlib_module_names - {"app"}
+        if names.isdisjoint(each.lower().replace("_", "-") for each in packages[module])
+    ]
+    assert undeclared == []

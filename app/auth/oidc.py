@@ -8,19 +8,21 @@ import hmac
 import re
 from base64 import urlsafe_b64encode
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import jwt
 import requests
 
+from app.auth.access import role_of
 from app.core import principals
 from app.core.errors import RelayError
 from app.core.redaction import storable
 from app.core.urls import parse_base_url, require_encrypted
-from app.settings import PREFIX, Settings
+from app.settings import PREFIX, Settings, trust
 
 CALLBACK_PATH = "/login/callback"
 GOOGLE = "https://accounts.google.com"
@@ -34,6 +36,8 @@ _ADVICE = {
     "invalid_scope": f"set {PREFIX}OIDC_SCOPES to the scopes that this client has",
     "invalid_client": f"check {PREFIX}OIDC_CLIENT_ID and {PREFIX}OIDC_CLIENT_SECRET",
 }
+# What providers answer when they do not find the client's id and secret where they expect them.
+_OF_CLIENT = ("invalid_client", "unauthorized_client", "invalid_request")
 
 Claims = Mapping[str, Any]
 
@@ -44,6 +48,10 @@ class SignOnRefused(RelayError):
 
 class ProviderUnavailable(SignOnRefused):
     """It gave no answer, or none that OpenID Connect knows."""
+
+
+class _ClientRefused(SignOnRefused):
+    """The code was not used, so it may be offered again."""
 
 
 @dataclass(frozen=True)
@@ -105,10 +113,16 @@ def identify(settings: Settings, attempt: Attempt | None, answer: Mapping[str, s
         claims = provider.verify(tokens["id_token"], required=["sub", "exp", "iat"])
         if claims.get("nonce") != attempt.derive("nonce"):
             raise SignOnRefused("the provider's ID token is not valid (it is for another sign-on)")
-        lacks_groups = _lists_groups(settings) and settings.oidc_groups_claim not in claims
-        is_incomplete = lacks_groups or "email_verified" not in claims
-        userinfo = provider.userinfo(tokens["access_token"], claims["sub"]) if is_incomplete else {}
-        return _identity(settings, claims, userinfo)
+        lacks_groups = _lists_groups(settings) and _claim(claims, settings.oidc_groups_claim) is None
+        identity = _identity(settings, claims, {})
+        if lacks_groups or "email_verified" not in claims:
+            try:
+                return _identity(settings, claims, provider.userinfo(tokens["access_token"], claims["sub"]))
+            except (ProviderUnavailable, requests.RequestException):
+                # Entra ID's userinfo is on another host, which a firewall may not let us reach.
+                if role_of(identity.principals, settings) is None:
+                    raise
+        return identity
 
 
 def check(settings: Settings) -> None:
@@ -121,7 +135,13 @@ def check(settings: Settings) -> None:
 class _Provider:
     def __init__(self, settings: Settings, session: requests.Session) -> None:
         self._settings, self._session = settings, session
-        self.metadata = self._request(f"{settings.oidc_issuer}/.well-known/openid-configuration").json()
+        self.metadata = self._discover()
+        if "{tenantid}" in self.metadata["issuer"]:
+            raise SignOnRefused(
+                f"{PREFIX}OIDC_ISSUER is Entra ID's address for every tenant. "
+                "Put your own tenant's id in place "
+                "of `common` or `organizations`, as in https://login.microsoftonline.com/TENANT_ID/v2.0"
+            )
         if parse_base_url(self.metadata["issuer"]) != settings.oidc_issuer:
             raise SignOnRefused("the provider calls itself by another name than CASERELAY_OIDC_ISSUER")
         for name in ("authorization_endpoint", "token_endpoint", "jwks_uri"):
@@ -142,19 +162,21 @@ class _Provider:
             "redirect_uri": attempt.redirect_uri,
             "code_verifier": attempt.derive("verifier"),
         }
-        basic = None
-        methods = self.metadata.get("token_endpoint_auth_methods_supported")
-        if methods and "client_secret_basic" not in methods:
-            form |= {"client_id": client_id, "client_secret": secret}
-        else:
-            basic = quote(client_id, safe=""), quote(secret, safe="")
-        tokens: Claims = self._request(self.metadata["token_endpoint"], "POST", data=form, auth=basic).json()
+        ask = partial(self._request, self.metadata["token_endpoint"], "POST")
+        in_form = form | {"client_id": client_id, "client_secret": secret}
+        methods = self.metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
+        response = None
+        if "client_secret_basic" in methods:
+            # A provider may list both ways, and take only the one that this client was registered with.
+            with suppress(_ClientRefused):
+                response = ask(data=form, auth=(quote(client_id, safe=""), quote(secret, safe="")))
+        tokens: Claims = (response or ask(data=in_form)).json()
         if "id_token" not in tokens:
             raise SignOnRefused("the provider sent no ID token")
         return tokens
 
-    def signing_keys(self) -> list[Claims]:
-        keys = self._request(self.metadata["jwks_uri"]).json()["keys"]
+    def signing_keys(self, metadata: Claims | None = None) -> list[Claims]:
+        keys = self._request(require_encrypted((metadata or self.metadata)["jwks_uri"])).json()["keys"]
         return [key for key in keys if key.get("use", "sig") == "sig"]
 
     def verify(self, token: str, required: list[str]) -> Claims:
@@ -163,6 +185,10 @@ class _Provider:
             raise SignOnRefused("the provider's ID token is not valid (it is not signed with a private key)")
         # A provider with one key need not name it.
         keys = [key for key in self.signing_keys() if header.get("kid") in (None, key.get("kid"))]
+        if not keys:
+            # Entra ID publishes an app's own signing key only when it is asked for that app.
+            of_app = self.signing_keys(self._discover(appid=self._settings.oidc_client_id))
+            keys = [key for key in of_app if key.get("kid") == header.get("kid")]
         if not keys:
             raise SignOnRefused("the provider's ID token is not valid (its key is not published)")
         claims = jwt.decode(
@@ -189,10 +215,18 @@ class _Provider:
             raise SignOnRefused("the provider's userinfo is about another person")
         return claims
 
+    def _discover(self, **query: str | None) -> Claims:
+        url = f"{self._settings.oidc_issuer}/.well-known/openid-configuration"
+        metadata: Claims = self._request(url, params=query).json()
+        return metadata
+
     def _request(self, url: str, method: str = "GET", **options: Any) -> requests.Response:
         response = self._session.request(method, url, timeout=TIMEOUT, allow_redirects=False, **options)
         if method == "POST" and response.status_code in (400, 401, 403):
-            raise _refusal("the provider did not confirm the sign-on", response.json().get("error"))
+            code = response.json().get("error")
+            is_of_client = response.status_code == 401 or code in _OF_CLIENT
+            refusal = _refusal("the provider did not confirm the sign-on", code)
+            raise _ClientRefused(str(refusal)) if is_of_client else refusal
         if response.status_code != 200:
             raise ProviderUnavailable(f"the provider answered HTTP {response.status_code}")
         return response
@@ -201,9 +235,7 @@ class _Provider:
 @contextmanager
 def _provider(settings: Settings) -> Iterator[_Provider]:
     try:
-        with requests.Session() as session:
-            # A session without `auth` takes a login from .netrc, in place of our Authorization header.
-            session.auth = lambda request: request
+        with trust.Session() as session:
             yield _Provider(settings, session)
     except jwt.PyJWTError as error:
         raise SignOnRefused(f"the provider's ID token is not valid ({type(error).__name__})") from None
@@ -211,20 +243,30 @@ def _provider(settings: Settings) -> Iterator[_Provider]:
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ProviderUnavailable("the provider's answer is not OpenID Connect over https") from None
     except requests.RequestException as error:
-        raise ProviderUnavailable(f"the provider cannot be reached ({type(error).__name__})") from None
+        raise ProviderUnavailable(
+            f"the provider cannot be reached ({trust.why_unreachable(error)})"
+        ) from None
 
 
 def _identity(settings: Settings, id_token: Claims, userinfo: Claims) -> Identity:
     claims, groups_claim = {**userinfo, **id_token}, settings.oidc_groups_claim
     # An address and the word that it is verified must come from the same document.
     address = _verified_address(settings, id_token if "email_verified" in id_token else userinfo)
-    listed = claims.get(groups_claim)
+    listed = _claim(claims, groups_claim)
     groups = [group for group in (listed if isinstance(listed, list) else [listed]) if isinstance(group, str)]
     has_overage = not groups and (groups_claim in claims.get("_claim_names", ()) or "hasgroups" in claims)
     # People may choose their own user names, so the provider's id comes first.
     called = claims.get("preferred_username") or claims.get("name")
     name = address or f"sso:{claims['sub']}" + (f" ({called})" if called else "")
     return Identity(storable(name, 100), address, groups, has_overage)
+
+
+def _claim(claims: Claims, name: str) -> Any:
+    """A name such as realm_access.roles is a path, unless a claim has exactly that name."""
+    if name in claims:
+        return claims[name]
+    first, _, rest = name.partition(".")
+    return _claim(claims[first], rest) if isinstance(claims.get(first), Mapping) else None
 
 
 def _verified_address(settings: Settings, claims: Claims) -> str | None:

@@ -84,13 +84,19 @@ class Tx:
 
 
 class Database:
-    def __init__(self, url: str, clock: Clock | None = None, monotonic: Monotonic = time.monotonic) -> None:
+    def __init__(
+        self,
+        url: str,
+        clock: Clock | None = None,
+        monotonic: Monotonic = time.monotonic,
+        url_file: Path | None = None,
+    ) -> None:
         """`clock` stands in for the database's own, and `monotonic` for this process's."""
         self.monotonic = monotonic
         self.url = engines.parse_url(url)
         self.dialect = self.url.get_backend_name()
         self.file = Path(self.url.database or "") if self.dialect == "sqlite" else None
-        self.backend = _backend(self.url)
+        self.backend = _backend(self.url, url_file)
         # Called after a commit that made a job ready.
         self.on_work: list[Callable[[], object]] = []
         # This process's own. They apply until a worker has stored some, or throughout with `ignores_stored`.
@@ -106,13 +112,13 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Tx]:
         """Takes no lock, so each statement sees the latest commit."""
-        with self.outages(), self.backend.reader.connect() as connection:
+        with self.outages(), self.backend.connect(self.backend.reader) as connection:
             yield self._retrying(self._open, connection, self.backend.read_gate)
 
     @contextmanager
     def write(self) -> Iterator[Tx]:
         try:
-            with self.outages(), self.backend.writer.connect() as connection:
+            with self.outages(), self.backend.connect(self.backend.writer) as connection:
                 tx = self._retrying(self._open, connection, self.backend.take_gate)
                 yield tx
                 connection.commit()
@@ -165,13 +171,13 @@ class Database:
         return Tx(connection, row, self._clock() if self._clock else row["now"], shared)
 
 
-def _backend(url: URL) -> Backend:
+def _backend(url: URL, url_file: Path | None) -> Backend:
     if url.drivername == "sqlite":
         return SQLite(url)
     # Imported here, since psycopg is slow to load.
     from app.db.postgresql import PostgreSQL
 
-    return PostgreSQL(url)
+    return PostgreSQL(url, url_file)
 
 
 @cache

@@ -43,6 +43,10 @@ class Backend(ABC):
     reader: Engine
     writer: Engine
 
+    def connect(self, engine: Engine) -> Connection:
+        """A connection from the pool of `reader` or `writer`."""
+        return engine.connect()
+
     @abstractmethod
     def read_gate(self, connection: Connection) -> RowMapping: ...
 

@@ -8,17 +8,19 @@ import math
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, cast
 
 from psycopg import ClientCursor, Cursor
 from sqlalchemy import URL, Boolean, Connection, Engine, Executable, RowMapping, column, event, exc, text
 from sqlalchemy.engine.default import DefaultExecutionContext
 
+from app.core.errors import RelayError
 from app.db import engines, postgresql_session
 from app.db.engines import GATE_WAIT, Backend, DatabaseFull, DatabaseRefused, DatabaseUnavailable
-from app.db.postgresql_session import Refused, Session
+from app.db.postgresql_session import NoRoom, Refused, Session
 from app.db.schema import gate
 from app.db.types import Instant
 
@@ -74,12 +76,27 @@ _DISK_FULL, _IO_ERROR, _NO_PRIVILEGE, _STATEMENT_TIMED_OUT = "53100", "58030", "
 
 
 class PostgreSQL(Backend):
-    def __init__(self, url: URL) -> None:
-        self._url = url
+    def __init__(self, url: URL, url_file: Path | None = None) -> None:
+        """`url_file` is read for each new connection, since its password may have been rotated."""
+        self._url, self._url_file = url, url_file
         # As the last connection found them.
         self._role = self._schema = ""
         self.reader = self._engine(reads=True)
         self.writer = self._engine(**engines.WRITER_POOL)
+
+    def connect(self, engine: Engine) -> Connection:
+        """At the limit on connections, wait for one of our own to come free, as a full pool would."""
+        deadline = time.monotonic() + GATE_WAIT
+        while True:
+            try:
+                return engine.connect()
+            except exc.DBAPIError as error:
+                if not isinstance(error.orig, NoRoom) or time.monotonic() > deadline:
+                    raise
+            if engine is self.writer:
+                # Idle readers would otherwise keep the writer out for good.
+                self.reader.pool.dispose()
+            time.sleep(0.05)
 
     def read_gate(self, connection: Connection) -> RowMapping:
         row = _open(connection, _READ_GATE)
@@ -143,12 +160,21 @@ class PostgreSQL(Backend):
             return None
         return DatabaseFull(cause) if code in (_DISK_FULL, _IO_ERROR) else DatabaseUnavailable(cause)
 
+    def _present_login(self) -> dict[str, str]:
+        # A file that is being rewritten may be missing or empty for a moment.
+        with suppress(OSError, UnicodeError, RelayError):
+            if self._url_file:
+                url = engines.parse_url(self._url_file.read_text(encoding="utf-8-sig").strip())
+                login = {"user": url.username, "password": url.password}
+                return {name: value for name, value in login.items() if value}
+        return {}
+
     def _engine(self, reads: bool = False, **options: Any) -> Engine:
         engine = engines.new_engine(self._url, use_native_hstore=False, **options)
 
         @event.listens_for(engine, "do_connect")
         def connect(_dialect: object, _record: object, _text: object, options: dict[str, Any]) -> Session:
-            session = postgresql_session.connect(options)
+            session = postgresql_session.connect(options | self._present_login())
             self._role, self._schema = session.role, session.schema
             if reads and session.is_direct:
                 session.execute("SET jit = off")

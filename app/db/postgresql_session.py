@@ -42,6 +42,11 @@ _REFUSAL = re.compile(
     r"|permission denied|not permitted to log in|unsupported startup parameter"
     r"|invalid .*value|invalid port|certificate|does not support SSL|SSL required"
 )
+_NO_ROOM = re.compile(r"too many (connections|clients)|connection slots are reserved")
+
+
+class NoRoom(psycopg.OperationalError):
+    """The role, the database or the server has as many connections as it may."""
 
 
 class Refused(psycopg.OperationalError):
@@ -104,6 +109,9 @@ class Session(psycopg.Connection[Any]):
         self.is_direct = pid == self.info.backend_pid
         if not self.is_direct:
             self.prepare_threshold = None
+        # psycopg reads times in no other style. PgBouncer keeps this setting for each client.
+        if not (self.info.parameter_status("DateStyle") or "ISO").startswith("ISO"):
+            self.execute("SET DateStyle = ISO")
 
     def wait(self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         return super().wait(self._within_patience(gen), *arguments, **options)
@@ -145,6 +153,10 @@ def connect(options: dict[str, Any]) -> Session:
     if read_only:
         return read_only
     causes = "; ".join(dict.fromkeys(failures))
+    if _NO_ROOM.search(causes):
+        raise NoRoom(
+            f"{causes}. Raise that limit: each caserelay process needs 3 connections, and may use 16"
+        )
     raise Refused(causes) if _REFUSAL.search(causes) else psycopg.OperationalError(causes)
 
 

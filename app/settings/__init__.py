@@ -7,6 +7,7 @@ from base64 import b64encode
 from datetime import timedelta
 from difflib import get_close_matches
 from itertools import accumulate
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 from zoneinfo import ZoneInfo
@@ -134,6 +135,7 @@ class StorageSettings(BaseModel):
         frozen=True, hide_input_in_errors=True, str_strip_whitespace=True, validate_default=True
     )
     _plugin_variables: dict[str, str] = PrivateAttr({})
+    _database_url_file: Path | None = None
 
     database_url: str = Field("sqlite:///caserelay.db", repr=False)
     salesforce_org_id: OrgId | None = None
@@ -155,7 +157,14 @@ class StorageSettings(BaseModel):
         except ValidationError as error:
             raise RelayError(_one_line(error)) from None
         settings._plugin_variables = variables.for_plugins()
+        settings._database_url_file = (
+            None if "database_url" in overrides else variables.file_of("database_url")
+        )
         return settings
+
+    @property
+    def database_url_file(self) -> Path | None:
+        return self._database_url_file
 
     @property
     def plugin_variables(self) -> dict[str, str]:

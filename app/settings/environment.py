@@ -60,6 +60,14 @@ class Variables(NamedTuple):
                 return text
         return None
 
+    def file_of(self, setting: str) -> Path | None:
+        """The file that `text_of` reads, if it reads one."""
+        name = f"{PREFIX}{setting.upper()}"
+        for variables in (self.environment, self.env_file):
+            if variables.get(name) or variables.get(f"{name}_FILE"):
+                return None if variables.get(name) else Path(variables[f"{name}_FILE"]).absolute()
+        return None
+
     def for_plugins(self) -> dict[str, str]:
         variables = self.env_file | self.environment
         return {name: text for name, text in variables.items() if name.startswith(_PLUGIN_PREFIX)}

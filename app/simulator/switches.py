@@ -70,7 +70,7 @@ class Switches:
         self.undeletable_objects: set[str] = set()
         self.view_all_cases = True  # Without it, the user sees only the Cases that it owns.
         self.view_all_users = True  # Without it, the user sees only itself.
-        self.view_setup = True
+        self.view_setup = False  # Only Caserelay_Selftest grants it.
 
         # Indexes
         self.large_objects: set[str] = set()  # An unselective query on one of these times out.

@@ -7,7 +7,7 @@ from typing import NoReturn
 import httpx
 
 from app.core.errors import RelayError
-from app.settings import PREFIX, Settings
+from app.settings import PREFIX, Settings, trust
 
 CHECK_CERTIFICATE = f"check {PREFIX}WORKFORCE_CERT_FILE and {PREFIX}WORKFORCE_PRIVATE_KEY_FILE"
 
@@ -19,7 +19,7 @@ _HANDSHAKE_ALERT = re.compile(
 
 def tls_context(settings: Settings) -> ssl.SSLContext:
     try:
-        context = httpx.create_ssl_context()
+        context = trust.as_other_clients(httpx.create_ssl_context())
     except OSError as error:
         raise RelayError(f"SSL_CERT_FILE cannot be read as PEM certificates: {error.strerror}") from None
     if not settings.workforce_cert_file:

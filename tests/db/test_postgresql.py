@@ -2,6 +2,7 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import psycopg
@@ -261,3 +262,61 @@ def test_serve_and_worker_wait_for_the_database_and_commands_do_not(
     with Client(port) as client:
         until(client.is_ready)
     assert processes.log.count("database.waiting") == 2
+
+
+@pytest.mark.parametrize("is_pooled", [False, True])
+def test_any_date_style_works(postgres, database_url, start_relay, caserelay, request, is_pooled):
+    name = name_of(database_url)
+    postgres.execute(f"ALTER DATABASE {name} SET DateStyle = 'SQL, DMY'")
+    url = request.getfixturevalue("bouncer").in_front_of(database_url) if is_pooled else database_url
+    relay = start_relay(database_url=url)
+    relay.push(*map(closed, range(1, 21)))
+    relay.wait_for("delivered", 20)
+    assert [caserelay(relay.values, command).code for command in ("status", "doctor")] == [0, 0]
+
+
+def new_owner(postgres, database_url, options):
+    name = name_of(database_url)
+    postgres.execute(f"CREATE ROLE {name}_owner LOGIN {options}")
+    postgres.execute(f"ALTER DATABASE {name} OWNER TO {name}_owner")
+    return f"{name}_owner"
+
+
+def test_a_rotated_password_is_read_from_its_file(postgres, database_url, processes, tmp_path):
+    role, file = new_owner(postgres, database_url, "PASSWORD 'first'"), tmp_path / "url"
+    rules = postgres.folder / "data" / "pg_hba.conf"
+    rules.write_text(f"host all {role} 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
+    postgres.execute("SELECT pg_reload_conf()")
+    file.write_text(database_url.replace("postgres@", f"{role}:first@"))
+    del processes.values["database_url"]
+    port = free_port()
+    processes.start("serve", "--port", port, database_url_file=file)
+    with Client(f"http://127.0.0.1:{port}") as client:
+        until(client.is_ready, timeout=60)
+        postgres.execute(f"ALTER ROLE {role} PASSWORD 'second'")
+        postgres.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{role}'")
+        until(lambda: not client.is_ready())
+        file.write_text(database_url.replace("postgres@", f"{role}:second@") + "\n")
+        until(client.is_ready)
+        client.push(closed(1))
+        client.wait_for("delivered")
+
+
+def test_a_role_with_three_connections_is_enough_and_a_full_one_is_named(
+    postgres, database_url, start_relay, sim, stack
+):
+    role = new_owner(postgres, database_url, "CONNECTION LIMIT 3")
+    url = database_url.replace("postgres@", f"{role}@")
+    relay = start_relay(database_url=url, org=True, agent_user_types="any")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: (relay.push(closed(number)), relay.api("stats")), range(1, 41)))
+    relay.wait_for("delivered", 40)
+
+    # The readers take the writer's place while it is away.
+    db = relay.service.db
+    db.backend.writer.dispose()
+    relay.push(closed(41))
+    relay.wait_for("delivered", 41)
+    postgres.execute(f"ALTER ROLE {role} CONNECTION LIMIT 0")
+    with pytest.raises(DatabaseUnavailable, match="too many connections.*needs 3 connections"):
+        stack.enter_context(closing(Database(url))).check_writable()

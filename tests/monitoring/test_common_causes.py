@@ -1,7 +1,10 @@
 """One cause is one problem for people, and one alert. Each problem's name stays for alert rules."""
 
+from datetime import timedelta
+
 import pytest
 
+from app.core.times import parse_time
 from app.monitoring.alerts import Alerts
 from app.simulator import Reply
 
@@ -62,3 +65,34 @@ def test_a_queue_that_was_behind_and_is_now_stuck_gets_no_all_clear(world, recei
     let_pass(2)
     assert world.problems() == ["api_down"]
     assert len(receiver.alerts) == 2 and not any("all clear" in alert for alert in receiver.alerts)
+
+
+def test_a_problem_that_ends_while_another_is_open_is_no_all_clear(world, receiver):
+    let_pass = watch(world, receiver, org=False)
+    world.workforce.script(Reply(422, {"success": False, "error": "No such roster"}))
+    world.close_cases()
+    let_pass(1)
+    world.workforce.outage = "503"
+    world.close_cases()
+    let_pass(3)
+    world.workforce.outage = None
+    let_pass(3)
+    failed, _, ended = receiver.alerts
+    assert "HTTP 422: No such roster" in failed
+    assert "all clear" not in ended
+    assert "The workforce API is answering again" in ended and "- 1 callout failed." in ended
+
+
+def test_work_that_waited_through_a_reported_stop_is_no_second_problem(world):
+    world.start(alert_after=10, reconcile_interval=5)
+    world.let_pass(seconds=10)
+    world.kill(*world.workers)
+    world.let_pass(seconds=30)
+    world.org.outage = "503"
+    world.add_worker()
+    world.let_pass(seconds=1, step=1)
+    assert [
+        stage["name"]
+        for stage in world.api("stats")["stages"]
+        if stage["due_since"] and parse_time(stage["due_since"]) < world.now - timedelta(seconds=5)
+    ] == []

@@ -56,7 +56,7 @@ def scan(sim, tmp_path):
         values = environment(sim, "sqlite:///unused.db", **settings)
         files = package.render(as_settings(values), "https://relay.example.com", "relay@example.com")
         (name,) = [name for name in files if name.endswith(".flow-meta.xml")]
-        package.write(tmp_path / "project", {name: re.sub(right, wrong, files[name])})
+        package.write(tmp_path / "project", files | {name: re.sub(right, wrong, files[name])})
         return checks.scan_flow(tmp_path / "project" / name)
 
     return run

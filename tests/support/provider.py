@@ -24,6 +24,11 @@ def running_provider():
     app = oidc_provider_mock.app(require_nonce=True)
     server = make_server("127.0.0.1", 0, app, threaded=True)
 
+    @app.before_request
+    def refuse_basic():
+        is_basic = flask.request.path == "/oauth2/token" and flask.request.authorization
+        return ({"error": "invalid_client"}, 401) if is_basic and server.refuses_basic else None
+
     @app.after_request
     def change_reply(response):
         change = server.changes.get(flask.request.path)
@@ -41,7 +46,7 @@ def running_provider():
 def provider(running_provider, monkeypatch):
     """`changes[path]` is a function that replaces the JSON of a reply."""
     _fit_to_authlib(monkeypatch)
-    running_provider.changes = {}
+    running_provider.changes, running_provider.refuses_basic = {}, False
     return running_provider
 
 

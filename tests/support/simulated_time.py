@@ -52,8 +52,8 @@ class Loop(asyncio.SelectorEventLoop):
 
     def __init__(self, clocks, awaits_network):
         self._clocks = clocks
-        self._watcher = _Watcher(awaits_network, self.stop)
-        super().__init__(self._watcher)
+        self._timers = _Watcher(awaits_network, self.stop)
+        super().__init__(self._timers)
 
     def time(self):
         return self._clocks.monotonic()
@@ -72,7 +72,7 @@ class Loop(asyncio.SelectorEventLoop):
 
     def advance(self, most):
         """Move on to the next timer, or by `most` seconds if that is sooner."""
-        self._clocks.advance(max(INSTANT, min(most, self._watcher.next_timer_in or most)))
+        self._clocks.advance(max(INSTANT, min(most, self._timers.next_timer_in or most)))
         self.settle()
 
     def finish(self, coroutine):

@@ -8,6 +8,7 @@ import requests
 from simple_salesforce.exceptions import SalesforceAuthenticationFailed, SalesforceError
 
 from app.core.errors import RelayError
+from app.settings import trust
 
 _PASSING = (
     "UNABLE_TO_LOCK_ROW",
@@ -82,8 +83,9 @@ def of_call(error: Exception) -> OrgError:
             hiccup=True,
         )
     if isinstance(error, requests.RequestException):
-        # Its text holds the URL, and so the query.
-        return OrgError("NO_CONNECTION", f"cannot reach Salesforce ({type(error).__name__})", hiccup=True)
+        return OrgError(
+            "NO_CONNECTION", f"cannot reach Salesforce ({trust.why_unreachable(error)})", hiccup=True
+        )
     if isinstance(error, jwt.PyJWTError):
         return OrgError(
             "LOGIN_FAILED", f"CASERELAY_SALESFORCE_PRIVATE_KEY_FILE is not a readable RSA key: {error}"

@@ -20,7 +20,7 @@ from app.core.redaction import Redactor
 from app.core.times import within_range
 from app.queue.blocking import stop_if_abandoned
 from app.salesforce.client.errors import OrgError
-from app.settings import PREFIX, Settings
+from app.settings import PREFIX, Settings, trust
 
 _USAGE = re.compile(r"(?<![\w-])api-usage=(\d+)/(\d+)")
 _TOKEN_PATH = "/services/oauth2/token"
@@ -30,7 +30,7 @@ _LOGIN_HOSTS = ("login.salesforce.com", "test.salesforce.com")
 _MAX_REFUSALS = 3
 
 
-class OrgSession(requests.Session):
+class OrgSession(trust.Session):
     def __init__(self, settings: Settings, redact: Redactor) -> None:
         super().__init__()
         self._redact, self._settings = redact, settings
@@ -43,8 +43,6 @@ class OrgSession(requests.Session):
         # Without this a write runs the assignment rules, and may move the Case's owner. It is set here
         # because the library drops a call's own headers when it repeats the call after a new login.
         self.headers["Sforce-Auto-Assign"] = "FALSE"
-        # A session without `auth` takes a login from .netrc, in place of our Authorization header.
-        self.auth = lambda request: request
 
     def request(self, method: Any, url: Any, *arguments: Any, **options: Any) -> requests.Response:
         # The library assumes *.salesforce.com. Credentials go to the configured address and nowhere else.

@@ -13,7 +13,9 @@ TRACK_STATUS = "In Setup, under Case, Set History Tracking, tick Status."
 _UNAVAILABLE = "Salesforce may be down, or a proxy may be in the way. Try again."
 _BY_CODE = {
     "WRONG_ORG": f"Point {PREFIX}SALESFORCE_URL at the intended org, or correct {PREFIX}SALESFORCE_ORG_ID.",
-    "LOGIN_FAILED": "Check the client id, the secret or key, and that the app allows this flow for its user.",
+    "LOGIN_FAILED": "Check the client id, the secret or key, and that the app allows this flow for its user. "
+    "If the login used to work, see whether the user is frozen: Salesforce may freeze a user whose calls "
+    "come through a VPN or a proxy.",
     "REQUEST_LIMIT_EXCEEDED": "The org's API allowance is spent. Wait, or find what spends it.",
     "UNSUPPORTED_API_VERSION": f"Raise {PREFIX}SALESFORCE_API_VERSION.",
     "QUERY_TIMEOUT": "The org took too long over this query. Try again when it is less busy.",

@@ -6,8 +6,10 @@ Its weak point: the files are checked against the Metadata API's schema, and an 
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
+from xml.sax.saxutils import escape
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import HttpUrl, ValidationError
@@ -23,7 +25,20 @@ from app.settings.files import create_private
 
 SOURCE = "force-app"
 _MESSAGE_TEMPLATE = "main/default/workflows/Case.workflow-meta.xml"
-TOKEN_FILE = f"{SOURCE}/{_MESSAGE_TEMPLATE}"
+_FLOW_TEMPLATE = "main/default/flows/Caserelay_Case_Closed.flow-meta.xml"
+# What differs between orgs, or is secret, is in this folder. The Salesforce CLI fills it in as it deploys.
+PRIVATE = ".caserelay"
+TOKEN_FILE = f"{PRIVATE}/endpoint"
+# The files of the source that were written last time, so that none of them is left behind.
+_WRITTEN = "caserelay-files.txt"
+_PROJECT = "sfdx-project.json"
+# For each private value: the template that has it, and what stands for it there. If the source is deployed
+# without them, the Flow runs in no org, and nothing under .invalid resolves.
+_PLACEHOLDERS = {
+    "own_org": (_FLOW_TEMPLATE, "REPLACE_WITH_ORG"),
+    "endpoint": (_MESSAGE_TEMPLATE, "https://replace-with-endpoint.invalid"),
+    "integration_user": (_MESSAGE_TEMPLATE, "user@replace-with-user.invalid"),
+}
 ROUTE = "/salesforce/outbound"
 LONGEST_ENDPOINT = 255
 
@@ -57,15 +72,14 @@ _KEY_TEMPLATE = "main/default/objects/Case/fields/Secret_Key__c.field-meta.xml"
 
 def render(
     settings: Settings,
-    url: str,
-    integration_user: str,
+    url: str | None,
+    integration_user: str | None,
     *,
     existing_key_field: bool = False,
     case_merge: bool = False,
 ) -> dict[str, str]:
     """The text of each file, by its path in the project. With RECONCILE_ONLY it has no outbound message."""
-    if not (integration_user.isprintable() and re.fullmatch(r"[^@ ]+@[^@ ]+", integration_user)):
-        raise RelayError("the integration user must be a Salesforce username, such as relay@example.com")
+    private = _private_values(settings, url, integration_user)
     names, key_field = settings.org_names, settings.salesforce_key_field
     added = names.closed_at, names.closed_by, names.receipt
     merge_field = "MasterRecordId" if case_merge else None
@@ -77,11 +91,9 @@ def render(
     written = key_field.lower(), names.receipt.lower()
     values = {
         "api_version": settings.salesforce_api_version,
-        "org_id": settings.salesforce_org_id,
-        "endpoint": None
-        if settings.reconcile_only
-        else _endpoint(url, settings.ingest_token[0].get_secret_value()),
-        "integration_user": integration_user,
+        **{
+            name: placeholder if name in private else None for name, (_, placeholder) in _PLACEHOLDERS.items()
+        },
         "names": names,
         "label_prefix": names.prefix.replace("_", " ").strip() + " " if names.prefix else "",
         "key_field": key_field,
@@ -106,21 +118,75 @@ def render(
         "name": "caserelay",
         "packageDirectories": [{"path": SOURCE, "default": True}],
         "sourceApiVersion": settings.salesforce_api_version,
+        "replacements": [
+            {
+                "filename": f"{SOURCE}/{template}",
+                "stringToReplace": placeholder,
+                "replaceWithFile": f"{PRIVATE}/{name}",
+            }
+            for name, (template, placeholder) in _PLACEHOLDERS.items()
+            if name in private
+        ],
     }
-    return files | {"sfdx-project.json": json.dumps(project, indent=2) + "\n"}
+    # The CLI puts each value into XML as it is.
+    of_org = {f"{PRIVATE}/{name}": escape(value) for name, value in private.items()}
+    listed = "".join(f"{name}\n" for name in sorted(files))
+    return files | of_org | {_PROJECT: json.dumps(project, indent=2) + "\n", _WRITTEN: listed}
 
 
 def write(folder: Path, files: dict[str, str]) -> None:
+    """The folder is new or empty, or has a project that this wrote before."""
+    is_empty = not folder.exists() or (
+        folder.is_dir() and all(each.name == ".git" for each in folder.iterdir())
+    )
+    if not (is_empty or _is_our_project(folder)):
+        raise Conflict(f"{folder} is neither empty nor a project that caserelay wrote; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    ignored = _lines(folder / ".gitignore")
+    missing = [line for line in (f"/{PRIVATE}/", ".sf/", ".sfdx/") if line not in ignored]
+    (folder / ".gitignore").write_text(
+        "".join(f"{line}\n" for line in [*ignored, *missing]), encoding="utf-8"
+    )
+
     # A file that is left over from an earlier run would be deployed with the rest.
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise Conflict(f"{folder} exists and is not an empty folder; name a new one")
+    earlier = set(_lines(folder / _WRITTEN))
+    for path in [*folder.glob(f"{SOURCE}/**/*.xml"), *folder.glob(f"{PRIVATE}/*")]:
+        if path.parent.name == PRIVATE or path.relative_to(folder).as_posix() in earlier:
+            path.unlink()
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        if name == TOKEN_FILE:
+        if path.parent.name == PRIVATE:
             create_private(path, text)
         else:
             path.write_text(text, encoding="utf-8")
+
+
+def _private_values(settings: Settings, url: str | None, user: str | None) -> dict[str, str]:
+    # Characters 3 to 15 are the same in both forms of an id.
+    values = {"own_org": settings.salesforce_org_id[2:15]}
+    if settings.reconcile_only:
+        return values
+    if url:
+        values["endpoint"] = _endpoint(url, settings.ingest_token[0].get_secret_value())
+    if user and not (user.isprintable() and re.fullmatch(r"[^@ ]+@[^@ ]+", user)):
+        raise RelayError("the integration user must be a Salesforce username, such as relay@example.com")
+    if missing := [option for option, given in (("--url", url), ("--integration-user", user)) if not given]:
+        raise RelayError(
+            f"the outbound message needs {' and '.join(missing)}, so nothing was written. "
+            f"If Salesforce is to send no messages, set {PREFIX}RECONCILE_ONLY=true"
+        )
+    return values | {"integration_user": str(user)}
+
+
+def _is_our_project(folder: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return bool(json.loads((folder / _PROJECT).read_bytes())["name"] == "caserelay")
+    return False
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
 
 
 def _path(template: str, names: OrgNames, key_field: str) -> str:

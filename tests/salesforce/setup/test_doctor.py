@@ -38,6 +38,28 @@ def case(sim):
     return case_id
 
 
+def test_without_view_setup_the_flow_is_judged_by_the_latest_closure(doctor, sim, clock):
+    assert not sim.org.view_setup and doctor() == {}
+    sim.org.flow_active = False
+    clock.advance(seconds=5)
+    sim.org.close(sim.org.create_cases(1))
+    assert results(doctor()) == {"Flow": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("switch", "value", "check", "result"),
+    [
+        ("flow_active", False, "Flow", "warning"),
+        ("flow_out_of_date", True, "Flow", "warning"),
+        ("view_all_cases", False, "View All on Case", "fault"),
+    ],
+)
+def test_with_view_setup_the_flow_and_the_rights_are_read(doctor, sim, switch, value, check, result):
+    sim.org.view_setup = True
+    setattr(sim.org, switch, value)
+    assert results(doctor())[check] == result
+
+
 def test_the_test_write_takes_a_case_number(doctor, sim, case):
     assert not doctor("--case", sim.org.case(case)["CaseNumber"].lstrip("0"))
     assert details(doctor, "test write") == [f"Case {case} can be saved"]
@@ -63,9 +85,7 @@ def details(doctor, check):
         ("stamps", False, {"stamps": "warning"}),
         ("receipts", False, {"receipt": "warning"}),
         ("read_only_fields", {"Caserelay_Sent_For__c"}, {"receipt": "warning"}),
-        ("flow_active", False, {"Flow": "warning"}),
-        ("flow_out_of_date", True, {"Flow": "warning"}),
-        ("view_setup", False, {"Flow": "warning", "View All on Case": "warning"}),
+        ("view_setup", True, {}),
         ("view_all_users", False, {"users": "fault"}),
         ("hidden_objects", {"User"}, {"users": "fault"}),
         ("hidden_objects", {"CaseHistory"}, {"history tracking": "warning"}),
@@ -74,7 +94,7 @@ def details(doctor, check):
         (
             "view_all_cases",
             False,
-            {"View All on Case": "fault", "history tracking": "warning", "test write": "fault"},
+            {"View All on Case": "warning", "history tracking": "warning", "test write": "fault"},
         ),
     ],
 )

@@ -1,6 +1,8 @@
 import json
+import os
 import re
 import stat
+import subprocess
 import sys
 from copy import deepcopy
 from importlib.resources import files
@@ -16,6 +18,7 @@ from app.salesforce.setup.package import TOKEN_FILE
 from app.salesforce.sync import mirror
 from app.settings import PREFIX
 from app.simulator import schema as simulated
+from tests.outside import checks
 
 METADATA, XSD = "http://soap.sforce.com/2006/04/metadata", "http://www.w3.org/2001/XMLSchema"
 # The source format names a file's type in its suffix.
@@ -47,9 +50,15 @@ class Project:
         self.folder, self.code, self.out, self.err = folder, code, out, err
 
     def read(self, name):
-        """The file with this name and type, without its namespace."""
+        """The file with this name and type, as it is deployed, and without its namespace."""
         (path,) = self.folder.rglob(f"{name}-meta.xml")
-        return etree.fromstring(path.read_bytes().replace(f' xmlns="{METADATA}"'.encode(), b""))
+        text = path.read_text()
+        for each in json.loads((self.folder / "sfdx-project.json").read_text())["replacements"]:
+            if path == self.folder / each["filename"]:
+                text = text.replace(
+                    each["stringToReplace"], (self.folder / each["replaceWithFile"]).read_text()
+                )
+        return etree.fromstring(text.encode().replace(f' xmlns="{METADATA}"'.encode(), b""))
 
     def fields(self, sobject):
         paths = self.folder.glob(f"force-app/main/default/objects/{sobject}/fields/*")
@@ -424,20 +433,49 @@ def test_an_existing_key_field_is_granted_but_not_defined(generate):
 
 
 def test_a_pasted_route_is_not_doubled(generate):
-    project = generate("--url", "https://relay.example.com/salesforce/outbound")
-
+    project = generate("--url", "https://relay.example.com/salesforce/outbound", *GIVEN[2:])
     assert urlsplit(project.message("endpointUrl")[0]).path == "/salesforce/outbound"
-    assert "--integration-user" in project.err
-    assert "--url" not in project.err
 
 
-def test_without_options_it_has_placeholders_and_says_so(generate):
-    project = generate()
+def test_it_rewrites_its_own_project_and_keeps_what_the_team_added(generate):
+    folder = generate(*GIVEN).folder
+    theirs = folder / "force-app/main/default/classes/Theirs.cls-meta.xml"
+    theirs.parent.mkdir()
+    theirs.write_text("theirs")
+    (folder / ".gitignore").write_text("notes/\n")
 
-    assert project.code == 0
-    assert urlsplit(project.message("endpointUrl")[0]).hostname.endswith(".invalid")
-    assert project.message("integrationUser")[0].endswith(".invalid")
-    assert "--url and --integration-user" in project.err
+    again = generate(*GIVEN, salesforce_prefix="Acme_", ingest_token="the-next-ingest-token")
+    assert (again.code, theirs.read_text()) == (0, "theirs")
+    assert again.message("endpointUrl")[0].endswith("=the-next-ingest-token")
+    assert {name.partition("_")[0] for name in again.fields("Case")} == {"Acme", "Secret"}
+    assert {"notes/", "/.caserelay/"} <= set((folder / ".gitignore").read_text().splitlines())
+
+
+def test_what_git_would_commit_has_no_token_and_no_org_id(generate):
+    folder = generate(*GIVEN, ingest_token="plain-ingest-token").folder
+    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    names = subprocess.check_output(
+        ["git", "ls-files", "--others", "--exclude-standard"], cwd=folder, text=True
+    )
+    committed = "".join((folder / name).read_text() for name in names.splitlines())
+    assert "<outboundMessages>" in committed
+    assert not re.search(f"plain-ingest-token|{ORG_ID[2:15]}|relay@example|relay.example", committed)
+
+
+def test_salesforces_own_library_fills_in_the_values_as_it_deploys(generate, tmp_path):
+    checks.require(checks.HERE / "deploy")
+    folder = generate("--url", "https://relay.example.com/a&b", *GIVEN[2:]).folder
+    command = ["node", checks.HERE / "deploy/convert.js", tmp_path / "sent"]
+    subprocess.run(command, cwd=folder, check=True, timeout=120, env=os.environ | {"HOME": str(tmp_path)})
+
+    workflow = etree.parse(tmp_path / "sent/workflows/Case.workflow")
+    endpoint = urlsplit(workflow.findtext(".//{*}endpointUrl"))
+    assert (endpoint.path, parse_qs(endpoint.query)) == ("/a&b/salesforce/outbound", {"token": [TOKEN]})
+    assert workflow.findtext(".//{*}integrationUser") == "relay@example.com"
+    flow = etree.parse(tmp_path / "sent/flows/Caserelay_Case_Closed.flow")
+    assert any(
+        text.endswith(f'= "{ORG_ID[2:15]}"') for text in flow.xpath("//*[local-name()='expression']/text()")
+    )
 
 
 @pytest.mark.parametrize("token", ["", TOKEN])
@@ -456,7 +494,7 @@ def test_for_reconcile_only_it_is_ready_and_has_no_message(generate, schema, tok
 def test_the_token_is_in_one_private_file_and_is_never_printed(generate):
     token = "plain-ingest-token"
     project = generate(*GIVEN, ingest_token=token)
-    holders = [path for path in project.folder.rglob("*.*") if token in path.read_text()]
+    holders = [path for path in project.folder.rglob("*") if path.is_file() and token in path.read_text()]
 
     assert holders == [project.folder / TOKEN_FILE]
     assert stat.S_IMODE(holders[0].stat().st_mode) == 0o600
@@ -471,6 +509,8 @@ def test_the_token_is_in_one_private_file_and_is_never_printed(generate):
         (("--url", "relay.example.com"), {}, "must be an https address"),
         (("--url", "https://relay.example.com/?token=pasted-secret"), {}, "no login, query or fragment"),
         (("--url", "https://relay.example.com:444"), {}, "port 443"),
+        ((), {}, "needs --url and --integration-user"),
+        (GIVEN[:2], {}, "needs --integration-user"),
         (GIVEN, {"ingest_token": "t" * 204}, "256 characters"),
         (("--integration-user", "Relay User"), {}, "Salesforce username"),
         (("--integration-user", "relay\x01@example.com"), {}, "Salesforce username"),
@@ -496,6 +536,6 @@ def test_a_folder_that_holds_anything_is_left_alone(generate, tmp_path):
     refused = generate(*GIVEN)
 
     assert (refused.code, own.read_text(), list(own.parent.iterdir())) == (1, "theirs", [own])
-    assert "not an empty folder" in refused.err
+    assert "neither empty nor a project that caserelay wrote" in refused.err
     own.unlink()
     assert generate(*GIVEN).code == 0

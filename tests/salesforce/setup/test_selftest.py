@@ -21,6 +21,11 @@ def no_waiting(monkeypatch, clock):
     monkeypatch.setattr(trial, "let_a_second_pass", lambda: clock.advance(seconds=3))
 
 
+@pytest.fixture(autouse=True)
+def with_the_selftests_permission_set(sim):
+    sim.org.view_setup = True
+
+
 @pytest.fixture
 def few(monkeypatch):
     monkeypatch.setattr(trial, "BULK", 12)

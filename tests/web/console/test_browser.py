@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 from app.chains import chains
 from app.db.schema import users
 from app.jobs.chain import Chain, Link
-from app.salesforce.sync import backfill, users
+from app.salesforce.sync import backfill
+from app.salesforce.sync.users import User, save
 from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.marks import on_sqlite
@@ -439,11 +440,11 @@ def test_the_paused_banner_says_who_and_why_and_a_notice_ends(relay, page):
 
 def test_an_ambiguous_agent_is_chosen_in_the_form(relay, sim, page):
     twins = [
-        users.User(agent, "Standard", "Agent 01", f"{number}@example.com")
+        User(agent, "Standard", "Agent 01", f"{number}@example.com")
         for number, agent in enumerate(sim.org.agents[:2])
     ]
     with relay.service.db.write() as tx:
-        users.save(tx, twins)
+        save(tx, twins)
     relay.push(closed(1, LastModifiedById=None))
     log_in(page)
     page.goto("/callouts/1")

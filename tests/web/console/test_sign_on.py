@@ -276,3 +276,73 @@ def test_settings_that_cannot_work_are_refused(sim, oidc):
     ]:
         with pytest.raises(RelayError, match=cause):
             as_settings(environment(sim, "sqlite:///unused.db", **oidc | change))
+
+
+@on_sqlite
+def test_a_role_in_the_id_token_is_enough_when_userinfo_is_unreachable(
+    provider, start_relay, oidc, open_console
+):
+    unreachable = {"userinfo_endpoint": f"http://127.0.0.1:{free_port()}/userinfo"}
+    provider.changes["/.well-known/openid-configuration"] = lambda reply: reply | unreachable
+    relay = start_relay(work=False, **oidc | {"oidc_groups_claim": "roles"})
+    for roles, status, expected in ((["On call"], 200, "sso:u1"), ([], 503, None)):
+        console = open_console(relay)
+        landed = console.get(way_back(provider, console, {"roles": roles}))
+        assert (landed.status_code, who(landed)) == (status, expected)
+
+
+@on_sqlite
+def test_entra_ids_address_for_every_tenant_is_named(provider, stranger):
+    issuer = {"issuer": "https://login.microsoftonline.com/{tenantid}/v2.0"}
+    provider.changes["/.well-known/openid-configuration"] = lambda reply: reply | issuer
+    assert "Put your own tenant's id in place of" in text_of(stranger.get("/login/sso"))
+
+
+@on_sqlite
+def test_an_apps_own_signing_key_is_found(provider, stranger):
+    def for_app(reply):
+        return reply | {"jwks_uri": f"{reply['jwks_uri']}?appid=caserelay"} if flask.request.args else reply
+
+    def sign_again(reply):
+        claims = jwt.decode(reply["id_token"], options={"verify_signature": False})
+        return reply | {"id_token": jwt.encode(claims, key, "RS256", {"kid": "own"})}
+
+    key = rsa.generate_private_key(65537, 2048)
+    own = {"keys": [jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": "own"}]}
+    provider.changes["/.well-known/openid-configuration"] = for_app
+    provider.changes["/jwks"] = lambda reply: own if flask.request.args.get("appid") else reply
+    provider.changes["/oauth2/token"] = sign_again
+    assert who(stranger.get(way_back(provider, stranger, ANN))) == "ann@example.com"
+
+
+@on_sqlite
+def test_an_issuer_that_is_only_part_of_ours_is_refused(provider, stranger):
+    def sign_again(reply):
+        claims = jwt.decode(reply["id_token"], options={"verify_signature": False})
+        return reply | {"id_token": jwt.encode(claims | {"iss": claims["iss"][:-3]}, key, "RS256")}
+
+    key = rsa.generate_private_key(65537, 2048)
+    provider.changes["/jwks"] = lambda _: {
+        "keys": [jwt.algorithms.RSAAlgorithm.to_jwk(key.public_key(), as_dict=True)]
+    }
+    provider.changes["/oauth2/token"] = sign_again
+    assert "InvalidIssuerError" in text_of(stranger.get(way_back(provider, stranger, ANN)))
+
+
+@on_sqlite
+def test_the_groups_claim_may_be_a_path(provider, start_relay, oidc, open_console):
+    relay = start_relay(work=False, **oidc | {"oidc_groups_claim": "realm_access.roles"})
+    nested = {"realm_access": {"roles": ["On call"]}}
+    for claims, expected in (
+        (nested, "sso:u1"),
+        (nested | {"realm_access.roles": ["support"]}, "sso:u1 (viewer)"),
+        ({"realm_access": "On call"}, None),
+    ):
+        console = open_console(relay)
+        assert who(console.get(way_back(provider, console, claims))) == expected
+
+
+@on_sqlite
+def test_a_provider_may_take_the_secret_only_in_the_form(provider, stranger):
+    provider.refuses_basic = True
+    assert who(stranger.get(way_back(provider, stranger, ANN))) == "ann@example.com"

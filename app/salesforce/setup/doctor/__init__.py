@@ -26,6 +26,8 @@ class OrgCheck(NamedTuple):
     if_refused: str | None = None
     # Whether the service needs its queries. If not, an error is only a warning.
     needed: bool = True
+    # For a check that needs View Setup, which the integration user normally lacks: what can be seen without.
+    without_setup: Callable[[Context], Iterator[Finding]] | None = None
 
 
 # These run with or without an org.
@@ -42,8 +44,10 @@ ORG_CHECKS = [
     OrgCheck("Case fields", deployed.case_fields),
     OrgCheck("key field", deployed.key_field),
     OrgCheck("package", deployed.prefixed_names),
-    OrgCheck("Flow", deployed.flow, _SEE_FLOW, needed=False),
-    OrgCheck("View All on Case", rights.view_all, _SEE_RIGHTS, needed=False),
+    OrgCheck("Flow", deployed.flow, _SEE_FLOW, needed=False, without_setup=deployed.flow_by_stamps),
+    OrgCheck(
+        "View All on Case", rights.view_all, _SEE_RIGHTS, needed=False, without_setup=rights.sees_others_cases
+    ),
     OrgCheck("users", rights.users),
     OrgCheck("View All Users", rights.view_all_users, _SEE_RIGHTS, needed=False),
     OrgCheck("licences", rights.licences),
@@ -91,7 +95,7 @@ def _examine_org(context: Context) -> Iterator[Finding]:
     yield ok("org id", context.settings.salesforce_org_id)
     for check in ORG_CHECKS:
         try:
-            yield from check.run(context)
+            yield from _findings(check, context)
         except OrgError as error:
             fix = check.if_refused if check.if_refused and error.is_refusal else fix_for(error)
             if check.needed or error.code in _OUTAGES:
@@ -100,3 +104,12 @@ def _examine_org(context: Context) -> Iterator[Finding]:
                 yield warning(check.name, f"not checked: {error}", fix)
             if error.code in _OUTAGES:
                 return
+
+
+def _findings(check: OrgCheck, context: Context) -> Iterator[Finding]:
+    try:
+        yield from check.run(context)
+    except OrgError as error:
+        if not (check.without_setup and error.is_lack_of_access):
+            raise
+        yield from check.without_setup(context)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from app.core.org_names import OrgNames
+from app.core.times import EPOCH
 from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.described import Described
 from app.salesforce.client.errors import OrgError
@@ -10,6 +11,8 @@ from app.salesforce.client.org import Org
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.findings import DEPLOY, Finding, fault, ok, warning
 from app.settings import PREFIX
+from app.trigger.policy import Policy
+from app.trigger.rules import valid_stamps
 
 MIRROR_FIELDS = (
     "Case__c",
@@ -90,6 +93,24 @@ def flow(context: Context) -> Iterator[Finding]:
         yield warning("Flow", detail, "Activate its latest version in Setup, Flows.")
     else:
         yield ok("Flow", "Caserelay Case Closed is active")
+
+
+def flow_by_stamps(context: Context) -> Iterator[Finding]:
+    """The Flow's own state can be read only with View Setup, but its stamps show whether it runs."""
+    names = context.settings.org_names
+    if not context.cases.has_field(names.closed_at):
+        return  # The check of the stamps reports that.
+    latest = max(context.recent.values(), key=lambda record: record.new.closed_date or EPOCH, default=None)
+    if latest is None:
+        yield ok("Flow", "no Case was closed in the last week. Close one, and doctor will see whether it ran")
+    elif valid_stamps(latest, Policy(context.org.now(), connected=True, names=names)):
+        yield ok("Flow", f"it stamped the latest closure, of Case {latest.new.number}")
+    else:
+        yield warning(
+            "Flow",
+            f"it did not stamp the latest closure, of Case {latest.new.number}",
+            "In Setup, under Flows, activate the latest version of Caserelay Case Closed. Then close a Case.",
+        )
 
 
 def _deployed_prefixes(context: Context) -> list[str]:

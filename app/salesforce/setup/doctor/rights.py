@@ -1,6 +1,7 @@
 """Checks what the integration user may see and do."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT, Org
@@ -22,6 +23,24 @@ def view_all(context: Context) -> Iterator[Finding]:
             "user"
         )
         yield fault(check, detail, "Assign Caserelay_Integration, or grant View All on Case.")
+
+
+def sees_others_cases(context: Context) -> Iterator[Finding]:
+    soql = "SELECT Id FROM Case WHERE OwnerId != {} AND SystemModstamp >= {} LIMIT 1"
+    since = context.org.now() - timedelta(days=7)
+    if list(context.org.query(soql, context.org.session.user_id, since)):
+        yield ok(
+            "View All on Case",
+            "the integration user sees Cases that others own. The permission itself, which "
+            "Caserelay_Integration grants, can be read only with View Setup",
+        )
+    else:
+        yield warning(
+            "View All on Case",
+            "the integration user sees no Case that someone else owns and that changed in the last week",
+            "If the org has such Cases, assign Caserelay_Integration. "
+            "Otherwise create one, and run doctor again.",
+        )
 
 
 def users(context: Context) -> Iterator[Finding]:

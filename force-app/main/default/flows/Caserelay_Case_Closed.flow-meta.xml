@@ -80,7 +80,7 @@
         <description>Characters 3 to 15 are the same in both forms of an id. The whole id must not stand here: a sandbox refresh would replace it with the sandbox's own.</description>
         <name>Is_Own_Org</name>
         <dataType>Boolean</dataType>
-        <expression>MID({!$Organization.Id}, 3, 13) = "{{ org_id[2:15] }}"</expression>
+        <expression>MID({!$Organization.Id}, 3, 13) = "{{ own_org }}"</expression>
     </formulas>
     {% if endpoint %}
     <formulas>
