@@ -318,5 +318,5 @@ def test_a_role_with_three_connections_is_enough_and_a_full_one_is_named(
     relay.push(closed(41))
     relay.wait_for("delivered", 41)
     postgres.execute(f"ALTER ROLE {role} CONNECTION LIMIT 0")
-    with pytest.raises(DatabaseUnavailable, match="too many connections.*needs 3 connections"):
+    with pytest.raises(DatabaseUnavailable, match=r"too many connections.*needs 3 connections"):
         stack.enter_context(closing(Database(url))).check_writable()
