@@ -72,7 +72,7 @@ class Service:
         self.db.close()
 
     def migrate(self) -> None:
-        own_org.migrate(self.db, self.settings.salesforce_org_id)
+        own_org.migrate(self.db, self.settings)
 
     def require_own_org(self) -> None:
         """Raise `RelayError` if the database belongs to another org."""

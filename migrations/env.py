@@ -19,5 +19,6 @@ def run(connection: Connection) -> None:
 if locked := context.config.attributes.get("connection"):
     run(locked)
 else:
-    with Database(StorageSettings.load().database_url).backend.migrating() as connection:
+    settings = context.config.attributes["settings"] = StorageSettings.load()
+    with Database(settings.database_url).backend.migrating() as connection:
         run(connection)

@@ -46,9 +46,10 @@ def test_the_tests_that_hold_the_guarantees_exist():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_options_and_links_exist(page):
     text = page.read_text()
-    for line in re.findall(
-        r"(?:^|`)caserelay ([a-z][^`#\n]*)", "\n".join(re.findall(r"(?s)```.*?```|`[^`]+`", text)), re.M
-    ):
+    code = re.findall(r"(?s)```.*?```|`[^`]+`", text)
+    # In a block with prompts, the other lines are output.
+    typed = ["\n".join(re.findall(r"(?m)^\$ (.*)", block)) or block for block in code]
+    for line in re.findall(r"(?m)(?:^|`)caserelay ([a-z][^`#\n]*)", "\n".join(typed)):
         command, words = get_command(cli), shlex.split(re.sub(r"[\[\]]", "", line))
         while hasattr(command, "commands") and words and not words[0].startswith("-"):
             command = command.get_command(None, words.pop(0))

@@ -119,6 +119,5 @@ def _send(tx: Tx, row: Row, body: dict[str, str]) -> Send:
 def _key_version(row: Row, body_digest: int, encoding: str) -> int:
     """An Idempotency-Key is never used with two bodies: an API would refuse or skip the second."""
     version: int = max(row.key_version, row.last_key_version or 0)
-    # Before 0.3 an attempt did not record these. To guess wrong would repeat it under a new key.
-    is_same_body = row.last_digest in (None, body_digest) and row.last_encoding in (None, encoding)
+    is_same_body = (row.last_digest, row.last_encoding) == (body_digest, encoding)
     return version + 1 if row.last_key_version == version and not is_same_body else version

@@ -34,7 +34,7 @@ def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
     settings = StorageSettings.load()
     with closing(Database(settings.database_url)) as db:
-        own_org.migrate(db, settings.salesforce_org_id)
+        own_org.migrate(db, settings)
     print("The database is up to date.")
 
 

@@ -82,7 +82,6 @@ class Stopped(StrEnum):
     BUDGET_SPENT = "budget_spent"
     BY_OPERATOR = "by_operator"
     SAME_CLOSURE = "same_closure"
-    OTHER = "other"
 
 
 class NoKey(StrEnum):

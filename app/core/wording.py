@@ -153,7 +153,6 @@ WORDING: dict[str, Wording] = {
     ),
     Stopped.BY_OPERATOR: Wording("cancelled by {}"),
     Stopped.SAME_CLOSURE: Wording("it turned out to be the same closure as another callout's"),
-    Stopped.OTHER: Wording("{}", "", _EITHER),
     NoKey.NOT_GIVEN: Wording("no key was found in the API's reply"),
     NoKey.NO_REPLY: Wording("it was marked as delivered, with no reply to take a key from"),
     NoKey.LATER_CLOSURE: Wording("the Case gets the key of a later closure"),

@@ -23,7 +23,6 @@ class Name(StrEnum):
     OBEYED = "obeyed"  # Callout__c records whose resend request was obeyed, and whose box may still be ticked
     ALERTS = "alerts"  # what each alert URL has been told
     AUDIT_LOGGED = "audit_logged"  # the id of the last audit line that is in the log
-    PRUNED_UNCOUNTED = "pruned_uncounted"  # the time before which 0.1 pruned callouts, and kept no totals
     ORG = "org"  # the id of the org that this database belongs to
     ORG_TIME = "org_time"  # the org's time in its last reply, and the seconds by which we were ahead of it
 

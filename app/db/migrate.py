@@ -13,15 +13,21 @@ from app.core.errors import RelayError
 from app.core.resources import shipped
 from app.db import sqlite
 from app.db.database import Database
+from app.settings import StorageSettings
 
 
-def migrate(db: Database, check: Callable[[Connection], None] | None = None) -> None:
-    """The only thing that creates a SQLite file. If `check` raises, the database stays as it was."""
+def migrate(
+    db: Database, settings: StorageSettings | None = None, check: Callable[[Connection], None] | None = None
+) -> None:
+    """Only this creates a SQLite file. If `check` raises, the database stays as it was.
+
+    A migration takes from `settings` what an old database did not store.
+    """
     if db.file:
         sqlite.create_file(db.file)
     try:
         with db.outages(), db.backend.migrating() as connection:
-            command.upgrade(_config(connection), "head")
+            command.upgrade(_config(connection, settings), "head")
             if check:
                 check(connection)
     except CommandError as error:
@@ -45,7 +51,7 @@ def require_current(db: Database) -> None:
         )
 
 
-def _config(connection: Connection) -> Config:
-    config = Config(attributes={"connection": connection})
+def _config(connection: Connection, settings: StorageSettings | None = None) -> Config:
+    config = Config(attributes={"connection": connection, "settings": settings})
     config.set_main_option("script_location", str(shipped("migrations")).replace("%", "%%"))
     return config

@@ -321,7 +321,8 @@ report_days = Table(
     # For health: the sum of the count `missing`, and how much of it is no longer a problem.
     Column("missing", Integer, nullable=False, server_default="0"),
     Column("dismissed", Integer, nullable=False, server_default="0"),
-    Column("totals", Text, nullable=False, server_default="{}"),  # JSON: {count: {agent: closures}}
+    # JSON: {count: {agent: closures}}, or null for a day that was pruned before it was counted.
+    Column("totals", Text, nullable=False, server_default="{}"),
     # When the last daily check ended, and how many closures only that check found.
     Column("checked_at", Instant),
     Column("found", Integer, nullable=False, server_default="0"),

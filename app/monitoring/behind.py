@@ -32,7 +32,11 @@ def words(look: Look, stage: Stage | None, times: int = 1) -> Words | None:
     now, alert_after = look.tx.now, look.settings.alert_after
     if stage is None or stage.waiting_since is None or stage.is_stuck(now, alert_after):
         return None
-    if (now - stage.waiting_since).total_seconds() < times * alert_after:
+    behind_since, outage_ended_at = stage.waiting_since, look.tx.gate.outage_ended_at
+    if times > 1 and stage.name is StageName.DELIVERY and outage_ended_at:
+        # The outage had its own alert. Its backlog gets another only if it does not clear.
+        behind_since = max(behind_since, outage_ended_at)
+    if (now - behind_since).total_seconds() < times * alert_after:
         return None
 
     noun, done, counter = QUEUES[stage.name]

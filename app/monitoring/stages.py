@@ -151,8 +151,7 @@ def _delivery(tx: Tx, settings: Settings, stats: Stats) -> Stage:
         stage.due_since = _latest([due_since, gate.delivered_at, paced_until])
     # A backfill's queue is expected to be long, so only live closures count.
     piled_up = _retries_pile_up_since(tx, settings) if retrying > _FEW_RETRIES else None
-    oldest = _earliest([store.due_since(tx, [Lane.LIVE]), piled_up])
-    stage.waiting_since = oldest and _latest([oldest, gate.outage_ended_at])
+    stage.waiting_since = _earliest([store.due_since(tx, [Lane.LIVE]), piled_up])
     return stage
 
 

@@ -12,9 +12,9 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, func, select, update
 
-from app.core.times import EPOCH, parse_time
+from app.core.times import EPOCH
 from app.core.typed_times import day_span
-from app.db import Database, Tx, checkpoints, clock
+from app.db import Database, Tx, clock
 from app.db.schema import callouts, report_days
 
 ONE_DAY = timedelta(days=1)
@@ -58,12 +58,6 @@ def between(tx: Tx, since: date, until: date, zone: ZoneInfo) -> list[Day]:
     return [_in_zone(day, zone, kept) for day in _dates(since, until)]
 
 
-def known_since(tx: Tx) -> datetime:
-    """Callouts from before this time were pruned before totals were kept."""
-    uncounted = checkpoints.get(tx, checkpoints.Name.PRUNED_UNCOUNTED)
-    return parse_time(uncounted.value) if uncounted else EPOCH
-
-
 def lay_out(db: Database, zone: ZoneInfo) -> None:
     """Store the days that are new, and move those that another TIMEZONE has moved."""
     with db.read() as tx:
@@ -96,13 +90,13 @@ def _in_zone(day: date, zone: ZoneInfo, kept: Mapping[date, Day]) -> Day:
 def _wanted(tx: Tx, zone: ZoneInfo) -> list[date]:
     now = clock.age_now(tx)
     first, today = (moment.astimezone(zone).date() for moment in (tx.gate.first_started_at or now, now))
-    kept, known = stored(tx), known_since(tx)
+    kept = stored(tx)
     wanted = {*_dates(first, today + ONE_DAY), *_with_callouts(tx, zone, before=first)}
     # After a change of TIMEZONE, some hours beside a frozen day belong to its neighbour.
     for day in kept.values():
         if day.is_frozen and day.zone != zone.key:
             wanted |= {day.day - ONE_DAY, day.day + ONE_DAY}
-    return sorted({*kept, *(day for day in wanted if _in_zone(day, zone, kept).since >= known)})
+    return sorted({*kept, *wanted})
 
 
 def _with_callouts(tx: Tx, zone: ZoneInfo, before: date) -> Iterator[date]:

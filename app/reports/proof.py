@@ -70,8 +70,7 @@ def comparable(tx: Tx, span: list[Day]) -> list[Day]:
     """Not those that may be pruned, and none before the first start, which sets what is too old to send."""
     if tx.gate.first_started_at is None:
         return []
-    known_since = days.known_since(tx)
-    return [day for day in span if not day.is_frozen and day.since >= known_since]
+    return [day for day in span if not day.is_frozen]
 
 
 def is_due(tx: Tx, day: Day) -> bool:

@@ -130,11 +130,10 @@ def span_of(tx: Tx, since: date, until: date, zone: ZoneInfo) -> list[Day]:
 def report(
     tx: Tx, settings: Settings, span: list[Day], zone: ZoneInfo, agent_id: str | None = None
 ) -> Report:
-    known_since = days.known_since(tx)
-    known = [day for day in span if day.is_frozen or day.since >= known_since]
-    of_day: dict[date, Counter[str]] = {day.day: Counter() for day in known}
+    of_day: dict[date, Counter[str]] = {}
     of_count: dict[str, Counter[str]] = defaultdict(Counter)
-    for day, counted in totals.read(tx, known, settings).items():
+    for day, counted in totals.read(tx, span, settings).items():
+        of_day[day] = Counter()
         for name, by_agent in counted.items():
             chosen = by_agent if agent_id is None else {agent_id: by_agent.get(agent_id, 0)}
             of_day[day][name] = sum(chosen.values())

@@ -56,7 +56,7 @@ _CHANGEABLE = union_all(
 
 
 def read(tx: Tx, span: Sequence[Day], settings: Settings) -> dict[date, Totals]:
-    """The totals of each day as they are now, or as they were frozen."""
+    """The totals of each day as they are now, or as they were frozen. A day that is not known is left out."""
     counted = {day.day: count(tx, day, settings) for day in span if _has_changed(tx, day, settings)}
     # Read last, so that a day which was frozen and pruned during its count is not too small.
     rows = select(report_days.c.day, report_days.c.is_frozen, report_days.c.totals)
@@ -65,7 +65,7 @@ def read(tx: Tx, span: Sequence[Day], settings: Settings) -> dict[date, Totals]:
     ):
         if (day := date.fromisoformat(text)) not in counted or is_frozen:
             counted[day] = orjson.loads(totals)
-    return counted
+    return {day: totals for day, totals in counted.items() if totals is not None}
 
 
 def count(tx: Tx, day: Day, settings: Settings) -> Totals:

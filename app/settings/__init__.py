@@ -41,23 +41,7 @@ from app.settings.environment import PREFIX as PREFIX
 
 T = TypeVar("T")
 
-# These may be set to `none`.
-_MAY_BE_NONE = (
-    "max_running_jobs",
-    "workforce_rate_limit",
-    "workforce_fields",
-    "start_at",
-    "case_filter",
-    "agent_user_types",
-    "agent_field",
-    "ignored_agents",
-    "ignored_statuses",
-    "closed_statuses",
-    "repeat_window",
-    "hold_above",
-    "salesforce_prefix",
-)
-# What `none` gives, where that is not the default.
+# The settings that `none` switches off, with the value that it gives. Their defaults are not empty.
 _CLEARED = {"ignored_statuses": (), "salesforce_prefix": "", "workforce_key_field": None}
 # An item of these lists may have a comma in it.
 _LISTS_OF_TEXT = ("closed_statuses", "ignored_statuses")
@@ -139,6 +123,8 @@ class StorageSettings(BaseModel):
 
     database_url: str = Field("sqlite:///caserelay.db", repr=False)
     salesforce_org_id: OrgId | None = None
+    workforce_encoding: Annotated[Literal["multipart", "urlencoded", "json"], AnyCase] = "multipart"
+    agent_field: FieldName | None = None
 
     @field_validator("database_url")
     @classmethod
@@ -178,7 +164,6 @@ class Settings(StorageSettings):
     salesforce_org_id: OrgId
 
     workforce_url: HttpUrl = Field(repr=False)
-    workforce_encoding: Annotated[Literal["multipart", "urlencoded", "json"], AnyCase] = "multipart"
     workforce_headers: dict[str, str] = Field({}, repr=False)
     workforce_fields: dict[FormName, Annotated[str, AfterValidator(parse_source)]] = Field(
         DEFAULT_FIELDS, min_length=1, max_length=100
@@ -206,7 +191,6 @@ class Settings(StorageSettings):
 
     closed_statuses: Listed[str] = ("Closed",)
     ignored_statuses: Listed[str] = ("Merged",)
-    agent_field: FieldName | None = None
     ignored_agents: Listed[UserId] = ()
     agent_user_types: Listed[Annotated[FieldName, AfterValidator(_user_type)]] = Field(
         ("Standard",), min_length=1
@@ -257,13 +241,14 @@ class Settings(StorageSettings):
             raise ValueError('must be a JSON object, such as {"name": "value"}') from None
 
     # Defined after the other "before" validators, so that it runs first.
-    @field_validator(*_MAY_BE_NONE, "workforce_key_field", mode="before")
+    @field_validator("*", mode="before")
     @classmethod
     def _none_clears(cls, value: object, info: ValidationInfo) -> object:
-        if isinstance(value, str) and value.strip().lower() == "none":
-            name = str(info.field_name)
-            return _CLEARED.get(name, cls.model_fields[name].default)
-        return value
+        if not isinstance(value, str) or value.strip().lower() != "none":
+            return value
+        if info.field_name not in _CLEARED:
+            raise ValueError("cannot be none. Leave the setting out, and it has its default")
+        return _CLEARED[info.field_name]
 
     @field_validator("start_at", mode="before")
     @classmethod

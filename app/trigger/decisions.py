@@ -65,8 +65,8 @@ class Circumstances(NamedTuple):
 
 
 def agent_of(closure: KnownClosure, policy: Policy) -> Agent:
-    # AGENT_FIELD may have named another field when a fact was read. 0.1 did not store which.
-    credited = [fact for fact in closure.credited if fact.subject in (None, policy.agent_field)]
+    # AGENT_FIELD may have named another field when a fact was read.
+    credited = [fact for fact in closure.credited if fact.subject == policy.agent_field]
     if policy.agent_field and credited:
         fact = credited[0]
         is_later = fact.seen_at is not None and closure.delay(fact) > timedelta(0)

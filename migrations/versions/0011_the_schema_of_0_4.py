@@ -3,12 +3,16 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from hashlib import sha256
 from typing import Any
+from zlib import crc32
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
+
+from app.core.errors import RelayError
 
 revision = "0011"
 down_revision = "0010"
@@ -21,6 +25,11 @@ _BASES = ("closed_by", "change_user", "case_history", "last_modified_by", "creat
 
 
 def upgrade() -> None:
+    _org_of_database()
+    _agent_field_of_facts()
+    _bodies_of_attempts()
+    _reasons_without_a_code()
+    _days_that_were_never_counted()
     _jobs_in_order_of_due_time()
     op.add_column("gate", sa.Column("outage_ended_at", INSTANT))
     _attempts_as_the_record()
@@ -39,6 +48,98 @@ def upgrade() -> None:
     op.execute("DELETE FROM checkpoints WHERE name = 'users_read'")
     op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name = 'users'")
     op.add_column("periodic_jobs", sa.Column("recovered_at", INSTANT))
+
+
+def _org_of_database() -> None:
+    """0.1 stored no org, but each idempotency key is a hash of the org, a Case and a time."""
+    newest = _rows("SELECT case_id, closed_at, idempotency_key FROM callouts ORDER BY id DESC LIMIT 200")
+    if not newest or _rows("SELECT 1 FROM checkpoints WHERE name = 'org'"):
+        return
+    if (org_id := _setting("salesforce_org_id")) is None:
+        raise RelayError("this database does not say which org it is for; set CASERELAY_SALESFORCE_ORG_ID")
+    # A closure's time may have been corrected since. The event log then has the one in the key.
+    logged = _by_case("SELECT case_id, changed_at, closed_at FROM events", [row.case_id for row in newest])
+    keys = {
+        sha256(f"{org_id}/{case_id}/{mark}{int(_seconds(moment))}".encode()).hexdigest()[:32]
+        for case_id, closed_at, _ in newest
+        for moment in (closed_at, *(each for event in logged[case_id] for each in event[1:] if each))
+        for mark in ("", "~")
+    }
+    if not any(row.idempotency_key in keys for row in newest):
+        raise RelayError(
+            f"the database holds the closures of another org, but CASERELAY_SALESFORCE_ORG_ID is {org_id}; "
+            "correct that, or give this org a database of its own in CASERELAY_DATABASE_URL"
+        )
+    bind = sa.text("INSERT INTO checkpoints (name, value, set_at) VALUES ('org', :value, :at)")
+    op.get_bind().execute(bind.bindparams(sa.bindparam("value", org_id, sa.JSON), at=_stored(EPOCH)))
+
+
+def _agent_field_of_facts() -> None:
+    """0.1 did not store which AGENT_FIELD a fact was read for."""
+    if field := _setting("agent_field"):
+        update = (
+            "UPDATE facts SET subject = :field"
+            " WHERE subject IS NULL AND kind IN ('closed', 'moved', 'seen_closed', 'case_read')"
+        )
+        op.execute(sa.text(update).bindparams(field=field))
+
+
+def _bodies_of_attempts() -> None:
+    """A retry keeps its Idempotency-Key only if its body is the same. Early attempts did not record it."""
+    of_undelivered = "callout_id IN (SELECT id FROM callouts WHERE state <> 'delivered')"
+    encode = f"UPDATE attempts SET encoding = :encoding WHERE encoding IS NULL AND {of_undelivered}"
+    op.execute(sa.text(encode).bindparams(encoding=_setting("workforce_encoding") or "multipart"))
+    bodies = [
+        {"id": callout_id, "digest": crc32(ascii(({"id": case_id, "agentid": agent_id},)).encode()) >> 1}
+        for callout_id, case_id, agent_id in _rows(
+            "SELECT id, case_id, agent_id FROM callouts WHERE state <> 'delivered'"
+            " AND EXISTS (SELECT 1 FROM attempts WHERE callout_id = callouts.id AND body_digest IS NULL)"
+        )
+    ]
+    if bodies:
+        update = "UPDATE attempts SET body_digest = :digest WHERE callout_id = :id AND body_digest IS NULL"
+        op.get_bind().execute(sa.text(update), bodies)
+
+
+def _reasons_without_a_code() -> None:
+    op.execute(
+        "UPDATE callouts SET"
+        " reason = CASE state WHEN 'held' THEN 'no_closer' WHEN 'cancelled' THEN 'by_operator'"
+        "  ELSE 'error' END,"
+        " reason_detail = CASE state WHEN 'cancelled' THEN 'an earlier release: ' ELSE '' END"
+        "  || reason_detail"
+        " WHERE state <> 'delivered' AND reason = 'other'"
+    )
+
+
+def _days_that_were_never_counted() -> None:
+    """0.1 pruned callouts without counting them. Each such day becomes a frozen one whose totals are null."""
+    uncounted = _rows("SELECT CAST(value AS text) FROM checkpoints WHERE name = 'pruned_uncounted'")
+    if not uncounted:
+        return
+    op.execute("DELETE FROM checkpoints WHERE name = 'pruned_uncounted'")
+    until = datetime.fromisoformat(json.loads(uncounted[0][0]))
+    forget = "UPDATE report_days SET is_frozen = TRUE, totals = 'null' WHERE NOT is_frozen AND since < :until"
+    op.execute(sa.text(forget).bindparams(until=_stored(until)))
+
+    stored = _rows("SELECT day, zone FROM report_days ORDER BY day")
+    zone, has_row = ZoneInfo(stored[0].zone if stored else "UTC"), {row.day for row in stored}
+    [(first_start,)] = _rows("SELECT first_started_at FROM gate")
+    day = datetime.fromtimestamp(_seconds(first_start or _stored(until)), zone).date()
+
+    def start_of(day: date) -> datetime:
+        return datetime.combine(day, time(), zone)
+
+    insert = sa.text(
+        "INSERT INTO report_days (day, zone, since, until, is_compared, is_frozen, totals)"
+        " VALUES (:day, :zone, :since, :until, FALSE, TRUE, 'null')"
+    )
+    while start_of(day) < until:
+        following = day + timedelta(days=1)
+        if str(day) not in has_row:
+            hours = {"since": _stored(start_of(day)), "until": _stored(start_of(following))}
+            op.get_bind().execute(insert, {"day": str(day), "zone": zone.key, **hours})
+        day = following
 
 
 def _jobs_in_order_of_due_time() -> None:
@@ -97,10 +198,8 @@ def _callouts_for_receipts() -> None:
     )
     if not receipts:
         return
-    [(org_id, settings)] = _rows(
-        "SELECT (SELECT CAST(value AS text) FROM checkpoints WHERE name = 'org'), shared_settings FROM gate"
-    )
-    org_id, agent_field = json.loads(org_id or "null"), json.loads(settings).get("agent_field")
+    [(org_id,)] = _rows("SELECT (SELECT CAST(value AS text) FROM checkpoints WHERE name = 'org')")
+    org_id, agent_field = json.loads(org_id or "null"), _setting("agent_field")
     for start in range(0, len(receipts), BATCH):
         batch = receipts[start : start + BATCH]
         case_ids = sorted({receipt.case_id for receipt in batch})
@@ -306,6 +405,12 @@ def _callouts_of_backfills() -> None:
         dates = {"since": _stored(since.replace(microsecond=0)), "until": _stored(until)}
         op.get_bind().execute(assign, {"id": chain_id, "started": started, **dates})
     _partial_index("callouts_backfill", "callouts", ["backfill_id", "state"], "backfill_id IS NOT NULL")
+
+
+def _setting(name: str) -> Any:
+    """As the workers last stored it. 0.1 stored none, so then it is this process's."""
+    [(stored,)] = _rows("SELECT shared_settings FROM gate")
+    return json.loads(stored).get(name, getattr(context.config.attributes.get("settings"), name, None))
 
 
 def _stored(moment: datetime) -> datetime | int:

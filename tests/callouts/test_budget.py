@@ -63,7 +63,7 @@ def test_a_closure_that_never_gets_an_answer_fails_after_five(world):
         world.close_cases()
         world.let_pass(seconds=60)
     assert (len(world.requests(case)), world.callout(case)["state"]) == (5, "failed")
-    assert "the API may have counted it" in world.callout(case)["reason"]
+    assert "may already have received this closure" in world.callout(case)["reason"]
 
     world.act(f"callouts/{world.callout(case)['id']}/resend").raise_for_status()
     world.let_pass(seconds=1)

@@ -63,10 +63,10 @@ def test_start_up_refuses_keys_that_it_cannot_read_until_they_are_given_up(
     with pytest.raises(RelayError, match=r"1 secret key .* `caserelay give-up-keys`"):
         start_up(relay.values, storage_key=wrong)
     assert caserelay(relay.values | {"storage_key": wrong}, "give-up-keys", stdin="n\n").code == 1
-    assert "Gave up 0" in caserelay(relay.values, "give-up-keys", "--yes").out
+    assert "Erased 0" in caserelay(relay.values, "give-up-keys", "--yes").out
     assert stored(relay) == before
 
-    assert "Gave up 1" in caserelay(relay.values | {"storage_key": wrong}, "give-up-keys", "--yes").out
+    assert "Erased 1" in caserelay(relay.values | {"storage_key": wrong}, "give-up-keys", "--yes").out
     start_up(relay.values, storage_key=wrong)
     assert (stored(relay), relay.api("callouts/1")["writeback"]) == ([], "skipped")
     until(lambda: [line for line in logged if line.get("action") == "give_up_keys"])

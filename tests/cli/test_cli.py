@@ -124,6 +124,6 @@ def test_the_demo_ignores_real_settings_and_succeeds(tmp_path):
     with Processes(tmp_path, {"database_url": "sqlite:///real.db", "start_at": "2999-01-01"}) as processes:
         ran = processes.run("demo", "--cases", 60)
     assert (ran.returncode, "Every closed Case holds its key." in ran.stdout) == (0, True), ran.stderr
-    for shown in ("Customer 01", "no request to the workforce API has succeeded", "All is well", "Agent 01"):
+    for shown in ("Customer 01", "No request to the workforce API has succeeded", "All is well", "Agent 01"):
         assert shown in ran.stdout
     assert list(tmp_path.iterdir()) == []

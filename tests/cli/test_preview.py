@@ -76,7 +76,7 @@ def test_the_command_that_it_advises_sends_an_old_closure(start_relay, sim, case
     (closure,) = preview(relay.values, case)["closures"]
     assert re.search("closed on 3 March .* before sending began on 10 March", closure["explanation"])
     assert "backfill would leave it out too" in preview(relay.values, customers)["closures"][0]["explanation"]
-    assert "the Case has a key" in preview(relay.values, has_key)["closures"][0]["explanation"]
+    assert "already has a key" in preview(relay.values, has_key)["closures"][0]["explanation"]
 
     command = re.search("`caserelay (.+)`", closure["advice"])[1]
     assert caserelay(relay.values, *shlex.split(command), "--yes").code == 0
@@ -109,10 +109,10 @@ def test_open_deleted_hidden_and_unknown_cases_get_a_plain_answer(start_relay, s
     sim.org.hidden_cases.add(hidden)
     assert "The Case is open." in caserelay(values, "preview", is_open).out
     for case in (deleted, hidden):
-        assert "The org does not show this Case" in caserelay(values, "preview", case).out
+        assert "Salesforce does not show this Case" in caserelay(values, "preview", case).out
     for text in ("4040", "", "x' OR CaseNumber != '{}"):
         ran = caserelay(values, "preview", text)
-        assert (ran.code, "the org shows none" in ran.err) == (1, True)
+        assert (ran.code, "shows none" in ran.err) == (1, True)
     sim.org.client_secret = "rotated"
     ran = caserelay(values, "preview", is_open)
     assert (ran.code, "The org could not be asked (LOGIN_FAILED" in ran.out) == (1, True)

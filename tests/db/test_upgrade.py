@@ -173,6 +173,8 @@ def test_everything_reads_as_before(old, upgrade):
             del before["delivered_at"]  # It is now kept during a forced resend.
         if before["state"] in ("delivered", "cancelled") and before.get("fields"):
             before["fields"] = None  # Mapped values are erased once they are not needed.
+        if before["writeback"] is None and relay.api(f"callouts/{before['id']}")["no_key"] == "not_given":
+            del before["writeback"]  # A reply without a key now has its receipt written.
         assert as_in(before, relay.api(f"callouts/{before['id']}")) == before
     for before in old.events:
         del before["explanation"]  # It is worded when it is read.

@@ -29,12 +29,12 @@ STORED = [
         "in_the_future",
         "its closure time is in the future; check this host's clock, then resend or cancel it",
     ),
-    ("held", "other", "its agent turned out to have only edited the Case"),
+    ("held", "no_closer", "its agent turned out to have only edited the Case"),
     ("failed", "error", "HTTP 422: {agent} names no user"),
     ("failed", "budget_spent", f"{SPENT}. The last: HTTP 504"),
     ("retrying", "error", "the worker was lost before it recorded a reply"),
     ("cancelled", "by_operator", "cancelled by night shift"),
-    ("cancelled", "other", "closed before START_AT, 2026-06-01T09:30:00Z"),
+    ("cancelled", "by_operator", "closed before START_AT, 2026-06-01T09:30:00Z"),
     ("cancelled", "ignored_agent", "left out: ignored_agent"),
     ("cancelled", "same_closure", "it turned out to be the same closure as another callout's"),
 ]
@@ -52,17 +52,25 @@ def callout(store):  # noqa: F811
     return add
 
 
-def test_each_sentence_gets_its_code_and_reads_as_before(callout, start_relay):
+def test_each_sentence_gets_its_code_and_keeps_its_detail(callout, start_relay):
     for number, (state, _, reason) in enumerate(STORED, 1):
         callout(number, state, reason=reason)
     given_up = "it was given up, since no STORAGE_KEY could read it"
     callout(98, "delivered", writeback="skipped", writeback_error=given_up)
     callout(99, "delivered", writeback="skipped")
     relay = start_relay(work=False)
-    for number, (_, code, reason) in enumerate(STORED, 1):
-        now = relay.api(f"callouts/{number}")
-        assert now["reason_code"] == code
-        assert now["reason"] == reason or reason == f"left out: {code}"
+    now = [relay.api(f"callouts/{number}") for number in range(1, len(STORED) + 1)]
+    assert [each["reason_code"] for each in now] == [code for _, code, _ in STORED]
+    words = " ".join(each["reason"] for each in now)
+    for detail in (
+        "OwnerId",
+        "Email",
+        "{agent} names no user",
+        "HTTP 504",
+        "night shift",
+        "2026-06-01T09:30",
+    ):
+        assert detail in words
     assert [relay.api(f"callouts/{number}")["no_key"] for number in (98, 99)] == ["given_up", "later_closure"]
 
 

@@ -2,13 +2,11 @@
 
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
 
 import pytest
-from sqlalchemy import delete, update
 
 from app.core.errors import RelayError
-from app.db import Database, checkpoints, schema
+from app.db import Database, checkpoints
 from app.db.migrate import is_current
 from app.service import Service
 from tests.db.test_upgrade import old, only  # noqa: F401
@@ -85,18 +83,20 @@ def test_the_keys_of_0_1_0_tell_its_org(sim, database_url, caserelay):
         with pytest.raises(RelayError, match="another org"):
             wrong.migrate()
         assert not is_current(wrong.db)
-        assert caserelay({"database_url": database_url}, "migrate").code == 0
-        with pytest.raises(RelayError, match="another org"):
-            wrong.start()
+        unnamed = caserelay({"database_url": database_url}, "migrate")
+        assert (unnamed.code, "set CASERELAY_SALESFORCE_ORG_ID" in unnamed.err) == (2, True)
     start(values)
+    with pytest.raises(RelayError, match=f"closures of org {values['salesforce_org_id']}"):
+        start(values, salesforce_org_id=OTHER_ORG)
 
 
-def test_a_key_is_recognised_after_its_time_was_corrected(start_relay, clock):
-    relay = start_relay(work=False)
-    relay.push(closed(1))
-    with relay.service.db.write() as tx:
-        tx.execute(delete(schema.checkpoints))
-        tx.execute(update(schema.callouts).values(closed_at=clock() - timedelta(minutes=5)))
+@only("0.1.0")
+@pytest.mark.usefixtures("old")
+def test_a_key_is_recognised_after_its_time_was_corrected(sim, database_url):
+    with closing(Database(database_url)) as db, db.backend.migrating() as connection:
+        earlier = "closed_at - 300000000" if db.file else "closed_at - interval '5 minutes'"
+        connection.exec_driver_sql(f"UPDATE callouts SET closed_at = {earlier}")
+    values = environment(sim, database_url)
     with pytest.raises(RelayError, match="another org"):
-        start(relay.values, salesforce_org_id=OTHER_ORG)
-    start(relay.values)
+        start(values, salesforce_org_id=OTHER_ORG)
+    start(values)

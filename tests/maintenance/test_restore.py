@@ -250,9 +250,10 @@ def test_a_lost_database_sends_nothing_again(world):
     assert states == dict.fromkeys([clone, *cases], "delivered") | {by_apex[0]: "held", cases[0]: "held"}
     assert counts(world) == sent + Counter([clone])
 
-    world.act(f"callouts/{world.callouts(state='held', case_id=cases[0])[0]['id']}/resend").raise_for_status()
+    earlier = f"callouts/{world.callouts(state='held', case_id=cases[0])[0]['id']}"
+    world.act(f"{earlier}/resend").raise_for_status()
     settle(world)
-    assert (world.callout(cases[0])["writeback"], keys_in_org(world)[cases[0]]) == ("skipped", keys[cases[0]])
+    assert (world.api(earlier)["writeback"], keys_in_org(world)[cases[0]]) == ("skipped", keys[cases[0]])
 
 
 @on_sqlite

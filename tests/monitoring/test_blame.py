@@ -4,8 +4,7 @@ import pytest
 
 from app.core.redaction import Redactor
 from app.monitoring import error_advice
-from app.workforce.replies import ReplyRules, read_reply
-from app.workforce.tls import CHECK_CERTIFICATE
+from app.workforce.replies import Fault, ReplyRules, read_reply
 from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
@@ -45,20 +44,7 @@ def test_what_waited_for_an_org_that_is_then_disconnected_goes_without_it(world)
     assert world.count("delivered") == 1
 
 
-@pytest.mark.parametrize(
-    ("error", "status", "words"),
-    [
-        (NGINX.error, 400, "refused our credentials"),
-        (
-            f"no connection: the TLS handshake was refused (unknown ca); {CHECK_CERTIFICATE}",
-            None,
-            "credentials",
-        ),
-        ("no connection: Cannot connect [SSL: CERTIFICATE_VERIFY_FAILED]", None, "not been trusted"),
-        ("login failed: HTTP 401 (invalid_client); check", None, "refused our credentials"),
-        ("login failed: HTTP 503 (no usable access_token); check", None, "token endpoint has been down"),
-        ("HTTP 429: the API is overloaded", 429, "too many"),
-    ],
-)
-def test_delivery_names_its_cause(error, status, words):
-    assert words in error_advice.of_api(error, status)[0]
+@pytest.mark.parametrize("fault", Fault)
+def test_each_fault_of_the_api_has_advice_of_its_own(fault):
+    others = [error_advice.of_api(other, 100) for other in (None, *Fault) if other != fault]
+    assert error_advice.of_api(fault, 100) not in others

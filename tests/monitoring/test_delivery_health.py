@@ -92,7 +92,9 @@ def test_an_outage_whose_callouts_are_cancelled_is_over(world):
     assert world.health() == "All is well: nothing is waiting."
 
 
-@pytest.mark.parametrize(("party", "stage"), [("workforce", "Delivery"), ("org", "Write-back")])
+@pytest.mark.parametrize(
+    ("party", "stage"), [("workforce", "Sending to the API"), ("org", "Writing keys back")]
+)
 def test_the_sentence_names_a_failing_stage_before_it_is_a_problem(world, party, stage):
     world.start()
     world.let_pass(seconds=2)

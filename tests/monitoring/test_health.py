@@ -56,9 +56,9 @@ def live_through(relay, seconds, step=30):
 @pytest.mark.parametrize(
     ("status", "words"),
     [
-        (500, "no request to the workforce API has succeeded"),
-        (401, "refused our credentials"),
-        (409, "no request to the workforce API has succeeded"),
+        (500, "No request to the workforce API has succeeded"),
+        (401, "refused caserelay's credentials"),
+        (409, "No request to the workforce API has succeeded"),
     ],
 )
 def test_three_closures_that_get_nowhere_are_a_problem_until_the_api_is_mended(
@@ -107,7 +107,7 @@ def test_idle_and_paused_work_is_no_problem_and_paced_work_is_not_stuck(start_re
 def test_an_org_that_refuses_our_login_is_named_with_advice(start_relay):
     relay = start_relay(org=True, salesforce_client_secret="a-wrong-secret")
     found = live_through(relay, 150)["reconcile_stale"]
-    assert "Correct the CASERELAY_SALESFORCE_* login" in found["advice"]
+    assert "Correct the login in the CASERELAY_SALESFORCE_*" in found["advice"]
     assert "LOGIN_FAILED" in found["advice"]
 
 
@@ -145,7 +145,7 @@ def test_a_backfill_that_keeps_failing_is_a_problem(start_relay, sim, clock):
 def test_a_chain_whose_plugin_is_missing_is_a_problem(relay):
     with relay.service.transaction() as tx:
         Note(word="now").execute(tx)
-    assert "no living worker has the plugin" in live_through(relay, 120, step=120)["chain_stuck"]["advice"]
+    assert "no running worker has that plugin" in live_through(relay, 120, step=120)["chain_stuck"]["advice"]
 
 
 @on_sqlite
@@ -201,8 +201,9 @@ def test_a_refused_key_shows_its_rule_and_a_deleted_cases_key_is_no_problem(star
     sim.org.closed_cases_frozen = True
     sim.workforce.release()
     until(lambda: relay.api("stats")["keys_failed"] == 1)
-    found = problems(relay)["writeback_stuck"]
-    assert ("of 1 key" in found["summary"], "VALIDATION" in found["advice"]) == (True, True)
+    assert "writeback_stuck" not in problems(relay)
+    found = until(lambda: live_through(relay, 60).get("writeback_stuck"))
+    assert ("1 key" in found["summary"], "VALIDATION" in found["advice"]) == (True, True)
     with relay.service.db.read() as tx:
         assert [cause.kind for cause in causes.causes(tx)] == [causes.KEY]
     assert caserelay(relay.values, "status", "--check").code == 1

@@ -86,7 +86,7 @@ def test_an_outage_sends_one_alert_and_one_all_clear_from_three_workers(start_re
     relay.wait_for("delivered", 60)
     until(lambda: len(receiver.alerts) >= 2)
     down, clear = receiver.alerts
-    assert ("no request to the workforce API has succeeded" in down, "answering again" in clear) == (
+    assert ("No request to the workforce API has succeeded" in down, "answering again" in clear) == (
         True,
         True,
     )
@@ -98,7 +98,7 @@ def test_an_alert_that_is_refused_is_sent_later(start_relay, receiver, clock):
     for receiver.status in (500, 500, 200, 200):
         alerts.check()
         clock.advance(seconds=11)
-    assert [alert.partition(",")[0] for alert in receiver.alerts] == ["caserelay: No worker is alive"]
+    assert [alert.partition(",")[0] for alert in receiver.alerts] == ["caserelay: No worker is running"]
 
 
 def test_left_out_closures_lookups_and_settings_are_shown(start_relay, sim, caserelay):
@@ -136,7 +136,7 @@ def test_each_kind_of_hold_says_how_to_end_it(start_relay, sim, caserelay):
     (held,) = [
         p for p in caserelay(relay.values, "status", "--json").json()["problems"] if p["name"] == "held"
     ]
-    assert ("View All Users" in held["advice"], "--agent USER_ID" in held["advice"]) == (True, True)
+    assert ("View All Users" in held["advice"], "name the agent" in held["advice"].lower()) == (True, True)
 
     with Console(relay.url) as console:
         console.log_in()

@@ -48,7 +48,7 @@ def test_a_refused_key_is_told_with_what_to_do(world):
     [case] = world.close_cases()
     world.let_pass(minutes=2)
     text = page_text(world, "/callouts", q=case)
-    assert re.search("refused the secret key.*Closed Cases are read-only.*tried each hour", text)
+    assert re.search("refused the secret key.*Closed Cases are read-only.*tries again within the hour", text)
     assert "nothing to do" not in text
 
     world.org.validation_rule = None
@@ -82,9 +82,9 @@ def test_a_search_by_number_says_that_the_org_could_not_be_asked(world):
     world.org.create_cases(1)
     world.org.outage = "503"
     text = page_text(world, "/callouts", q="00001001")
-    assert ("The org could not be asked" in text, "No such Case" in text) == (True, False)
+    assert ("Salesforce could not be asked" in text, "No such Case" in text) == (True, False)
     for command in (["preview"], ["callouts", "show"]):
-        assert "the org could not be asked" in world.command(*command, "00001001").err
+        assert "Salesforce could not be asked" in world.command(*command, "00001001").err
 
 
 def test_the_advice_for_a_customers_closure_keeps_the_agents(world):
@@ -112,7 +112,7 @@ def test_the_advice_sends_an_earlier_closure_of_a_case_that_has_its_key(world):
     world.let_pass(minutes=2)
     follow(world, closures(world, case)[0])
     assert [request.agent_id for request in world.workforce.accepted] == [agent, robot]
-    assert "a later closure has taken its place" in page_text(world, "/callouts/2")
+    assert "the Case gets the key of a later closure" in page_text(world, "/callouts/2")
 
 
 def test_the_timeline_says_that_a_key_was_given_up(world):
@@ -123,7 +123,7 @@ def test_the_timeline_says_that_a_key_was_given_up(world):
     assert world.command("give-up-keys", "--yes", storage_key="a new key of some length").code == 0
     world.start(org=False, storage_key="a new key of some length")
     text = page_text(world, "/callouts/1")
-    assert ("not written: it was given up" in text, "later closure" in text) == (True, False)
+    assert ("it was erased, because" in text, "later closure" in text) == (True, False)
 
 
 def test_the_timeline_tells_of_a_receipt_alone_and_of_a_deleted_case(world):
@@ -151,7 +151,7 @@ def test_after_a_gap_it_says_what_each_callout_waits_for(world):
     world.start()
     world.act("resume")
     world.let_pass(seconds=5)
-    assert "waits for the Case's receipt" in page_text(world, "/callouts", q=waiting)
+    assert "to read the Case's receipt" in page_text(world, "/callouts", q=waiting)
     assert re.search("delivered.*forced resend is held", page_text(world, "/callouts", q=forced))
 
 

@@ -147,7 +147,7 @@ def test_a_bad_span_is_refused(world):
     world.start(org=False, workers=0)
     for words, cause in {
         "report": "either --day",
-        "report --since 2026-03-04 --until 2026-03-04": "the span is empty",
+        "report --since 2026-03-04 --until 2026-03-04": "the date range is empty",
         "report --since 8000-01-01": "in the future",
         "report --since 1900-01-01": "at most",
         "report --day today --agent nobody": "no known user",

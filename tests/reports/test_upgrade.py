@@ -106,10 +106,10 @@ def test_the_totals_of_0_2_come_whole(store, world):
 
 
 def test_what_0_1_pruned_is_not_known(store, world):
-    store("gate", pruned_before=at(4))
+    store("gate", first_started_at=at(1), pruned_before=at(4))
     upgrade(world)
     for options in (("--day", "2026-03-04"), ("--since", "2026-03-03", "--until", "2026-03-05")):
         ran = world.command("report", *options)
         assert (ran.code, "not known" in ran.out, "delivered" in ran.out) == (1, True, False)
     found = report(world, *span(date(2026, 3, 4), 2))["days"]
-    assert [(row["proof"], row["delivered"]) for row in found] == [("not_known", None), ("before_start", 0)]
+    assert [(row["proof"], row["delivered"]) for row in found] == [("not_known", None), ("not_compared", 0)]

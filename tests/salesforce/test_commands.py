@@ -52,7 +52,7 @@ def test_backfill_waits_while_its_queue_is_deep_and_ranks_below_live(connect, si
     idle = connect(work=False)
     idle.act("pause")
     for _ in range(2):
-        assert "none is alive" in caserelay(idle.values, *SPAN, "--yes").err
+        assert "No worker is running" in caserelay(idle.values, *SPAN, "--yes").err
 
     # Periodic jobs go first, and at the tests' usual interval would leave little of a single slot.
     relay = connect(max_running_jobs=1, writeback_interval=600)

@@ -67,7 +67,7 @@ def test_a_new_window_applies_to_what_waits_and_an_operator_outranks_it(world, c
     world.start(org=False, repeat_window=3600)
     world.act("resume")
     assert sent(world).total() == 1
-    assert world.api("callouts/2")["reason"].startswith("left out: it is a repeat")
+    assert world.api("callouts/2")["reason"].startswith("left out: the same agent closed")
     world.act("callouts/2/resend").raise_for_status()
     world.push(closure(1, 20))
     assert sent(world).total() == 2
@@ -89,7 +89,7 @@ def test_a_mass_close_is_held_though_it_comes_late_and_out_of_order(world, closu
     world.act("resume")
     assert (sent(world).total(), states(world)["held"]) == (62, 3940)
     [problem] = [each for each in world.api("stats")["problems"] if each["name"] == "held"]
-    assert f"{AGENT_A} has 4,000 closures within an hour, and 3,940 held" in problem["summary"]
+    assert f"{AGENT_A} closed 4,000 Cases within an hour, and has 3,940 held" in problem["summary"]
 
     assert world.command(*problem["steps"][1]["command"].split()[1:], "--yes").code == 0
     world.push(*events[4000:])

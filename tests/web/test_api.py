@@ -94,7 +94,12 @@ def test_bulk_actions(relay, sim):
     assert relay.act("callouts/cancel", sate="pending", since="2020-01-01").status_code == 422
     assert relay.act("callouts/cancel", case_ids=[]).json() == {"matched": 0, "changed": 0}
     assert relay.act("callouts/cancel", state="pending", dry_run=True).json() == {
-        "plan": {"question": "Cancel 450 callouts?", "groups": {"never_counted": 450}, "notes": []},
+        "plan": {
+            "question": "Cancel 450 callouts?",
+            "groups": {"never_counted": 450},
+            "notes": [],
+            "whose": ANY,
+        },
         "matched": 450,
         "changed": 0,
         "can_change": 450,

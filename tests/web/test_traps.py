@@ -53,13 +53,12 @@ def test_the_problem_of_failed_callouts_gives_the_apis_error(world):
     assert "HTTP 422: No such roster" in world.api("stats")["problems"][0]["advice"]
 
 
-def test_doctor_says_what_it_cannot_test_and_reports_the_live_errors(world):
-    world.start(org=False)
-    assert "Only a real closure can test" in " ".join(world.command("doctor").out.split())
-    world.workforce.script(*[Reply(401)] * 3)
-    world.push(closed(1, world.now))
-    world.let_pass(seconds=2)
-    ran = world.command("doctor")
+def test_doctor_says_what_it_cannot_test_and_reports_the_live_errors(relay, sim, caserelay):
+    assert "Only a real closure can test" in " ".join(caserelay(relay.values, "doctor").out.split())
+    sim.workforce.script(*[Reply(401)] * 3)
+    relay.push(closed(1))
+    relay.wait_for("retrying")
+    ran = caserelay(relay.values, "doctor")
     assert (ran.code, "The last error: HTTP 401" in " ".join(ran.out.split())) == (1, True)
 
 

@@ -149,11 +149,11 @@ def test_an_org_with_the_first_releases_package_is_told_its_prefix(doctor, clock
     assert "SALESFORCE_PREFIX=none" in unwell["SALESFORCE_PREFIX"]["fix"]
 
 
-def test_a_login_that_the_api_refuses_is_called_unproved(doctor, sim):
+def test_a_login_that_the_api_refuses_is_called_untested(doctor, sim):
     without_login = {"workforce_token_url": "", "workforce_client_id": "", "workforce_client_secret": ""}
     sim.gateway.token_seconds = 60
     assert doctor() == {}
-    assert "the login is unproved" in doctor(**without_login)["workforce API"]["detail"]
+    assert "the credentials could not be tested" in doctor(**without_login)["workforce API"]["detail"]
     # The API takes none of the tokens that are issued, as when they are for another audience.
     sim.gateway.token_seconds = 0
     assert results(doctor()) == {"workforce API": "warning"}

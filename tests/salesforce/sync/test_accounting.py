@@ -77,7 +77,7 @@ def test_only_agents_closures_that_pass_the_filter_are_sent(connect, sim, clock,
     assert sum(stats["not_an_agent"].values()) == found["ignored_by_reason"]["not_an_agent"]
     with Console(relay.url) as console:
         console.log_in()
-        assert ("Check the Flow" in console.read("/")) == (route == "reconcile")
+        assert ("the Flow" in console.read("/")) == (route == "reconcile")
         for case, (_, why) in expected.items():
             is_internal = org.case(case)["RecordTypeId"] == org.record_types["Internal"]
             assert reasons[case] in ({why, "filtered"} if is_internal else {why})
@@ -118,7 +118,9 @@ def test_a_closure_that_waits_for_a_lookup_is_not_missing(connect, sim, clock, c
     sim.org.close(sim.org.create_cases(1, RecordTypeId=sim.org.record_types["Internal"]), at=at)
     with Console(relay.url) as console:
         console.log_in()
-        assert "waits for the org to apply CASERELAY_CASE_FILTER" in console.read("/callouts", q=waiting[0])
+        assert "waiting for Salesforce to apply CASERELAY_CASE_FILTER" in console.read(
+            "/callouts", q=waiting[0]
+        )
     assert fates(caserelay(relay.values, "report", "--since", at.date(), "--json").json()) == {"waiting": 2}
     assert fates(report(caserelay, relay.values, at)) == {"waiting": 3, "ignored": 1}
     assert relay.count("pending") == 3

@@ -66,4 +66,4 @@ def test_one_that_overlaps_a_running_one_is_refused(world):
     world.command("backfill", *span(DAY + timedelta(1), 2), "--yes")
     world.let_pass(seconds=4)
     world.command("chains", "cancel", 1)
-    assert states(world) == [{"pending": 2, "failed": 2}, {"cancelled": 2}]
+    assert states(world) == [{"pending": 2}, {"cancelled": 4}]

@@ -66,7 +66,7 @@ def test_an_empty_value_for_the_agent_holds_the_callout(mapped, sim):
     relay, agent = mapped(agent="Agent.EmployeeNumber"), sim.org.add_user(EmployeeNumber=None)
     close_one(sim, agent)
     relay.wait_for("held")
-    assert "EmployeeNumber is empty" in relay.api("callouts/1")["reason"]
+    assert "EmployeeNumber, which is empty" in relay.api("callouts/1")["reason"]
     sim.org.edit_user(agent, EmployeeNumber="42")
     relay.act("callouts/1/resend").raise_for_status()
     relay.wait_for("delivered")

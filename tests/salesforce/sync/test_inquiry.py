@@ -244,8 +244,7 @@ def test_a_changed_setting_revives_nothing_but_a_backfill_does(start_relay, org,
     assert told(relay) == []
     relay.stop()
 
-    # A shared setting that is left out stays as it was.
-    relay = start_relay(org=True, agent_user_types="Standard,PowerPartner", **dict.fromkeys(narrow, "none"))
+    relay = start_relay(org=True, agent_user_types="Standard,PowerPartner")
     org.edit(cases)
     assert told(relay) == []
     assert caserelay(relay.values, "backfill", "--since", since, "--until", iso(clock()), "--yes").code == 0

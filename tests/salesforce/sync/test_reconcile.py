@@ -159,7 +159,7 @@ def test_without_history_an_unknown_closer_stays_held(connect, sim, clock):
     clock.advance(seconds=10)
     sim.org.edit(cases, by=sim.org.agents[1])
     relay = connect()
-    until(lambda: [c for c in relay.callouts(state="held") if "CaseHistory" in c["reason"]])
+    until(lambda: [c for c in relay.callouts(state="held") if c["reason_code"] == "not_in_history"])
     assert sim.workforce.requests == []
 
 

@@ -44,7 +44,10 @@ def test_a_bulk_action_changes_only_what_was_counted(relay, sim, console):
     in_bulk = "Cancelled by operator"
     assert [in_bulk in console.read(f"/callouts/{each}") for each in (2, 3, 4)] == [False, True, True]
     count = console.read("/bulk/resend", since=SPAN["since"])
-    assert ("Resend 3 callouts?" in count, "Left alone: 2, because each is cancelled" in count) == (
+    assert (
+        "Resend 3 callouts?" in count,
+        "2 callouts are not included, because they are cancelled" in count,
+    ) == (
         True,
         True,
     )
@@ -152,7 +155,7 @@ def test_the_command_confirms_a_count_and_keeps_to_it(relay, sim, caserelay, mon
             return True
 
     def confirm(question, **_):
-        assert question == "Force a resend of 1 callout?"
+        assert question.endswith(". Force a resend of 1 callout?")
         relay.push(closed(2))
         relay.wait_for("delivered", 2)
 
@@ -205,4 +208,4 @@ def test_cancelling_a_backfill_cancels_its_unsent_callouts(start_relay, sim, ope
     assert f"Backfill from {iso(march - timedelta(days=1))[:10]}" in shown
     assert "0 delivered, 0 failed, 3 cancelled" in shown
     empty = caserelay(relay.values, "backfill", "--since", "2020-01-01", "--until", "2020-01-01")
-    assert "the span is empty" in empty.err
+    assert "the date range is empty" in empty.err

@@ -75,7 +75,7 @@ def test_a_viewer_may_compare_but_not_fix(world, export):
         world, world.command("tokens", "create", "manager", "--role", "viewer").out.split()[-1]
     )
     result = upload(console, export)
-    assert "Missing from their export: 1" in text_of(result)
+    assert "Missing from the export: 1" in text_of(result)
     assert "Fix caserelay's side…" not in text_of(result)
     assert console.get(result.url.copy_with(path="/reports/compare/fix")).status_code == 403
 

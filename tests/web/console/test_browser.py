@@ -141,7 +141,7 @@ def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(
         act(force, "Force a resend of 1 callout", "force_resend", keys_are_refused)
         act(retry, "Retry the write-back of 1 callout", "retry_writeback", keys_are_refused)
         act("/dismiss-keys", "Dismiss 1 key", "dismiss_keys")
-        act(f"/chains/{chain['id']}", "Retry from the failed link", "chain.retry")
+        act(f"/chains/{chain['id']}", "Retry from the failed step", "chain.retry")
         act(f"/chains/{chain['id']}", "Cancel for good", "chain.cancel")
     assert len(sim.workforce.accepted) == 3
 
@@ -169,7 +169,7 @@ def test_a_refresh_keeps_focus_and_scroll_and_says_when_it_fails(relay, sim, pag
     (link := page.get_by_role("link", name="24 hours")).focus()
     page.evaluate("scrollTo(0, 60)")
     relay.push(closed(1), closed(2, by=None))
-    expect(page.get_by_role("heading", level=1)).to_contain_text("1 callout held")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("1 callout is held")
     expect(link).to_be_focused()
     assert page.evaluate("scrollY") >= 60
     relay.stop()

@@ -56,7 +56,7 @@ def test_an_agent_by_name_or_address(console, run):
 
 @on_sqlite
 def test_an_empty_or_reversed_span_is_refused(console, run):
-    for until, cause in (("2026-03-03", "the span is empty"), ("2026-03-02", "ends before it begins")):
+    for until, cause in (("2026-03-03", "the date range is empty"), ("2026-03-02", "ends before it begins")):
         for path in ("/callouts", "/callouts.csv", "/callouts.xlsx"):
             reply = console.get(path, params={"since": "2026-03-03", "until": until})
             assert (reply.is_client_error, cause in text_of(reply)) == (True, True)

@@ -32,7 +32,7 @@ def test_an_outage_and_its_causes(relay, sim, console, clock):
     relay.push(*map(closed, range(3, 30)))
     until(lambda: relay.api("stats")["breaker"] == "open")
     clock.advance(minutes=3)
-    until(lambda: "no request to the workforce API has succeeded for" in console.read("/"))
+    until(lambda: "No request to the workforce API has succeeded for" in console.read("/"))
     shown = console.read("/")
     assert "open, only probing" in shown
     assert "failed HTTP 422: no roster for … 2" in shown
@@ -88,7 +88,7 @@ def test_a_backfill_shows_its_progress_and_that_no_worker_knows_it(relay, consol
         yesterday = backfill.Backfill(since=tx.now - timedelta(days=1), until=tx.now)
         backfill.start(tx, yesterday, 1200, "test")
     assert "0 of 1,200" in console.read("/chains")
-    assert "no living worker has the plugin or the org for caserelay.backfill" in console.read("/")
+    assert "no running worker has" in console.read("/")
 
 
 def test_a_failed_chain_is_retried_or_cancelled(start_relay, open_console):
@@ -101,6 +101,6 @@ def test_a_failed_chain_is_retried_or_cancelled(start_relay, open_console):
     page = f"/chains/{chain['id']}"
     assert "the ledger is <locked>" in console.read("/chains", state="failed")
     assert '"total": 3' in console.read(page)
-    assert "has resumed" in text_of(console.press(page, "Retry from the failed link"))
+    assert "has resumed" in text_of(console.press(page, "Retry from the failed step"))
     assert "was cancelled" in text_of(console.press(page, "Cancel for good"))
     assert relay.api("chains")["items"][0]["state"] == "cancelled"

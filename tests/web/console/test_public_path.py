@@ -66,9 +66,10 @@ def test_no_page_has_an_address_outside_the_path(relay, sim, console):
 def test_redirects_and_cookies_stay_under_the_path(stranger):
     landed = stranger.press(f"{PATH}/callouts?state=held", "Log in", token=OPERATOR_TOKEN)
     assert landed.url.raw_path.decode() == f"{PATH}/callouts?state=held"
-    paused = stranger.press(f"{PATH}/", "Pause sending")
-    assert (paused.url.path, "Sending was paused" in text_of(paused)) == (f"{PATH}/", True)
-    assert "Sending was paused" not in stranger.read(f"{PATH}/")
+    stranger.press(f"{PATH}/", "Pause sending")
+    resumed = stranger.press(f"{PATH}/", "Resume sending")
+    assert (resumed.url.path, "Sending has resumed" in text_of(resumed)) == (f"{PATH}/", True)
+    assert "Sending has resumed" not in stranger.read(f"{PATH}/")
     assert {cookie.path for cookie in stranger.cookies.jar} == {PATH}
     for target in ("/../other", "/x/%2E%2e/%2e./other"):
         assert stranger.get(f"{PATH}/login", params={"next": target}).url.path == f"{PATH}/"

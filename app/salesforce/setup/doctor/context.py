@@ -10,7 +10,7 @@ from app.db import Database, DatabaseUnavailable
 from app.db.migrate import is_current
 from app.salesforce.client.cases import STANDARD_FIELDS, Cases
 from app.salesforce.client.described import Described
-from app.salesforce.client.org import Org
+from app.salesforce.client.org import Org, Record
 from app.salesforce.sync import users
 from app.salesforce.sync.scan import Scan
 from app.settings import Settings
@@ -48,8 +48,12 @@ class Context:
         return self.cases.layout.case
 
     @cached_property
+    def some_users(self) -> list[Record]:
+        return users.query(self.org, "LIMIT 20")
+
+    @property
     def sees_other_users(self) -> bool:
-        return len(users.query(self.org, "LIMIT 2")) == 2
+        return len(self.some_users) > 1
 
     @cached_property
     def recent(self) -> dict[str, CaseChange]:

@@ -7,7 +7,7 @@ from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT, Org
 from app.salesforce.setup.doctor.context import Context
 from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
-from app.salesforce.sync.users import licence_of, query
+from app.salesforce.sync.users import STANDARD, licence_of
 from app.settings import PREFIX
 
 _SHOW_USERS = f"Give the integration user View All Users, or set {PREFIX}AGENT_USER_TYPES=any."
@@ -56,7 +56,9 @@ def users(context: Context) -> Iterator[Finding]:
 def licences(context: Context) -> Iterator[Finding]:
     if "any" in context.settings.agent_user_types:
         yield ok("licences", "not needed, since CASERELAY_AGENT_USER_TYPES is any")
-    elif (rows := query(context.org, "WHERE UserType = 'Standard' LIMIT 20")) and all(map(licence_of, rows)):
+    elif not context.sees_other_users:
+        return
+    elif all(licence_of(row) for row in context.some_users if row["UserType"] == STANDARD):
         yield ok("licences", "readable, so Agentforce agents and integration users are told from people")
     else:
         yield warning(
