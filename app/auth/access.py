@@ -33,7 +33,7 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True)
-class Person:
+class SignedOnPerson:
     name: str
     role: Role
 
@@ -55,14 +55,14 @@ class _SignedOn(BaseModel):
 
 
 # Whoever holds OPERATOR_TOKEN.
-OPERATOR = Person("operator", Role.OPERATOR)
+OPERATOR = SignedOnPerson("operator", Role.OPERATOR)
 
 
 def is_one_of(token: str, known: Iterable[SecretStr]) -> bool:
     return _is_among(_digest(token), known)
 
 
-def identify(db: Database, settings: Settings, token: str) -> Person | None:
+def identify(db: Database, settings: Settings, token: str) -> SignedOnPerson | None:
     if is_one_of(token, settings.operator_token):
         return OPERATOR
     if not token.strip().startswith(_NAMED_TOKEN_PREFIX):
@@ -120,7 +120,7 @@ def open_person_session(tx: Tx, settings: Settings, name: str, principals: froze
     return _open_session(tx, person=person.model_dump(mode="json"))
 
 
-def session_person(tx: Tx, settings: Settings, session: str) -> Person | None:
+def session_person(tx: Tx, settings: Settings, session: str) -> SignedOnPerson | None:
     """The role is looked up each time, so that a session ends with its token or its entry in the settings."""
     alive = sessions.c.digest == _digest(session), sessions.c.expires_at > tx.now
     row = tx.execute(select(sessions.c.token_digest, sessions.c.person).where(*alive)).first()
@@ -129,7 +129,7 @@ def session_person(tx: Tx, settings: Settings, session: str) -> Person | None:
     if row.person:
         person = _SignedOn.model_validate(row.person)
         role = role_of(person.principals, settings)
-        return Person(person.name, role) if role and person.issuer == settings.oidc_issuer else None
+        return SignedOnPerson(person.name, role) if role and person.issuer == settings.oidc_issuer else None
     if _is_among(row.token_digest, settings.operator_token):
         return OPERATOR
     return _named_token_holder(tx, row.token_digest)
@@ -159,10 +159,10 @@ def _unexpired(tx: Tx) -> ColumnElement[bool]:
     return or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > tx.now)
 
 
-def _named_token_holder(tx: Tx, digest: str) -> Person | None:
+def _named_token_holder(tx: Tx, digest: str) -> SignedOnPerson | None:
     query = select(tokens.c.name, tokens.c.role).where(tokens.c.digest == digest, _unexpired(tx))
     row = tx.execute(query).first()
-    return Person(row.name, Role(row.role)) if row else None
+    return SignedOnPerson(row.name, Role(row.role)) if row else None
 
 
 def _is_among(digest: str, known: Iterable[SecretStr]) -> bool:

@@ -68,7 +68,7 @@ class Identity:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class SignOnAttempt:
     """One sign-on. Its values derive from a secret in the browser's cookie, so any process can finish it."""
 
     secret: str
@@ -81,7 +81,7 @@ class Attempt:
         return hmac.compare_digest(state.encode(errors="replace"), self.derive("state").encode())
 
 
-def authorization_url(settings: Settings, attempt: Attempt, another_account: bool) -> str:
+def authorization_url(settings: Settings, attempt: SignOnAttempt, another_account: bool) -> str:
     challenge = hashlib.sha256(attempt.derive("verifier").encode()).digest()
     with _provider(settings) as provider:
         query = {
@@ -101,7 +101,7 @@ def authorization_url(settings: Settings, attempt: Attempt, another_account: boo
         return f"{endpoint}{'&' if '?' in endpoint else '?'}{urlencode(query)}"
 
 
-def identify(settings: Settings, attempt: Attempt | None, answer: Mapping[str, str]) -> Identity:
+def identify(settings: Settings, attempt: SignOnAttempt | None, answer: Mapping[str, str]) -> Identity:
     """`answer` is the query that the browser brought back, and `attempt` the one that has its state."""
     # Before the state, which some providers leave out of a refusal.
     if not answer.get("code"):
@@ -152,7 +152,7 @@ class _Provider:
         offers_groups = "groups" in self.metadata.get("scopes_supported", ())
         return (*_SCOPES, "groups") if offers_groups and _lists_groups(self._settings) else _SCOPES
 
-    def redeem(self, code: str, attempt: Attempt) -> Claims:
+    def redeem(self, code: str, attempt: SignOnAttempt) -> Claims:
         assert self._settings.oidc_client_id and self._settings.oidc_client_secret
         client_id = self._settings.oidc_client_id
         secret = self._settings.oidc_client_secret.get_secret_value()
@@ -235,7 +235,7 @@ class _Provider:
 @contextmanager
 def _provider(settings: Settings) -> Iterator[_Provider]:
     try:
-        with trust.Session() as session:
+        with trust.TrustingSession() as session:
             yield _Provider(settings, session)
     except jwt.PyJWTError as error:
         raise SignOnRefused(f"the provider's ID token is not valid ({type(error).__name__})") from None

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from app.callouts import outage, records, results
 from app.callouts.records import QUEUED, SEND_JOB, SEND_LANES, State
 from app.callouts.retries import RetryPolicy
-from app.callouts.send import Send, begin_attempts
+from app.callouts.send import Dispatch, begin_attempts
 from app.core.reasons import Held
 from app.db import Tx
 from app.db.schema import FORCED, callouts
@@ -22,14 +22,14 @@ from app.queue.slots import Slots
 from app.queue.store import Claim
 from app.settings import Settings
 from app.workforce import breaker
-from app.workforce.client import Workforce
+from app.workforce.client import WorkforceClient
 from app.workforce.replies import Outcome, Reply
 
 # Claiming ahead saves the wait for a commit, which matters only if replies are quicker than this.
 QUICK_MS = 150
 
 
-class CalloutKind(QuickKind[Send, Reply]):
+class CalloutKind(QuickKind[Dispatch, Reply]):
     lanes = SEND_LANES
     names = (SEND_JOB,)
     pauses = True
@@ -37,7 +37,7 @@ class CalloutKind(QuickKind[Send, Reply]):
     def __init__(
         self,
         settings: Settings,
-        workforce: Workforce,
+        workforce: WorkforceClient,
         registered: str,
         apply_rules: Callable[[Tx, list[int]], None],
     ) -> None:
@@ -62,12 +62,12 @@ class CalloutKind(QuickKind[Send, Reply]):
             slots.ask_again_in = wait
         return claims
 
-    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Send | None]:
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Dispatch | None]:
         sends = begin_attempts(tx, [claim.ref for claim in claims])
         breaker.Pace(tx, self._settings).spend(len(sends))
         return [sends.get(claim.ref) for claim in claims]
 
-    async def run(self, work: Send) -> Reply:
+    async def run(self, work: Dispatch) -> Reply:
         reply = await self._workforce.post(work.fields, work.idempotency_key)
         about = {"callout": work.callout_id, "case_id": work.case_id, "attempt": work.number}
         if reply.error:
@@ -76,7 +76,7 @@ class CalloutKind(QuickKind[Send, Reply]):
             log.info("attempt.succeeded", **about, duration_ms=reply.duration_ms)
         return reply
 
-    def finish(self, tx: Tx, finished: list[Finished[Send, Reply]], held: set[int]) -> None:
+    def finish(self, tx: Tx, finished: list[Finished[Dispatch, Reply]], held: set[int]) -> None:
         results.record(tx, finished, held, self._policy)
         self._apply_rules(
             tx, [claim.ref for claim, _, reply in finished if reply.outcome is not Outcome.SUCCESS]
@@ -103,7 +103,7 @@ class CalloutKind(QuickKind[Send, Reply]):
     def passes_slot_on(self, result: Reply) -> bool:
         return result.outcome is Outcome.SUCCESS and result.duration_ms < QUICK_MS
 
-    def unclaim(self, tx: Tx, unused: list[Send]) -> None:
+    def unclaim(self, tx: Tx, unused: list[Dispatch]) -> None:
         results.record_unused(tx, [send.callout_id for send in unused])
         self._apply_rules(tx, [send.callout_id for send in unused])
 

@@ -19,6 +19,7 @@ from app.queue.lanes import Lane
 from app.queue.store import NewJob
 
 SEND_JOB = "caserelay.callout"
+BACKFILL_JOB = "caserelay.backfill"
 
 SEND_LANES = (Lane.LIVE, Lane.BACKFILL)
 

@@ -10,11 +10,11 @@ from sqlalchemy import Executable, bindparam, case, delete, func, literal, selec
 from app.callouts import counters, outage, waiting_keys
 from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, dequeue, erase_values, set_all, withdraw
 from app.callouts.retries import MAX_UNKNOWN, RetryPolicy
-from app.callouts.send import Send
+from app.callouts.send import Dispatch
 from app.core.reasons import NoKey, Stopped
 from app.core.sealing import Sealer
 from app.core.wording import in_words
-from app.db import Tx, among
+from app.db import Tx, among, clock
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
 from app.logs import log
@@ -27,7 +27,7 @@ from app.workforce.replies import Fault, Outcome, Reply
 WORKER_LOST = "the worker was lost before it recorded a reply"
 TOO_LATE = "it succeeded, but by then it had been sent again"
 
-Attempt = Finished[Send, Reply]
+FinishedAttempt = Finished[Dispatch, Reply]
 
 _STATES = select(
     *callouts.c[
@@ -36,14 +36,14 @@ _STATES = select(
 ).where(among(callouts.c.id, "ids"))
 
 
-def record(tx: Tx, finished: list[Attempt], held: set[int], policy: RetryPolicy) -> None:
+def record(tx: Tx, finished: list[FinishedAttempt], held: set[int], policy: RetryPolicy) -> None:
     on_time = [attempt for attempt in finished if attempt.claim.token in held]
     late = [attempt for attempt in finished if attempt.claim.token not in held]
 
     replies = [(send.started_at, reply) for _, send, reply in on_time]
     breaker.observe(tx, replies, policy.settings.workforce_timeout)
 
-    tx.update(attempts, [_completed(send, reply) for _, send, reply in on_time])
+    tx.update(attempts, [_completed(tx, send, reply) for _, send, reply in on_time])
     for _, send, reply in late:
         _complete_late(tx, send, reply)
 
@@ -110,8 +110,11 @@ def _still_queued(tx: Tx, callout_ids: list[int]) -> set[int]:
     return queued
 
 
-def _completed(send: Send, reply: Reply) -> dict[str, Any]:
+def _completed(tx: Tx, send: Dispatch, reply: Reply) -> dict[str, Any]:
+    # A delivery is dated in the org's time. Any other attempt keeps ours, from which its retry is timed.
+    skew = clock.skew(tx) if reply.outcome is Outcome.SUCCESS else timedelta(0)
     return {
+        "started_at": send.started_at - skew,
         "callout_id": send.callout_id,
         "number": send.number,
         "outcome": reply.outcome,
@@ -122,18 +125,18 @@ def _completed(send: Send, reply: Reply) -> dict[str, Any]:
     }
 
 
-def _complete_late(tx: Tx, send: Send, reply: Reply) -> None:
+def _complete_late(tx: Tx, send: Dispatch, reply: Reply) -> None:
     own = select(attempts.c.outcome).where(attempts.c.callout_id == send.callout_id)
     # A lost attempt is `unknown`. Any other outcome was stored by a commit that we took for failed.
     if tx.scalar(own.where(attempts.c.number == send.number)) != Outcome.UNKNOWN:
         return
-    row = _completed(send, reply)
+    row = _completed(tx, send, reply)
     if reply.outcome is Outcome.SUCCESS and tx.execute(own.where(attempts.c.number > send.number)).first():
         row["error"] = TOO_LATE
     tx.update(attempts, [row])
 
 
-def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
+def _deliver(tx: Tx, successes: list[FinishedAttempt], sealer: Sealer) -> set[int]:
     # Of two successes for one callout, the first counts.
     first = {(send.callout_id, send.forced): (send, reply) for _, send, reply in reversed(successes)}
     rows = [
@@ -148,8 +151,8 @@ def _deliver(tx: Tx, successes: list[Attempt], sealer: Sealer) -> set[int]:
         }
         for send, reply in first.values()
     ]
-    statement = _delivery(tuple(rows[0]), tx.dialect)
-    delivered = [first[ref, forced] for ref, forced in tx.execute(statement, rows=rows, now=tx.now).all()]
+    statement, now = _delivery(tuple(rows[0]), tx.dialect), clock.org_now(tx)
+    delivered = [first[ref, forced] for ref, forced in tx.execute(statement, rows=rows, now=now).all()]
     keys = [
         {
             "case_id": send.case_id,
@@ -200,7 +203,7 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
     )
 
 
-def _retry_or_fail(tx: Tx, failures: list[Attempt], policy: RetryPolicy) -> None:
+def _retry_or_fail(tx: Tx, failures: list[FinishedAttempt], policy: RetryPolicy) -> None:
     if not failures:
         return
     stored = {

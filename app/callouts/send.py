@@ -20,7 +20,7 @@ READ_RECEIPTS = "receipts"
 
 
 @dataclass(frozen=True, slots=True)
-class Send:
+class Dispatch:
     callout_id: int
     number: int
     started_at: datetime
@@ -66,7 +66,7 @@ _TO_SEND = (
 )
 
 
-def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> dict[int, Send]:
+def begin_attempts(tx: Tx, callout_ids: Sequence[int]) -> dict[int, Dispatch]:
     """Insert an attempt for each claimed callout, or put its job aside until the org has been asked."""
     rows = {row.id: row for row in tx.execute(_TO_SEND, ids=callout_ids)}
     if unchecked := {ref for ref, row in rows.items() if awaits_receipt(tx, row)}:
@@ -97,10 +97,10 @@ def key_as_sent(idempotency_key: str, version: int) -> str:
     return f"{idempotency_key}-{version}" if version else idempotency_key
 
 
-def _send(tx: Tx, row: Row, body: dict[str, str]) -> Send:
+def _send(tx: Tx, row: Row, body: dict[str, str]) -> Dispatch:
     encoding, body_digest = tx.shared.workforce_encoding, fields.digest(body)
     version = _key_version(row, body_digest, encoding)
-    return Send(
+    return Dispatch(
         row.id,
         (row.last_number or 0) + 1,
         tx.now,

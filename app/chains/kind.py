@@ -20,7 +20,7 @@ from app.jobs.job import Batch
 from app.jobs.steps import Failed, Progress, Step, StepDone
 from app.logs import log
 from app.queue import store
-from app.queue.kind import Finished, Kind
+from app.queue.kind import Finished, JobKind
 from app.queue.store import Claim
 
 # A step fails when its worker has been lost this often in a row, since the step may be the cause.
@@ -35,7 +35,7 @@ class Work(NamedTuple):
     step: Step
 
 
-class ChainKind(Kind[Work, StepDone | Failed]):
+class ChainKind(JobKind[Work, StepDone | Failed]):
     has_foreign_results = True
 
     def __init__(

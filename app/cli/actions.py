@@ -19,15 +19,15 @@ from app.cli.common import (
     sentence,
     with_option_groups,
 )
-from app.cli.selection import Selection, callout_id_of
+from app.cli.selection import SelectionOptions, callout_id_of
 from app.core.errors import Conflict, RelayError
 from app.core.times import iso
 from app.db.shown import Shown
 from app.operations import actions, plans
 from app.operations.actions import Action, Changed
-from app.operations.notes import Note, Step
+from app.operations.notes import FollowUp, Note
 from app.operations.verbs import Verb
-from app.salesforce.sync.chosen_agent import chosen_agent
+from app.salesforce.operations.chosen_agent import chosen_agent
 from app.service import Service
 
 One = Annotated[
@@ -53,19 +53,19 @@ class How(NamedTuple):
 
 
 @with_option_groups
-def resend(selection: Selection, how: How, reference: One = None, force: Force = False) -> None:
+def resend(selection: SelectionOptions, how: How, reference: One = None, force: Force = False) -> None:
     """Send one callout again, or all that match. With an ID, --agent names the agent to credit."""
     _act(Verb.FORCE if force else Verb.RESEND, reference, selection, how)
 
 
 @with_option_groups
-def cancel(selection: Selection, how: How, reference: One = None) -> None:
+def cancel(selection: SelectionOptions, how: How, reference: One = None) -> None:
     """Cancel one callout, or all that match. A resend undoes it."""
     _act(Verb.CANCEL, reference, selection, how)
 
 
 @with_option_groups
-def mark_delivered(selection: Selection, how: How, reference: One = None) -> None:
+def mark_delivered(selection: SelectionOptions, how: How, reference: One = None) -> None:
     """Record that the workforce API has one callout, or all that match. It needs a --reason.
 
     The callouts then count for their agents. Nothing is sent.
@@ -74,13 +74,13 @@ def mark_delivered(selection: Selection, how: How, reference: One = None) -> Non
 
 
 @with_option_groups
-def void(selection: Selection, how: How, reference: One = None, undo: Undo = False) -> None:
+def void(selection: SelectionOptions, how: How, reference: One = None, undo: Undo = False) -> None:
     """Take delivered callouts out of the totals, with a --reason. Nothing is sent."""
     _act(Verb.UNDO_VOID if undo else Verb.VOID, reference, selection, how)
 
 
 @with_option_groups
-def retry_writeback(selection: Selection, how: How) -> None:
+def retry_writeback(selection: SelectionOptions, how: How) -> None:
     """Retry writing the secret keys that Salesforce refused. It risks nothing, and so does not ask."""
     _act(Verb.RETRY_WRITEBACK, None, selection, how._replace(yes=True))
 
@@ -92,12 +92,12 @@ def dismiss_keys(reason: Reason = "") -> None:
     print(f"Keys dismissed: {count:,}. A refused key is still tried every hour, until its callout is pruned.")
 
 
-def _act(verb: Verb, reference: str | None, selection: Selection, how: How) -> None:
+def _act(verb: Verb, reference: str | None, selection: SelectionOptions, how: How) -> None:
     agent = None
     if reference is not None:
         if verb.sends or verb is Verb.MARK_DELIVERED:
             agent, selection = selection.agent, selection._replace(agent=None)
-        if selection != Selection():
+        if selection != SelectionOptions():
             raise RelayError("give either an ID or filters, but not both")
     with opened() as service:
         action = Action(verb, actor(), service.settings, how.reason)
@@ -116,7 +116,7 @@ def _act_on_one(service: Service, action: Action, reference: str, agent: str | N
     with service.db.read() as tx:
         shown = Shown.parse(show_callout(tx, callout_id).shown)
         plan = actions.plan_for_one(tx, callout_id, action.verb, agent_id).plan
-    _print_notes(plan.notes, Selection())
+    _print_notes(plan.notes, SelectionOptions())
     if how.dry_run:
         _print_result(Changed(matched=1, changed=0, can_change=1, plan=plan), [], how)
         return
@@ -133,7 +133,7 @@ def _act_on_one(service: Service, action: Action, reference: str, agent: str | N
         print(f"Callout {callout.id}, of Case {case}, is {'voided' if callout.voided else callout.state}.")
 
 
-def _act_on_matching(service: Service, action: Action, selection: Selection, how: How) -> None:
+def _act_on_matching(service: Service, action: Action, selection: SelectionOptions, how: How) -> None:
     matching, unknown = selection.resolve(service)
     with service.db.read() as tx:
         planned = plans.plan(tx, action.verb, matching)
@@ -162,16 +162,16 @@ def confirm(question: str) -> None:
     typer.confirm(question, abort=True, err=True)
 
 
-def _print_notes(notes: list[Note], selection: Selection) -> None:
+def _print_notes(notes: list[Note], selection: SelectionOptions) -> None:
     for note in notes:
         print(sentence(note.text), file=sys.stderr)
         if step := note.step:
             print(f"  {step.label}: caserelay {cell(_command(step, selection))}", file=sys.stderr)
 
 
-def _command(step: Step, selection: Selection) -> str:
+def _command(step: FollowUp, selection: SelectionOptions) -> str:
     if step.since and step.until:
-        selection = Selection(agent=step.agent_id, since=iso(step.since), until=iso(step.until))
+        selection = SelectionOptions(agent=step.agent_id, since=iso(step.since), until=iso(step.until))
     options = selection._replace(state=step.state, held_for=None).as_options()
     return shlex.join(
         [step.action, *options, *["--force"] * step.force, *["--reason", "REASON"] * (step.action == "void")]

@@ -19,7 +19,7 @@ from app.cli.common import (
     print_table,
     with_option_groups,
 )
-from app.cli.selection import Selection, callout_id_of
+from app.cli.selection import SelectionOptions, callout_id_of
 from app.operations import exports
 from app.operations.explain import explain
 from app.operations.exports import Exported
@@ -30,7 +30,9 @@ commands = typer.Typer(help="List, show and export callouts.", no_args_is_help=T
 
 @commands.command("list")
 @with_option_groups
-def list_callouts(selection: Selection, limit: Limit = 50, cursor: Cursor = None, json: Json = False) -> None:
+def list_callouts(
+    selection: SelectionOptions, limit: Limit = 50, cursor: Cursor = None, json: Json = False
+) -> None:
     """List callouts, newest first."""
     with opened() as service:
         matching, _ = selection.resolve(service)
@@ -73,7 +75,7 @@ def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = F
 @commands.command()
 @with_option_groups
 def export(
-    selection: Selection,
+    selection: SelectionOptions,
     xlsx: Annotated[Path | None, typer.Option(help="Write this Excel workbook instead.")] = None,
 ) -> None:
     """Write callouts to standard output as CSV."""

@@ -21,7 +21,7 @@ from app.cli.common import (
     print_table,
 )
 from app.monitoring.labels import LINK_KINDS
-from app.salesforce.sync import backfill_chains
+from app.salesforce.operations import chain_list
 
 commands = typer.Typer(help="Look at chains and backfills, and retry or cancel them.", no_args_is_help=True)
 
@@ -35,11 +35,11 @@ def list_chains(
 ) -> None:
     """List chains, newest first."""
     with opened() as service, service.db.read() as tx:
-        found = backfill_chains.list_chains(tx, state, limit, cursor)
+        found = chain_list.list_chains(tx, state, limit, cursor)
     print_page(found, json, ("id", "name", "started", "state", "link", "progress", "callouts", "error"), _row)
 
 
-def _row(chain: backfill_chains.ChainView) -> tuple[object, ...]:
+def _row(chain: chain_list.ChainView) -> tuple[object, ...]:
     link, callouts = chain.current, chain.backfill and chain.backfill.summary()
     place = f"{link.position + 1}/{chain.length}"
     return (
@@ -58,7 +58,7 @@ def _row(chain: backfill_chains.ChainView) -> tuple[object, ...]:
 def show(chain_id: Id, json: Json = False) -> None:
     """Show each link's state, progress and error, and the shared variables."""
     with opened() as service, service.db.read() as tx:
-        chain = backfill_chains.show(tx, chain_id)
+        chain = chain_list.show(tx, chain_id)
     if json:
         print_json(chain)
         return
@@ -90,7 +90,7 @@ def retry(chain_id: Id, reason: Reason = "") -> None:
 def cancel(chain_id: Id, reason: Reason = "") -> None:
     """Stop a chain for good. A backfill's unsent callouts are cancelled too."""
     with opened() as service:
-        print(backfill_chains.cancel(service.db, service.settings, chain_id, actor(), reason=reason))
+        print(chain_list.cancel(service.db, service.settings, chain_id, actor(), reason=reason))
 
 
 def _progress(link: LinkView) -> str | None:

@@ -26,7 +26,7 @@ from app.cli.selection import on_disk
 from app.core.errors import RelayError
 from app.operations.compare import fix, run
 from app.operations.compare.describe import Difference, describe
-from app.operations.compare.kinds import OUR_SIDE, WORDS, Kind
+from app.operations.compare.kinds import OUR_SIDE, WORDS, DifferenceKind
 from app.operations.compare.matching import Dates
 from app.operations.compare.run import Comparison, Progress
 from app.operations.compare.summary import Summary, summarise
@@ -49,7 +49,9 @@ def compare_export(
     agent_column: Annotated[
         str | None, typer.Option(help="The header or letter of the column of agents.")
     ] = None,
-    only: Annotated[Kind | None, typer.Option(case_sensitive=False, help="List only this kind.")] = None,
+    only: Annotated[
+        DifferenceKind | None, typer.Option(case_sensitive=False, help="List only this kind.")
+    ] = None,
     should_fix: Annotated[
         bool,
         typer.Option("--fix", help="Resend what the export lacks, and mark what has arrived. It asks first."),
@@ -115,12 +117,14 @@ def _as_json(result: Comparison, summary: Summary) -> dict[str, object]:
         "skipped_rows": export.without_case,
         "agents_not_compared": export.agents_not_compared,
         "deliveries": result.deliveries,
-        "counts": {kind.value: result.counts[kind] for kind in Kind},
+        "counts": {kind.value: result.counts[kind] for kind in DifferenceKind},
     }
 
 
-def _print(result: Comparison, first: list[Difference], only: Kind | None, advises_fix: bool) -> None:
-    for kind in filter(result.counts.get, Kind):
+def _print(
+    result: Comparison, first: list[Difference], only: DifferenceKind | None, advises_fix: bool
+) -> None:
+    for kind in filter(result.counts.get, DifferenceKind):
         ours = f" With --fix, caserelay {OUR_SIDE[kind]}." if kind in OUR_SIDE and advises_fix else ""
         print(f"\n{WORDS[kind].label} ({kind}): {result.counts[kind]:,}\n  {WORDS[kind].meaning}{ours}")
     print()

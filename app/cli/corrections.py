@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.cli.common import Json, opened, print_json, print_table
-from app.cli.selection import Agent, Day, Selection, Since, Until
+from app.cli.selection import Agent, Day, SelectionOptions, Since, Until
 from app.core.words import counted
 from app.operations.corrections import Correction, corrections
 from app.operations.exports import csv_lines
@@ -24,7 +24,7 @@ def list_corrections(
 ) -> None:
     """List each Case and agent for which the workforce API may have more rows than should count."""
     with opened() as service:
-        matching, _ = Selection(day=day, since=since, until=until, agent=agent).resolve(service)
+        matching, _ = SelectionOptions(day=day, since=since, until=until, agent=agent).resolve(service)
         zone = service.settings.timezone
         found = corrections(service.db, matching, zone)
         if csv:

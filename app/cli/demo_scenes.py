@@ -17,7 +17,7 @@ from app.operations.compare.kinds import WORDS
 from app.operations.compare.matching import Dates
 from app.operations.compare.run import compare
 from app.operations.compare.their_export import read_export
-from app.operations.explain import Outcome, explain
+from app.operations.explain import ClosureOutcome, explain
 from app.operations.known_case import KnownCase
 from app.reports import proof
 from app.reports.report import report, span_of
@@ -46,7 +46,7 @@ def _a_customer_closes(service: Service, sim: Simulator) -> None:
     def explanations() -> list[str]:
         with service.db.read() as tx:
             closures = explain(tx, KnownCase.stored(tx, service.settings, case_id))
-        return [closure.explanation for closure in closures if closure.outcome is Outcome.LEFT_OUT]
+        return [closure.explanation for closure in closures if closure.outcome is ClosureOutcome.LEFT_OUT]
 
     print(f"  {_wait_for(explanations)[0]}")
 

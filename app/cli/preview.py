@@ -11,7 +11,7 @@ from app import logs
 from app.cli.common import Json, cell, print_json, print_table
 from app.core.errors import RelayError
 from app.db.migrate import is_current
-from app.salesforce.sync.preview import Preview, Previewed
+from app.salesforce.operations.preview import Preview, Previewed
 from app.service import Service
 
 

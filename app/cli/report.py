@@ -19,7 +19,7 @@ from app.operations.exports import csv_lines
 from app.reports import missing, proof
 from app.reports import report as reports
 from app.reports.days import ONE_DAY, Day
-from app.reports.fates import OWED, Fate, Line
+from app.reports.fates import OWED, ClosureLine, Fate
 from app.reports.report import Counts, Proof, Report, label
 from app.service import Service
 
@@ -104,7 +104,9 @@ def _compared(service: Service, span: list[Day], afresh: bool) -> list[Day]:
     return [replace(day, is_compared=True) if day in wanted else day for day in span]
 
 
-def _print_day(found: Report, day: Day, lines: list[Line], zone: ZoneInfo, json: bool, csv: bool) -> None:
+def _print_day(
+    found: Report, day: Day, lines: list[ClosureLine], zone: ZoneInfo, json: bool, csv: bool
+) -> None:
     (row,) = found.days
     is_known = row.proof is not Proof.NOT_KNOWN
     notes = {
@@ -127,14 +129,14 @@ def _print_day(found: Report, day: Day, lines: list[Line], zone: ZoneInfo, json:
             }
         )
     elif csv:
-        sys.stdout.writelines(csv_lines(Line, lines, zone))
+        sys.stdout.writelines(csv_lines(ClosureLine, lines, zone))
     elif is_known:
         _print_fates(found, lines)
     for note in filter(notes.get, notes):
         print(note, file=sys.stderr if json or csv else sys.stdout)
 
 
-def _print_fates(found: Report, lines: list[Line]) -> None:
+def _print_fates(found: Report, lines: list[ClosureLine]) -> None:
     print(f"{found.total} closures on {found.since} ({found.days[0].tz})\n")
     counts = []
     for name, count in found.counts.items():

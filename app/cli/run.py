@@ -23,7 +23,7 @@ from app.plugins.supervisor import check_plugins
 from app.service import Service
 from app.settings import StorageSettings
 from app.web import server
-from app.workforce.client import Workforce
+from app.workforce.client import WorkforceClient
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 # Seconds between tries while start-up waits for the database.
@@ -78,7 +78,7 @@ def _checked(work: bool) -> Service:
         Alerts(service.db, service.settings)
     if work:
         check_plugins(service.settings)
-        asyncio.run(Workforce(service.settings, service.redact).close())
+        asyncio.run(WorkforceClient(service.settings, service.redact).close())
     return service
 
 

@@ -41,7 +41,7 @@ _LABELS = {
 } | {"held_for": "--held-for"}
 
 
-class Selection(NamedTuple):
+class SelectionOptions(NamedTuple):
     """The options as they were typed, each under its own name."""
 
     state: Annotated[str | None, typer.Option(help=f"One of {', '.join(State)}.")] = None
@@ -114,7 +114,7 @@ def callout_id_of(service: Service, reference: str) -> int:
                     f"there is no callout {reference}; for that Case, give its number with the zeros"
                 )
         return int(reference)
-    matching, _ = Selection(case=[reference]).resolve(service)
+    matching, _ = SelectionOptions(case=[reference]).resolve(service)
     with service.db.read() as tx:
         if latest := views.latest_of_cases(tx, matching.case_ids or []):
             return latest

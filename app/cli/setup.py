@@ -17,9 +17,9 @@ from app.monitoring.alerts import Alerts
 from app.plugins.supervisor import check_plugins
 from app.salesforce.setup import selftest
 from app.salesforce.setup.doctor import examine
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.findings import Finding, fault, ok
-from app.salesforce.setup.selftest.results import Report
+from app.salesforce.setup.selftest.results import SelftestReport
 from app.service import Service
 
 
@@ -56,7 +56,7 @@ def run_selftest(
     fields = dict(parsed("--field", _name_and_value, text) for text in field or ())
     with opened() as service, _progress_until_a_signal() as progress:
         service.db.ignores_stored = True
-        context = Context(service.settings, service.db, service.redact)
+        context = Examination(service.settings, service.db, service.redact)
         with closing(context.org):
             report = selftest.run(context, fields, wait, progress, quote_errors=not json)
     if json:
@@ -83,7 +83,7 @@ def _examine(own_case: str | None) -> Iterator[Finding]:
         except RelayError as error:
             yield fault("database's org", str(error), "Give each org a database of its own.")
         service.db.ignores_stored = True
-        yield from examine(Context(service.settings, service.db, service.redact, own_case))
+        yield from examine(Examination(service.settings, service.db, service.redact, own_case))
 
 
 def _test_alerts() -> Iterator[Finding]:
@@ -139,7 +139,7 @@ def _print_findings(findings: list[Finding]) -> None:
             print(f"{'':{8 + width}}Fix: {cell(finding.fix)}")
 
 
-def _print_report(report: Report) -> None:
+def _print_report(report: SelftestReport) -> None:
     findings = [each.as_finding() for each in report.assumptions]
     _print_findings(findings)
     earlier = f", and {report.leftovers_deleted} of an earlier run" if report.leftovers_deleted else ""

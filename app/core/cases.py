@@ -22,7 +22,7 @@ PUSHED = frozenset({Source.OUTBOUND, Source.CHANGE_EVENT, Source.WEBHOOK, Source
 FROM_ORG = frozenset({Source.LOOKUP, Source.RECONCILE, Source.BACKFILL})
 
 
-class Action(StrEnum):
+class ChangeType(StrEnum):
     """What a change says was done to the record."""
 
     SNAPSHOT = "snapshot"  # the record as it stands, with no word of what changed
@@ -69,7 +69,7 @@ class CaseRecord:
 @dataclass(slots=True)
 class CaseChange:
     source: Source
-    action: Action
+    action: ChangeType
     case_id: str | None = None
     new: CaseRecord = field(default_factory=CaseRecord)
     old: CaseRecord | None = None

@@ -94,7 +94,7 @@ class NoKey(StrEnum):
     GIVEN_UP = "given_up"
 
 
-class Note(StrEnum):
+class EventNote(StrEnum):
     """What an event did to a callout."""
 
     NEW = "new_closure"

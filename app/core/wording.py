@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from app.core.reasons import RULES, Held, Need, NoKey, Note, Stopped, Why
+from app.core.reasons import RULES, EventNote, Held, Need, NoKey, Stopped, Why
 from app.core.steps import NextStep
 
 
@@ -158,19 +158,19 @@ WORDING: dict[str, Wording] = {
     NoKey.LATER_CLOSURE: Wording("the Case gets the key of a later closure"),
     NoKey.CASE_DELETED: Wording("the Case is deleted, so the key was erased"),
     NoKey.GIVEN_UP: Wording("it was erased, because no CASERELAY_STORAGE_KEY could decrypt it"),
-    Note.NEW: Wording("this is a new closure, and it was queued"),
-    Note.RELEASED: Wording("this event ended the hold on a callout, which was then queued"),
-    Note.NO_AGENT: Wording("this is a closure, but the event does not say who closed the Case"),
-    Note.IN_DOUBT: Wording("this is a closure, but its callout is held. The callout's page says why"),
-    Note.BY_RECEIPT: Wording("the Case's receipt shows that this closure was delivered before"),
-    Note.KNOWN: Wording("this closure already has a callout"),
-    Note.CORRECTED: Wording(
+    EventNote.NEW: Wording("this is a new closure, and it was queued"),
+    EventNote.RELEASED: Wording("this event ended the hold on a callout, which was then queued"),
+    EventNote.NO_AGENT: Wording("this is a closure, but the event does not say who closed the Case"),
+    EventNote.IN_DOUBT: Wording("this is a closure, but its callout is held. The callout's page says why"),
+    EventNote.BY_RECEIPT: Wording("the Case's receipt shows that this closure was delivered before"),
+    EventNote.KNOWN: Wording("this closure already has a callout"),
+    EventNote.CORRECTED: Wording(
         "this event is a better source for who closed the Case, so the callout's agent was changed"
     ),
-    Note.DISPUTED: Wording(
+    EventNote.DISPUTED: Wording(
         "this event names another user as the closer, but the callout had already been sent"
     ),
-    Note.OVERFLOW: Wording(
+    EventNote.OVERFLOW: Wording(
         "Salesforce made too many changes at once to report them. "
         "If an org is connected, reconcile finds them"
     ),

@@ -27,8 +27,7 @@ _NEWEST_DELIVERED = (
 
 def skew(tx: Tx) -> timedelta:
     """How far our clock was ahead of the org's at its last reply. Zero if they agree, or with no org."""
-    reading = checkpoints.get(tx, Name.ORG_TIME) if tx.shared.org_connected else None
-    return timedelta(seconds=reading.value["skew"] if reading else 0)
+    return timedelta(seconds=tx.gate.clock_skew if tx.shared.org_connected else 0)
 
 
 def org_now(tx: Tx) -> datetime:
@@ -60,10 +59,10 @@ def note_org_time(tx: Tx, org_time: datetime) -> None:
     if tx.gate.first_started_at and checkpoints.get(tx, Name.ORG_TIME) is None:
         # The first start is the boundary with history, so it must be in the org's time.
         tx.set_gate(first_started_at=min(tx.gate.first_started_at, tx.now) - ahead)
-    checkpoints.put(tx, Name.ORG_TIME, {"time": iso(org_time), "skew": ahead.total_seconds()})
+    checkpoints.put(tx, Name.ORG_TIME, {"time": iso(org_time)})
+    tx.set_gate(clock_skew=ahead.total_seconds())
 
 
 def forget_skew(tx: Tx) -> None:
     """Our clock may have been set since the org's last reply."""
-    if reading := checkpoints.get(tx, Name.ORG_TIME):
-        checkpoints.put(tx, Name.ORG_TIME, reading.value | {"skew": 0})
+    tx.set_gate(clock_skew=0)

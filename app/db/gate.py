@@ -25,6 +25,7 @@ class Gate:
     delivery_error: str | None
     delivery_fault: str | None
     outage_ended_at: datetime | None
+    clock_skew: float
 
     # Messages that intake has refused; see `app.trigger.refusals`.
     refusals: int

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from alembic.util import CommandError
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect, text
 
 from app.core.errors import RelayError
 from app.core.resources import shipped
 from app.db import sqlite
 from app.db.database import Database
 from app.settings import StorageSettings
+
+# The last migration. Every command checks it, and to ask Alembic would take a fifth of a second.
+REVISION = "0011"
 
 
 def migrate(
@@ -23,11 +21,13 @@ def migrate(
 
     A migration takes from `settings` what an old database did not store.
     """
+    from alembic.util import CommandError
+
     if db.file:
         sqlite.create_file(db.file)
     try:
         with db.outages(), db.backend.migrating() as connection:
-            command.upgrade(_config(connection, settings), "head")
+            upgrade(connection, "head", settings)
             if check:
                 check(connection)
     except CommandError as error:
@@ -39,8 +39,9 @@ def is_current(db: Database) -> bool:
     if db.file and not db.file.exists():
         return False
     with db.outages(), db.backend.reader.connect() as connection:
-        found = MigrationContext.configure(connection).get_current_revision()
-    return found == ScriptDirectory(str(shipped("migrations"))).get_current_head()
+        if not inspect(connection).has_table("alembic_version"):
+            return False
+        return bool(connection.scalar(text("SELECT version_num FROM alembic_version")) == REVISION)
 
 
 def require_current(db: Database) -> None:
@@ -51,7 +52,10 @@ def require_current(db: Database) -> None:
         )
 
 
-def _config(connection: Connection, settings: StorageSettings | None = None) -> Config:
+def upgrade(connection: Connection, revision: str, settings: StorageSettings | None = None) -> None:
+    from alembic import command
+    from alembic.config import Config
+
     config = Config(attributes={"connection": connection, "settings": settings})
     config.set_main_option("script_location", str(shipped("migrations")).replace("%", "%%"))
-    return config
+    command.upgrade(config, revision)

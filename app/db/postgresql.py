@@ -20,7 +20,7 @@ from sqlalchemy.engine.default import DefaultExecutionContext
 from app.core.errors import RelayError
 from app.db import engines, postgresql_session
 from app.db.engines import GATE_WAIT, Backend, DatabaseFull, DatabaseRefused, DatabaseUnavailable
-from app.db.postgresql_session import NoRoom, Refused, Session
+from app.db.postgresql_session import ConnectionRefused, NoRoom, PipelinedSession
 from app.db.schema import gate
 from app.db.types import Instant
 
@@ -150,7 +150,7 @@ class PostgreSQL(Backend):
 
     def outage(self, error: exc.DBAPIError) -> DatabaseUnavailable | None:
         code, cause = _code(error), engines.first_line(error.orig)
-        if isinstance(error.orig, Refused):
+        if isinstance(error.orig, ConnectionRefused):
             return DatabaseRefused(cause)
         if code == _NO_PRIVILEGE:
             return DatabaseRefused(
@@ -173,7 +173,9 @@ class PostgreSQL(Backend):
         engine = engines.new_engine(self._url, use_native_hstore=False, **options)
 
         @event.listens_for(engine, "do_connect")
-        def connect(_dialect: object, _record: object, _text: object, options: dict[str, Any]) -> Session:
+        def connect(
+            _dialect: object, _record: object, _text: object, options: dict[str, Any]
+        ) -> PipelinedSession:
             session = postgresql_session.connect(options | self._present_login())
             self._role, self._schema = session.role, session.schema
             if reads and session.is_direct:
@@ -184,7 +186,7 @@ class PostgreSQL(Backend):
         def execute(
             cursor: Cursor[Any], statement: Any, values: Any, context: DefaultExecutionContext
         ) -> bool:
-            session = cast(Session, cursor.connection)
+            session = cast(PipelinedSession, cursor.connection)
             if context.execution_options.get("is_script"):
                 _run_script(session, cursor, statement)
             elif reads and not session.is_direct:
@@ -219,7 +221,7 @@ def _opening(script: str, replan: bool) -> Executable:
     return text(statements).columns(*gate.c, *added).execution_options(is_script=True)
 
 
-def _run_script(session: Session, cursor: Cursor[Any], script: Any) -> None:
+def _run_script(session: PipelinedSession, cursor: Cursor[Any], script: Any) -> None:
     """Run statements that take no parameters and should be quick, and leave the last one's result."""
     session.patience = postgresql_session.PROMPT_ANSWER
     try:
@@ -240,8 +242,8 @@ def _look_for_primary(connection: Connection) -> None:
     connection.rollback()
 
 
-def _session(connection: Connection) -> Session:
-    return cast(Session, connection.connection.driver_connection)
+def _session(connection: Connection) -> PipelinedSession:
+    return cast(PipelinedSession, connection.connection.driver_connection)
 
 
 def _code(error: exc.DBAPIError) -> str:

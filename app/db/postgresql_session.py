@@ -49,11 +49,11 @@ class NoRoom(psycopg.OperationalError):
     """The role, the database or the server has as many connections as it may."""
 
 
-class Refused(psycopg.OperationalError):
+class ConnectionRefused(psycopg.OperationalError):
     """The server is there, and the URL is wrong for it."""
 
 
-class Session(psycopg.Connection[Any]):
+class PipelinedSession(psycopg.Connection[Any]):
     """A connection that knows what it is connected to, and waits for no answer without end."""
 
     patience: float = PROMPT_ANSWER
@@ -103,7 +103,7 @@ class Session(psycopg.Connection[Any]):
             # PostgreSQL would only say that the tables do not exist.
             schema = path.rpartition(",")[2].strip()
             cause = f"schema {schema} does not exist, or {self.role} may not use it"
-            raise Refused(f"{cause}. {how_to_grant(self.role, schema, cause)}")
+            raise ConnectionRefused(f"{cause}. {how_to_grant(self.role, schema, cause)}")
         # A pooler tells its client a made-up process id, since any server process may get its next
         # transaction. Only a direct connection may keep a setting or a prepared statement.
         self.is_direct = pid == self.info.backend_pid
@@ -132,13 +132,13 @@ class Session(psycopg.Connection[Any]):
             return result
 
 
-def connect(options: dict[str, Any]) -> Session:
+def connect(options: dict[str, Any]) -> PipelinedSession:
     """The first host that takes writes, or else a primary that is read-only, so that `status` still works.
 
     Never a standby, whose data may be old. Host names are resolved anew each time.
     """
     failures: list[str] = []
-    read_only: Session | None = None
+    read_only: PipelinedSession | None = None
     for attempt in conninfo_attempts(_OPTIONS | options):
         try:
             session = _connect_to_primary(attempt)
@@ -157,7 +157,7 @@ def connect(options: dict[str, Any]) -> Session:
         raise NoRoom(
             f"{causes}. Raise that limit: each caserelay process needs 3 connections, and may use 16"
         )
-    raise Refused(causes) if _REFUSAL.search(causes) else psycopg.OperationalError(causes)
+    raise ConnectionRefused(causes) if _REFUSAL.search(causes) else psycopg.OperationalError(causes)
 
 
 def how_to_grant(role: str, schema: str, cause: str) -> str:
@@ -175,9 +175,9 @@ def how_to_grant(role: str, schema: str, cause: str) -> str:
     return f"As an administrator, run in that database: {statements}"
 
 
-def _connect_to_primary(options: dict[str, Any]) -> Session:
+def _connect_to_primary(options: dict[str, Any]) -> PipelinedSession:
     with ExitStack() as on_failure:
-        session = Session.connect(autocommit=True, **options)
+        session = PipelinedSession.connect(autocommit=True, **options)
         on_failure.callback(session.close)
         session.inspect()
         on_failure.pop_all()

@@ -8,6 +8,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Double,
+    Float,
     Index,
     Integer,
     LargeBinary,
@@ -79,6 +80,8 @@ gate = Table(
     Column("beat_at", Instant),
     Column("gap_ended_at", Instant),
     Column("outage_ended_at", Instant),
+    # Seconds by which our clock was ahead of the org's, at the org's last reply.
+    Column("clock_skew", Float, nullable=False, server_default="0"),
 )
 
 # Unfinished work only. A job is ready (no due_at, no claim), scheduled (due_at) or running (claim).

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from app.core.cases import Action, CaseChange, Source
+from app.core.cases import CaseChange, ChangeType, Source
 from app.core.ids import CASE, USER, as_id
 from app.intake.records import BadField, Fields, case_record, fields_of, is_case, keyword, time_field
 
@@ -12,16 +12,16 @@ HEADER = "changeeventheader"
 _SOURCE = Source.CHANGE_EVENT
 _BITMAP = re.compile(r"(\d+-)?0x([0-9a-f]*)", re.IGNORECASE)
 _ACTIONS = {
-    "CREATE": Action.CREATE,
-    "UPDATE": Action.UPDATE,
-    "DELETE": Action.DELETE,
-    "UNDELETE": Action.UNDELETE,
-    "SNAPSHOT": Action.SNAPSHOT,
-    "GAP_CREATE": Action.GAP,
-    "GAP_UPDATE": Action.GAP,
-    "GAP_DELETE": Action.DELETE,
-    "GAP_UNDELETE": Action.UNDELETE,
-    "GAP_OVERFLOW": Action.OVERFLOW,
+    "CREATE": ChangeType.CREATE,
+    "UPDATE": ChangeType.UPDATE,
+    "DELETE": ChangeType.DELETE,
+    "UNDELETE": ChangeType.UNDELETE,
+    "SNAPSHOT": ChangeType.SNAPSHOT,
+    "GAP_CREATE": ChangeType.GAP,
+    "GAP_UPDATE": ChangeType.GAP,
+    "GAP_DELETE": ChangeType.DELETE,
+    "GAP_UNDELETE": ChangeType.UNDELETE,
+    "GAP_OVERFLOW": ChangeType.OVERFLOW,
 }
 
 
@@ -33,7 +33,7 @@ def read_change_event(payload: Fields) -> Iterator[CaseChange]:
     if not isinstance(record_ids, list):
         record_ids = [record_ids]
     if not is_case(header.get("entityname"), None):
-        yield from (CaseChange(_SOURCE, Action.OTHER_OBJECT) for _ in record_ids)
+        yield from (CaseChange(_SOURCE, ChangeType.OTHER_OBJECT) for _ in record_ids)
         return
 
     try:
@@ -41,26 +41,26 @@ def read_change_event(payload: Fields) -> Iterator[CaseChange]:
         new, committed_at = case_record(payload), time_field(header, "commitTimestamp")
     except BadField as error:
         for record_id in record_ids:
-            yield CaseChange(_SOURCE, Action.MALFORMED, as_id(record_id, CASE), problem=str(error))
+            yield CaseChange(_SOURCE, ChangeType.MALFORMED, as_id(record_id, CASE), problem=str(error))
         return
 
     changed, bits = _changed(header)
     user_id = as_id(header.get("commituser"), USER)
     for record_id in record_ids:
         case_id = as_id(record_id)
-        if action is Action.OVERFLOW or record_id == f"{CASE}*":
-            yield CaseChange(_SOURCE, Action.OVERFLOW, committed_at=committed_at)
+        if action is ChangeType.OVERFLOW or record_id == f"{CASE}*":
+            yield CaseChange(_SOURCE, ChangeType.OVERFLOW, committed_at=committed_at)
         elif case_id is None:
-            yield CaseChange(_SOURCE, Action.MALFORMED, problem="recordIds does not hold a Salesforce id")
+            yield CaseChange(_SOURCE, ChangeType.MALFORMED, problem="recordIds does not hold a Salesforce id")
         elif not is_case(None, case_id):
-            yield CaseChange(_SOURCE, Action.OTHER_OBJECT)
+            yield CaseChange(_SOURCE, ChangeType.OTHER_OBJECT)
         else:
             yield CaseChange(
                 _SOURCE, action, case_id, new, None, changed, user_id, committed_at, changed_bits=bits
             )
 
 
-def _action(header: Fields) -> Action:
+def _action(header: Fields) -> ChangeType:
     if (action := _ACTIONS.get(keyword(header.get("changetype")))) is None:
         raise BadField("changeType is missing or unknown")
     return action

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from app.core.cases import Action, CaseChange, Source
+from app.core.cases import CaseChange, ChangeType, Source
 from app.core.ids import USER, as_id
 from app.intake.change_events import HEADER, read_change_event
 from app.intake.records import Fields, fields_of, snapshot
@@ -70,7 +70,7 @@ def _changes(event: object, org_id: str) -> Iterator[CaseChange]:
     elif fields.keys() & {"id", "attributes", "status", "isclosed"}:
         yield snapshot(fields, Source.RECORD)
     else:
-        yield CaseChange(Source.RECORD, Action.MALFORMED, problem=_UNKNOWN)
+        yield CaseChange(Source.RECORD, ChangeType.MALFORMED, problem=_UNKNOWN)
 
 
 def _read_webhook(body: Fields) -> Iterator[CaseChange]:
@@ -79,13 +79,13 @@ def _read_webhook(body: Fields) -> Iterator[CaseChange]:
     # The two lists come in no set order, so they are paired by Id.
     before = {change.case_id: change for change in _records(body.get("old"))}
     if not body.get("new"):
-        yield from (CaseChange(Source.WEBHOOK, Action.DELETE, case_id) for case_id in before)
+        yield from (CaseChange(Source.WEBHOOK, ChangeType.DELETE, case_id) for case_id in before)
     for change in _records(body.get("new")):
         change.user_id = user_id
         # An insert and an undelete both come without old values, so neither is treated as a CREATE.
         old = before.get(change.case_id)
-        if old and old.action is Action.SNAPSHOT and change.action is Action.SNAPSHOT:
-            change.action, change.old = Action.UPDATE, old.new
+        if old and old.action is ChangeType.SNAPSHOT and change.action is ChangeType.SNAPSHOT:
+            change.action, change.old = ChangeType.UPDATE, old.new
         yield change
 
 

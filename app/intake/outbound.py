@@ -2,7 +2,7 @@
 
 from lxml import etree
 
-from app.core.cases import Action, CaseChange, Source
+from app.core.cases import CaseChange, ChangeType, Source
 from app.intake.records import snapshot
 from app.intake.refusals import Refused, TooLarge, check_org
 
@@ -41,7 +41,7 @@ def _change(notification: etree._Element) -> CaseChange:
     record = notification.find("{*}sObject")
     if record is None or len(record) == 0:
         # A record that was deleted while its notification waited.
-        return CaseChange(Source.OUTBOUND, Action.DELETE)
+        return CaseChange(Source.OUTBOUND, ChangeType.DELETE)
     fields = {}
     for field in record:
         value = (field.text or "").strip()

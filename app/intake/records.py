@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from app.core.cases import Action, CaseChange, CaseRecord, Source
+from app.core.cases import CaseChange, CaseRecord, ChangeType, Source
 from app.core.ids import CASE, USER, as_id
 from app.core.redaction import storable
 from app.core.times import EPOCH, parse_time
@@ -33,14 +33,14 @@ def snapshot(fields: Fields, source: Source, object_type: object = None) -> Case
         object_type = attributes.get("type")
     record_id = as_id(fields.get("id"))
     if not is_case(object_type, record_id):
-        return CaseChange(source, Action.OTHER_OBJECT)
+        return CaseChange(source, ChangeType.OTHER_OBJECT)
     if record_id is None:
         problem = "Id is not a Salesforce id" if "id" in fields else "Id is missing"
-        return CaseChange(source, Action.MALFORMED, problem=problem)
+        return CaseChange(source, ChangeType.MALFORMED, problem=problem)
     try:
-        return CaseChange(source, Action.SNAPSHOT, record_id, case_record(fields))
+        return CaseChange(source, ChangeType.SNAPSHOT, record_id, case_record(fields))
     except BadField as error:
-        return CaseChange(source, Action.MALFORMED, record_id, problem=str(error))
+        return CaseChange(source, ChangeType.MALFORMED, record_id, problem=str(error))
 
 
 def is_case(object_type: object, record_id: str | None) -> bool:

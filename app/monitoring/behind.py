@@ -11,7 +11,7 @@ from app.core.times import span
 from app.core.words import counted
 from app.db import Tx
 from app.db.schema import callouts, lookups
-from app.monitoring.problem import DOCTOR, PERIODIC_JOBS, Look, Words
+from app.monitoring.problem import DOCTOR, PERIODIC_JOBS, Look, ProblemWords
 from app.monitoring.stages import Stage, StageName, recent_minutes
 from app.monitoring.status import LIVE
 from app.workforce.replies import Outcome
@@ -27,7 +27,7 @@ QUEUES = {
 }
 
 
-def words(look: Look, stage: Stage | None, times: int = 1) -> Words | None:
+def words(look: Look, stage: Stage | None, times: int = 1) -> ProblemWords | None:
     """None unless the stage's oldest work has waited `times` ALERT_AFTER, and the stage is not stuck."""
     now, alert_after = look.tx.now, look.settings.alert_after
     if stage is None or stage.waiting_since is None or stage.is_stuck(now, alert_after):
@@ -55,11 +55,13 @@ def words(look: Look, stage: Stage | None, times: int = 1) -> Words | None:
     )
     if stage.name is not StageName.DELIVERY:
         guidance = "Salesforce is answering slowly, or a bulk close or a backfill has made a long queue."
-        return Words(summary, f"Nothing is lost. {guidance}", [DOCTOR, PERIODIC_JOBS], stage.waiting_since)
+        return ProblemWords(
+            summary, f"Nothing is lost. {guidance}", [DOCTOR, PERIODIC_JOBS], stage.waiting_since
+        )
     step = NextStep(
         label="See the errors", command="caserelay callouts list --state retrying", page="/#causes"
     )
-    return Words(
+    return ProblemWords(
         summary, f"Nothing is lost. {_what_limits_delivery(look, recent)}", [step], stage.waiting_since
     )
 

@@ -21,13 +21,13 @@ KEY = "key refused"
 _PARTICULARS = re.compile(r"\b(?![A-Za-z]{0,5}[-_]?\d{1,7}\b(?![:.-]\d))(?=[\w:.-]*\d)\w[\w:.-]{4,}\w")
 
 
-class Cause(NamedTuple):
+class FailureCause(NamedTuple):
     kind: str  # a state, or KEY
     reason: str
     callouts: int
 
 
-def causes(tx: Tx) -> list[Cause]:
+def causes(tx: Tx) -> list[FailureCause]:
     """The commonest first."""
     refused = select(literal(Stopped.ERROR.value), callouts.c.writeback_error).select_from(WITH_CALLOUT)
     found = [cause for state in (State.FAILED, State.HELD, State.RETRYING) for cause in of_state(tx, state)]
@@ -36,19 +36,19 @@ def causes(tx: Tx) -> list[Cause]:
     )
 
 
-def of_state(tx: Tx, state: State) -> list[Cause]:
+def of_state(tx: Tx, state: State) -> list[FailureCause]:
     """The commonest first."""
     reasons = select(callouts.c.reason, callouts.c.reason_detail)
     return _grouped(tx, state.value, reasons.where(UNDELIVERED, callouts.c.state == state).limit(SAMPLE))
 
 
-def _grouped(tx: Tx, kind: str, query: Executable) -> list[Cause]:
+def _grouped(tx: Tx, kind: str, query: Executable) -> list[FailureCause]:
     groups: dict[str, Counter[str]] = defaultdict(Counter)
     for (code, detail), count in Counter(tx.execute(query)).items():
         reason = in_words(code, detail) or ""
         groups[_PARTICULARS.sub("…", reason)][reason] += count
     found = (
-        Cause(kind, general if len(reasons) > 1 else next(iter(reasons)), reasons.total())
+        FailureCause(kind, general if len(reasons) > 1 else next(iter(reasons)), reasons.total())
         for general, reasons in groups.items()
     )
     return sorted(found, key=lambda cause: -cause.callouts)

@@ -7,7 +7,16 @@ of Salesforce also its words.
 from app.core.times import span
 from app.core.words import counted
 from app.monitoring import error_advice, labels, manual
-from app.monitoring.problem import API_DOWN, DOCTOR, FALLING_BEHIND, NO_WORKER, OVERDUE, Look, Problem, Words
+from app.monitoring.problem import (
+    API_DOWN,
+    DOCTOR,
+    FALLING_BEHIND,
+    NO_WORKER,
+    OVERDUE,
+    Look,
+    Problem,
+    ProblemWords,
+)
 from app.monitoring.stages import ORG_JOBS, Stage, StageName
 from app.workforce.replies import Fault
 
@@ -63,7 +72,7 @@ def _waits_for_salesforce(stage: Stage | None) -> bool:
     return bool(error_advice.of_org_outage(stage.error_code)) if stage.error else stage.name in ORG_JOBS
 
 
-def _outage(look: Look, failing: Stage, stuck: list[Problem]) -> Words:
+def _outage(look: Look, failing: Stage, stuck: list[Problem]) -> ProblemWords:
     outage, error = error_advice.of_org_outage(failing.error_code), str(failing.error)
     assert outage
     length = span(look.tx.now - min(each.since or look.tx.now for each in stuck))
@@ -76,7 +85,7 @@ def _outage(look: Look, failing: Stage, stuck: list[Problem]) -> Words:
     keys = _waiting(look, StageName.WRITEBACK)
     kept = f"{counted(keys, 'key')} will be written afterwards. " if keys else ""
     stages = ", ".join(dict.fromkeys(labels.STAGES[each.stage] for each in stuck if each.stage))
-    return Words(
+    return ProblemWords(
         f"{outage.summary} for {length}. {effect}",
         f"{outage.advice} {kept}These stages are held up: {stages}. The last error: {error.rstrip('.')}.",
         [DOCTOR],

@@ -24,7 +24,7 @@ DOCTOR = NextStep(label="Check Salesforce", command="caserelay doctor")
 PERIODIC_JOBS = NextStep(label="See the periodic jobs", page="/chains#periodic")
 
 
-class Words(NamedTuple):
+class ProblemWords(NamedTuple):
     summary: str
     guidance: str
     steps: Sequence[NextStep] = ()
@@ -49,7 +49,7 @@ class Problem(BaseModel):
         return f'In the manual, see Troubleshooting: "{self.heading}".'
 
     @staticmethod
-    def of(name: str, cause: str, stage: StageName | None, is_grave: bool, words: Words) -> "Problem":
+    def of(name: str, cause: str, stage: StageName | None, is_grave: bool, words: ProblemWords) -> "Problem":
         advice = with_commands(words.guidance, words.steps)
         values = words._asdict() | {"heading": words.heading or HEADINGS[name]}
         return Problem(name=name, cause=cause, stage=stage, is_grave=is_grave, advice=advice, **values)

@@ -27,7 +27,7 @@ from app.monitoring.problem import (
     PERIODIC_JOBS,
     Look,
     Problem,
-    Words,
+    ProblemWords,
 )
 from app.monitoring.stages import StageName, counts_from
 from app.monitoring.status import LONG_FAILING
@@ -42,7 +42,7 @@ SWITCHED_OFF = datetime(2100, 1, 1, tzinfo=UTC)
 UNLISTED_STATUS_SHOWN = timedelta(days=1)
 
 
-Test = Callable[[Look], Words | None]
+Test = Callable[[Look], ProblemWords | None]
 
 
 class Condition(NamedTuple):
@@ -52,7 +52,7 @@ class Condition(NamedTuple):
     is_grave: bool
     test: Test
 
-    def problem(self, words: Words) -> Problem:
+    def problem(self, words: ProblemWords) -> Problem:
         return Problem.of(self.name, self.name, self.stage, self.is_grave, words)
 
 
@@ -69,7 +69,7 @@ def find(look: Look) -> list[Problem]:
 
 def database_problem(error: DatabaseUnavailable) -> Problem:
     return CONDITIONS[0].problem(
-        Words(
+        ProblemWords(
             "The database cannot be written to, so no closure is recorded or sent.",
             "Check that it is running, has disk space, and is neither read-only nor locked. "
             f"Salesforce tries its messages again for 24 hours. The error: {error}.",
@@ -100,11 +100,11 @@ def _stuck_stage(
     """Adds the usual row for a stage."""
 
     @_problem(name, stage, f"{subject} is working again.", grave)
-    def test(look: Look) -> Words | None:
-        return _if_stuck(look, stage, Words(f"{subject} has been stuck", guidance, steps))
+    def test(look: Look) -> ProblemWords | None:
+        return _if_stuck(look, stage, ProblemWords(f"{subject} has been stuck", guidance, steps))
 
 
-def _if_stuck(look: Look, name: StageName, words: Words) -> Words | None:
+def _if_stuck(look: Look, name: StageName, words: ProblemWords) -> ProblemWords | None:
     """The summary is followed by "for 5 min"."""
     stage = look.stage(name)
     if stage is None or not stage.is_stuck(look.tx.now, look.settings.alert_after):
@@ -116,7 +116,7 @@ def _if_stuck(look: Look, name: StageName, words: Words) -> Words | None:
         guidance = (
             f"{error_advice.of_org(stage.error_code) or guidance} The last error: {stage.error.rstrip('.')}."
         )
-    return Words(
+    return ProblemWords(
         f"{words.summary} for {length}{waiting}.", guidance.strip(), words.steps, stage.stalled_since
     )
 
@@ -125,7 +125,7 @@ def _falling_behind(stage: StageName, grave: bool = False) -> None:
     """Adds the row for a stage that has a queue."""
 
     @_problem(FALLING_BEHIND, stage, "caserelay is no longer falling behind.", grave)
-    def test(look: Look) -> Words | None:
+    def test(look: Look) -> ProblemWords | None:
         return behind.words(look, look.stage(stage), times=behind.PROBLEM_AFTER)
 
 
@@ -150,23 +150,23 @@ def _see_chains(state: str) -> NextStep:
 
 
 @_problem(NO_WORKER, None, "A worker is running again.", grave=True)
-def _no_worker(look: Look) -> Words | None:
+def _no_worker(look: Look) -> ProblemWords | None:
     if look.stats.workers:
         return None
-    return Words(
+    return ProblemWords(
         "No worker is running, so nothing is being sent.", "Start `caserelay serve` or `caserelay worker`."
     )
 
 
 @_problem(NO_WORKER, None, "A worker is running again.", grave=True)
-def _workers_keep_dying(look: Look) -> Words | None:
+def _workers_keep_dying(look: Look) -> ProblemWords | None:
     """A worker takes over a dead one's jobs only after it has itself run for a whole lease."""
     dead = registry.abandoned(look.tx) if look.stats.workers else []
     since = max(counts_from(look.tx), min((worker.beat_at for worker in dead), default=look.tx.now))
     patience = max([look.settings.alert_after, *(2 * worker.lease for worker in dead)])
     if (look.tx.now - since).total_seconds() < patience:
         return None
-    return Words(
+    return ProblemWords(
         f"Workers have kept dying for {span(look.tx.now - since)}, "
         f"and dead workers still hold {counted(sum(worker.jobs for worker in dead), 'job')}.",
         "A worker takes those jobs over once it has run for CASERELAY_LEASE_SECONDS, and none has lasted "
@@ -176,11 +176,11 @@ def _workers_keep_dying(look: Look) -> Words | None:
 
 
 @_problem("settings_differ", None, "The workers' settings agree again.", grave=True)
-def _settings_differ(look: Look) -> Words | None:
+def _settings_differ(look: Look) -> ProblemWords | None:
     since, names = look.tx.gate.settings_differ_since, look.stats.differing_settings
     if not (since and names) or (look.tx.now - since).total_seconds() < look.settings.alert_after:
         return None
-    return Words(
+    return ProblemWords(
         f"Nothing is sent, because the workers have differed in {', '.join(names)} "
         f"for {span(look.tx.now - since)}.",
         f"{_values_by_worker(look)} Finish the rollout, or stop the workers that have the wrong value. "
@@ -200,23 +200,23 @@ def _values_by_worker(look: Look) -> str:
 
 
 @_problem("clock_wrong", None, "caserelay's clock agrees with Salesforce's again.")
-def _clock_wrong(look: Look) -> Words | None:
+def _clock_wrong(look: Look) -> ProblemWords | None:
     if not (skew := clock.skew(look.tx)):
         return None
     whose = "This host's" if look.tx.dialect == "sqlite" else "The database server's"
     way = "ahead of" if skew > timedelta(0) else "behind"
-    return Words(
+    return ProblemWords(
         f"{whose} clock is {span(abs(skew))} {way} Salesforce's.",
         "Correct that clock. Closures are still being sent.",
     )
 
 
 @_problem("start_at_ahead", StageName.INTAKE, "CASERELAY_START_AT is no longer far ahead.", grave=True)
-def _start_at_ahead(look: Look) -> Words | None:
+def _start_at_ahead(look: Look) -> ProblemWords | None:
     start_at = look.tx.shared.start_at
     if start_at is None or start_at == SWITCHED_OFF or start_at <= clock.org_now(look.tx) + FAR_AHEAD:
         return None
-    return Words(
+    return ProblemWords(
         f"Every closure is being left out as too old, because CASERELAY_START_AT is {iso(start_at)}.",
         "Correct CASERELAY_START_AT and restart. Then send what was left out with `caserelay backfill`.",
     )
@@ -225,25 +225,25 @@ def _start_at_ahead(look: Look) -> Words | None:
 @_problem(
     "intake_refusing", StageName.INTAKE, "caserelay is accepting Salesforce's messages again.", grave=True
 )
-def _intake_refusing(look: Look) -> Words | None:
+def _intake_refusing(look: Look) -> ProblemWords | None:
     guidance = (
         "In Salesforce's Setup, check that the outbound message has the token in CASERELAY_INGEST_TOKEN, and "
         "the fields that `caserelay salesforce-package` gives it. "
         "Salesforce retries each message for 24 hours."
     )
     return _if_stuck(
-        look, StageName.INTAKE, Words("caserelay has been refusing Salesforce's messages", guidance)
+        look, StageName.INTAKE, ProblemWords("caserelay has been refusing Salesforce's messages", guidance)
     )
 
 
 @_problem(API_DOWN, StageName.DELIVERY, "The workforce API is answering again, or nothing is due.", True)
-def _api_down(look: Look) -> Words | None:
+def _api_down(look: Look) -> ProblemWords | None:
     stage = next(stage for stage in look.stages if stage.name is StageName.DELIVERY)
     error = stage.error
     summary, advice = (
         error_advice.of_api(stage.error_code, stage.waiting) if error else error_advice.NOTHING_ENDS
     )
-    if not (words := _if_stuck(look, StageName.DELIVERY, Words(summary, advice))):
+    if not (words := _if_stuck(look, StageName.DELIVERY, ProblemWords(summary, advice))):
         return None
     steps = [_see("retrying", "See what is retrying")]
     try:
@@ -271,7 +271,7 @@ _falling_behind(StageName.LOOKUP, grave=True)
 
 
 @_problem(OVERDUE, StageName.DELIVERY, "No callout is overdue any more.", grave=True)
-def _overdue(look: Look) -> Words | None:
+def _overdue(look: Look) -> ProblemWords | None:
     stats, found = look.stats, []
     if stats.overdue:
         found.append(
@@ -286,13 +286,13 @@ def _overdue(look: Look) -> Words | None:
         )
     guidance = stats.longest_failing or "The causes show whether they are held, failed or retrying, and why."
     step = NextStep(label="See the causes", page="/#causes")
-    return Words(" ".join(found), guidance, [step]) if found else None
+    return ProblemWords(" ".join(found), guidance, [step]) if found else None
 
 
 @_problem(
     "missing", StageName.PROOF, "No closure is missing any more, or those that are have been dismissed."
 )
-def _missing(look: Look) -> Words | None:
+def _missing(look: Look) -> ProblemWords | None:
     if not (by_day := missing.by_day(look.tx)):
         return None
     first, count = min(by_day), counted(sum(by_day.values()), "closure")
@@ -301,7 +301,7 @@ def _missing(look: Look) -> Words | None:
         NextStep(label="Send them", command=f"caserelay backfill --since {first} --force"),
         NextStep(label="If they cannot be sent, dismiss this", command="caserelay dismiss-missing"),
     ]
-    return Words(
+    return ProblemWords(
         f"The daily check against Salesforce found {count} missing.",
         f"Salesforce has those closures, but caserelay never sent them. The first was on {first}. "
         "A backfill sends them.",
@@ -310,7 +310,7 @@ def _missing(look: Look) -> Words | None:
 
 
 @_problem("failed", StageName.DELIVERY, "No failed callout is left.")
-def _failed(look: Look) -> Words | None:
+def _failed(look: Look) -> ProblemWords | None:
     count = look.stats.callouts[State.FAILED]
     if not (found := count and causes.of_state(look.tx, State.FAILED)):
         return None
@@ -321,16 +321,16 @@ def _failed(look: Look) -> Words | None:
         "Fix the cause and resend them, or cancel any that should not be sent."
     )
     steps = [_see("failed", "See the failed callouts"), _for_all("resend", "failed", "Resend them all")]
-    return Words(f"{counted(count, 'callout')} failed.", guidance, steps)
+    return ProblemWords(f"{counted(count, 'callout')} failed.", guidance, steps)
 
 
 @_problem("held", StageName.DELIVERY, "No callout is held any more.")
-def _held(look: Look) -> Words | None:
+def _held(look: Look) -> ProblemWords | None:
     count = look.stats.callouts[State.HELD] - look.stats.awaiting_lookup
     if count <= 0:
         return None
     told = held.tell(look.tx, count)
-    return Words(told.words, told.guidance, [*told.steps, _see("held", "See the held callouts")])
+    return ProblemWords(told.words, told.guidance, [*told.steps, _see("held", "See the held callouts")])
 
 
 _stuck_stage(
@@ -343,10 +343,10 @@ _falling_behind(StageName.WRITEBACK)
 
 
 @_problem("writeback_stuck", StageName.WRITEBACK, "The write-back of keys is working again.")
-def _keys_refused(look: Look) -> Words | None:
+def _keys_refused(look: Look) -> ProblemWords | None:
     if not look.stats.keys_refused:
         return None
-    return Words(
+    return ProblemWords(
         f"Salesforce refuses to save the key on {counted(look.stats.keys_refused, 'Case')}.",
         "The keys are kept, and tried again at least once an hour. "
         "Fix the cause in Salesforce, such as a validation rule. "
@@ -362,10 +362,10 @@ def _keys_refused(look: Look) -> Words | None:
 
 
 @_problem("keys_not_found", StageName.WRITEBACK, "No reply is waiting for its key to be found any more.")
-def _keys_not_found(look: Look) -> Words | None:
+def _keys_not_found(look: Look) -> ProblemWords | None:
     if not (count := look.stats.keys_not_found):
         return None
-    return Words(
+    return ProblemWords(
         f"The API's reply had no key named {look.settings.workforce_key_field} "
         f"for {counted(count, 'closure')}.",
         "The replies are kept. Set CASERELAY_WORKFORCE_KEY_FIELD to the field that holds the key, or to "
@@ -382,10 +382,10 @@ _stuck_stage("proof_stuck", StageName.PROOF, "The daily check against Salesforce
 
 
 @_problem("never_pushed", StageName.INTAKE, "Salesforce is sending its closures again.")
-def _never_pushed(look: Look) -> Words | None:
+def _never_pushed(look: Look) -> ProblemWords | None:
     if not (count := look.stats.never_pushed):
         return None
-    return Words(
+    return ProblemWords(
         f"Reconcile found {counted(count, 'closure')} that Salesforce never sent.",
         "caserelay has recorded them now, so nothing is lost. In Salesforce's Setup, check that the Flow "
         "is active, that no outbound message is stuck, and that agents have the permission Send Outbound "
@@ -394,11 +394,11 @@ def _never_pushed(look: Look) -> Words | None:
 
 
 @_problem("unknown_status", StageName.HISTORY, "Case history has shown no unknown status for a day.")
-def _unknown_status(look: Look) -> Words | None:
+def _unknown_status(look: Look) -> ProblemWords | None:
     unlisted = checkpoints.get(look.tx, checkpoints.Name.UNLISTED_STATUSES)
     if unlisted is None or abs(look.tx.now - unlisted.set_at) >= UNLISTED_STATUS_SHOWN:
         return None
-    return Words(
+    return ProblemWords(
         f"Case history has a status that Salesforce does not list: {', '.join(unlisted.value)}.",
         "If that is a closed status, caserelay may miss a closure that was quickly reopened. "
         "If it is a translation, "
@@ -415,11 +415,11 @@ _stuck_stage(
 
 
 @_problem("chain_failed", StageName.CHAINS, "No failed chain is left.")
-def _chain_failed(look: Look) -> Words | None:
+def _chain_failed(look: Look) -> ProblemWords | None:
     if not (count := look.stats.failed_chains):
         return None
     summary = f"{counted(count, 'chain')} failed."
-    return Words(
+    return ProblemWords(
         summary,
         "Open the chain to read its error. Fix the cause and retry the chain, or cancel it.",
         [_see_chains("failed")],

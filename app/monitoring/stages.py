@@ -8,6 +8,7 @@ not connected. The count starts again after a pause, downtime or an outage, whic
 does not start again after a quick restart, or a worker that keeps crashing would never show.
 """
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -16,7 +17,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
 from app.callouts import counters, outage
-from app.callouts.records import SEND_LANES, State
+from app.callouts.records import BACKFILL_JOB, SEND_LANES, State
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.core.cases import PUSHED
 from app.core.times import EPOCH
@@ -26,8 +27,6 @@ from app.monitoring.status import LIVE, Stats
 from app.queue import periodic, registry, store
 from app.queue.lanes import Lane
 from app.queue.periodic import PeriodicStatus
-from app.salesforce.client.errors import code_of
-from app.salesforce.sync import backfill
 from app.settings import Settings
 from app.trigger import refusals
 from app.trigger.hook_kind import HOOKS_JOB
@@ -185,7 +184,7 @@ def _periodic(name: StageName, jobs: list[PeriodicStatus]) -> Stage:
         succeeded_at=_latest(job.succeeded_at for job in jobs),
         failing_since=failing_since,
         error=error,
-        error_code=code_of(error),
+        error_code=_code_of(error),
     )
 
 
@@ -221,7 +220,7 @@ def _chains(tx: Tx, settings: Settings, known: set[str]) -> Stage:
     first = failing.where(running, links.c.failures > 0, links.c.failing_since.is_not(None))
     if link := tx.execute(first.order_by(links.c.failing_since).limit(1)).first():
         stage.failing_since, stage.error = link.failing_since, f"chain {link.id}, {link.name}: {link.error}"
-        stage.error_code = code_of(link.error)
+        stage.error_code = _code_of(link.error)
 
     unknown = {
         job.name: job.due_since for job in registry.unclaimable(tx, (Lane.BACKFILL_WALK, Lane.PLUGINS))
@@ -239,10 +238,16 @@ def _chains(tx: Tx, settings: Settings, known: set[str]) -> Stage:
 
 
 def _why_unknown(job_name: str) -> str:
-    if job_name == backfill.JOB_NAME:
+    if job_name == BACKFILL_JOB:
         return "a backfill is waiting, but no running worker has the Salesforce login"
     what = "the plugins' hooks are" if job_name == HOOKS_JOB else f"the job {job_name} is"
     return f"{what} waiting, but no running worker has that plugin in CASERELAY_PLUGINS"
+
+
+def _code_of(stored: str | None) -> str | None:
+    """An `OrgError` is stored as its code, a colon and its message."""
+    found = re.match(r"([A-Z][A-Z0-9_]+): ", stored or "")
+    return found[1] if found else None
 
 
 def _earliest(times: Iterable[datetime | None]) -> datetime | None:

@@ -26,7 +26,7 @@ from app.operations.verbs import Verb
 BATCH = 2000
 
 
-class Cause(StrEnum):
+class CorrectionCause(StrEnum):
     """If several apply to one Case and agent, the first is given."""
 
     VOIDED = "voided"
@@ -36,16 +36,16 @@ class Cause(StrEnum):
 
 
 MEANINGS = {
-    Cause.VOIDED: "It was delivered, and then voided",
-    Cause.CANCELLED: "It was cancelled after a request that got no clear answer",
-    Cause.OTHER_AGENT: "It was sent for this agent, and counts for another",
-    Cause.FORCED: "It was sent again, in a forced resend",
+    CorrectionCause.VOIDED: "It was delivered, and then voided",
+    CorrectionCause.CANCELLED: "It was cancelled after a request that got no clear answer",
+    CorrectionCause.OTHER_AGENT: "It was sent for this agent, and counts for another",
+    CorrectionCause.FORCED: "It was sent again, in a forced resend",
 }
 _DECISIONS = {
-    Cause.VOIDED: Verb.VOID,
-    Cause.CANCELLED: Verb.CANCEL,
-    Cause.OTHER_AGENT: Verb.FORCE,
-    Cause.FORCED: Verb.FORCE,
+    CorrectionCause.VOIDED: Verb.VOID,
+    CorrectionCause.CANCELLED: Verb.CANCEL,
+    CorrectionCause.OTHER_AGENT: Verb.FORCE,
+    CorrectionCause.FORCED: Verb.FORCE,
 }
 
 
@@ -56,7 +56,7 @@ class Correction(BaseModel):
     should_count: int
     sent: int
     maybe_sent: int
-    cause: Cause
+    cause: CorrectionCause
     agent_name: str | None
     agent_email: str | None
     request_times: str
@@ -115,27 +115,27 @@ def _cases_to_look_at(tx: Tx, dates: Filter) -> list[str]:
     )
 
 
-def _first_cause(requests: Sequence[Row]) -> tuple[Cause, int] | None:
+def _first_cause(requests: Sequence[Row]) -> tuple[CorrectionCause, int] | None:
     """`requests` are those of one Case and agent. Returns the cause, and the callout that has it."""
-    found: dict[Cause, int] = {}
+    found: dict[CorrectionCause, int] = {}
     keys = defaultdict(set)
     for each in requests:
         keys[each.id].add(each.key_version)
         is_on_its_way = each.agent_id == each.resend_agent_id and each.state in QUEUED
         if each.agent_id != each.counts_for:
             if not is_on_its_way:
-                found[Cause.OTHER_AGENT] = each.id
+                found[CorrectionCause.OTHER_AGENT] = each.id
         elif each.voided_at:
-            found[Cause.VOIDED] = each.id
+            found[CorrectionCause.VOIDED] = each.id
         elif each.state == State.CANCELLED:
-            found[Cause.CANCELLED] = each.id
+            found[CorrectionCause.CANCELLED] = each.id
         elif each.was_renewed and len(keys[each.id]) > 1:
-            found[Cause.FORCED] = each.id
-    return next(((cause, found[cause]) for cause in Cause if cause in found), None)
+            found[CorrectionCause.FORCED] = each.id
+    return next(((cause, found[cause]) for cause in CorrectionCause if cause in found), None)
 
 
 def _correction(
-    requests: Sequence[Row], cause: Cause, decision: AuditEntry | None, zone: tzinfo
+    requests: Sequence[Row], cause: CorrectionCause, decision: AuditEntry | None, zone: tzinfo
 ) -> Correction:
     sent = [each for each in requests if each.received == Received.YES]
     # An operator who marks a callout as delivered vouches for its last request, and adds no further one.

@@ -32,7 +32,7 @@ from app.operations import left_out
 from app.operations.known_case import KnownCase, Person, agent_id, closer_id, stored_people
 from app.queue.lanes import Lane
 from app.trigger.decisions import Hold, LeftOut, Sent, Wait
-from app.trigger.diff import Plan
+from app.trigger.diff import ClosurePlan
 
 IF_IT_IS_CLOSED = (
     "If it is closed in Salesforce, check the Flow, or connect an org so that reconcile finds it."
@@ -80,7 +80,7 @@ _CALLOUTS = select(
 ).select_from(WITH_JOB)
 
 
-class Outcome(StrEnum):
+class ClosureOutcome(StrEnum):
     """What became of a closure that has no callout. Any other has its callout's state."""
 
     WOULD_SEND = "would_send"
@@ -95,7 +95,7 @@ class Explained(BaseModel):
     closer: Person | None
     agent: Person | None
     status: str | None
-    outcome: Outcome | State
+    outcome: ClosureOutcome | State
     reason: str | None = Field(description="The code of the rule, the wait or the hold that stops it")
     callout_id: int | None
     explanation: str
@@ -121,7 +121,7 @@ def about_key(writeback: Writeback, no_key: str | None) -> str:
     )
 
 
-def _explained(tx: Tx, case: KnownCase, plan: Plan, callout: Row | None) -> Explained:
+def _explained(tx: Tx, case: KnownCase, plan: ClosurePlan, callout: Row | None) -> Explained:
     outcome, reason, told = _verdict(tx, case, plan, callout)
     closure, closer = plan.closure, case.person(closer_id(plan))
     when = f"{'on' if closure.is_dated else 'around'} {day_and_time(closure.at, case.zone)}"
@@ -146,8 +146,8 @@ def _explained(tx: Tx, case: KnownCase, plan: Plan, callout: Row | None) -> Expl
 
 
 def _verdict(
-    tx: Tx, case: KnownCase, plan: Plan, callout: Row | None
-) -> tuple[Outcome | State, str | None, Told]:
+    tx: Tx, case: KnownCase, plan: ClosurePlan, callout: Row | None
+) -> tuple[ClosureOutcome | State, str | None, Told]:
     credit = _credit(case, plan, agent_id(plan))
     if callout and not (plan.can_be_backfilled and isinstance(plan.decision, LeftOut)):
         reason = callout.reason or _AWAITED.get(callout.lane)
@@ -159,20 +159,20 @@ def _verdict(
 
     match plan.decision:
         case LeftOut(why) as verdict:
-            return Outcome.LEFT_OUT, why, left_out.tell(tx, case, plan, verdict)
+            return ClosureOutcome.LEFT_OUT, why, left_out.tell(tx, case, plan, verdict)
         case Sent():
             return State.DELIVERED, None, Told(f"It was sent, {credit}. {_SHOWN_BY[Evidence.RECEIPT]}")
         case Wait(need):
-            return Outcome.WAITING, need, Told(sentence(cause(need)), _BY_ITSELF, [_STATUS])
+            return ClosureOutcome.WAITING, need, Told(sentence(cause(need)), _BY_ITSELF, [_STATUS])
         case Hold(held, detail):
             _, remedy, steps = WORDING[held]
             words = f"It would be held, because {cause(held, detail)}."
             commands = [step.model_copy(update={"page": None}) for step in for_callout("ID", *steps)]
-            return Outcome.WOULD_HOLD, held, Told(words, sentence(remedy), commands)
+            return ClosureOutcome.WOULD_HOLD, held, Told(words, sentence(remedy), commands)
     words = f"It would be sent, {credit}. It has no callout yet."
     if tx.gate.first_started_at is None:
-        return Outcome.WOULD_SEND, None, Told(words, "", [_SERVE])
-    return Outcome.WOULD_SEND, None, Told(words, "The next lookup or reconcile sends it.", [_STATUS])
+        return ClosureOutcome.WOULD_SEND, None, Told(words, "", [_SERVE])
+    return ClosureOutcome.WOULD_SEND, None, Told(words, "The next lookup or reconcile sends it.", [_STATUS])
 
 
 def _delivered(callout: Row, credit: str) -> Told:
@@ -197,7 +197,7 @@ def _delivered(callout: Row, credit: str) -> Told:
     return Told(words)
 
 
-def _forced(tx: Tx, case: KnownCase, plan: Plan, callout: Row) -> Told:
+def _forced(tx: Tx, case: KnownCase, plan: ClosurePlan, callout: Row) -> Told:
     """Whatever becomes of a forced resend, the API has the closure."""
     delivered = f"It was delivered, {_credit(case, plan, callout.agent_id)}."
     credit = _credit(case, plan, callout.resend_agent_id or callout.agent_id)
@@ -247,5 +247,5 @@ def _undelivered(tx: Tx, callout: Row, it: str, credit: str) -> Told:
     return Told(f"{words}: {because}.", guidance, for_callout(callout.id, resend))
 
 
-def _credit(case: KnownCase, plan: Plan, user_id: str | None) -> str:
+def _credit(case: KnownCase, plan: ClosurePlan, user_id: str | None) -> str:
     return f"with {'that user' if user_id == closer_id(plan) else case.person(user_id)} as its agent"

@@ -12,7 +12,7 @@ from app.db import Tx, among
 from app.db.schema import users
 from app.settings import Settings
 from app.trigger import handler, mass_closes, store
-from app.trigger.diff import Plan
+from app.trigger.diff import ClosurePlan
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
@@ -31,9 +31,9 @@ class Person(BaseModel):
 class KnownCase:
     policy: Policy
     timeline: Timeline
-    plans: list[Plan]
+    plans: list[ClosurePlan]
     # The plans that a backfill of all its closures would come to.
-    backfilled: list[Plan]
+    backfilled: list[ClosurePlan]
     people: dict[str, Person]
     zone: tzinfo
 
@@ -64,13 +64,13 @@ def stored_people(tx: Tx, ids: set[str]) -> dict[str, Person]:
     return {row["id"]: Person.model_validate(row) for row in tx.execute(named).mappings()}
 
 
-def user_ids(plans: list[Plan]) -> set[str]:
+def user_ids(plans: list[ClosurePlan]) -> set[str]:
     return {user for plan in plans for user in (closer_id(plan), agent_id(plan), plan.agent.id) if user}
 
 
-def closer_id(plan: Plan) -> str | None:
+def closer_id(plan: ClosurePlan) -> str | None:
     return plan.closure.closer.user_id if plan.closure.closer else None
 
 
-def agent_id(plan: Plan) -> str | None:
+def agent_id(plan: ClosurePlan) -> str | None:
     return plan.before.agent_id if plan.before else plan.agent.id

@@ -11,14 +11,14 @@ from app.db import Tx
 from app.operations.known_case import KnownCase, closer_id
 from app.settings import PREFIX
 from app.trigger.decisions import Hold, LeftOut
-from app.trigger.diff import Plan
+from app.trigger.diff import ClosurePlan
 from app.trigger.facts import LONGEST_SAVE, SAME_SAVE
 
 # No setting sends these.
 _FINAL = (Why.MERGED, Why.ALREADY_SENT, Why.HAS_KEY, Why.SELFTEST)
 
 
-def tell(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut) -> Told:
+def tell(tx: Tx, case: KnownCase, plan: ClosurePlan, verdict: LeftOut) -> Told:
     afresh = next((each.decision for each in case.backfilled if each.closure.at == plan.closure.at), verdict)
     obstacle = afresh if isinstance(afresh, LeftOut) else None
     is_same_rule = obstacle is not None and obstacle.why == verdict.why
@@ -44,7 +44,7 @@ def tell(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut) -> Told:
     return Told(words, guidance.strip(), [_backfill(case, plan, "Then send it" if obstacle else "Send it")])
 
 
-def _particulars(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut, is_in_force: bool) -> str:
+def _particulars(tx: Tx, case: KnownCase, plan: ClosurePlan, verdict: LeftOut, is_in_force: bool) -> str:
     subject, is_or_was = verdict.subject, "is" if is_in_force else "was then"
     who = "That user" if subject == closer_id(plan) else f"It would credit {case.person(subject)}, who"
     match verdict.why:
@@ -68,7 +68,7 @@ def _particulars(tx: Tx, case: KnownCase, plan: Plan, verdict: LeftOut, is_in_fo
     return sentence(cause(verdict.why))
 
 
-def _too_old(tx: Tx, case: KnownCase, plan: Plan) -> str:
+def _too_old(tx: Tx, case: KnownCase, plan: ClosurePlan) -> str:
     policy = case.policy
     if plan.closure.at < policy.pruned_before:
         return "Callouts from then have been pruned, so it may have been sent."
@@ -110,7 +110,7 @@ def _set(name: str, items: Iterable[str]) -> str:
     return f"set {PREFIX}{name}={value or 'none'}"
 
 
-def _backfill(case: KnownCase, plan: Plan, label: str) -> NextStep:
+def _backfill(case: KnownCase, plan: ClosurePlan, label: str) -> NextStep:
     closure = plan.closure
     # History may date a closure a little later than the Case did.
     margin = (timedelta(0) if plan is case.plans[-1] else SAME_SAVE) if closure.is_dated else LONGEST_SAVE

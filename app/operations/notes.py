@@ -29,7 +29,7 @@ PAUSED = "Sending is paused, so nothing is sent until you resume it."
 _NAMED = 3
 
 
-class Step(BaseModel):
+class FollowUp(BaseModel):
     """This action, with the same filter changed by these fields, takes the callouts of the note."""
 
     label: str
@@ -45,7 +45,7 @@ class Step(BaseModel):
 class Note(BaseModel):
     kind: Literal["risk", "left_alone", "on_its_way"]
     text: str
-    step: Step | None = None
+    step: FollowUp | None = None
 
 
 def risks(verb: Verb, taken: Sorted) -> Iterator[Note]:
@@ -160,7 +160,7 @@ def still_coming(tx: Tx, verb: Verb, matching: Filter) -> Iterator[Note]:
             yield Note(
                 kind="on_its_way",
                 text=text,
-                step=Step(label=f"Cancel the {state} ones", state=state, action="cancel"),
+                step=FollowUp(label=f"Cancel the {state} ones", state=state, action="cancel"),
             )
     asked = select(func.count(lookups.c.case_id.distinct()))
     if matching.case_ids is not None:
@@ -197,7 +197,7 @@ def sent_before_the_hold(tx: Tx, verb: Verb, taken: Sorted) -> Iterator[Note]:
                 f"{name} also has {counted(count, 'delivered closure')} from the hour before the hold. "
                 "If those were part of the same bulk close, void them too."
             )
-            step = Step(label="Void the delivered ones", state=State.DELIVERED, action="void", **span)
+            step = FollowUp(label="Void the delivered ones", state=State.DELIVERED, action="void", **span)
             yield Note(kind="left_alone", text=text, step=step)
 
 

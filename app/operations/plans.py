@@ -17,7 +17,7 @@ from app.db import Tx, audit
 from app.db.audit import AuditEntry
 from app.db.shown import Shown
 from app.operations import notes
-from app.operations.notes import Note, Step
+from app.operations.notes import FollowUp, Note
 from app.operations.standings import Sorted, ids_of, sort, standing_of
 from app.operations.verbs import WORDING, Obstacle, Verb, why_not
 
@@ -153,15 +153,15 @@ def _left_alone(obstacle: Obstacle, found: Sorted) -> Iterator[Note]:
             if state is not State.DELIVERED:
                 text += f" The last forced resend is {state}."
             yield Note(
-                kind="left_alone", text=text, step=Step(label="Force a resend", state=state, force=True)
+                kind="left_alone", text=text, step=FollowUp(label="Force a resend", state=state, force=True)
             )
         return
     text, step = obstacle.left_alone(sum(map(len, found.values()))), None
     if obstacle is Obstacle.HELD:
         text, step = (
             f"{text} {notes.held_because(found)}",
-            Step(label="Release the held ones", state=State.HELD),
+            FollowUp(label="Release the held ones", state=State.HELD),
         )
     elif obstacle is Obstacle.CANCELLED:
-        step = Step(label="Resend the cancelled ones", state=State.CANCELLED)
+        step = FollowUp(label="Resend the cancelled ones", state=State.CANCELLED)
     yield Note(kind="left_alone", text=text, step=step)

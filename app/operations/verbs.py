@@ -32,7 +32,7 @@ class Verb(StrEnum):
         return self in (Verb.VOID, Verb.MARK_DELIVERED)
 
 
-class Wording(NamedTuple):
+class VerbWording(NamedTuple):
     """{} stands for a number of callouts, such as "3 callouts"."""
 
     to_do: str
@@ -41,33 +41,33 @@ class Wording(NamedTuple):
 
 
 WORDING = {
-    Verb.RESEND: Wording("Resend {}", "Queued {}", "They will be sent to the workforce API at once."),
-    Verb.FORCE: Wording(
+    Verb.RESEND: VerbWording("Resend {}", "Queued {}", "They will be sent to the workforce API at once."),
+    Verb.FORCE: VerbWording(
         "Force a resend of {}", "Queued a forced resend of {}", "They will be sent after any new closures."
     ),
-    Verb.RESEND_LOST: Wording("Resend {}", "Queued {} that the export lacked", ""),
-    Verb.CANCEL: Wording(
+    Verb.RESEND_LOST: VerbWording("Resend {}", "Queued {} that the export lacked", ""),
+    Verb.CANCEL: VerbWording(
         "Cancel {}",
         "Cancelled {}",
         "They will not be sent, and will not count, unless you resend them. "
         "Cancelling a forced resend leaves its closure delivered.",
     ),
-    Verb.MARK_DELIVERED: Wording(
+    Verb.MARK_DELIVERED: VerbWording(
         "Mark {} as delivered",
         "Marked {} as delivered",
         "They will count for their agents, and nothing will be sent. "
         "Do this only if the workforce API's owners have confirmed that they have these closures.",
     ),
-    Verb.VOID: Wording(
+    Verb.VOID: VerbWording(
         "Void {}",
         "Voided {}",
         "They will leave caserelay's totals. Nothing is sent, so the workforce API keeps them until you give "
         "its owners the list of corrections.",
     ),
-    Verb.UNDO_VOID: Wording(
+    Verb.UNDO_VOID: VerbWording(
         "Undo the void of {}", "Undid the void of {}", "They will count again. Nothing is sent."
     ),
-    Verb.RETRY_WRITEBACK: Wording(
+    Verb.RETRY_WRITEBACK: VerbWording(
         "Retry the write-back of {}",
         "Queued the write-back of {}",
         "caserelay will try again to write their keys to Salesforce. Nothing is sent to the workforce API.",

@@ -42,7 +42,7 @@ _START = (
 
 
 @dataclass
-class Call:
+class PluginCall:
     request: Request
     save_chunks: SaveChunks | None = None
     # The call's limits, once the process has begun it.
@@ -101,7 +101,7 @@ class PluginProcess:
     async def load(self) -> Loaded:
         """Import the plugins. Raises `RelayError` or `Interrupted`, once the process has ended."""
         try:
-            result = await self.call(Call(Load()), LOAD_TIMEOUT)
+            result = await self.call(PluginCall(Load()), LOAD_TIMEOUT)
         except Interrupted as error:
             raise Interrupted(f"{PREFIX}PLUGINS: cannot be imported: {error}", crashed=False) from None
         if not isinstance(result, Loaded):
@@ -110,7 +110,7 @@ class PluginProcess:
         self._size_at_start = self._size()
         return result
 
-    async def call(self, call: Call, begin_within: float) -> Result:
+    async def call(self, call: PluginCall, begin_within: float) -> Result:
         """If it raises a `RelayError`, the process has ended, and so the call is no longer running."""
         self._calls += 1
         call.began = None
@@ -145,7 +145,7 @@ class PluginProcess:
         self._retire(0)
         await asyncio.shield(self._watching)
 
-    async def _exchange(self, call: Call, deadline: asyncio.Timeout) -> Result | None:
+    async def _exchange(self, call: PluginCall, deadline: asyncio.Timeout) -> Result | None:
         """None if the connection ends before the result."""
         ours, theirs = socket.socketpair()
         with theirs, suppress(OSError):

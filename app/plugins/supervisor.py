@@ -15,7 +15,7 @@ from app.jobs.job import Job
 from app.jobs.steps import Failed, Step, StepDone
 from app.logs import log
 from app.plugins.messages import Loaded, Result
-from app.plugins.process import BEGIN_TIMEOUT, Call, Interrupted, PluginProcess, TimedOut
+from app.plugins.process import BEGIN_TIMEOUT, Interrupted, PluginCall, PluginProcess, TimedOut
 from app.settings import Settings
 from app.trigger.hooks import HookCall, HookDone
 
@@ -56,7 +56,7 @@ class Supervisor:
         await asyncio.gather(*(process.end() for process in self._processes))
 
     async def run_step(self, step: Step, save_chunks: SaveChunks) -> StepDone | Failed:
-        call = Call(step, save_chunks)
+        call = PluginCall(step, save_chunks)
         result = await self._run(call)
         assert isinstance(result, StepDone | Failed)
         if isinstance(result, Failed):
@@ -64,17 +64,17 @@ class Supervisor:
         return result
 
     async def call_hook(self, hook_call: HookCall) -> HookDone | Failed:
-        result = await self._run(Call(hook_call))
+        result = await self._run(PluginCall(hook_call))
         assert isinstance(result, HookDone | Failed)
         return result
 
-    async def _run(self, call: Call) -> Result:
+    async def _run(self, call: PluginCall) -> Result:
         try:
             return await self._run_shared(call) or await self._run_alone(call)
         except RelayError as error:
             return Failed(str(error))
 
-    async def _run_shared(self, call: Call) -> Result | None:
+    async def _run_shared(self, call: PluginCall) -> Result | None:
         """None if the call must run alone."""
         for _ in range(SHARED_TRIES):
             try:
@@ -93,7 +93,7 @@ class Supervisor:
                 raise
         return None
 
-    async def _run_alone(self, call: Call) -> Result:
+    async def _run_alone(self, call: PluginCall) -> Result:
         async with self._alone:
             process, _ = await self._start()
             try:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from app.core.times import Monotonic
 from app.db import Tx
 from app.queue import store
-from app.queue.kind import AnyKind, Kind, Result, Work
+from app.queue.kind import AnyKind, JobKind, Result, Work
 from app.queue.slots import Slots
 from app.queue.store import Claim
 
@@ -24,7 +24,7 @@ MAX_WAIT = 0.25
 RECENT = 0.15
 
 
-class QuickKind(Kind[Work, Result]):
+class QuickKind(JobKind[Work, Result]):
     """A kind whose jobs may be claimed ahead."""
 
     @abstractmethod

@@ -18,7 +18,7 @@ class Finished(NamedTuple, Generic[Work, Result]):
     result: Result
 
 
-class Kind(ABC, Generic[Work, Result]):
+class JobKind(ABC, Generic[Work, Result]):
     """Methods that take a `tx` run under the gate, in batches. Only `run` may be slow."""
 
     # No two kinds share a lane.
@@ -61,7 +61,7 @@ class Kind(ABC, Generic[Work, Result]):
         """Enqueue work that has come due. Every worker calls this once a sweep interval."""
 
 
-class Duty(Kind[None, None]):
+class Duty(JobKind[None, None]):
     """Has no jobs, and only takes part in the sweep."""
 
     lanes, names = (), ()
@@ -74,4 +74,4 @@ class Duty(Kind[None, None]):
     def finish(self, tx: Tx, finished: list[Finished[None, None]], held: set[int]) -> None: ...
 
 
-AnyKind = Kind[Any, Any]
+AnyKind = JobKind[Any, Any]

@@ -19,7 +19,7 @@ from app.db.schema import jobs, periodic_jobs
 from app.logs import log
 from app.queue import store
 from app.queue.blocking import in_thread
-from app.queue.kind import Finished, Kind
+from app.queue.kind import Finished, JobKind
 from app.queue.slots import Slots
 from app.queue.store import SINGLETON, Claim, NewJob
 
@@ -63,7 +63,7 @@ _GET = select(periodic_jobs).where(_IS_NAMED)
 _SET = update(periodic_jobs).where(_IS_NAMED)
 
 
-class Step(NamedTuple):
+class PeriodicStep(NamedTuple):
     job: PeriodicJob
     cursor: Any
     began_at: datetime
@@ -76,7 +76,7 @@ class StepResult(NamedTuple):
     lacked_database: bool = False
 
 
-class PeriodicKind(Kind[Step, StepResult]):
+class PeriodicKind(JobKind[PeriodicStep, StepResult]):
     def __init__(
         self, lane: int, periodic: Sequence[PeriodicJob], redact: Redactor, alert_after: float
     ) -> None:
@@ -97,17 +97,17 @@ class PeriodicKind(Kind[Step, StepResult]):
         """While workers differ, the stored rules may be a dead worker's, and must judge no closure."""
         return [] if tx.gate.settings_differ_since else super().claim(tx, slots)
 
-    def prepare(self, tx: Tx, claims: list[Claim]) -> list[Step]:
+    def prepare(self, tx: Tx, claims: list[Claim]) -> list[PeriodicStep]:
         steps = []
         for job in (self._jobs[claim.name] for claim in claims):
             stored = tx.execute(_GET, job=job.name).one()
             if stored.woken and stored.cursor is None:
                 # This run starts after the wake-up, so it will see what is new.
                 _set(tx, job.name, woken=False)
-            steps.append(Step(job, stored.cursor, tx.now))
+            steps.append(PeriodicStep(job, stored.cursor, tx.now))
         return steps
 
-    async def run(self, work: Step) -> StepResult:
+    async def run(self, work: PeriodicStep) -> StepResult:
         try:
             return StepResult(await in_thread(partial(work.job.run, work.cursor)))
         except DatabaseUnavailable:
@@ -117,7 +117,7 @@ class PeriodicKind(Kind[Step, StepResult]):
             log.warning("step.failed", job=work.job.name, error=text, exception=traceback)
             return StepResult(error=text)
 
-    def finish(self, tx: Tx, finished: list[Finished[Step, StepResult]], held: set[int]) -> None:
+    def finish(self, tx: Tx, finished: list[Finished[PeriodicStep, StepResult]], held: set[int]) -> None:
         for claim, step, result in finished:
             if claim.token in held:
                 self._enqueue(tx, step.job, _record(tx, step, result, self._alert_after))
@@ -148,7 +148,7 @@ def statuses(tx: Tx) -> list[PeriodicStatus]:
     ]
 
 
-def _record(tx: Tx, step: Step, result: StepResult, alert_after: float) -> float:
+def _record(tx: Tx, step: PeriodicStep, result: StepResult, alert_after: float) -> float:
     """Store a step's result, and return the seconds until the next step."""
     # A step gets several tries before its failures become a problem.
     job, retry_within = step.job, min(60, alert_after / 4)

@@ -19,8 +19,8 @@ from app.salesforce.client.org import in_batches
 from app.settings import Settings
 from app.trigger import store
 from app.trigger.decisions import LeftOut
-from app.trigger.diff import Plan
-from app.trigger.facts import LONGEST_SAVE, Kind
+from app.trigger.diff import ClosurePlan
+from app.trigger.facts import LONGEST_SAVE, FactKind
 from app.trigger.policy import Policy
 
 
@@ -40,7 +40,7 @@ class Fate(StrEnum):
 OWED = (Fate.MISSING, Fate.FAILED, Fate.HELD)
 
 
-class Line(BaseModel):
+class ClosureLine(BaseModel):
     case_id: str
     case_number: str | None
     closed_at: datetime
@@ -70,7 +70,7 @@ _IS_VOIDED = callouts.c.voided_at.is_not(None)
 
 
 def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
-    """With the columns of `Line`."""
+    """With the columns of `ClosureLine`."""
     state, reason = callouts.c.state, callouts.c.reason
     fate = case(
         (_IS_VOIDED, Fate.VOIDED.value),
@@ -93,7 +93,7 @@ def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
     ).where(day.holds(callouts.c.closed_at), is_closure)
 
 
-def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[Line]:
+def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[ClosureLine]:
     left_out, waiting = (
         set(tx.execute(cases, since=day.since, until=day.until).scalars())
         for cases in (LEFT_OUT_CASES, WAITING_CASES)
@@ -105,7 +105,7 @@ def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[Line]:
                 if plan.before or not day.since <= plan.closure.at < day.until:
                     continue
                 fate, reason = _fate(plan, case_id in waiting, policy)
-                yield Line(
+                yield ClosureLine(
                     case_id=case_id,
                     case_number=timelines[case_id].case_number,
                     closed_at=plan.closure.at.replace(microsecond=0),
@@ -115,11 +115,11 @@ def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[Line]:
                 )
 
 
-def _fate(plan: Plan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | None]:
+def _fate(plan: ClosurePlan, is_looked_up: bool, policy: Policy) -> tuple[Fate, str | None]:
     closure = plan.closure
     rule = plan.decision.why if isinstance(plan.decision, LeftOut) else None
     # Any closure becomes too old once the boundary passes it, so another reason that was noted comes first.
-    noted = [note.reason for note in closure.notes if note.kind == Kind.LEFT_OUT and note.reason]
+    noted = [note.reason for note in closure.notes if note.kind == FactKind.LEFT_OUT and note.reason]
     why = min(noted, key=lambda reason: (reason == Why.TOO_OLD, reason != rule), default=None)
     # A rule that has changed during a lookup is noted only when the lookup ends.
     if is_looked_up and (rule is None or why is None):
@@ -150,7 +150,7 @@ def _was_left_out_before() -> ColumnElement[bool]:
     note_at, fact_at = func.coalesce(note.at, None), func.coalesce(fact.at, None)
     return exists().where(
         note.case_id == callouts.c.case_id,
-        note.kind == Kind.LEFT_OUT,
+        note.kind == FactKind.LEFT_OUT,
         note_at < callouts.c.closed_at,
         fact.case_id == note.case_id,
         fact_at == note_at,

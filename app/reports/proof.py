@@ -18,7 +18,7 @@ from app.reports.totals import KeepTotals
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.walk import Walk
 from app.salesforce.sync import lookup
-from app.salesforce.sync.scan import Found, Scan
+from app.salesforce.sync.scan import Scan, ScanPage
 
 # Seconds of rest for each row that a day's comparison read. It spreads a catch-up over the org's allowance.
 REST_PER_ROW = 1 / 200
@@ -104,7 +104,7 @@ def _scan(cases: Cases, day: Day) -> Scan:
     return Scan(cases, day.since, day.until, with_history=True)
 
 
-def _record(db: Database, cases: Cases, found: Found, day: Day) -> int:
+def _record(db: Database, cases: Cases, found: ScanPage, day: Day) -> int:
     """Returns how many of the day's closures got a callout by it."""
     with db.read() as tx:
         newest = tx.scalar(select(func.max(callouts.c.id))) or 0

@@ -18,7 +18,7 @@ from app.operations.agents import names_of
 from app.operations.search import numbers_of
 from app.reports import days, fates, totals
 from app.reports.days import ONE_DAY, Day
-from app.reports.fates import Fate, Line
+from app.reports.fates import ClosureLine, Fate
 from app.reports.totals import IGNORED_FOR
 from app.settings import Settings
 
@@ -177,7 +177,7 @@ def by_agent_and_day(tx: Tx, settings: Settings, span: list[Day], found: Report)
     return rows
 
 
-def closures(tx: Tx, settings: Settings, day: Day, agent_id: str | None) -> list[Line]:
+def closures(tx: Tx, settings: Settings, day: Day, agent_id: str | None) -> list[ClosureLine]:
     """Each closure of the day, as far as it has not been pruned."""
     rows = tx.execute(fates.with_callout(tx, day, settings.deadline)).mappings().all()
     every = [*map(_line, rows), *fates.without_callout(tx, day, settings)]
@@ -190,10 +190,10 @@ def closures(tx: Tx, settings: Settings, day: Day, agent_id: str | None) -> list
     return sorted(lines, key=lambda line: (line.closed_at, line.case_id))
 
 
-def _line(row: RowMapping) -> Line:
+def _line(row: RowMapping) -> ClosureLine:
     """A rule is given by its name, as in the totals, and any other reason in words."""
     reason = row["reason"] if row["reason"] in RULES else in_words(row["reason"], row["reason_detail"])
-    return Line.model_validate({**row, "reason": reason})
+    return ClosureLine.model_validate({**row, "reason": reason})
 
 
 def label(name: str) -> str:

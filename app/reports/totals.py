@@ -12,13 +12,13 @@ from hashlib import sha256
 from typing import Any
 
 import orjson
-from sqlalchemy import func, select, union_all
+from sqlalchemy import bindparam, func, select, union_all
 
 from app.callouts.records import State
 from app.core.cases import Source
 from app.core.reasons import Why
 from app.db import Database, Tx, among
-from app.db.schema import FORCED, UNDELIVERED, VOIDED, callouts, report_days
+from app.db.schema import FORCED, UNDELIVERED, VOIDED, callouts, facts, lookups, report_days
 from app.queue.periodic import PeriodicJob
 from app.reports import days, fates
 from app.reports.days import Day
@@ -35,13 +35,23 @@ _MARKS = {"possibly_doubled": "possibly_doubled", "forced": "forced", "repeat": 
 Totals = Mapping[str, Mapping[str, int]]
 
 _row = callouts.c
+# An old Case that is closed again waits for a lookup too, but that does not change its earlier days.
+_LAST_CHANGED_AND_WAITING = select(lookups.c.case_id).where(
+    in_day(select(func.max(facts.c.at)).where(facts.c.case_id == lookups.c.case_id).scalar_subquery())
+)
+_CASES = union_all(select(_row.case_id).where(in_day(_row.closed_at)), fates.LEFT_OUT_CASES).subquery()
+_later = callouts.alias("later").c
+# Through `coalesce`, so that no planner takes the index of times for that of Cases.
+_CLOSED_AGAIN = select(_later.closed_at).where(
+    _later.case_id.in_(select(_CASES.c.case_id)), func.coalesce(_later.closed_at, None) >= bindparam("until")
+)
 _SIZES = select(
     *(
         select(func.count()).select_from(rows.subquery()).scalar_subquery()
         for rows in (
             select(_row.closed_at).where(in_day(_row.closed_at)),
             fates.LEFT_OUT_CASES,
-            fates.WAITING_CASES,
+            _LAST_CHANGED_AND_WAITING,
         )
     )
 )
@@ -98,7 +108,7 @@ def store(db: Database, day: Day, settings: Settings, *, freeze: bool = False) -
 
 @dataclass
 class KeepTotals(PeriodicJob):
-    """Counts the first day that has changed and each one after it, a day a step. It never calls the org."""
+    """Counts the days that may have changed, a day a step. It never calls the org."""
 
     name = "totals"
 
@@ -106,20 +116,32 @@ class KeepTotals(PeriodicJob):
     settings: Settings
     interval: float
 
-    def run(self, cursor: str | None) -> str | None:
-        """The cursor is the last day that was counted."""
+    def run(self, cursor: list[str] | None) -> list[str] | None:
+        """The cursor is the days that are still to count."""
         if cursor is None:
             days.lay_out(self.db, self.settings.timezone)
         with self.db.read() as tx:
             begun = [day for day in days.not_frozen(tx) if day.since <= tx.now]
             if cursor is None:
-                day = next((day for day in begun if _has_changed(tx, day, self.settings)), None)
+                to_count = _to_count(tx, begun, self.settings)
             else:
-                day = next((day for day in begun if str(day.day) > cursor), None)
-        if day is None:
-            return None
-        store(self.db, day, self.settings)
-        return str(day.day)
+                to_count = [day for day in begun if str(day.day) in cursor]
+        if to_count:
+            store(self.db, to_count[0], self.settings)
+        return [str(day.day) for day in to_count[1:]] or None
+
+
+def _to_count(tx: Tx, begun: list[Day], settings: Settings) -> list[Day]:
+    """The days that have changed, and later days with a closure that may have become a repeat."""
+    changed = [day for day in begun if _has_changed(tx, day, settings)]
+    others = [day for day in begun if day not in changed]
+    for day in changed:
+        if any(other.since > day.since for other in others):
+            closed_again = tx.execute(_CLOSED_AGAIN, since=day.since, until=day.until).scalars().all()
+            others = [
+                each for each in others if not any(each.since <= at < each.until for at in closed_again)
+            ]
+    return [day for day in begun if day not in others]
 
 
 def _add(totals: dict[str, Counter[str]], line: Any, closures: int) -> None:

@@ -14,14 +14,14 @@ from app.reports.fates import OWED
 from app.reports.report import Proof, Report
 
 
-class Verdict(NamedTuple):
+class ReportVerdict(NamedTuple):
     tone: str
     missed: str
     check: str
     is_checking: bool
 
 
-def verdict(tx: Tx, found: Report) -> Verdict:
+def verdict(tx: Tx, found: Report) -> ReportVerdict:
     unchecked = len(found.days_that_are(Proof.NOT_COMPARED))
     is_checking = bool(unchecked and tx.shared.org_connected)
     owed = [f"{found.counts[fate]:,} {fate}" for fate in OWED if found.counts[fate]]
@@ -40,7 +40,9 @@ def verdict(tx: Tx, found: Report) -> Verdict:
             "good",
             "No closure is known to have been missed. Each day is checked once it has ended.",
         )
-    return Verdict(tone, missed, _pending(tx, unchecked) if unchecked else _finished(tx, found), is_checking)
+    return ReportVerdict(
+        tone, missed, _pending(tx, unchecked) if unchecked else _finished(tx, found), is_checking
+    )
 
 
 def _pending(tx: Tx, unchecked: int) -> str:

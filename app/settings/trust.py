@@ -17,7 +17,7 @@ def as_other_clients(context: ssl.SSLContext) -> ssl.SSLContext:
     return context
 
 
-class Session(requests.Session):
+class TrustingSession(requests.Session):
     def __init__(self) -> None:
         super().__init__()
         self.mount("https://", _Adapter())

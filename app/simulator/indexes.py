@@ -11,17 +11,17 @@ from collections.abc import Iterator
 from app.simulator.faults import ApiError
 from app.simulator.org import Org
 from app.simulator.schema import CASE_HISTORY, SObject
-from app.simulator.sources import Column, Condition, Parameters
+from app.simulator.sources import Parameters, SqlColumn, SqlCondition
 
 
-def require_selective(org: Org, sobject: SObject, where: Condition | None, parameters: Parameters) -> None:
+def require_selective(org: Org, sobject: SObject, where: SqlCondition | None, parameters: Parameters) -> None:
     if sobject.name not in org.large_objects:
         return
     if where is None or _Planner(org, sobject, parameters).rows_read(where) > org.index_limit:
         raise ApiError("QUERY_TIMEOUT", "Your query request was running for too long.")
 
 
-def _conjuncts(condition: Condition) -> Iterator[Condition]:
+def _conjuncts(condition: SqlCondition) -> Iterator[SqlCondition]:
     if condition.kind != "AND":
         yield condition
         return
@@ -33,7 +33,7 @@ class _Planner:
     def __init__(self, org: Org, sobject: SObject, parameters: Parameters) -> None:
         self._org, self._sobject, self._parameters = org, sobject, parameters
 
-    def rows_read(self, condition: Condition) -> float:
+    def rows_read(self, condition: SqlCondition) -> float:
         """How many rows the best index gives for the condition. Infinite if no index applies."""
         choices = [math.inf]
         ranges: defaultdict[str, list[str]] = defaultdict(list)
@@ -49,7 +49,7 @@ class _Planner:
         choices += [self._count(" AND ".join(bounds)) for bounds in ranges.values()]
         return min(choices)
 
-    def _is_indexed(self, column: Column) -> bool:
+    def _is_indexed(self, column: SqlColumn) -> bool:
         field = column.field
         if column.source.path or field.name in self._org.schema.stamps:
             return False
@@ -57,7 +57,7 @@ class _Planner:
             return self._sobject.name != CASE_HISTORY.name or self._org.history_date_indexed
         return field.holds_id or field.external_id or field.name in ("SystemModstamp", "CaseNumber")
 
-    def _commonest_value(self, where: str, column: Column) -> int:
+    def _commonest_value(self, where: str, column: SqlColumn) -> int:
         # Each value of an IN list counts alone, so that a test's small limit still allows 200 ids.
         counts = f"SELECT count(*) AS n {self._rows(where)} GROUP BY {column.sql}"
         return self._number(f"SELECT coalesce(max(n), 0) FROM ({counts})")

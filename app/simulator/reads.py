@@ -4,7 +4,7 @@ from app.simulator.faults import ApiError
 from app.simulator.org import Org
 from app.simulator.schema import Field, Record, SObject
 from app.simulator.soql import Query, translate
-from app.simulator.sources import Source
+from app.simulator.sources import SqlSource
 from app.simulator.store import Row, loaded_value
 
 OPEN_CURSORS = 100
@@ -18,7 +18,7 @@ def _shown(field: Field, stored: object) -> object:
     return "*" * len(value) if field.encrypted and isinstance(value, str) else value
 
 
-def _empty_record(root: str, source: Source, record_id: str) -> Record:
+def _empty_record(root: str, source: SqlSource, record_id: str) -> Record:
     name = resource = source.sobject.name
     if name == "Name":
         resource = "User" if record_id.startswith("005") else "Group"

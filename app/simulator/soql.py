@@ -7,7 +7,7 @@ from app.simulator.faults import ApiError
 from app.simulator.indexes import require_selective
 from app.simulator.org import Org
 from app.simulator.schema import Field
-from app.simulator.sources import Column, Condition, Parameters, Source, Sources
+from app.simulator.sources import Parameters, Sources, SqlColumn, SqlCondition, SqlSource
 from app.simulator.tokens import Tokens, malformed
 
 MAX_OFFSET = 2000
@@ -23,8 +23,8 @@ _FUNCTIONS = {
 
 
 class Query(NamedTuple):
-    sources: list[Source]  # The query's object, then its parents.
-    columns: list[Column]  # Empty for COUNT().
+    sources: list[SqlSource]  # The query's object, then its parents.
+    columns: list[SqlColumn]  # Empty for COUNT().
     aggregate: bool
     sql: str
     parameters: Parameters
@@ -43,14 +43,14 @@ def translate(soql: str, org: Org, *, include_deleted: bool) -> Query:
     return _Select(tokens, org, Parameters()).query(include_deleted)
 
 
-def _negated(condition: Condition) -> Condition:
-    return Condition(f"({condition.sql}) IS NOT TRUE")
+def _negated(condition: SqlCondition) -> SqlCondition:
+    return SqlCondition(f"({condition.sql}) IS NOT TRUE")
 
 
-def _require_subqueries_at_top(where: Condition) -> None:
+def _require_subqueries_at_top(where: SqlCondition) -> None:
     """A subquery may stand alone or be joined by AND, but not in parentheses beside another condition."""
 
-    def has_subquery(condition: Condition) -> bool:
+    def has_subquery(condition: SqlCondition) -> bool:
         return " IN (SELECT " in condition.sql
 
     if where.kind == "OR" and has_subquery(where):
@@ -113,7 +113,7 @@ class _Select:
         require_selective(self.org, self.sources.root.sobject, where, self.parameters)
         return f"SELECT {columns[0].sql} {self.rows(where, include_deleted=False)}"
 
-    def rows(self, where: Condition | None, include_deleted: bool) -> str:
+    def rows(self, where: SqlCondition | None, include_deleted: bool) -> str:
         visible = self.sources.visibility(self.sources.root, include_deleted=include_deleted)
         return f"FROM {self.sources.sql} WHERE ({where.sql if where else 'TRUE'}) AND {visible}"
 
@@ -131,7 +131,7 @@ class _Select:
             return item._replace(alias=self.tokens.take())
         return item
 
-    def plain_columns(self) -> list[Column]:
+    def plain_columns(self) -> list[SqlColumn]:
         if any(item.alias or item.function for item in self.items):
             raise malformed("only aggregate expressions use field aliasing")
         columns = [self.sources.column(item.path) for item in self.items]
@@ -139,7 +139,7 @@ class _Select:
             raise malformed("duplicate field selected")
         return columns
 
-    def aggregate_columns(self, groups: list[str]) -> list[Column]:
+    def aggregate_columns(self, groups: list[str]) -> list[SqlColumn]:
         if not self.items:
             raise malformed("COUNT() cannot be used with GROUP BY. Use COUNT(Id)")
         columns, unnamed = [], 0
@@ -152,7 +152,7 @@ class _Select:
             raise malformed("duplicate alias")
         return columns
 
-    def aggregated(self, item: _Item, groups: list[str]) -> Column:
+    def aggregated(self, item: _Item, groups: list[str]) -> SqlColumn:
         column = self.filterable(item.path, "aggregated")
         if not item.function:
             if column.sql not in groups:
@@ -176,7 +176,7 @@ class _Select:
         direction = self.tokens.one_of("ASC", "DESC")
         return f"{column.sql} {direction} {self.tokens.one_of('NULLS FIRST', 'NULLS LAST')}"
 
-    def condition(self) -> Condition:
+    def condition(self) -> SqlCondition:
         if self.tokens.accept("NOT"):
             # To join it to other terms, Salesforce wants it in parentheses: a AND (NOT b).
             return _negated(self.term())
@@ -186,10 +186,12 @@ class _Select:
             while self.tokens.accept(joiner):
                 terms.append(self.term())
             if len(terms) > 1:
-                return Condition(f" {joiner} ".join(f"({t.sql})" for t in terms), joiner, terms=tuple(terms))
+                return SqlCondition(
+                    f" {joiner} ".join(f"({t.sql})" for t in terms), joiner, terms=tuple(terms)
+                )
         return terms[0]
 
-    def term(self) -> Condition:
+    def term(self) -> SqlCondition:
         tokens = self.tokens
         if tokens.accept("("):
             inner = self.condition()
@@ -204,12 +206,12 @@ class _Select:
             return _negated(self.membership(column))
         if tokens.accept("LIKE"):
             pattern = self.parameters.bind(literals.pattern(column.field, tokens.take()))
-            return Condition(f"{column.sql} LIKE {pattern} ESCAPE '\\'")
+            return SqlCondition(f"{column.sql} LIKE {pattern} ESCAPE '\\'")
         if tokens.peek() not in _OPERATORS:
             raise tokens.unexpected()
         return self.comparison(column, _OPERATORS[tokens.take()])
 
-    def comparison(self, column: Column, operator: str) -> Condition:
+    def comparison(self, column: SqlColumn, operator: str) -> SqlCondition:
         if column.field.type == "datetime":
             period = literals.date_range(self.tokens, self.org.clock())
             if period:
@@ -217,19 +219,19 @@ class _Select:
         value = literals.value(column.field, self.tokens.take())
         sql = f"{column.sql} {operator} {self.parameters.bind(value)}"
         if value is None or operator == "IS NOT":
-            return Condition(sql)
-        return Condition(sql, "equality" if operator == "IS" else "range", column)
+            return SqlCondition(sql)
+        return SqlCondition(sql, "equality" if operator == "IS" else "range", column)
 
-    def period_comparison(self, column: Column, operator: str, start: float, end: float) -> Condition:
-        within = Condition(f"{column.sql} >= {start} AND {column.sql} < {end}", "range", column)
+    def period_comparison(self, column: SqlColumn, operator: str, start: float, end: float) -> SqlCondition:
+        within = SqlCondition(f"{column.sql} >= {start} AND {column.sql} < {end}", "range", column)
         if operator == "IS":
             return within
         if operator == "IS NOT":
             return _negated(within)
         bound = {"<": f"< {start}", "<=": f"< {end}", ">": f">= {end}", ">=": f">= {start}"}[operator]
-        return Condition(f"{column.sql} {bound}", "range", column)
+        return SqlCondition(f"{column.sql} {bound}", "range", column)
 
-    def membership(self, column: Column) -> Condition:
+    def membership(self, column: SqlColumn) -> SqlCondition:
         tokens = self.tokens
         tokens.expect("(")
         if tokens.peek() == ")":
@@ -237,15 +239,15 @@ class _Select:
         if tokens.peek() == "SELECT":
             inner = _Select(tokens, self.org, self.parameters).subquery()
             tokens.expect(")")
-            return Condition(f"{column.sql} IN ({inner})", "range", column)
+            return SqlCondition(f"{column.sql} IN ({inner})", "range", column)
         values = tokens.several(lambda: literals.value(column.field, tokens.take()))
         tokens.expect(")")
         sql = f"{column.sql} IN ({', '.join(map(self.parameters.bind, values))})"
         if None in values:
-            return Condition(f"{sql} OR {column.sql} IS NULL")
-        return Condition(sql, "equality", column)
+            return SqlCondition(f"{sql} OR {column.sql} IS NULL")
+        return SqlCondition(sql, "equality", column)
 
-    def filterable(self, path: str, use: str) -> Column:
+    def filterable(self, path: str, use: str) -> SqlColumn:
         column = self.sources.column(path)
         if not column.field.filterable:
             raise ApiError("INVALID_FIELD", f"field '{column.name}' can not be {use} in a query call")

@@ -21,25 +21,25 @@ class Parameters(dict[str, object]):
 
 
 @dataclass(eq=False)
-class Source:
+class SqlSource:
     sobject: SObject
     alias: str
     relationship: str = ""  # Empty for the query's own object.
-    path: tuple["Source", ...] = ()  # The parents that lead here, ending with this one.
+    path: tuple["SqlSource", ...] = ()  # The parents that lead here, ending with this one.
 
 
-class Column(NamedTuple):
-    source: Source
+class SqlColumn(NamedTuple):
+    source: SqlSource
     field: Field
     sql: str
     name: str  # Its key in the reply.
 
 
-class Condition(NamedTuple):
+class SqlCondition(NamedTuple):
     sql: str
     kind: str = "other"  # AND, OR, equality, range or other.
-    column: Column | None = None  # What an equality or a range compares.
-    terms: tuple["Condition", ...] = ()  # What AND or OR joins.
+    column: SqlColumn | None = None  # What an equality or a range compares.
+    terms: tuple["SqlCondition", ...] = ()  # What AND or OR joins.
 
 
 class Sources:
@@ -47,15 +47,15 @@ class Sources:
 
     def __init__(self, org: Org, name: str, parameters: Parameters) -> None:
         self._org, self._parameters = org, parameters
-        self.root = Source(self._open(name), "root")
+        self.root = SqlSource(self._open(name), "root")
         self.sql = f'"{self.root.sobject.name}" AS root'
-        self._parents: dict[tuple[Source, str], Source] = {}
+        self._parents: dict[tuple[SqlSource, str], SqlSource] = {}
 
     @property
-    def all(self) -> list[Source]:
+    def all(self) -> list[SqlSource]:
         return [self.root, *self._parents.values()]
 
-    def column(self, path: str) -> Column:
+    def column(self, path: str) -> SqlColumn:
         *relationships, name = path.split(".")
         if relationships and relationships[0].lower() == self.root.sobject.name.lower():
             del relationships[0]  # As in Case.Status.
@@ -65,9 +65,9 @@ class Sources:
         for relationship in relationships:
             source = self._parent(source, source.sobject.lookup(relationship))
         field = source.sobject.field(name)
-        return Column(source, field, f"{source.alias}.{field.name}", field.name)
+        return SqlColumn(source, field, f"{source.alias}.{field.name}", field.name)
 
-    def visibility(self, source: Source, *, include_deleted: bool = False) -> str:
+    def visibility(self, source: SqlSource, *, include_deleted: bool = False) -> str:
         """An SQL condition that holds for the rows that the integration user can see."""
         org, alias = self._org, source.alias
         terms = []
@@ -99,10 +99,10 @@ class Sources:
             return []
         return [f"{column} NOT IN (SELECT value FROM json_each({self._parameters.bind(json.dumps([*ids]))}))"]
 
-    def _parent(self, child: Source, lookup: Field) -> Source:
+    def _parent(self, child: SqlSource, lookup: Field) -> SqlSource:
         if (child, lookup.name) in self._parents:
             return self._parents[child, lookup.name]
-        parent = Source(self._target(lookup), f"parent{len(self._parents)}", str(lookup.relationship))
+        parent = SqlSource(self._target(lookup), f"parent{len(self._parents)}", str(lookup.relationship))
         parent.path = (*child.path, parent)
         self._parents[child, lookup.name] = parent
         self.sql += (

@@ -16,7 +16,7 @@ from itertools import pairwise, zip_longest
 from operator import attrgetter
 
 from app.core.times import EPOCH
-from app.trigger.facts import LONGEST_SAVE, NOTES, SAME_SAVE, Fact, Kind
+from app.trigger.facts import LONGEST_SAVE, NOTES, SAME_SAVE, Fact, FactKind
 from app.trigger.known_closure import KnownClosure, OpenTimes
 
 # Within this distance, a row may belong to a date even if the two name different users.
@@ -28,18 +28,18 @@ _Pairs = dict[KnownClosure, Fact]
 
 def closures(facts: Iterable[Fact]) -> list[KnownClosure]:
     """Oldest first."""
-    of: dict[Kind, list[Fact]] = defaultdict(list)
+    of: dict[FactKind, list[Fact]] = defaultdict(list)
     for fact in sorted(facts, key=lambda fact: (fact.at, fact.user_id or "", fact.earliest or EPOCH)):
         of[fact.kind].append(fact)
-    open_times = OpenTimes([fact.at for fact in of[Kind.OPEN]])
+    open_times = OpenTimes([fact.at for fact in of[FactKind.OPEN]])
 
-    found = _dates(of[Kind.CLOSED], of[Kind.MOVED], open_times)
-    if rows := [*of[Kind.CLOSING_ROW], *of[Kind.UNSURE_MOVE], *of[Kind.CLOSED_TO_CLOSED]]:
-        pairs = _nearest_first(found, sorted(rows, key=_AT), {note.at for note in of[Kind.HISTORY_READ]})
-        left_over = [row for row in of[Kind.CLOSING_ROW] if row not in pairs.values()]
+    found = _dates(of[FactKind.CLOSED], of[FactKind.MOVED], open_times)
+    if rows := [*of[FactKind.CLOSING_ROW], *of[FactKind.UNSURE_MOVE], *of[FactKind.CLOSED_TO_CLOSED]]:
+        pairs = _nearest_first(found, sorted(rows, key=_AT), {note.at for note in of[FactKind.HISTORY_READ]})
+        left_over = [row for row in of[FactKind.CLOSING_ROW] if row not in pairs.values()]
         found = _without_moved_dates(_with_rows(found, pairs, left_over), pairs)
 
-    for receipt in of[Kind.RECEIPT]:
+    for receipt in of[FactKind.RECEIPT]:
         _add_receipt(found, receipt.at, open_times)
     _add_notes(found, [note for kind, same in of.items() if kind in NOTES for note in same])
     for closure, following in zip_longest(found, found[1:]):
@@ -80,10 +80,10 @@ def _nearest_first(dates: list[KnownClosure], rows: list[Fact], history_read: se
         for number in range(first, bisect_right(rows, date.at + LONGEST_SAVE, key=_AT)):
             row, distance = rows[number], abs(rows[number].at - date.at)
             is_other_user = bool(users and row.user_id and row.user_id not in users)
-            if row.kind == Kind.CLOSED_TO_CLOSED and date.is_proven:
+            if row.kind == FactKind.CLOSED_TO_CLOSED and date.is_proven:
                 continue
             if distance <= NEAR or not is_other_user:
-                doubt = distance > NEAR, is_other_user, not users, row.kind == Kind.UNSURE_MOVE
+                doubt = distance > NEAR, is_other_user, not users, row.kind == FactKind.UNSURE_MOVE
                 choices.append((doubt, distance, place, number))
 
     pairs: _Pairs = {}
@@ -103,7 +103,7 @@ def _nearest_first(dates: list[KnownClosure], rows: list[Fact], history_read: se
 
 def _with_rows(dates: list[KnownClosure], pairs: _Pairs, left_over: list[Fact]) -> list[KnownClosure]:
     """Gives each date its row, and makes a closure of each row that is left over."""
-    closing = {date: row for date, row in pairs.items() if row.kind != Kind.CLOSED_TO_CLOSED}
+    closing = {date: row for date, row in pairs.items() if row.kind != FactKind.CLOSED_TO_CLOSED}
     for date, row in closing.items():
         date.facts.append(row)
 
@@ -131,7 +131,7 @@ def _without_moved_dates(found: list[KnownClosure], pairs: _Pairs) -> list[Known
     """In some orgs, a move between two closed statuses changes ClosedDate. That date is no new closure."""
     kept: list[KnownClosure] = []
     for closure in found:
-        is_moved = closure in pairs and pairs[closure].kind == Kind.CLOSED_TO_CLOSED
+        is_moved = closure in pairs and pairs[closure].kind == FactKind.CLOSED_TO_CLOSED
         if is_moved and kept:
             kept[-1].facts += closure.facts
         else:

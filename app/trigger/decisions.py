@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
 from app.core.reasons import Held, Need, Why
-from app.trigger.facts import LONGEST_SAVE, Fact, Kind
+from app.trigger.facts import LONGEST_SAVE, Fact, FactKind
 from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 
@@ -92,7 +92,7 @@ def decide(closure: KnownClosure, agent: Agent, given: Circumstances, is_admitte
         return LeftOut(Why.TOO_OLD)
     elif not is_admitted and (too_old := _too_old(closure, policy)):
         return too_old
-    if closure.is_noted(Kind.FILTERED):
+    if closure.is_noted(FactKind.FILTERED):
         return LeftOut(Why.FILTERED)
     left_out = _ignored_status(closure, policy) or _ignored_user(closure, agent, given)
     wants_history = policy.connected and _history_may_know_better(closure, policy, bool(left_out))
@@ -123,7 +123,7 @@ def _was_left_out(closure: KnownClosure, why: Why, subject: str | None) -> bool:
 
 
 def _too_old(closure: KnownClosure, policy: Policy) -> LeftOut | None:
-    noted = any(note == Fact(Kind.LEFT_OUT, closure.at, reason=Why.TOO_OLD) for note in closure.notes)
+    noted = any(note == Fact(FactKind.LEFT_OUT, closure.at, reason=Why.TOO_OLD) for note in closure.notes)
     if noted or closure.at < policy.pushed_from:
         return LeftOut(Why.TOO_OLD)
     # History outlives our callouts, and its row for a pruned closure may be dated a little after it.
@@ -158,7 +158,7 @@ def _ignored_user(closure: KnownClosure, agent: Agent, given: Circumstances) -> 
 
 
 def _history_may_know_better(closure: KnownClosure, policy: Policy, is_left_out: bool) -> bool:
-    if closure.is_noted(Kind.HISTORY_READ):
+    if closure.is_noted(FactKind.HISTORY_READ):
         return False
     if closure.awaits_history:
         return True
@@ -181,12 +181,12 @@ def _need(closure: KnownClosure, agent: Agent, given: Circumstances, wants_histo
     # A closure from before the first start may have been sent from a database that is lost.
     is_doubtful = closure.at < policy.first_start or policy.is_in_the_future(closure.at)
     wants_case = is_doubtful or not closure.is_dated or agent.id is None
-    was_read = closure.is_noted_for(Kind.CASE_READ, policy.agent_field) or any(
+    was_read = closure.is_noted_for(FactKind.CASE_READ, policy.agent_field) or any(
         fact.source in FROM_ORG and fact.subject == policy.agent_field for fact in closure.facts
     )
-    if wants_case and not was_read and not closure.is_noted(Kind.NOT_SHOWN):
+    if wants_case and not was_read and not closure.is_noted(FactKind.NOT_SHOWN):
         return Need.CASE
-    if _is_unfiltered(closure, policy) and not (closure.has_receipt or closure.is_noted(Kind.NOT_SHOWN)):
+    if _is_unfiltered(closure, policy) and not (closure.has_receipt or closure.is_noted(FactKind.NOT_SHOWN)):
         return Need.FILTER
     if wants_history:
         return Need.HISTORY
@@ -196,7 +196,7 @@ def _need(closure: KnownClosure, agent: Agent, given: Circumstances, wants_histo
 
 
 def _is_unfiltered(closure: KnownClosure, policy: Policy) -> bool:
-    return bool(policy.case_filter) and not closure.is_noted_for(Kind.PASSED, policy.filter_digest)
+    return bool(policy.case_filter) and not closure.is_noted_for(FactKind.PASSED, policy.filter_digest)
 
 
 def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> Hold | None:
@@ -216,7 +216,7 @@ def _doubt(closure: KnownClosure, agent: Agent, given: Circumstances) -> Hold | 
     if agent.id is None and policy.agent_field:
         return Hold(Held.EMPTY_AGENT_FIELD, policy.agent_field)
     if agent.id is None:
-        return Hold(Held.NOT_IN_HISTORY if closure.is_noted(Kind.HISTORY_READ) else Held.NO_CLOSER)
+        return Hold(Held.NOT_IN_HISTORY if closure.is_noted(FactKind.HISTORY_READ) else Held.NO_CLOSER)
     if policy.agent_user_types is not None and given.users.get(agent.id) is None:
         return Hold(Held.HIDDEN_USER)
     return None

@@ -27,7 +27,7 @@ from app.trigger.decisions import (
     agent_of,
     decide,
 )
-from app.trigger.facts import SAME_SAVE, Kind
+from app.trigger.facts import SAME_SAVE, FactKind
 from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 from app.trigger.repeats import Repeats
@@ -35,7 +35,7 @@ from app.trigger.timeline import CalloutRow, Timeline
 
 
 @dataclass(slots=True, eq=False)
-class Plan:
+class ClosurePlan:
     """What is to become of one closure."""
 
     closure: KnownClosure
@@ -53,11 +53,11 @@ class Plan:
         return self.decision is not None and (self.before is None or self.before.state == State.CANCELLED)
 
 
-def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
+def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[ClosurePlan]:
     found = closures(timeline.facts)
     owned = _callouts_by_closure(timeline, found)
     given = _circumstances(timeline, policy, users)
-    has_new_receipt = any(fact.kind == Kind.RECEIPT for fact in timeline.new_facts)
+    has_new_receipt = any(fact.kind == FactKind.RECEIPT for fact in timeline.new_facts)
     repeats = Repeats(timeline.callouts, found, owned, policy)
     plans = []
     for closure in found:
@@ -80,7 +80,9 @@ def diff(timeline: Timeline, policy: Policy, users: UserTypes) -> list[Plan]:
                     after = after._replace(source=Source.BACKFILL)
         if after:
             repeats.add(after)
-        plans.append(Plan(closure, agent, decision, before, after, list(filter(_is_unsent, callouts[1:]))))
+        plans.append(
+            ClosurePlan(closure, agent, decision, before, after, list(filter(_is_unsent, callouts[1:])))
+        )
     return plans
 
 
@@ -110,14 +112,14 @@ def _callouts_by_closure(
 
 
 def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circumstances:
-    receipts = [fact.at for fact in timeline.facts if fact.kind == Kind.RECEIPT]
+    receipts = [fact.at for fact in timeline.facts if fact.kind == FactKind.RECEIPT]
     written = [
         each.closed_at for each in timeline.callouts if each.is_written_back and not each.has_other_evidence
     ]
     # Our own receipt may hold an estimate of the time, which was corrected afterwards.
     foreign = [at for at in receipts if not any(abs(at - own) <= SAME_SAVE for own in written)]
     kinds = {fact.kind for fact in timeline.facts}
-    has_foreign_key = Kind.KEY in kinds and not receipts
+    has_foreign_key = FactKind.KEY in kinds and not receipts
     live = [
         each.closed_at
         for each in timeline.callouts
@@ -129,7 +131,7 @@ def _circumstances(timeline: Timeline, policy: Policy, users: UserTypes) -> Circ
         max(foreign, default=None),
         has_foreign_key,
         max(live, default=None),
-        Kind.SELFTEST in kinds,
+        FactKind.SELFTEST in kinds,
     )
 
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from app.callouts.received import Received
 from app.callouts.records import State
 from app.core.cases import PUSHED, CaseChange, Source
-from app.core.reasons import Note
+from app.core.reasons import EventNote
 from app.trigger.decisions import LeftOut, Wait
-from app.trigger.diff import Plan
-from app.trigger.events import Verdict
+from app.trigger.diff import ClosurePlan
+from app.trigger.events import EventVerdict
 from app.trigger.facts import Fact
 from app.trigger.policy import Policy
 from app.trigger.rules import Ignored, Overflow, Ruling, Unclear
@@ -27,8 +27,8 @@ class Judged(NamedTuple):
     is_news: bool  # its fact was not known before
 
 
-class Line(NamedTuple):
-    verdict: Verdict
+class EventLine(NamedTuple):
+    verdict: EventVerdict
     reason: str
 
 
@@ -38,38 +38,44 @@ class EventLines:
         now: datetime,
         policy: Policy,
         timelines: Mapping[str, Timeline],
-        plans: Mapping[str, list[Plan]],
-        newly_left_out: Collection[Plan],
+        plans: Mapping[str, list[ClosurePlan]],
+        newly_left_out: Collection[ClosurePlan],
     ) -> None:
         self._now, self._policy, self._timelines = now, policy, timelines
         self._rows: list[dict[str, Any]] = []
-        self._plans: dict[tuple[str | None, Fact], Plan] = {}
+        self._plans: dict[tuple[str | None, Fact], ClosurePlan] = {}
         # What has changed, until a line has reported it.
-        self._unreported: dict[Plan, tuple[str, Line]] = {}
+        self._unreported: dict[ClosurePlan, tuple[str, EventLine]] = {}
         for case_id, of_case in plans.items():
             for plan in of_case:
                 self._plans.update(((case_id, fact), plan) for fact in plan.closure.facts)
                 if news := _news(plan, plan in newly_left_out):
                     self._unreported[plan] = case_id, news
 
-    def add(self, judged: Judged) -> Verdict:
+    def add(self, judged: Judged) -> EventVerdict:
         change, ruling, is_news = judged
         is_pushed, plan = change.source in PUSHED, None
-        can_ask = Verdict.LOOKUP if self._policy.connected and is_pushed else Verdict.UNREADABLE
+        can_ask = EventVerdict.LOOKUP if self._policy.connected and is_pushed else EventVerdict.UNREADABLE
         match ruling:
             case Ignored(why):
-                line, is_news = Line(Verdict.IGNORED, why), is_news and change.source is Source.LOOKUP
+                line, is_news = (
+                    EventLine(EventVerdict.IGNORED, why),
+                    is_news and change.source is Source.LOOKUP,
+                )
             case Unclear(missing):
-                line, is_news = Line(can_ask if change.case_id else Verdict.UNREADABLE, missing), True
+                line, is_news = (
+                    EventLine(can_ask if change.case_id else EventVerdict.UNREADABLE, missing),
+                    True,
+                )
             case Overflow():
-                line = Line(can_ask, Note.OVERFLOW)
+                line = EventLine(can_ask, EventNote.OVERFLOW)
             case Fact():
                 plan = self._plans.get((change.case_id, ruling))
                 if plan in self._unreported:
                     line, is_news = self._unreported.pop(plan)[1], True
                 else:
                     line = _repeat(plan, ruling)
-                    is_news = is_news and line.reason == Note.DISPUTED
+                    is_news = is_news and line.reason == EventNote.DISPUTED
         if is_pushed or is_news:
             case = {"case_id": change.case_id, "case_number": change.new.number, "status": change.new.status}
             self._append(change.source, case, change.saved_at, plan, line)
@@ -85,7 +91,12 @@ class EventLines:
         return self._rows
 
     def _append(
-        self, source: Source, case: dict[str, Any], changed_at: datetime | None, plan: Plan | None, line: Line
+        self,
+        source: Source,
+        case: dict[str, Any],
+        changed_at: datetime | None,
+        plan: ClosurePlan | None,
+        line: EventLine,
     ) -> None:
         row = {
             "received_at": self._now,
@@ -97,34 +108,36 @@ class EventLines:
         self._rows.append(row | case | line._asdict())
 
 
-def _news(plan: Plan, is_newly_left_out: bool) -> Line | None:
+def _news(plan: ClosurePlan, is_newly_left_out: bool) -> EventLine | None:
     before, after = plan.before, plan.after
     state_before = before.state if before else None
     if after is None or after.state == State.CANCELLED:
         is_news = is_newly_left_out or (after is not None and state_before != State.CANCELLED)
         if is_news and isinstance(plan.decision, LeftOut):
-            return Line(Verdict.IGNORED, plan.decision.why)
+            return EventLine(EventVerdict.IGNORED, plan.decision.why)
         return None
     if after.state == State.HELD and state_before != State.HELD:
-        return Line(Verdict.HELD, Note.IN_DOUBT if after.agent_id else Note.NO_AGENT)
+        return EventLine(EventVerdict.HELD, EventNote.IN_DOUBT if after.agent_id else EventNote.NO_AGENT)
     if after.state == State.DELIVERED != state_before:
-        return Line(Verdict.DUPLICATE, Note.BY_RECEIPT)
+        return EventLine(EventVerdict.DUPLICATE, EventNote.BY_RECEIPT)
     if after.state != state_before:
-        return Line(Verdict.CLOSURE, Note.RELEASED if state_before == State.HELD else Note.NEW)
+        return EventLine(
+            EventVerdict.CLOSURE, EventNote.RELEASED if state_before == State.HELD else EventNote.NEW
+        )
     if before and after.agent_id and after.agent_id != before.agent_id:
-        return Line(Verdict.DUPLICATE, Note.CORRECTED)
+        return EventLine(EventVerdict.DUPLICATE, EventNote.CORRECTED)
     return None
 
 
-def _repeat(plan: Plan | None, fact: Fact) -> Line:
+def _repeat(plan: ClosurePlan | None, fact: Fact) -> EventLine:
     """The line for a change that changed no callout."""
     callout = plan.after if plan else None
     if plan and (callout is None or callout.state == State.CANCELLED):
         if isinstance(plan.decision, LeftOut):
-            return Line(Verdict.IGNORED, plan.decision.why)
+            return EventLine(EventVerdict.IGNORED, plan.decision.why)
         if isinstance(plan.decision, Wait):
-            return Line(Verdict.LOOKUP, plan.decision.need)
+            return EventLine(EventVerdict.LOOKUP, plan.decision.need)
     if plan and callout and callout.received != Received.NO and plan.agent.fact == fact:
         is_disputed = plan.agent.id not in (None, callout.agent_id)
-        return Line(Verdict.DUPLICATE, Note.DISPUTED if is_disputed else Note.KNOWN)
-    return Line(Verdict.DUPLICATE, Note.KNOWN)
+        return EventLine(EventVerdict.DUPLICATE, EventNote.DISPUTED if is_disputed else EventNote.KNOWN)
+    return EventLine(EventVerdict.DUPLICATE, EventNote.KNOWN)

@@ -13,7 +13,7 @@ from app.db.paging import Page, page
 from app.db.schema import events
 
 
-class Verdict(StrEnum):
+class EventVerdict(StrEnum):
     CLOSURE = "closure"
     HELD = "held"
     LOOKUP = "lookup"
@@ -32,7 +32,7 @@ class Event(BaseModel):
     changed_at: datetime | None
     closed_at: datetime | None
     agent_id: str | None
-    verdict: Verdict
+    verdict: EventVerdict
     reason: str
 
     @computed_field  # type: ignore[prop-decorator]

@@ -12,7 +12,7 @@ SAME_SAVE = timedelta(seconds=2)
 LONGEST_SAVE = timedelta(minutes=10)
 
 
-class Kind(StrEnum):
+class FactKind(StrEnum):
     # What happened to the Case.
     OPEN = "open"  # it was open at this time
     CLOSED = "closed"  # it was closed at this time, by ClosedDate or the stamp
@@ -37,13 +37,13 @@ class Kind(StrEnum):
 
 NOTES = frozenset(
     {
-        Kind.CASE_READ,
-        Kind.NOT_SHOWN,
-        Kind.HISTORY_READ,
-        Kind.PASSED,
-        Kind.FILTERED,
-        Kind.LEFT_OUT,
-        Kind.BACKFILLED,
+        FactKind.CASE_READ,
+        FactKind.NOT_SHOWN,
+        FactKind.HISTORY_READ,
+        FactKind.PASSED,
+        FactKind.FILTERED,
+        FactKind.LEFT_OUT,
+        FactKind.BACKFILLED,
     }
 )
 
@@ -51,7 +51,7 @@ NOTES = frozenset(
 class Fact(NamedTuple):
     """One that was read from the database holds plain text in place of each enum, so compare with `==`."""
 
-    kind: Kind
+    kind: FactKind
     at: datetime
     source: Source | None = None
     # For MOVED: the move was made between this time and `at`.

@@ -16,10 +16,10 @@ from app.queue.lanes import Lane
 from app.settings import Settings
 from app.trigger import lookups, mass_closes, refusals, store
 from app.trigger.decisions import LeftOut, UserTypes, Wait
-from app.trigger.diff import Plan, diff
+from app.trigger.diff import ClosurePlan, diff
 from app.trigger.event_lines import EventLines, Judged
-from app.trigger.events import Verdict
-from app.trigger.facts import Fact, Kind
+from app.trigger.events import EventVerdict
+from app.trigger.facts import Fact, FactKind
 from app.trigger.lookups import Lookup
 from app.trigger.policy import Policy
 from app.trigger.rules import Overflow, Unclear, judge, other_facts
@@ -34,13 +34,13 @@ FactsByCase = Mapping[str, Iterable[Fact]]
 
 
 def handle(db: Database, settings: Settings, changes: Sequence[CaseChange]) -> list[str]:
-    """Return what became of each change: QUEUED_NOW, WAITING, or a `Verdict` other than closure."""
+    """Return what became of each change: QUEUED_NOW, WAITING, or a `EventVerdict` other than closure."""
     results: list[str] = []
     for batch in batches(changes):
         with db.write() as tx:
             free = _free_slots(tx)
             for verdict in record(tx, settings, batch):
-                if verdict is Verdict.CLOSURE:
+                if verdict is EventVerdict.CLOSURE:
                     # Under the limit a job starts at once; at it, when a slot frees. None is refused.
                     results.append(QUEUED_NOW if free > 0 else WAITING)
                     free -= 1
@@ -66,7 +66,7 @@ def record(
     changes: Sequence[CaseChange],
     answers: FactsByCase | None = None,
     withdrawn: FactsByCase | None = None,
-) -> list[Verdict]:
+) -> list[EventVerdict]:
     """`answers` is what the org has said of Cases besides their records, and `withdrawn` what it undoes."""
     answers, withdrawn = answers or {}, withdrawn or {}
     policy = Policy.load(tx, settings, org_statuses=any(map(_lacks_is_closed, changes)))
@@ -120,34 +120,36 @@ def _lacks_is_closed(change: CaseChange) -> bool:
     return change.new.is_closed is None or (change.old is not None and change.old.is_closed is None)
 
 
-def _note_verdicts(timeline: Timeline, plans: list[Plan]) -> Iterable[Plan]:
+def _note_verdicts(timeline: Timeline, plans: list[ClosurePlan]) -> Iterable[ClosurePlan]:
     """Store why each closure is left out, so that a changed setting cannot revive it. Yields new ones."""
     for plan in plans:
         if isinstance(plan.decision, LeftOut):
             why, subject = plan.decision.why, plan.decision.subject
-            if timeline.add(Fact(Kind.LEFT_OUT, plan.closure.at, reason=why, subject=subject)):
+            if timeline.add(Fact(FactKind.LEFT_OUT, plan.closure.at, reason=why, subject=subject)):
                 yield plan
 
 
-def _drop_late_copies(timeline: Timeline, plans: list[Plan]) -> None:
+def _drop_late_copies(timeline: Timeline, plans: list[ClosurePlan]) -> None:
     """Forget an undated event that joined a known closure. If stored, a late reopen could split it off."""
     for plan in plans:
         for fact in plan.closure.facts[1:]:
-            is_timeless = fact.kind == Kind.MOVED and fact.seen_at is None
+            is_timeless = fact.kind == FactKind.MOVED and fact.seen_at is None
             if is_timeless and timeline.facts[fact] is None and fact != plan.agent.fact:
                 del timeline.facts[fact]
 
 
-def _note_intake(tx: Tx, changes: Sequence[CaseChange], verdicts: list[Verdict]) -> None:
+def _note_intake(tx: Tx, changes: Sequence[CaseChange], verdicts: list[EventVerdict]) -> None:
     pushed = [pair for pair in zip(changes, verdicts, strict=True) if pair[0].source in PUSHED]
-    if any(verdict is not Verdict.UNREADABLE for _, verdict in pushed):
+    if any(verdict is not EventVerdict.UNREADABLE for _, verdict in pushed):
         refusals.clear(tx)
     elif pushed:
         problem = pushed[-1][0].problem or "it lacks fields that are needed; see the event log"
         refusals.note(tx, f"a change is unreadable: {problem}", len(pushed))
 
 
-def _ask_the_org(tx: Tx, policy: Policy, judged: list[Judged], plans: Mapping[str, list[Plan]]) -> None:
+def _ask_the_org(
+    tx: Tx, policy: Policy, judged: list[Judged], plans: Mapping[str, list[ClosurePlan]]
+) -> None:
     wanted: dict[str, Lookup] = {}
     for case_id, of_case in plans.items():
         for plan in of_case:
@@ -161,7 +163,7 @@ def _ask_the_org(tx: Tx, policy: Policy, judged: list[Judged], plans: Mapping[st
     lookups.ask_for(tx, wanted.values())
 
 
-def _count_other_users(tx: Tx, left_out: list[Plan], users: UserTypes) -> None:
+def _count_other_users(tx: Tx, left_out: list[ClosurePlan], users: UserTypes) -> None:
     agents = [
         plan.agent.id or "" for plan in left_out if plan.decision == LeftOut(Why.NOT_AN_AGENT, plan.agent.id)
     ]

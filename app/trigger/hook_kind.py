@@ -20,7 +20,7 @@ from app.jobs.chain import Chain
 from app.jobs.steps import Failed
 from app.logs import log
 from app.queue import store
-from app.queue.kind import Finished, Kind
+from app.queue.kind import Finished, JobKind
 from app.queue.lanes import Lane
 from app.queue.store import SINGLETON, Claim, NewJob
 from app.trigger.hooks import HookCall, HookDone
@@ -41,7 +41,7 @@ class Called:
     errors: list[str]
 
 
-class HookKind(Kind[dict[int, Closure], Called]):
+class HookKind(JobKind[dict[int, Closure], Called]):
     lanes = (Lane.HOOKS,)
     has_foreign_results = True
     pauses = True

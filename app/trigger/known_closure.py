@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from app.core.cases import FROM_ORG, PUSHED, AgentSource, Source
-from app.trigger.facts import SAME_SAVE, Fact, Kind
+from app.trigger.facts import SAME_SAVE, Fact, FactKind
 
 _BASIS_RANK = {basis: rank for rank, basis in enumerate(AgentSource)}
 _SOURCE_ORDER = (Source.BACKFILL, *sorted(PUSHED), Source.LOOKUP, Source.RECONCILE)
@@ -59,22 +59,22 @@ class KnownClosure:
 
     @property
     def source(self) -> Source:
-        if self.notes and self.is_noted(Kind.BACKFILLED):
+        if self.notes and self.is_noted(FactKind.BACKFILLED):
             return Source.BACKFILL
         return Source(min((fact.source for fact in self.facts if fact.source), key=_SOURCE_ORDER.index))
 
     def delay(self, fact: Fact) -> timedelta:
         """How long after the closure a fact's values were saved. Zero for the closing save itself."""
-        if fact.kind != Kind.CLOSED:
+        if fact.kind != FactKind.CLOSED:
             return _AT_ONCE
         if fact.seen_at is None:
             return timedelta.max
         return fact.seen_at - self.at if fact.seen_at - self.at > SAME_SAVE else _AT_ONCE
 
-    def is_noted(self, kind: Kind) -> bool:
+    def is_noted(self, kind: FactKind) -> bool:
         return any(note.kind == kind for note in self.notes)
 
-    def is_noted_for(self, kind: Kind, subject: str | None) -> bool:
+    def is_noted_for(self, kind: FactKind, subject: str | None) -> bool:
         return any((note.kind, note.subject) == (kind, subject) for note in self.notes)
 
     def choose_facts(self, following: "KnownClosure | None", open_times: OpenTimes) -> None:
@@ -85,11 +85,11 @@ class KnownClosure:
             if fact.status:
                 return open_times.any_between(fact.at, fact.seen_at)
             # The stamps of a Case that is open again are those of its latest closure.
-            return fact.kind == Kind.CLOSED and following is not None and following.at <= fact.seen_at
+            return fact.kind == FactKind.CLOSED and following is not None and following.at <= fact.seen_at
 
         def names_the_closer(fact: Fact) -> bool:
             """A date that was set by a move between two closed statuses names only who made that move."""
-            return fact.kind != Kind.CLOSED or (self.is_dated and fact.at == self.at)
+            return fact.kind != FactKind.CLOSED or (self.is_dated and fact.at == self.at)
 
         def by_trust(fact: Fact) -> tuple[object, ...]:
             # Of two stamps, the one that was read later may be a later closure's.

@@ -21,7 +21,7 @@ from app.core.reasons import Held
 from app.db import Tx, among
 from app.db.schema import UNDELIVERED, callouts
 from app.trigger.decisions import Hold
-from app.trigger.diff import Plan
+from app.trigger.diff import ClosurePlan
 from app.trigger.timeline import CalloutRow
 
 HOUR = timedelta(hours=1)
@@ -36,7 +36,7 @@ _AGENT = func.coalesce(callouts.c.agent_id, "")
 _IS_LIVE = callouts.c.source != Source.BACKFILL
 
 
-def hold_planned(tx: Tx, plans: Collection[Plan]) -> MassCloses:
+def hold_planned(tx: Tx, plans: Collection[ClosurePlan]) -> MassCloses:
     """Change the plans that are part of a mass close, and return those mass closes. It only reads."""
     limit = tx.shared.hold_above
     if limit is None:
@@ -78,7 +78,7 @@ def busiest_hour(tx: Tx, agent_id: str, span: Span) -> int:
     return most_in_an_hour(at for _, at in counts.elements())
 
 
-def _closure_times(tx: Tx, plans: Collection[Plan]) -> dict[str, list[datetime]]:
+def _closure_times(tx: Tx, plans: Collection[ClosurePlan]) -> dict[str, list[datetime]]:
     """By agent, the closures within an hour of a new, changed or unsent one, as the plans will leave them."""
     news = [
         plan.after

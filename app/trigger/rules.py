@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from app.core.cases import Action, AgentSource, CaseChange, CaseRecord, Source
+from app.core.cases import AgentSource, CaseChange, CaseRecord, ChangeType, Source
 from app.core.ids import USER, as_id
 from app.core.org_names import OrgNames
 from app.core.reasons import Why
 from app.intake.records import BadField, time_field
-from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Fact, Kind
+from app.trigger.facts import LONGEST_SAVE, SAME_SAVE, Fact, FactKind
 from app.trigger.policy import Policy
 
 _UNPREFIXED = OrgNames("")
@@ -46,22 +46,22 @@ class Stamps(NamedTuple):
 
 
 _NEVER_CLOSURES = {
-    Action.OTHER_OBJECT: Ignored(Why.OTHER_OBJECT),
-    Action.DELETE: Ignored(Why.DELETED),
-    Action.UNDELETE: Ignored(Why.UNDELETED),
+    ChangeType.OTHER_OBJECT: Ignored(Why.OTHER_OBJECT),
+    ChangeType.DELETE: Ignored(Why.DELETED),
+    ChangeType.UNDELETE: Ignored(Why.UNDELETED),
 }
 
 
 def judge(change: CaseChange, policy: Policy) -> Ruling:
     if ruled_out := _NEVER_CLOSURES.get(change.action):
         return ruled_out
-    if change.action is Action.OVERFLOW:
+    if change.action is ChangeType.OVERFLOW:
         return Overflow()
-    if change.action is Action.GAP:
+    if change.action is ChangeType.GAP:
         return Unclear("a gap event has no Status or IsClosed")
-    if change.action is Action.MALFORMED or change.case_id is None:
+    if change.action is ChangeType.MALFORMED or change.case_id is None:
         return Unclear(change.problem or "Id is missing")
-    if change.action is Action.UPDATE and change.old is None and not _changes_status(change):
+    if change.action is ChangeType.UPDATE and change.old is None and not _changes_status(change):
         return Ignored(Why.NO_STATUS_CHANGE)
     try:
         stamps = valid_stamps(change, policy)
@@ -78,28 +78,28 @@ def other_facts(change: CaseChange, ruling: Ruling, policy: Policy) -> Iterator[
         return
     if policy.is_closed(case) is False:
         saved_at = change.saved_at or policy.now
-        yield Fact(Kind.OPEN, policy.now if policy.is_in_the_future(saved_at) else saved_at)
+        yield Fact(FactKind.OPEN, policy.now if policy.is_in_the_future(saved_at) else saved_at)
     elif (
         old and policy.is_closed(old) and old.closed_date and case.closed_date not in (None, old.closed_date)
     ):
-        yield Fact(Kind.CLOSED_TO_CLOSED, case.closed_date or policy.now)
+        yield Fact(FactKind.CLOSED_TO_CLOSED, case.closed_date or policy.now)
 
     with suppress(BadField):
         receipt = time_field(case.fields, policy.names.receipt)
         if receipt is None:
             is_old = case.created_date is not None and case.created_date < policy.sending_began
             if is_old and policy.key_field.lower() in case.fields:
-                yield Fact(Kind.KEY, case.created_date or policy.first_start)
+                yield Fact(FactKind.KEY, case.created_date or policy.first_start)
         # A clone has the receipt of the Case that it was copied from.
         elif receipt >= (case.created_date or receipt) and not policy.is_in_the_future(receipt):
-            yield Fact(Kind.RECEIPT, receipt)
+            yield Fact(FactKind.RECEIPT, receipt)
 
 
 def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Ruling:
     case = change.new
     closed = policy.is_closed(case)
     # An outbound message shows the Case as it is when sent, which may be after a reopen.
-    left_stamps = change.action is Action.SNAPSHOT and stamps and stamps.by
+    left_stamps = change.action is ChangeType.SNAPSHOT and stamps and stamps.by
     if closed is None and not left_stamps:
         return Unclear("IsClosed is missing" if case.status else "IsClosed and Status are missing")
     if not closed and not left_stamps:
@@ -118,7 +118,7 @@ def _closure(change: CaseChange, stamps: Stamps | None, policy: Policy) -> Rulin
         return Ignored(Why.ALREADY_CLOSED)
     else:
         in_same_save = change.saved_at and _same_save(change.saved_at, closed_at)
-        fact = Fact(Kind.CLOSED, closed_at, seen_at=closed_at if in_same_save else change.saved_at)
+        fact = Fact(FactKind.CLOSED, closed_at, seen_at=closed_at if in_same_save else change.saved_at)
 
     user_id, basis = _closer(change, policy, fact, stamps, is_move)
     return Fact(
@@ -151,13 +151,13 @@ def _undated(change: CaseChange, now: datetime) -> Fact:
     seen_at = at if change.saved_at else None
     modified = change.new.modified_date
     earliest = modified - SAME_SAVE if modified else at - LONGEST_SAVE
-    return Fact(Kind.MOVED, at, earliest=earliest, seen_at=seen_at)
+    return Fact(FactKind.MOVED, at, earliest=earliest, seen_at=seen_at)
 
 
 def _closer(
     change: CaseChange, policy: Policy, fact: Fact, stamps: Stamps | None, is_move: bool
 ) -> tuple[str, AgentSource] | tuple[None, None]:
-    case, is_dated = change.new, fact.kind is Kind.CLOSED
+    case, is_dated = change.new, fact.kind is FactKind.CLOSED
     saver_closed_it = is_move or _same_save(change.saved_at, fact.at)
     if stamps and stamps.by and not (saver_closed_it and _stamp_may_be_later(change, stamps, fact.at)):
         return stamps.by, AgentSource.STAMP
@@ -221,8 +221,8 @@ def _is_move(change: CaseChange, policy: Policy, closed_at: datetime | None) -> 
     """Whether this very change closed the Case, so that its user is the closer."""
     if change.old:
         return policy.is_closed(change.old) is False
-    if change.action is not Action.UPDATE:
-        return change.action is Action.CREATE
+    if change.action is not ChangeType.UPDATE:
+        return change.action is ChangeType.CREATE
     if change.changed is None:
         # With no list to go by, enriched fields look as if they had changed. Only the time can tell.
         if closed_at is None and change.enriched:
@@ -235,7 +235,7 @@ def _is_move(change: CaseChange, policy: Policy, closed_at: datetime | None) -> 
 
 def _may_be_between_closed(change: CaseChange) -> bool:
     """In some orgs ClosedDate also changes between two closed statuses, so only IsClosed proves a move."""
-    if change.old or change.action is not Action.UPDATE:
+    if change.old or change.action is not ChangeType.UPDATE:
         return False
     return change.enriched or not _names(change, "isclosed")
 

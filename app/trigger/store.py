@@ -13,7 +13,7 @@ from app.core.reasons import Stopped
 from app.db import Tx, among
 from app.db.schema import callouts, facts, users
 from app.settings import Settings
-from app.trigger.diff import Plan, diff
+from app.trigger.diff import ClosurePlan, diff
 from app.trigger.facts import Fact
 from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
@@ -64,7 +64,7 @@ def user_types(tx: Tx, timelines: Iterable[Timeline], policy: Policy) -> dict[st
     return {row.id: row.type for row in tx.execute(_USERS, user_ids=named)} if named else {}
 
 
-def plans(tx: Tx, timelines: Mapping[str, Timeline], policy: Policy) -> dict[str, list[Plan]]:
+def plans(tx: Tx, timelines: Mapping[str, Timeline], policy: Policy) -> dict[str, list[ClosurePlan]]:
     """What is to become of each Case's closures, by the users that are stored."""
     types = user_types(tx, timelines.values(), policy)
     return {case_id: diff(timeline, policy, types) for case_id, timeline in timelines.items()}
@@ -83,7 +83,7 @@ def save(
     settings: Settings,
     policy: Policy,
     timelines: Mapping[str, Timeline],
-    plans: Mapping[str, list[Plan]],
+    plans: Mapping[str, list[ClosurePlan]],
 ) -> None:
     _save_facts(tx, timelines.values())
     created, revised = [], []

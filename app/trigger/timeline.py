@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from app.callouts.received import Received
 from app.callouts.records import State
 from app.core.cases import FROM_ORG
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 from app.trigger.known_closure import KnownClosure
 
 
@@ -70,19 +70,21 @@ class Timeline:
     def backfill(self, closure: KnownClosure, filter_digest: str) -> None:
         """Take back what the rules said of a closure. The same filter is not asked a second time."""
         for note in closure.notes:
-            if note.kind == Kind.LEFT_OUT or (note.kind == Kind.FILTERED and note.subject != filter_digest):
+            if note.kind == FactKind.LEFT_OUT or (
+                note.kind == FactKind.FILTERED and note.subject != filter_digest
+            ):
                 self.withdraw(note)
-        self.add(Fact(Kind.BACKFILLED, closure.at))
+        self.add(Fact(FactKind.BACKFILLED, closure.at))
 
     def _is_own_work(self, fact: Fact) -> bool:
         """Reconcile reads each Case again after its write-back. Storing that would triple the facts."""
         delivered = (callout for callout in self.callouts if callout.is_written_back)
         same = (callout for callout in delivered if callout.closed_at == fact.at)
-        if fact.kind == Kind.KEY:
+        if fact.kind == FactKind.KEY:
             return any(delivered)
-        if fact.kind == Kind.RECEIPT:
+        if fact.kind == FactKind.RECEIPT:
             return any(same)
-        if fact.kind != Kind.CLOSED or fact.source not in FROM_ORG:
+        if fact.kind != FactKind.CLOSED or fact.source not in FROM_ORG:
             return False
         return any(
             callout.fact is not None

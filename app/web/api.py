@@ -28,9 +28,9 @@ from app.operations.notes import Note
 from app.operations.search import find_cases
 from app.operations.typed_filter import read_filter
 from app.operations.verbs import Verb
-from app.salesforce.sync import backfill_chains
-from app.salesforce.sync.backfill_chains import ChainOrBackfill, ChainView
-from app.salesforce.sync.chosen_agent import chosen_agent
+from app.salesforce.operations import chain_list
+from app.salesforce.operations.chain_list import ChainOrBackfill, ChainView
+from app.salesforce.operations.chosen_agent import chosen_agent
 from app.service import Service
 from app.trigger.events import Event, list_events
 from app.web.auth import Actor, CurrentService, OperatorRoute
@@ -91,7 +91,7 @@ class Reasoned(BaseModel):
     reason: str = Field("", max_length=audit.MAX_REASON, description="Why, for the audit log")
 
 
-class Action(Reasoned):
+class ActionRequest(Reasoned):
     shown: str | None = Field(
         None,
         description="`shown` of the callout, the chain or the dry run that you looked at. "
@@ -102,7 +102,7 @@ class Action(Reasoned):
         return None if self.shown is None else Shown.parse(self.shown)
 
 
-class OnCallouts(Action):
+class OnCallouts(ActionRequest):
     dry_run: bool = Field(False, description="Change nothing, and only say what the action would do and risk")
 
 
@@ -138,7 +138,7 @@ class ActedOn(CalloutDetail):
     notes: list[Note] = Field(description="What the action risked, and what the callout waits for")
 
 
-class Tried(BaseModel):
+class TriedNow(BaseModel):
     callout_id: int
     message: str
 
@@ -274,10 +274,10 @@ def resume(service: CurrentService, actor: Actor, how: Reasoned | None = None) -
 
 
 @router.post("/try-now", tags=["service"], responses=documented(400, 408, 409, 413))
-def try_now(service: CurrentService, actor: Actor, how: Reasoned | None = None) -> Tried:
+def try_now(service: CurrentService, actor: Actor, how: Reasoned | None = None) -> TriedNow:
     """Send one waiting retry now, to see whether the workforce API is back."""
     with service.db.write() as tx:
-        return Tried(**send_one(tx, actor, how.reason if how else "")._asdict())
+        return TriedNow(**send_one(tx, actor, how.reason if how else "")._asdict())
 
 
 @router.get("/audit", tags=["service"])
@@ -289,21 +289,21 @@ def audit_log(service: CurrentService, query: Annotated[Paging, Query()]) -> Pag
 @router.get("/chains", tags=["chains"])
 def list_chains(service: CurrentService, query: Annotated[ChainQuery, Query()]) -> Page[ChainView]:
     with service.db.read() as tx:
-        return backfill_chains.list_chains(tx, query.state, query.limit, query.cursor)
+        return chain_list.list_chains(tx, query.state, query.limit, query.cursor)
 
 
 @router.get("/chains/{chain_id}", tags=["chains"], responses=_ONE)
 def show_chain(service: CurrentService, chain_id: Id) -> ChainOrBackfill:
     with service.db.read() as tx:
-        return backfill_chains.show(tx, chain_id)
+        return chain_list.show(tx, chain_id)
 
 
 @router.post("/chains/{chain_id}/retry", tags=["chains"], status_code=202, responses=_ACTION)
 def retry_chain(
-    service: CurrentService, actor: Actor, chain_id: Id, how: Action | None = None
+    service: CurrentService, actor: Actor, chain_id: Id, how: ActionRequest | None = None
 ) -> ChainOrBackfill:
     """Resume the chain at the link and the chunk that failed."""
-    how = how or Action()
+    how = how or ActionRequest()
     with service.db.write() as tx:
         chains.retry(tx, chain_id, actor, shown=how.parsed(), reason=how.reason)
     return show_chain(service, chain_id)
@@ -311,13 +311,11 @@ def retry_chain(
 
 @router.post("/chains/{chain_id}/cancel", tags=["chains"], responses=_ACTION)
 def cancel_chain(
-    service: CurrentService, actor: Actor, chain_id: Id, how: Action | None = None
+    service: CurrentService, actor: Actor, chain_id: Id, how: ActionRequest | None = None
 ) -> ChainOrBackfill:
     """A backfill's unsent callouts are cancelled with it, even if its chain is done."""
-    how = how or Action()
-    backfill_chains.cancel(
-        service.db, service.settings, chain_id, actor, shown=how.parsed(), reason=how.reason
-    )
+    how = how or ActionRequest()
+    chain_list.cancel(service.db, service.settings, chain_id, actor, shown=how.parsed(), reason=how.reason)
     return show_chain(service, chain_id)
 
 

@@ -17,7 +17,7 @@ from app.intake import read_json, read_outbound
 from app.trigger import refusals
 from app.web.auth import require_ingest_token
 from app.web.middleware import SMALL_BODY
-from app.web.problems import Problem, documented
+from app.web.problems import ProblemDetails, documented
 
 _XML = "text/xml; charset=utf-8"
 _ENVELOPE = (
@@ -44,7 +44,7 @@ START_BYTES, START_SECONDS = 4096, 0.5
 router = APIRouter(prefix="/salesforce", tags=["inbound"])
 
 
-class Counts(BaseModel):
+class IntakeCounts(BaseModel):
     """What became of the changes in a request. An event with many record ids is one change for each."""
 
     received: int
@@ -81,17 +81,17 @@ async def outbound_message(request: Request) -> Response:
 @router.post(
     "/events", responses=_REFUSALS, openapi_extra=_takes("application/json", {"type": ["object", "array"]})
 )
-async def events(request: Request) -> Counts:
+async def events(request: Request) -> IntakeCounts:
     """A change event, an Apex `{"new", "old", "userId"}` webhook or a Case record; or an array of them."""
     results = await _ingest(request, read_json)
-    return Counts(received=len(results), **Counter(map(str, results)))
+    return IntakeCounts(received=len(results), **Counter(map(str, results)))
 
 
 def serves(request: Request) -> bool:
     return request.scope.get("endpoint") in (outbound_message, events)
 
 
-async def refuse(request: Request, problem: Problem) -> Response:
+async def refuse(request: Request, problem: ProblemDetails) -> Response:
     await _note_refusal(request, problem)
     if request.scope["endpoint"] is events:
         return problem.as_json()
@@ -101,7 +101,7 @@ async def refuse(request: Request, problem: Problem) -> Response:
     return Response(fault, problem.status, problem.headers, _XML)
 
 
-async def _note_refusal(request: Request, problem: Problem) -> None:
+async def _note_refusal(request: Request, problem: ProblemDetails) -> None:
     """Health counts our org's messages only: not a scanner's, nor those of a sandbox that has our URL."""
     service = request.app.state.service
     if problem.status == 401:

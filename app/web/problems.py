@@ -45,7 +45,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in statuses}
 
 
-class Problem(NamedTuple):
+class ProblemDetails(NamedTuple):
     status: int
     detail: str
     headers: Mapping[str, str] | None = None
@@ -58,25 +58,27 @@ class Problem(NamedTuple):
 ERRORS = (HTTPException, RelayError, RequestValidationError, ClientDisconnect, Exception)
 
 
-def describe(request: Request, error: Exception) -> Problem:
+def describe(request: Request, error: Exception) -> ProblemDetails:
     redact = request.app.state.service.redact
     match error:
         case HTTPException():
-            return Problem(error.status_code, error.detail, error.headers)
+            return ProblemDetails(error.status_code, error.detail, error.headers)
         case RelayError():
             status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
             detail = redact(str(error))
             log.warning("http.refused", status=status, cause=detail)
             if isinstance(error, DatabaseUnavailable):
                 # Hide the cause: it names hosts and users, and /readyz needs no token.
-                return Problem(503, "the database is unavailable", {"Retry-After": "5"})
-            return Problem(status, detail)
+                return ProblemDetails(503, "the database is unavailable", {"Retry-After": "5"})
+            return ProblemDetails(status, detail)
         case RequestValidationError():
-            return Problem(422, redact(_invalid(error)))
+            return ProblemDetails(422, redact(_invalid(error)))
         case ClientDisconnect():
-            return Problem(400, "the body was cut short")
+            return ProblemDetails(400, "the body was cut short")
     # The server closes the connection next, so tell the client not to reuse it.
-    return Problem(500, "an unexpected error; the service's log has the cause", {"Connection": "close"})
+    return ProblemDetails(
+        500, "an unexpected error; the service's log has the cause", {"Connection": "close"}
+    )
 
 
 def _invalid(error: RequestValidationError) -> str:

@@ -20,8 +20,8 @@ from app.workforce.endpoint import (
     basic_authorization,
 )
 from app.workforce.login import Login, LoginFailed
-from app.workforce.replies import Outcome, Reply, ReplyRules, read_reply
-from app.workforce.tls import CHECK_CERTIFICATE, tls_context
+from app.workforce.replies import CHECK_CERTIFICATE, Outcome, Reply, ReplyRules, read_reply
+from app.workforce.tls import tls_context
 
 _BOUNDARY = "caserelay-form-boundary"
 # What a proxy or a gateway answers when it does not reach the API.
@@ -30,7 +30,7 @@ _NOT_REACHED = (407, 502, 503, 504)
 _SHORTEST_MASKED = 4
 
 
-class Workforce:
+class WorkforceClient:
     """Raises `RelayError` if the client certificate or the environment's proxy cannot be used."""
 
     def __init__(
@@ -121,7 +121,7 @@ class Workforce:
 
 async def check(settings: Settings, redact: Redactor) -> int:
     """For `doctor`; see `Workforce.probe`."""
-    workforce = Workforce(settings, redact)
+    workforce = WorkforceClient(settings, redact)
     try:
         return await workforce.probe()
     finally:

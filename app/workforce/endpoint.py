@@ -14,8 +14,8 @@ from httpx_aiohttp import AiohttpTransport, HttpxAiohttpClient
 
 from app.core.errors import RelayError
 from app.core.tracing import untraced
-from app.workforce.replies import Fault, Outcome
-from app.workforce.tls import CHECK_CERTIFICATE, handshake_alert
+from app.workforce.replies import CHECK_CERTIFICATE, Fault, Outcome
+from app.workforce.tls import handshake_alert
 
 MAX_REPLY = 64 * 1024
 MAX_COMPRESSIONS = 3

@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from app.core.redaction import Redactor, labelled_keys, mask_after_label
 from app.settings import PREFIX
 from app.workforce import answers
-from app.workforce.tls import CHECK_CERTIFICATE
+
+CHECK_CERTIFICATE = f"check {PREFIX}WORKFORCE_CERT_FILE and {PREFIX}WORKFORCE_PRIVATE_KEY_FILE"
 
 MAX_RETRY_AFTER = 3600
 # Seconds within which a 503 is a refusal. After that, a gateway has probably passed the request on.

@@ -7,9 +7,8 @@ from typing import NoReturn
 import httpx
 
 from app.core.errors import RelayError
-from app.settings import PREFIX, Settings, trust
-
-CHECK_CERTIFICATE = f"check {PREFIX}WORKFORCE_CERT_FILE and {PREFIX}WORKFORCE_PRIVATE_KEY_FILE"
+from app.settings import Settings, trust
+from app.workforce.replies import CHECK_CERTIFICATE
 
 # Alerts that a server sends only during a handshake, and so before it reads a request (RFC 8446, 6.2).
 _HANDSHAKE_ALERT = re.compile(

@@ -32,6 +32,7 @@ def upgrade() -> None:
     _days_that_were_never_counted()
     _jobs_in_order_of_due_time()
     op.add_column("gate", sa.Column("outage_ended_at", INSTANT))
+    op.add_column("gate", sa.Column("clock_skew", sa.Float, nullable=False, server_default="0"))
     _attempts_as_the_record()
     _forced_resends()
     _callouts_for_receipts()
@@ -46,7 +47,7 @@ def upgrade() -> None:
     op.add_column("audit", sa.Column("chain_id", sa.BigInteger))
     # Every user is read again, now with their licence.
     op.execute("DELETE FROM checkpoints WHERE name = 'users_read'")
-    op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name = 'users'")
+    op.execute("UPDATE periodic_jobs SET cursor = NULL WHERE name IN ('users', 'totals')")
     op.add_column("periodic_jobs", sa.Column("recovered_at", INSTANT))
 
 

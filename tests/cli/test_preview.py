@@ -10,7 +10,7 @@ from sqlalchemy import select
 from app.db.schema import metadata
 from app.simulator import Reply
 from app.trigger import store
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 from app.trigger.policy import Policy
 from tests.support.events import AGENT_A, AGENT_B, case_id, closed
 from tests.support.marks import on_sqlite
@@ -163,7 +163,7 @@ def test_closures_that_no_setting_would_send_need_nothing_done(start_relay, sim,
     selftests = closed_in_march(sim)
     with relay.service.db.write() as tx:
         timelines = store.load(tx, [selftests])
-        timelines[selftests].add(Fact(Kind.SELFTEST, MARCH))
+        timelines[selftests].add(Fact(FactKind.SELFTEST, MARCH))
         store.save(tx, relay.service.settings, Policy(tx.now), timelines, {selftests: []})
     for case, why, words in (
         (sent, None, "The receipt on the Case shows this"),

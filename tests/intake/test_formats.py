@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.core.cases import Action
+from app.core.cases import ChangeType
 from app.intake import Refused, TooLarge, WrongOrg, read_json, read_outbound
 from app.simulator import outbound_message
 from tests.support.events import AGENT_A, ORG, case_id, change_event, closed
@@ -74,7 +74,11 @@ def test_encodings_and_letter_case_do_not_matter(encoding):
 def test_a_bad_record_names_its_field_and_spares_its_neighbours(field, value):
     records = [closed(1), closed(2, **{field: value}), closed(3)]
     for changes in read(records), read_outbound(outbound_message(ORG, records), ORG):
-        assert [change.action for change in changes] == [Action.SNAPSHOT, Action.MALFORMED, Action.SNAPSHOT]
+        assert [change.action for change in changes] == [
+            ChangeType.SNAPSHOT,
+            ChangeType.MALFORMED,
+            ChangeType.SNAPSHOT,
+        ]
         assert field in changes[1].problem
         assert value not in changes[1].problem
 
@@ -91,7 +95,7 @@ def test_other_objects_are_told_apart():
     event = change_event([contact, contact])
     event["ChangeEventHeader"]["entityName"] = "Contact"
     changes = read([event, {"Id": contact}, {"attributes": {"type": "Task"}, "Status": "Closed"}])
-    assert [change.action for change in changes] == [Action.OTHER_OBJECT] * 4
+    assert [change.action for change in changes] == [ChangeType.OTHER_OBJECT] * 4
 
 
 @pytest.mark.parametrize("typed", ["case", " Case ", "Case.", "\uff23ase"])
@@ -101,7 +105,7 @@ def test_a_typed_object_name_is_still_a_case(typed):
 
 def test_overflow_and_wildcard_events():
     changes = read([change_event(["000000000000000AAA"], kind="GAP_OVERFLOW"), change_event(["500*"])])
-    assert [change.action for change in changes] == [Action.OVERFLOW] * 2
+    assert [change.action for change in changes] == [ChangeType.OVERFLOW] * 2
 
 
 @pytest.mark.parametrize(

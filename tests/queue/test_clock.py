@@ -1,6 +1,6 @@
 """A takeover uses no wall clock, and a clock that is set stops nothing and ages nothing."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -137,3 +137,17 @@ def test_a_step_back_that_is_too_small_for_a_gap_delays_no_retry_and_no_periodic
     world.step_clock(seconds=-50)
     world.let_pass(seconds=8)
     assert world.org.case(case)["Secret_Key__c"]
+
+
+@pytest.mark.parametrize("days", [365, -365])
+def test_a_delivery_under_a_wrong_clock_is_dated_by_the_orgs_time(world, days):
+    world.start()
+    world.let_pass(seconds=2)
+    world.step_clock(days=days)
+    world.let_pass(seconds=6)
+    [case] = world.close_cases()
+    world.let_pass(seconds=40)
+    callout = world.callout(case)
+    times = callout["closed_at"], callout["attempts"][0]["started_at"], callout["delivered_at"]
+    closed_at, *delivered = map(datetime.fromisoformat, times)
+    assert [abs(at - closed_at) < timedelta(minutes=1) for at in delivered] == [True, True]

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from app.reports import totals
 from app.simulator import Reply
 from tests.reports.conftest import DAY, console_of, counts, exported, live_on, report, some, span
 from tests.support.events import AGENT_A, AGENT_B, closed
@@ -165,3 +166,38 @@ def test_a_closure_that_a_new_rule_leaves_out_during_its_lookup_is_not_missing(w
     world.start(start_at="2100-01-01")
     world.let_pass(seconds=5)
     assert "missing" not in world.problems()
+
+
+def test_an_old_case_that_is_closed_again_recounts_no_earlier_day(world, monkeypatch):
+    world.start(case_filter="Status != 'Spam'")
+    cases = []
+    for _ in range(4):
+        cases += world.close_cases()
+        world.let_pass(seconds=40)
+        live_on(world, days=1)
+    counted, store = [], totals.store
+    monkeypatch.setattr(
+        totals, "store", lambda db, day, *rest: counted.append(day.day) or store(db, day, *rest)
+    )
+
+    world.org.reopen(cases[0])
+    world.skip(seconds=20)
+    world.org.close(cases[0])
+    world.org.outage = "503"
+    world.send_message(cases[:1])
+    world.let_pass(minutes=6, step=10)
+    assert world.api("stats")["cases_awaiting_lookup"] == 1
+    assert set(counted) == {world.now.date()}
+
+
+def test_a_change_to_one_day_recounts_only_that_day(world, monkeypatch):
+    world.start(org=False)
+    world.push(*(closed(days, world.now - timedelta(days=days)) for days in range(4)))
+    live_on(world)
+    counted, store = [], totals.store
+    monkeypatch.setattr(
+        totals, "store", lambda db, day, *rest: counted.append(day.day) or store(db, day, *rest)
+    )
+    world.push(closed(9, world.now - timedelta(days=2)))
+    live_on(world)
+    assert counted == [DAY - timedelta(days=2)]

@@ -5,7 +5,6 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 import sqlalchemy as sa
-from alembic import command
 
 from app.db import Database, migrate, sqlite
 from app.db.types import Instant
@@ -42,7 +41,7 @@ def store(database_url):
         if db.file:
             sqlite.create_file(db.file)
         with db.backend.migrating() as connection:
-            command.upgrade(migrate._config(connection), "0009")
+            migrate.upgrade(connection, "0009")
         yield store_row
 
 

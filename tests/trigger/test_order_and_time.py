@@ -12,7 +12,7 @@ from app.db.schema import events, waiting_keys
 from app.intake import read_json
 from app.maintenance.retention import PruneCases
 from app.trigger import handler, store
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 from tests.support.events import AGENT_A as A
 from tests.support.events import AGENT_B as B
 from tests.support.events import ORG, case_id, change_event, closed, webhook
@@ -178,6 +178,6 @@ def test_no_closure_of_a_case_that_the_selftest_made_is_sent(start_relay):
     relay = start_relay(work=False)
     relay.push(closed(1, T))
     with relay.service.db.write() as tx:
-        handler.record(tx, relay.service.settings, [], {case_id(1): [Fact(Kind.SELFTEST, T)]})
+        handler.record(tx, relay.service.settings, [], {case_id(1): [Fact(FactKind.SELFTEST, T)]})
     assert relay.push(reopened(1, 1), closed(1, T + 2 * HOUR)) == {"ignored": 2}
     assert live(relay) == []

@@ -8,7 +8,7 @@ import pytest
 from app.core.times import iso
 from app.intake import read_json, read_outbound
 from app.simulator import outbound_message
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 from app.trigger.policy import Policy
 from app.trigger.rules import NO_DATE, Ignored, Unclear, judge
 from tests.support.events import AGENT_A as A
@@ -36,7 +36,7 @@ def rule(event, **policy):
     (change,) = read_json(json.dumps(event).encode(), ORG)
     match judge(change, Policy(NOW, **policy)):
         case Fact() as fact:
-            estimate = "" if fact.kind is Kind.CLOSED else "about "
+            estimate = "" if fact.kind is FactKind.CLOSED else "about "
             return f"{estimate}{(fact.at - T).total_seconds():+.0f}", fact.user_id, fact.basis
         case Ignored(why):
             return why

@@ -19,7 +19,9 @@ def configured(sim, **overrides):
 
 @asynccontextmanager
 async def connected(sim, **overrides):
-    workforce = client.Workforce(*configured(sim, **overrides), clock=lambda: sim.org.clock().timestamp())
+    workforce = client.WorkforceClient(
+        *configured(sim, **overrides), clock=lambda: sim.org.clock().timestamp()
+    )
     try:
         yield workforce
     finally:

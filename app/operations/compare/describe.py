@@ -12,13 +12,13 @@ from app.core.wording import in_words
 from app.db import Database, Row, Tx, among
 from app.db.schema import callouts
 from app.operations.agents import names_of
-from app.operations.compare.kinds import WORDS, Kind
-from app.operations.compare.matching import Found
+from app.operations.compare.kinds import WORDS, DifferenceKind
+from app.operations.compare.matching import Mismatch
 from app.operations.search import numbers_of
 from app.settings import Settings
 from app.trigger import store
 from app.trigger.decisions import LeftOut, Wait
-from app.trigger.diff import Plan
+from app.trigger.diff import ClosurePlan
 from app.trigger.policy import Policy
 
 BATCH = 5000
@@ -27,7 +27,7 @@ BATCH = 5000
 class Difference(BaseModel):
     """New columns go at the end, where they move none that a script reads."""
 
-    difference: Kind
+    difference: DifferenceKind
     callout_id: int | None
     case_id: str | None
     case_number: str | None
@@ -45,7 +45,7 @@ class ForOwners(Difference):
     what_to_do: str
 
 
-def describe(db: Database, settings: Settings, found: Iterable[Found]) -> Iterator[Difference]:
+def describe(db: Database, settings: Settings, found: Iterable[Mismatch]) -> Iterator[Difference]:
     remaining = iter(found)
     while batch := list(islice(remaining, BATCH)):
         with db.read() as tx:
@@ -53,7 +53,7 @@ def describe(db: Database, settings: Settings, found: Iterable[Found]) -> Iterat
         yield from described
 
 
-def for_owners(db: Database, settings: Settings, found: Iterable[Found]) -> Iterator[ForOwners]:
+def for_owners(db: Database, settings: Settings, found: Iterable[Mismatch]) -> Iterator[ForOwners]:
     """The differences that the workforce API's owners must fix, in the order of their file."""
     theirs = sorted(
         (each for each in found if WORDS[each.kind].for_owners),
@@ -63,7 +63,7 @@ def for_owners(db: Database, settings: Settings, found: Iterable[Found]) -> Iter
         yield ForOwners(**dict(each), what_to_do=str(WORDS[each.difference].for_owners))
 
 
-def _described(tx: Tx, settings: Settings, batch: list[Found]) -> list[Difference]:
+def _described(tx: Tx, settings: Settings, batch: list[Mismatch]) -> list[Difference]:
     columns = callouts.c[
         "id", "case_number", "agent_id", "closed_at", "delivered_at", "reason", "reason_detail"
     ]
@@ -83,7 +83,7 @@ def _described(tx: Tx, settings: Settings, batch: list[Found]) -> list[Differenc
         else:
             number = storable(each.text, 255) if each.text else numbers.get(each.case_id or "")
             reason = _why_not_sent(plans.get(each.case_id or "", []), agent_id)
-        is_delivery = each.kind in (Kind.LACKING, Kind.NOT_CHECKED)
+        is_delivery = each.kind in (DifferenceKind.LACKING, DifferenceKind.NOT_CHECKED)
         described.append(
             Difference(
                 difference=each.kind,
@@ -103,11 +103,11 @@ def _described(tx: Tx, settings: Settings, batch: list[Found]) -> list[Differenc
     return described
 
 
-def _agent_id(found: Found, callout: Row | None) -> str | None:
+def _agent_id(found: Mismatch, callout: Row | None) -> str | None:
     return callout.agent_id if callout else min(found.row.agent.ids if found.row else (), default=None)
 
 
-def _why_not_sent(plans: list[Plan], agent_id: str | None) -> str | None:
+def _why_not_sent(plans: list[ClosurePlan], agent_id: str | None) -> str | None:
     if not plans:
         return None
     plan = ([each for each in plans if agent_id in (None, each.agent.id)] or plans)[-1]

@@ -7,7 +7,7 @@ from app.db import Database, Tx, audit
 from app.db.shown import Shown
 from app.operations import actions, plans
 from app.operations.actions import Action
-from app.operations.compare.kinds import Kind
+from app.operations.compare.kinds import DifferenceKind
 from app.operations.compare.run import Comparison
 from app.operations.notes import Note
 from app.operations.plans import Plan, Planned
@@ -15,8 +15,8 @@ from app.operations.verbs import Verb
 from app.settings import Settings
 
 _SUMMARY = "fix_comparison"
-_VERBS = {Kind.LACKING: Verb.RESEND_LOST, Kind.ARRIVED: Verb.MARK_DELIVERED}
-_TO_DO = {Kind.LACKING: "send {} again", Kind.ARRIVED: "mark {} as delivered"}
+_VERBS = {DifferenceKind.LACKING: Verb.RESEND_LOST, DifferenceKind.ARRIVED: Verb.MARK_DELIVERED}
+_TO_DO = {DifferenceKind.LACKING: "send {} again", DifferenceKind.ARRIVED: "mark {} as delivered"}
 
 
 def plan(tx: Tx, result: Comparison) -> Planned:
@@ -50,7 +50,7 @@ def apply(db: Database, settings: Settings, result: Comparison, shown: Shown, ac
     return " ".join(outcomes) or "Nothing was changed, because these differences have been fixed already."
 
 
-def _selections(result: Comparison) -> dict[Kind, Filter]:
+def _selections(result: Comparison) -> dict[DifferenceKind, Filter]:
     ids = {kind: [each.callout_id for each in result.of_kind(kind) if each.callout_id] for kind in _VERBS}
     # Without validation, since a month may have more callouts than a request to the API may name.
     return {kind: Filter.model_construct(callout_ids=some) for kind, some in ids.items() if some}

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Kind(StrEnum):
+class DifferenceKind(StrEnum):
     LACKING = "lacking"
     ARRIVED = "arrived"
     CANCELLED = "cancelled"
@@ -16,7 +16,7 @@ class Kind(StrEnum):
     NOT_CHECKED = "not_checked"
 
 
-class Words(NamedTuple):
+class DifferenceWords(NamedTuple):
     label: str
     meaning: str
     # What the workforce API's owners should do with the row, if anything.
@@ -24,46 +24,46 @@ class Words(NamedTuple):
 
 
 WORDS = {
-    Kind.LACKING: Words(
+    DifferenceKind.LACKING: DifferenceWords(
         "Missing from the export", "caserelay delivered these closures, but the export has no row for them."
     ),
-    Kind.ARRIVED: Words(
+    DifferenceKind.ARRIVED: DifferenceWords(
         "Received, though caserelay saw no reply",
         "The export has these closures, but their callouts have failed, are held or are still waiting.",
     ),
-    Kind.CANCELLED: Words(
+    DifferenceKind.CANCELLED: DifferenceWords(
         "Cancelled, but in the export",
         "An operator cancelled these closures. The API's owners should remove the rows. If a closure should "
         "count after all, mark its callout as delivered instead.",
         "Remove this row. The closure was cancelled.",
     ),
-    Kind.VOIDED: Words(
+    DifferenceKind.VOIDED: DifferenceWords(
         "Voided, but in the export",
         "An operator voided these closures. The API's owners should remove the rows.",
         "Remove this row. The closure was voided.",
     ),
-    Kind.DOUBLED: Words(
+    DifferenceKind.DOUBLED: DifferenceWords(
         "Counted more than once",
         "The export has more rows than there are closures. The API's owners should remove the extra rows.",
         "Remove this row. Another row already counts this closure.",
     ),
-    Kind.WRONG_AGENT: Words(
+    DifferenceKind.WRONG_AGENT: DifferenceWords(
         "Credited to another agent",
         "The export names another agent than caserelay sent. The API's owners should correct the rows.",
         "Change this row's agent to the one in agent_id.",
     ),
-    Kind.OUTSIDE_DATES: Words(
+    DifferenceKind.OUTSIDE_DATES: DifferenceWords(
         "Delivered outside these dates",
         "Only a delivery from outside these dates explains these rows. Either the export covers more days "
         "than you chose, or the rows are doubles.",
         "Check this row's date. If it is within the audited dates, remove it, because it is a double.",
     ),
-    Kind.NOT_OURS: Words(
+    DifferenceKind.NOT_OURS: DifferenceWords(
         "Not sent by caserelay",
         "caserelay sent nothing that explains these rows. The API's owners should find where they came from.",
         "Find where this row came from. caserelay did not send it.",
     ),
-    Kind.NOT_CHECKED: Words(
+    DifferenceKind.NOT_CHECKED: DifferenceWords(
         "Not checked",
         "caserelay delivered these closures within five minutes of the start or the end of the dates, so "
         "their rows may be in the neighbouring export. To check them, compare an export with wider dates.",
@@ -72,6 +72,6 @@ WORDS = {
 
 # The kinds that caserelay fixes, and how.
 OUR_SIDE = {
-    Kind.LACKING: "records that their requests were lost, and sends them again",
-    Kind.ARRIVED: "marks them as delivered, and sends nothing",
+    DifferenceKind.LACKING: "records that their requests were lost, and sends them again",
+    DifferenceKind.ARRIVED: "marks them as delivered, and sends nothing",
 }

@@ -14,8 +14,8 @@ from app.core.errors import RelayError
 from app.core.times import iso
 from app.db import Database, Tx, among
 from app.db.schema import attempts, callouts
-from app.operations.compare.kinds import Kind
-from app.operations.compare.matching import EDGE, Callout, Dates, Found, Request, match
+from app.operations.compare.kinds import DifferenceKind
+from app.operations.compare.matching import EDGE, ComparedCallout, ComparedRequest, Dates, Mismatch, match
 from app.operations.compare.their_export import Export
 
 # Cases that are matched in one go, and callouts that are scanned in one go.
@@ -45,30 +45,30 @@ class Comparison:
     dates: Dates
     # Closures that should count, and were first delivered within the dates.
     deliveries: int = 0
-    found: list[Found] = field(default_factory=list)
-    counts: Counter[Kind] = field(default_factory=Counter)
+    found: list[Mismatch] = field(default_factory=list)
+    counts: Counter[DifferenceKind] = field(default_factory=Counter)
 
     @property
     def differences(self) -> int:
-        return self.counts.total() - self.counts[Kind.NOT_CHECKED]
+        return self.counts.total() - self.counts[DifferenceKind.NOT_CHECKED]
 
     @property
     def different_rows(self) -> int:
-        return self.differences - self.counts[Kind.LACKING]
+        return self.differences - self.counts[DifferenceKind.LACKING]
 
     @property
     def different_deliveries(self) -> int:
-        return self.counts[Kind.LACKING] + self.counts[Kind.WRONG_AGENT]
+        return self.counts[DifferenceKind.LACKING] + self.counts[DifferenceKind.WRONG_AGENT]
 
     @property
     def is_implausible(self) -> bool:
         """Whether the file or the dates are probably wrong. Resending would then double the closures."""
-        checked = self.deliveries - self.counts[Kind.NOT_CHECKED]
-        unexplained = self.counts[Kind.OUTSIDE_DATES] + self.counts[Kind.NOT_OURS]
+        checked = self.deliveries - self.counts[DifferenceKind.NOT_CHECKED]
+        unexplained = self.counts[DifferenceKind.OUTSIDE_DATES] + self.counts[DifferenceKind.NOT_OURS]
         has_nothing_in_common = not self.deliveries and unexplained == self.export.rows
-        return 2 * self.counts[Kind.LACKING] > checked or has_nothing_in_common
+        return 2 * self.counts[DifferenceKind.LACKING] > checked or has_nothing_in_common
 
-    def of_kind(self, *kinds: Kind) -> Iterator[Found]:
+    def of_kind(self, *kinds: DifferenceKind) -> Iterator[Mismatch]:
         return (each for each in self.found if each.kind in kinds)
 
 
@@ -96,7 +96,9 @@ def compare(db: Database, export: Export, dates: Dates, progress: Progress = lam
             matched = match(case_id, export.rows_of(case_id), of_case[case_id], dates)
             result.deliveries += matched.deliveries
             result.found += matched.differences
-    result.found += (Found(Kind.NOT_OURS, None, None, row, text=text) for text, row in export.unknown)
+    result.found += (
+        Mismatch(DifferenceKind.NOT_OURS, None, None, row, text=text) for text, row in export.unknown
+    )
     result.counts.update(each.kind for each in result.found)
     return result
 
@@ -136,13 +138,13 @@ def _plainly_matched(db: Database, export: Export, dates: Dates, progress: Progr
     return found
 
 
-def _callouts(tx: Tx, case_ids: list[str]) -> dict[str, list[Callout]]:
+def _callouts(tx: Tx, case_ids: list[str]) -> dict[str, list[ComparedCallout]]:
     of_case = defaultdict(list)
     for _, group in groupby(tx.execute(_WITH_ATTEMPTS, case_ids=case_ids).all(), key=lambda row: row.id):
         first, *_ = rows = list(group)
         requests = [
             # The time of the reply, where it is known, as in `_plainly_matched`.
-            Request(
+            ComparedRequest(
                 row.delivered_at if row.received == Received.YES and not row.forced else row.started_at,
                 row.sent_for,
                 row.received,
@@ -151,6 +153,8 @@ def _callouts(tx: Tx, case_ids: list[str]) -> dict[str, list[Callout]]:
             if row.started_at
         ]
         of_case[first.case_id].append(
-            Callout(first.id, first.agent_id, first.state, first.is_voided, first.by_operator, requests)
+            ComparedCallout(
+                first.id, first.agent_id, first.state, first.is_voided, first.by_operator, requests
+            )
         )
     return of_case

@@ -5,7 +5,7 @@ from datetime import tzinfo
 from typing import NamedTuple
 
 from app.core.words import counted, listed
-from app.operations.compare.kinds import Kind
+from app.operations.compare.kinds import DifferenceKind
 from app.operations.compare.run import Comparison
 
 
@@ -30,7 +30,7 @@ def summarise(result: Comparison, zone: tzinfo) -> Summary:
 
 def _unchecked(result: Comparison) -> list[str]:
     export, parts = result.export, []
-    if near_an_end := result.counts[Kind.NOT_CHECKED]:
+    if near_an_end := result.counts[DifferenceKind.NOT_CHECKED]:
         parts.append(f"{counted(near_an_end, 'closure')} delivered near the start or the end of the dates")
     if export.without_case:
         parts.append(f"{counted(len(export.without_case), 'row')} with no Case")
@@ -45,7 +45,7 @@ def _unchecked(result: Comparison) -> list[str]:
 
 
 def _sums(result: Comparison) -> list[str]:
-    export, not_checked = result.export, result.counts[Kind.NOT_CHECKED]
+    export, not_checked = result.export, result.counts[DifferenceKind.NOT_CHECKED]
     agents = f", and agents from {listed(export.agent_columns)}" if export.agent_columns else ""
     matched = result.deliveries - result.different_deliveries - not_checked
     sums = [
@@ -67,13 +67,15 @@ def _sums(result: Comparison) -> list[str]:
 
 def _warning(result: Comparison, zone: tzinfo) -> str:
     if result.deliveries:
-        lacking = result.counts[Kind.LACKING]
+        lacking = result.counts[DifferenceKind.LACKING]
         cause = (
             f"It lacks {lacking:,} of the {counted(result.deliveries, 'closure')} delivered within the dates."
         )
     else:
         cause = "caserelay delivered nothing within the dates."
-    days = Counter(each.at.astimezone(zone).date() for each in result.of_kind(Kind.OUTSIDE_DATES) if each.at)
+    days = Counter(
+        each.at.astimezone(zone).date() for each in result.of_kind(DifferenceKind.OUTSIDE_DATES) if each.at
+    )
     if days:
         when = f"on {min(days)}" if len(days) == 1 else f"from {min(days)} through {max(days)}"
         hint = f"The Cases in {counted(days.total(), 'row')} of the export were delivered {when}."

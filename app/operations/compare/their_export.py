@@ -31,7 +31,7 @@ _AROUND_ADDRESS = re.compile(r"[\s<>()\[\],;:|\"]+")
 _LIKE_A_REFERENCE = re.compile(r"(?=\D*\d)\S{1,45}")
 
 
-class Agent(NamedTuple):
+class AgentCell(NamedTuple):
     """Whom a row credits."""
 
     text: str  # empty if the row does not say
@@ -41,12 +41,12 @@ class Agent(NamedTuple):
         return agent_id in self.ids or not self.ids or agent_id is None
 
 
-UNNAMED = Agent("")
+UNNAMED = AgentCell("")
 
 
 class TheirRow(NamedTuple):
     number: int  # as a spreadsheet numbers it
-    agent: Agent
+    agent: AgentCell
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Export:
         rows = self.cases.get(case_id, [])
         return rows if isinstance(rows, list) else [rows]
 
-    def add(self, entry: Entry, agent: Agent) -> None:
+    def add(self, entry: Entry, agent: AgentCell) -> None:
         row = TheirRow(entry.number, agent)
         self.rows += 1
         self.agents_not_compared += len(agent.ids) != 1
@@ -123,7 +123,7 @@ def read_export(
     return export
 
 
-def _has_data(entry: Entry, agent: Agent, column: Column, width: int) -> bool:
+def _has_data(entry: Entry, agent: AgentCell, column: Column, width: int) -> bool:
     """Whether a row that names no known Case is one of the export's rows, and not a title or a total."""
     filled = [cell for cell in entry.row if cell.strip()]
     if (
@@ -138,7 +138,7 @@ def _has_data(entry: Entry, agent: Agent, column: Column, width: int) -> bool:
     return bool(agent.ids) or (len(filled) > 1 and is_like_a_row)
 
 
-def _first_known(agents: list[Agent]) -> Agent:
+def _first_known(agents: list[AgentCell]) -> AgentCell:
     return max(
         agents, key=lambda agent: (len(agent.ids) == 1, bool(agent.ids), bool(agent.text)), default=UNNAMED
     )
@@ -149,7 +149,7 @@ def _name(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text.casefold()))
 
 
-def _agent_reader(tx: Tx) -> Callable[[str], Agent]:
+def _agent_reader(tx: Tx) -> Callable[[str], AgentCell]:
     types = agent_types(tx)
     by_address: dict[str, set[str]] = defaultdict(set)
     by_name: dict[frozenset[str], set[str]] = defaultdict(set)
@@ -161,19 +161,19 @@ def _agent_reader(tx: Tx) -> Callable[[str], Agent]:
             agents.add(user.id)
 
     @lru_cache(maxsize=100_000)
-    def agent_in(cell: str) -> Agent:
+    def agent_in(cell: str) -> AgentCell:
         ids = set(filter(None, (as_id(text, USER) for text in USER_ID.findall(cell))))
         words = filter(None, _AROUND_ADDRESS.split(cell.casefold()))
         named = {user for word in words for user in by_address.get(word, ())}
         named = named or (by_name.get(name, set()) if (name := _name(cell)) else set())
         # An agent's portal user often has the same name and address.
-        return Agent(cell, frozenset(ids or named & agents or named))
+        return AgentCell(cell, frozenset(ids or named & agents or named))
 
     return agent_in
 
 
 def _agent_columns(
-    tx: Tx, of_cases: Column, beside: list[Column], name: str | None, agent_in: Callable[[str], Agent]
+    tx: Tx, of_cases: Column, beside: list[Column], name: str | None, agent_in: Callable[[str], AgentCell]
 ) -> list[Column]:
     """The column that agrees most with the callouts, and those that say the same, as names beside ids."""
     named = {

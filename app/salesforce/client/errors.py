@@ -1,6 +1,5 @@
 """One error type for all that goes wrong with the org, for a whole call or for one record."""
 
-import re
 from typing import Any
 
 import jwt
@@ -36,12 +35,6 @@ class OrgError(RelayError):
     def is_refusal(self) -> bool:
         """Whether the org is up, and will not do what was asked."""
         return self.permanent or self.is_lack_of_access
-
-
-def code_of(stored: str | None) -> str | None:
-    """The code of an `OrgError` whose text was stored."""
-    found = re.match(r"([A-Z][A-Z0-9_]+): ", stored or "")
-    return found[1] if found else None
 
 
 def of_record(result: dict[str, Any]) -> OrgError | None:

@@ -30,7 +30,7 @@ _LOGIN_HOSTS = ("login.salesforce.com", "test.salesforce.com")
 _MAX_REFUSALS = 3
 
 
-class OrgSession(trust.Session):
+class OrgSession(trust.TrustingSession):
     def __init__(self, settings: Settings, redact: Redactor) -> None:
         super().__init__()
         self._redact, self._settings = redact, settings

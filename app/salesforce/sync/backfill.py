@@ -8,7 +8,7 @@ from functools import partial
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, exists, select
 
-from app.callouts.records import QUEUED, State, set_all
+from app.callouts.records import BACKFILL_JOB, QUEUED, State, set_all
 from app.chains import chains
 from app.chains.chains import AT_CURRENT_LINK, ChainState
 from app.chains.kind import SaveChunks
@@ -31,15 +31,14 @@ from app.salesforce.client.org import in_batches
 from app.salesforce.client.walk import Walk
 from app.salesforce.sync.history_facts import are_known
 from app.salesforce.sync.inquiry import Inquiry, inquire
-from app.salesforce.sync.scan import Found, Scan
+from app.salesforce.sync.scan import Scan, ScanPage
 from app.trigger import store as trigger_store
-from app.trigger.diff import Plan
-from app.trigger.facts import Kind
+from app.trigger.diff import ClosurePlan
+from app.trigger.facts import FactKind
 from app.trigger.policy import Policy
 
 # The walk waits while this many of its callouts are still to be sent.
 DEEP = 5000
-JOB_NAME = "caserelay.backfill"
 # Seconds before a walk that has to wait looks again.
 PUT_OFF = 1
 # An org may be away for a day; the walk then goes on where it was.
@@ -122,7 +121,7 @@ class Backfill(BaseModel):
                     seen.update((case_id, plan.closure.at) for plan in plans)
             yield len(found.records), to_send
 
-    def inquire(self, db: Database, cases: Cases, found: Found) -> Iterator[Inquiry]:
+    def inquire(self, db: Database, cases: Cases, found: ScanPage) -> Iterator[Inquiry]:
         span = self.since, self.until
         # The query also finds a Case by an old stamp, when its present closure is outside the span.
         in_span = [
@@ -151,7 +150,7 @@ def _not_yet_judged(db: Database, cases: Cases, moves: list[StatusChange]) -> li
         timelines = trigger_store.load(tx, {move.case_id for move in moves})
         plans = trigger_store.plans(tx, timelines, Policy.load(tx, cases.org.settings))
     judged = {
-        case_id: [p.closure for p in of_case if _had_callout(p) or p.closure.is_noted(Kind.BACKFILLED)]
+        case_id: [p.closure for p in of_case if _had_callout(p) or p.closure.is_noted(FactKind.BACKFILLED)]
         for case_id, of_case in plans.items()
     }
     return sorted(
@@ -161,11 +160,11 @@ def _not_yet_judged(db: Database, cases: Cases, moves: list[StatusChange]) -> li
     )
 
 
-def _had_callout(plan: Plan) -> bool:
+def _had_callout(plan: ClosurePlan) -> bool:
     return plan.before is not None and plan.before.state != State.CANCELLED
 
 
-def _is_sent_by_backfill(plan: Plan) -> bool:
+def _is_sent_by_backfill(plan: ClosurePlan) -> bool:
     has_callout = plan.after is not None and plan.after.state != State.CANCELLED
     return plan.closure.source is Source.BACKFILL and has_callout and not _had_callout(plan)
 
@@ -201,7 +200,7 @@ def require_agreed_rules(tx: Tx) -> None:
 def spans(tx: Tx, *conditions: ColumnElement[bool]) -> dict[int, Backfill]:
     """By the id of each backfill's chain."""
     found = select(chain_rows.c.id, links.c.arguments).where(
-        AT_CURRENT_LINK, links.c.name == JOB_NAME, *conditions
+        AT_CURRENT_LINK, links.c.name == BACKFILL_JOB, *conditions
     )
     return {chain_id: Backfill.model_validate_json(arguments) for chain_id, arguments in tx.execute(found)}
 
@@ -227,7 +226,7 @@ def refuse_overlap(tx: Tx, backfill: Backfill) -> None:
 
 def start(tx: Tx, backfill: Backfill, total: int, actor: str, reason: str = "") -> int:
     refuse_overlap(tx, backfill)
-    link = Link(JOB_NAME, "ouroboros", backfill.model_dump_json())
+    link = Link(BACKFILL_JOB, "ouroboros", backfill.model_dump_json())
     chain_id = chains.start(tx, Chain(link), Lane.BACKFILL_WALK)
     chains.set_link(tx, chains.current(tx, chain_id), total=total)
     detail = f"chain {chain_id}: {iso(backfill.since)} to {iso(backfill.until)}"

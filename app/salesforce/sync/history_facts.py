@@ -6,19 +6,19 @@ from dataclasses import replace
 from app.core.cases import AgentSource, CaseRecord, Source
 from app.salesforce.client.history import StatusChange
 from app.trigger.closures import NEAR
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 from app.trigger.known_closure import KnownClosure
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
-_ROWS = (Kind.CLOSING_ROW, Kind.UNSURE_MOVE)
+_ROWS = (FactKind.CLOSING_ROW, FactKind.UNSURE_MOVE)
 
 
 def add_history(
     timeline: Timeline, changes: Sequence[StatusChange], record: CaseRecord | None, policy: Policy
 ) -> None:
     """Take the Case's whole status history."""
-    dates = [fact.at for fact in timeline.facts if fact.kind in (Kind.CLOSED, Kind.MOVED)]
+    dates = [fact.at for fact in timeline.facts if fact.kind in (FactKind.CLOSED, FactKind.MOVED)]
     changes = sorted(changes, key=lambda change: change.at)
     creation = record and _creation(changes, record)
     # History may have missed the closing, or have been turned on later. A date before its first row shows
@@ -28,11 +28,11 @@ def add_history(
         and creation.at >= policy.pushed_from
         and not any(creation.at + NEAR < date < changes[0].at - NEAR for date in dates)
     ):
-        timeline.add(_row(Kind.CLOSING_ROW, creation)._replace(basis=AgentSource.CREATED_BY))
+        timeline.add(_row(FactKind.CLOSING_ROW, creation)._replace(basis=AgentSource.CREATED_BY))
     for fact in _facts(changes):
         timeline.add(fact)
     for date in dates:
-        timeline.add(Fact(Kind.HISTORY_READ, date))
+        timeline.add(Fact(FactKind.HISTORY_READ, date))
 
 
 def _creation(changes: Sequence[StatusChange], record: CaseRecord) -> StatusChange | None:
@@ -52,29 +52,29 @@ def _facts(changes: Sequence[StatusChange]) -> Iterator[Fact]:
     for change in changes:
         if undone := next((other for other in standing[-4:] if change.undoes(other)), None):
             standing.remove(undone)
-            yield _row(Kind.UNSURE_MOVE, change if change.closes else undone)
+            yield _row(FactKind.UNSURE_MOVE, change if change.closes else undone)
         else:
             standing.append(change)
     for change in standing:
         if change.closes:
-            yield _row(Kind.CLOSING_ROW, change)
+            yield _row(FactKind.CLOSING_ROW, change)
         elif change.is_closed is False:
             if change.was_closed is not False:
-                yield Fact(Kind.OPEN, change.at)
+                yield Fact(FactKind.OPEN, change.at)
         elif not change.was_closed:
-            yield _row(Kind.UNSURE_MOVE, change)
+            yield _row(FactKind.UNSURE_MOVE, change)
         elif change.is_closed:
-            yield Fact(Kind.CLOSED_TO_CLOSED, change.at)
+            yield Fact(FactKind.CLOSED_TO_CLOSED, change.at)
 
 
-def _row(kind: Kind, change: StatusChange) -> Fact:
+def _row(kind: FactKind, change: StatusChange) -> Fact:
     return Fact(
         kind,
         change.at,
         Source.RECONCILE,
         user_id=change.user_id,
         basis=AgentSource.HISTORY,
-        closes=kind is Kind.CLOSING_ROW,
+        closes=kind is FactKind.CLOSING_ROW,
         status=change.status.casefold() if change.closes else None,
         seen_at=change.at if change.closes else None,
     )

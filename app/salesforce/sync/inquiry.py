@@ -20,8 +20,8 @@ from app.salesforce.sync.users import User
 from app.settings import Settings
 from app.trigger import handler, store
 from app.trigger.decisions import Wait
-from app.trigger.diff import Plan, diff
-from app.trigger.facts import Fact, Kind
+from app.trigger.diff import ClosurePlan, diff
+from app.trigger.facts import Fact, FactKind
 from app.trigger.policy import Policy
 from app.trigger.timeline import Timeline
 
@@ -36,7 +36,7 @@ class Inquiry:
     backfill: tuple[datetime, datetime] | None = None
     afresh: set[tuple[str, datetime]] = field(default_factory=set)
     new_users: list[User] = field(default_factory=list)
-    plans: dict[str, list[Plan]] = field(default_factory=dict)
+    plans: dict[str, list[ClosurePlan]] = field(default_factory=dict)
     # What has been asked so far.
     passes: dict[str, bool] = field(default_factory=dict)
     with_history: set[str] = field(default_factory=set)
@@ -81,7 +81,7 @@ def inquire(
 
 def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
     handler.add_change(timeline, record, policy)
-    for note in [fact for fact in timeline.facts if fact.kind == Kind.NOT_SHOWN]:
+    for note in [fact for fact in timeline.facts if fact.kind == FactKind.NOT_SHOWN]:
         timeline.withdraw(note)
     # Until now the fault could have been our clock's. But the org has just told us its time.
     in_use = {callout.fact for callout in timeline.callouts}
@@ -90,7 +90,7 @@ def _add_record(timeline: Timeline, record: CaseChange, policy: Policy) -> None:
             timeline.withdraw(fact)
 
 
-def _judge_afresh(inquiry: Inquiry, timeline: Timeline, plan: Plan) -> bool:
+def _judge_afresh(inquiry: Inquiry, timeline: Timeline, plan: ClosurePlan) -> bool:
     """A backfill takes back what the rules said of each closure in its span. Returns whether it did now."""
     closure, key = plan.closure, (timeline.case_id, plan.closure.at)
     is_in_span = inquiry.backfill and inquiry.backfill[0] <= closure.at < inquiry.backfill[1]
@@ -128,16 +128,16 @@ def _decide(inquiry: Inquiry, db: Database) -> dict[Need, set[str]]:
     return waits
 
 
-def _answer(inquiry: Inquiry, case_id: str, plan: Plan, need: Need) -> Fact | None:
+def _answer(inquiry: Inquiry, case_id: str, plan: ClosurePlan, need: Need) -> Fact | None:
     """The note that ends a closure's wait, if the org has been asked."""
     at = plan.closure.at
     if need in (Need.CASE, Need.FILTER) and inquiry.records[case_id] is None:
-        return Fact(Kind.NOT_SHOWN, at)
+        return Fact(FactKind.NOT_SHOWN, at)
     if need is Need.CASE:
-        return Fact(Kind.CASE_READ, at, subject=inquiry.policy.agent_field)
+        return Fact(FactKind.CASE_READ, at, subject=inquiry.policy.agent_field)
     if need is Need.FILTER and case_id in inquiry.passes:
-        kind = Kind.PASSED if inquiry.passes[case_id] else Kind.FILTERED
+        kind = FactKind.PASSED if inquiry.passes[case_id] else FactKind.FILTERED
         return Fact(kind, at, subject=inquiry.policy.filter_digest)
     if need is Need.HISTORY and case_id in inquiry.with_history:
-        return Fact(Kind.HISTORY_READ, at)
+        return Fact(FactKind.HISTORY_READ, at)
     return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import delete, select
 
 from app.callouts import counters
-from app.core.cases import PUSHED, Action, CaseChange, Source
+from app.core.cases import PUSHED, CaseChange, ChangeType, Source
 from app.db import Database, Row, among
 from app.db.schema import lookups
 from app.logs import log
@@ -59,7 +59,7 @@ def _look_up(db: Database, cases: Cases, rows: Sequence[Row]) -> int:
             # The boundary with history is earlier for a closure that was pushed.
             records[case_id] = replace(record, source=Source.LOOKUP)
         else:
-            unshown.append(CaseChange(Source.LOOKUP, Action.MALFORMED, case_id, problem=NOT_FOUND))
+            unshown.append(CaseChange(Source.LOOKUP, ChangeType.MALFORMED, case_id, problem=NOT_FOUND))
     inquiry = inquire(db, cases, records, {row.case_id for row in rows if row.wants_history})
     with db.write() as tx:
         inquiry.save(tx, cases.org.settings, unshown)

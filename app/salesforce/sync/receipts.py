@@ -22,7 +22,7 @@ from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.trigger import handler
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 from app.trigger.policy import CLOCK_SKEW
 
 _QUEUED = select(*callouts.c["id", "case_id", "source"]).join_from(
@@ -66,7 +66,7 @@ def read(db: Database, cases: Cases, case_ids: Collection[str]) -> dict[str, dat
     found = dict(_fetch(cases, case_ids))
     if found:
         with db.write() as tx:
-            as_facts = {case_id: [Fact(Kind.RECEIPT, at)] for case_id, at in found.items()}
+            as_facts = {case_id: [Fact(FactKind.RECEIPT, at)] for case_id, at in found.items()}
             handler.record(tx, cases.org.settings, [], as_facts)
     return found
 

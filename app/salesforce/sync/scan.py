@@ -22,14 +22,14 @@ from app.salesforce.sync.history_facts import are_known, may_hide_creation
 from app.settings import Settings
 from app.trigger import handler, lookups, store
 from app.trigger.closures import closures
-from app.trigger.events import Verdict
+from app.trigger.events import EventVerdict
 from app.trigger.lookups import Lookup
 
-_NEWS = (handler.QUEUED_NOW, handler.WAITING, Verdict.HELD, Verdict.LOOKUP)
+_NEWS = (handler.QUEUED_NOW, handler.WAITING, EventVerdict.HELD, EventVerdict.LOOKUP)
 
 
 @dataclass(frozen=True)
-class Found:
+class ScanPage:
     """One step's rows: either Cases, or changes of their status."""
 
     records: list[CaseChange]
@@ -83,16 +83,16 @@ class Scan:
         """A Case has last changed no earlier than it was closed, so the walk begins where the span does."""
         return Walk(since=self.since, until=self.cases.org.now())
 
-    def step(self, place: Walk) -> Found:
+    def step(self, place: Walk) -> ScanPage:
         if place.in_history:
             changes, following = history.step(self.cases, place, self.since, self.until or place.until)
-            return Found([], changes, following, self.since)
+            return ScanPage([], changes, following, self.since)
         records, following = self.cases.step(place, self.source, self.since, self.until)
         if following is None and self.with_history:
             following = Walk(since=self.since, until=place.until, in_history=True)
-        return Found(records, [], following, self.since)
+        return ScanPage(records, [], following, self.since)
 
-    def steps(self) -> Iterator[Found]:
+    def steps(self) -> Iterator[ScanPage]:
         """For a command, which need not store its place."""
         place: Walk | None = self.start()
         while place:

@@ -9,7 +9,7 @@ from app.core.errors import RelayError
 from app.core.times import iso
 from app.operations import actions, agents, plans
 from app.operations.actions import Action
-from app.operations.notes import Step, still_coming
+from app.operations.notes import FollowUp, still_coming
 from app.operations.verbs import WORDING, Verb
 from app.web.console.guard import ConsoleRoute, require_operator
 from app.web.console.page_context import CurrentPage, Reason, WasShown
@@ -43,7 +43,7 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
             "these are too many callouts for one form; narrow the filter, or use the command line"
         )
 
-    def link(step: Step) -> str:
+    def link(step: FollowUp) -> str:
         kept = given | {"held_for": None, "ids": None}
         if step.since and step.until:
             kept = {"agent_id": step.agent_id, "since": iso(step.since), "until": iso(step.until)}

@@ -16,7 +16,7 @@ from app.operations.exports import Exported
 from app.operations.known_case import KnownCase
 from app.operations.search import with_callouts
 from app.operations.typed_filter import BadFilter
-from app.salesforce.sync.preview import OrgNotAsked
+from app.salesforce.operations.preview import OrgNotAsked
 from app.trigger.events import list_events
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Cursor, PageContext

@@ -17,7 +17,7 @@ from app.operations.explain import explain
 from app.operations.known_case import KnownCase
 from app.operations.standings import standing_of
 from app.operations.verbs import Verb
-from app.salesforce.sync.chosen_agent import chosen_agent
+from app.salesforce.operations.chosen_agent import chosen_agent
 from app.trigger.events import list_events
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute

@@ -9,7 +9,7 @@ from app.chains import chains
 from app.chains.chains import ChainState
 from app.chains.schedules import list_schedules
 from app.queue import periodic
-from app.salesforce.sync import backfill_chains
+from app.salesforce.operations import chain_list
 from app.web.api import Id
 from app.web.console.guard import ConsoleRoute
 from app.web.console.page_context import CurrentPage, Cursor, Reason, WasShown
@@ -20,7 +20,7 @@ router = APIRouter(route_class=ConsoleRoute)
 @router.get("/chains")
 def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Cursor = None) -> Response:
     with ctx.db.read() as tx:
-        page = backfill_chains.list_chains(tx, state, cursor=cursor)
+        page = chain_list.list_chains(tx, state, cursor=cursor)
         recurring: dict[str, Any] = {"schedules": list_schedules(tx), "periodic_jobs": periodic.statuses(tx)}
     return ctx.render(
         "chains", now=tx.now, page=page, cursor=cursor, state=state, states=ChainState, **recurring
@@ -30,7 +30,7 @@ def list_chains(ctx: CurrentPage, state: ChainState | None = None, cursor: Curso
 @router.get("/chains/{chain_id}")
 def show_chain(ctx: CurrentPage, chain_id: Id) -> Response:
     with ctx.db.read() as tx:
-        chain = backfill_chains.show(tx, chain_id)
+        chain = chain_list.show(tx, chain_id)
     # Plugins put what they like in here.
     shared = ctx.service.redact(json.dumps(chain.shared, indent=2, ensure_ascii=False), limit=20_000)
     return ctx.render("chain", now=tx.now, chain=chain, shared=shared)
@@ -45,5 +45,5 @@ def retry(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") 
 
 @router.post("/chains/{chain_id}/cancel")
 def cancel(ctx: CurrentPage, chain_id: Id, shown: WasShown, reason: Reason = "") -> Response:
-    done = backfill_chains.cancel(ctx.db, ctx.settings, chain_id, ctx.actor, shown=shown, reason=reason)
+    done = chain_list.cancel(ctx.db, ctx.settings, chain_id, ctx.actor, shown=shown, reason=reason)
     return ctx.after_action(f"/chains/{chain_id}", done)

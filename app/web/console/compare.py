@@ -15,7 +15,7 @@ from app.db import DatabaseUnavailable
 from app.operations.columns import WhichColumn
 from app.operations.compare import fix, run, uploads
 from app.operations.compare.describe import Difference, ForOwners, describe, for_owners
-from app.operations.compare.kinds import OUR_SIDE, WORDS, Kind
+from app.operations.compare.kinds import OUR_SIDE, WORDS, DifferenceKind
 from app.operations.compare.matching import Dates
 from app.operations.compare.run import Comparison
 from app.operations.compare.summary import summarise
@@ -34,7 +34,7 @@ for_viewers_too = APIRouter(route_class=ViewerRoute)
 
 
 @dataclass
-class Asked:
+class ComparisonQuery:
     """It is all in the page's address, so the result survives a reload and Back."""
 
     upload: str = ""
@@ -47,7 +47,7 @@ class Asked:
         return url(PATH + ending, **asdict(self))
 
 
-CurrentQuestion = Annotated[Asked, Depends()]
+CurrentQuestion = Annotated[ComparisonQuery, Depends()]
 Typed = Annotated[str, Form(max_length=200)]
 
 
@@ -63,7 +63,7 @@ def submit(
 ) -> Response:
     if file and file.filename:
         upload = uploads.store(ctx.db, file.filename, file.file.read())
-    return ctx.redirect(Asked(upload, first, last, column, agent_column).url())
+    return ctx.redirect(ComparisonQuery(upload, first, last, column, agent_column).url())
 
 
 @router.get(PATH)
@@ -80,7 +80,7 @@ def show(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
     except RelayError as error:
         return form_again(ctx, asked, str(error), **page)
 
-    kinds = [] if result.is_implausible else [kind for kind in Kind if result.counts[kind]]
+    kinds = [] if result.is_implausible else [kind for kind in DifferenceKind if result.counts[kind]]
     groups = {
         kind: list(describe(ctx.db, ctx.settings, islice(result.of_kind(kind), MOST_LISTED)))
         for kind in kinds
@@ -96,7 +96,9 @@ def show(ctx: CurrentPage, asked: CurrentQuestion) -> Response:
     )
 
 
-def form_again(ctx: PageContext, asked: Asked, error: str, status: int = 422, **values: Any) -> Response:
+def form_again(
+    ctx: PageContext, asked: ComparisonQuery, error: str, status: int = 422, **values: Any
+) -> Response:
     """The page always has the form, with what was typed."""
     empty: dict[str, Any] = {"summary": None, "columns": [], "file_name": ""}
     return ctx.render("compare", status, asked=asked, error=error, **empty | values)
@@ -133,7 +135,7 @@ def apply_fix(ctx: CurrentPage, asked: CurrentQuestion, shown: WasShown, reason:
     return ctx.after_action(asked.url(), done)
 
 
-def _compare(ctx: PageContext, asked: Asked, page: dict[str, Any]) -> Comparison:
+def _compare(ctx: PageContext, asked: ComparisonQuery, page: dict[str, Any]) -> Comparison:
     """It puts the file's name in `page` first, so that a refusal can show it too."""
     with ctx.db.read() as tx:
         page["file_name"], content = uploads.load(tx, asked.upload)

@@ -7,7 +7,7 @@ from app.db import DatabaseUnavailable
 from app.web.console import compare
 from app.web.console.guard import secured
 from app.web.console.page_context import PageContext
-from app.web.problems import Problem
+from app.web.problems import ProblemDetails
 
 _TITLES = {
     403: "That is not allowed",
@@ -24,7 +24,7 @@ _DATABASE_UNAVAILABLE = (
 )
 
 
-def is_wanted(request: Request, problem: Problem) -> bool:
+def is_wanted(request: Request, problem: ProblemDetails) -> bool:
     """On the console's routes, and for a browser that has found no route."""
     if hasattr(request.state, "page"):
         return True
@@ -33,7 +33,7 @@ def is_wanted(request: Request, problem: Problem) -> bool:
     return problem.status in (404, 405) and is_browser and not for_programs
 
 
-def render(request: Request, error: Exception, problem: Problem) -> Response:
+def render(request: Request, error: Exception, problem: ProblemDetails) -> Response:
     status, message, headers = problem
     if isinstance(error, DatabaseUnavailable):
         message = _DATABASE_UNAVAILABLE
@@ -45,7 +45,7 @@ def render(request: Request, error: Exception, problem: Problem) -> Response:
     if status == 413 and request.scope["path"] == compare.PATH:
         advice = "Save only the columns of Cases and agents, or use the command caserelay compare"
         return secured(
-            compare.form_again(ctx, compare.Asked(), f"it is larger than 10 MiB. {advice}", status)
+            compare.form_again(ctx, compare.ComparisonQuery(), f"it is larger than 10 MiB. {advice}", status)
         )
     title = _TITLES.get(status, "That was not understood")
     back = ctx.parent_page if status != 404 else None

@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from app.auth import access
-from app.auth.access import Person
+from app.auth.access import SignedOnPerson
 from app.core.wording import sentence
 from app.db.shown import AlreadyDone
 from app.web.console.page_context import PageContext, csrf_token
@@ -87,7 +87,7 @@ def require_operator(ctx: PageContext) -> None:
         raise HTTPException(403, f"{ctx.actor} is a viewer, and cannot change anything")
 
 
-def logged_in(ctx: PageContext) -> Person | None:
+def logged_in(ctx: PageContext) -> SignedOnPerson | None:
     if not ctx.session:
         return None
     with ctx.db.read() as tx:

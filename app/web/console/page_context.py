@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse, StreamingResponse
 from pydantic import BaseModel
 from starlette.requests import cookie_parser
 
-from app.auth.access import Person, Role
+from app.auth.access import Role, SignedOnPerson
 from app.db.audit import MAX_REASON
 from app.db.shown import Outdated, Shown
 from app.operations import exports
@@ -37,7 +37,7 @@ class PageContext:
         self.request = request
         self.service: Service = request.app.state.service
         self.db, self.settings = self.service.db, self.service.settings
-        self.person: Person | None = None
+        self.person: SignedOnPerson | None = None
 
     @property
     def session(self) -> str:

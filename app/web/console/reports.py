@@ -27,7 +27,7 @@ router = APIRouter(route_class=ConsoleRoute)
 
 
 @dataclass
-class Asked:
+class ReportQuery:
     """The query string. Both days are part of the span, as people expect of two date pickers."""
 
     first: str = ""
@@ -36,7 +36,7 @@ class Asked:
     by: Literal["day", "agent"] = "day"
 
 
-CurrentQuestion = Annotated[Asked, Depends()]
+CurrentQuestion = Annotated[ReportQuery, Depends()]
 
 
 @router.get("/reports")
@@ -102,7 +102,7 @@ def dismiss_missing(ctx: CurrentPage, shown: WasShown, reason: Reason = "") -> R
     return ctx.after_action("/reports", f"Dismissed {counted(count, 'missing closure')}.")
 
 
-def _report(tx: Tx, settings: Settings, span: list[Day], asked: Asked) -> Report:
+def _report(tx: Tx, settings: Settings, span: list[Day], asked: ReportQuery) -> Report:
     agent_id = agents.find_agent(tx, asked.agent_id) if asked.agent_id.strip() else None
     return report(tx, settings, span, settings.timezone, agent_id)
 
@@ -123,7 +123,7 @@ def read_span(tx: Tx, settings: Settings, first: str, last: str) -> tuple[date, 
     return first_day, last_day + ONE_DAY
 
 
-def _span(tx: Tx, settings: Settings, asked: Asked) -> list[Day]:
+def _span(tx: Tx, settings: Settings, asked: ReportQuery) -> list[Day]:
     return span_of(tx, *read_span(tx, settings, asked.first, asked.last), settings.timezone)
 
 

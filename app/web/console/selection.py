@@ -33,7 +33,7 @@ class Picker(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectionForm:
     given: dict[str, str]  # as typed, so that the form and the links can repeat it
     zone: tzinfo
 
@@ -63,12 +63,12 @@ class Selection:
         return f"{parse_typed(typed, self.zone, now).astimezone(self.zone):%Y-%m-%dT%H:%M:%S}"
 
 
-async def _selection(request: Request) -> Selection:
+async def _selection(request: Request) -> SelectionForm:
     typed = {name: storable(request.query_params.get(name, ""), 2000).strip() for name in LABELS}
     typed["ids"] = storable(",".join(request.query_params.getlist("ids")), 20_000)
-    return Selection(
+    return SelectionForm(
         {name: text for name, text in typed.items() if text}, request.app.state.service.settings.timezone
     )
 
 
-CurrentSelection = Annotated[Selection, Depends(_selection)]
+CurrentSelection = Annotated[SelectionForm, Depends(_selection)]

@@ -64,7 +64,7 @@ def _begin(ctx: PageContext, target: str, another_account: bool) -> Response:
     return response
 
 
-def _finish(ctx: PageContext, target: str, attempt: oidc.Attempt | None) -> Response:
+def _finish(ctx: PageContext, target: str, attempt: oidc.SignOnAttempt | None) -> Response:
     # The Back button, or a second tab.
     if logged_in(ctx):
         return ctx.redirect(local_path(target))
@@ -77,11 +77,11 @@ def _finish(ctx: PageContext, target: str, attempt: oidc.Attempt | None) -> Resp
     return redirect_with_session(ctx, session, target)
 
 
-def _attempt(ctx: PageContext, secret: str) -> oidc.Attempt:
-    return oidc.Attempt(secret, f"{ctx.public_url}{oidc.CALLBACK_PATH}")
+def _attempt(ctx: PageContext, secret: str) -> oidc.SignOnAttempt:
+    return oidc.SignOnAttempt(secret, f"{ctx.public_url}{oidc.CALLBACK_PATH}")
 
 
-def _find_attempt(ctx: PageContext, state: str) -> tuple[oidc.Attempt | None, str]:
+def _find_attempt(ctx: PageContext, state: str) -> tuple[oidc.SignOnAttempt | None, str]:
     for secret, target in parse_qsl(ctx.cookie(ATTEMPT_COOKIE)):
         if (attempt := _attempt(ctx, secret)).has_state(state):
             return attempt, target

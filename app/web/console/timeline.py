@@ -47,7 +47,7 @@ _KEY_TONES = {
 
 
 @dataclass(frozen=True)
-class Step:
+class TimelineEntry:
     at: datetime | None
     tone: str
     title: str
@@ -56,21 +56,25 @@ class Step:
     response: str | None = None
 
 
-def timeline(callout: CalloutDetail, audit_entries: list[AuditEntry], names: Mapping[str, str]) -> list[Step]:
+def timeline(
+    callout: CalloutDetail, audit_entries: list[AuditEntry], names: Mapping[str, str]
+) -> list[TimelineEntry]:
     """`names` are those of the users whose ids the entries have."""
     actions = [_action(entry, names) for entry in reversed(audit_entries)]
     steps = [
-        Step(callout.closed_at, "quiet", "Closed in Salesforce"),
-        Step(callout.created_at, "quiet", "Recorded", f"learnt of by: {words(callout.source)}"),
+        TimelineEntry(callout.closed_at, "quiet", "Closed in Salesforce"),
+        TimelineEntry(callout.created_at, "quiet", "Recorded", f"learnt of by: {words(callout.source)}"),
         *sorted([*actions, *_attempts(callout)], key=lambda step: step.at or callout.created_at),
     ]
     if callout.next_attempt_at:
-        steps.append(Step(callout.next_attempt_at, "ahead", f"Attempt {callout.attempt_count + 1} is due"))
+        steps.append(
+            TimelineEntry(callout.next_attempt_at, "ahead", f"Attempt {callout.attempt_count + 1} is due")
+        )
     # During a forced resend, the write-back that is stored belongs to the earlier delivery.
     if callout.writeback and callout.state is State.DELIVERED:
         tone, title = _KEY_TONES[callout.writeback], about_key(callout.writeback, callout.no_key).rstrip(".")
         at = callout.written_at if callout.writeback is Writeback.WRITTEN else None
-        steps.append(Step(at, tone, title, error=callout.writeback_error))
+        steps.append(TimelineEntry(at, tone, title, error=callout.writeback_error))
     return steps
 
 
@@ -78,19 +82,21 @@ def _agent(user_id: str, name: str | None) -> str:
     return f"{name} ({user_id})" if name else user_id
 
 
-def _action(entry: AuditEntry, names: Mapping[str, str]) -> Step:
+def _action(entry: AuditEntry, names: Mapping[str, str]) -> TimelineEntry:
     detail = USER_ID.sub(lambda found: _agent(found[0], names.get(found[0])), entry.detail)
     note = detail if entry.callout_id else f"in bulk, in a batch of {detail}"
-    return Step(entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", note)
+    return TimelineEntry(
+        entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", note
+    )
 
 
-def _attempts(callout: CalloutDetail) -> Iterator[Step]:
+def _attempts(callout: CalloutDetail) -> Iterator[TimelineEntry]:
     idle_since = callout.created_at
     for attempt in callout.attempts:
         tone, outcome = _OUTCOMES[attempt.outcome]
         if attempt.outcome is Outcome.SUCCESS and attempt.evidence is not Evidence.REPLY:
             note = attempt.agent_id and f"for {_agent(attempt.agent_id, attempt.agent_name)}"
-            yield Step(attempt.started_at, tone, _DELIVERED_BY[attempt.evidence], note)
+            yield TimelineEntry(attempt.started_at, tone, _DELIVERED_BY[attempt.evidence], note)
             continue
         note = f"waited {span(attempt.started_at - idle_since)}"
         if attempt.duration_ms is not None:
@@ -98,5 +104,5 @@ def _attempts(callout: CalloutDetail) -> Iterator[Step]:
         if attempt.agent_id:
             note = f"for {_agent(attempt.agent_id, attempt.agent_name)}; {note}"
         title = f"Attempt {attempt.number} {outcome}"
-        yield Step(attempt.started_at, tone, title, note, attempt.error, attempt.response)
+        yield TimelineEntry(attempt.started_at, tone, title, note, attempt.error, attempt.response)
         idle_since = attempt.started_at + timedelta(milliseconds=attempt.duration_ms or 0)

@@ -8,7 +8,7 @@ from python_calamine import load_workbook
 from sqlalchemy import insert
 
 from app.callouts import views
-from app.cli.selection import Selection
+from app.cli.selection import SelectionOptions
 from app.core.errors import RelayError
 from app.db.schema import users
 from tests.support.events import AGENT_A, AGENT_B, closed
@@ -108,11 +108,11 @@ def test_an_export_can_be_given_back_as_a_file(relay, run, tmp_path):
 @on_sqlite
 def test_what_was_read_from_a_file_is_said(relay, tmp_path, capsys):
     (tmp_path / "cases.csv").write_text("Nr,Parent\n1001,1002\n4040,")
-    matching, unknown = Selection(file=tmp_path / "cases.csv", column="nr").resolve(relay.service)
+    matching, unknown = SelectionOptions(file=tmp_path / "cases.csv", column="nr").resolve(relay.service)
     assert (matching.case_ids, unknown) == ([closed(1001)["Id"]], ["4040"])
     assert "Read 2 Cases from column A ('Nr').\n" in capsys.readouterr().err
     with pytest.raises(RelayError, match="give --file too"):
-        Selection(case=["1001"], column="nr").resolve(relay.service)
+        SelectionOptions(case=["1001"], column="nr").resolve(relay.service)
 
 
 @on_sqlite

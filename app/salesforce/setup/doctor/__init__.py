@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from app.salesforce.client.errors import OrgError
 from app.salesforce.setup.doctor import closers, deployed, local, rights, rules
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.findings import TRACK_STATUS, Finding, fault, fix_for, ok, warning
 from app.settings import PREFIX
 
@@ -22,16 +22,16 @@ _CORRECT_IT = "Correct it, and let the integration user read each field and obje
 
 class OrgCheck(NamedTuple):
     name: str  # under which an error from the org is reported
-    run: Callable[[Context], Iterator[Finding]]
+    run: Callable[[Examination], Iterator[Finding]]
     if_refused: str | None = None
     # Whether the service needs its queries. If not, an error is only a warning.
     needed: bool = True
     # For a check that needs View Setup, which the integration user normally lacks: what can be seen without.
-    without_setup: Callable[[Context], Iterator[Finding]] | None = None
+    without_setup: Callable[[Examination], Iterator[Finding]] | None = None
 
 
 # These run with or without an org.
-LOCAL_CHECKS: list[Callable[[Context], Iterator[Finding]]] = [
+LOCAL_CHECKS: list[Callable[[Examination], Iterator[Finding]]] = [
     local.database,
     local.storage_key,
     local.start_at,
@@ -65,7 +65,7 @@ ORG_CHECKS = [
 _OUTAGES = ("TIMEOUT", "NO_CONNECTION", "LOGIN_FAILED", "REQUEST_LIMIT_EXCEEDED")
 
 
-def examine(context: Context) -> Iterator[Finding]:
+def examine(context: Examination) -> Iterator[Finding]:
     for check in LOCAL_CHECKS:
         yield from check(context)
     if context.settings.salesforce_url is None:
@@ -84,7 +84,7 @@ def examine(context: Context) -> Iterator[Finding]:
         yield from _examine_org(context)
 
 
-def _examine_org(context: Context) -> Iterator[Finding]:
+def _examine_org(context: Examination) -> Iterator[Finding]:
     try:
         context.org.call(lambda client: client)
     except OrgError as error:
@@ -106,7 +106,7 @@ def _examine_org(context: Context) -> Iterator[Finding]:
                 return
 
 
-def _findings(check: OrgCheck, context: Context) -> Iterator[Finding]:
+def _findings(check: OrgCheck, context: Examination) -> Iterator[Finding]:
     try:
         yield from check.run(context)
     except OrgError as error:

@@ -9,7 +9,7 @@ from app.core.times import span
 from app.core.words import counted
 from app.salesforce.client import history
 from app.salesforce.client.history import StatusChange
-from app.salesforce.setup.doctor.context import MOST_RECENT, RECORD_TYPE, Context
+from app.salesforce.setup.doctor.context import MOST_RECENT, RECORD_TYPE, Examination
 from app.salesforce.setup.findings import Finding, ok, warning
 from app.salesforce.sync import users
 from app.salesforce.sync.users import User
@@ -23,7 +23,7 @@ LISTED = 10
 MASS_CLOSE, REPEAT_WINDOW = 100, 86400
 
 
-def last_week(context: Context) -> Iterator[Finding]:
+def last_week(context: Examination) -> Iterator[Finding]:
     cases = context.recent
     if not cases:
         yield ok("closers", "the integration user sees no Case that was closed in the last week")
@@ -48,7 +48,7 @@ def last_week(context: Context) -> Iterator[Finding]:
     yield from _record_types(context)
 
 
-def _closers(context: Context, closes: list[StatusChange]) -> dict[str, str]:
+def _closers(context: Examination, closes: list[StatusChange]) -> dict[str, str]:
     """Each Case's: by the stamp, else by history, else by who last saved it."""
     policy = Policy(context.org.now(), connected=True, names=context.settings.org_names)
     in_history = {change.case_id: change.user_id for change in closes}
@@ -60,7 +60,7 @@ def _closers(context: Context, closes: list[StatusChange]) -> dict[str, str]:
     return closers
 
 
-def _record_types(context: Context) -> Iterator[Finding]:
+def _record_types(context: Examination) -> Iterator[Finding]:
     rows = context.org.query_or_less("SELECT Id, DeveloperName FROM RecordType WHERE SobjectType = 'Case'")
     names = {row["Id"]: row["DeveloperName"] for row in rows}
     counts = Counter(
@@ -72,7 +72,7 @@ def _record_types(context: Context) -> Iterator[Finding]:
         yield ok("record types", ", ".join(listed + more))
 
 
-def _mass_closes(context: Context, closers: dict[str, str]) -> Iterator[Finding]:
+def _mass_closes(context: Examination, closers: dict[str, str]) -> Iterator[Finding]:
     limit = context.settings.hold_above
     times: dict[str, list[datetime]] = defaultdict(list)
     for case_id, closer in closers.items():
@@ -93,7 +93,7 @@ def _mass_closes(context: Context, closers: dict[str, str]) -> Iterator[Finding]
             yield warning("HOLD_ABOVE", f"{detail}, and each would be sent", fix)
 
 
-def _repeats(context: Context, closes: list[StatusChange]) -> Iterator[Finding]:
+def _repeats(context: Examination, closes: list[StatusChange]) -> Iterator[Finding]:
     """Whether a repeat counts is a matter of policy, so this is no warning."""
     seconds, since = context.settings.repeat_window, context.org.now() - timedelta(days=7)
     window = timedelta(seconds=seconds or REPEAT_WINDOW)

@@ -21,7 +21,7 @@ RECORD_TYPE = "RecordTypeId"
 
 
 @dataclass
-class Context:
+class Examination:
     settings: Settings
     db: Database
     redact: Redactor

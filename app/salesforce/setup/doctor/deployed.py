@@ -8,7 +8,7 @@ from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.described import Described
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.findings import DEPLOY, Finding, fault, ok, warning
 from app.settings import PREFIX
 from app.trigger.policy import Policy
@@ -28,7 +28,7 @@ MIRROR_FIELDS = (
 _UNPREFIXED = OrgNames("")
 
 
-def case_fields(context: Context) -> Iterator[Finding]:
+def case_fields(context: Examination) -> Iterator[Finding]:
     needed = [*STANDARD_FIELDS, *filter(None, [context.settings.agent_field])]
     if hidden := [name for name in needed if not context.case.field(name)]:
         fix = f"Give the integration user read access, and check the spelling of {PREFIX}AGENT_FIELD."
@@ -37,7 +37,7 @@ def case_fields(context: Context) -> Iterator[Finding]:
         yield ok("Case fields", "readable")
 
 
-def key_field(context: Context) -> Iterator[Finding]:
+def key_field(context: Examination) -> Iterator[Finding]:
     name = context.settings.salesforce_key_field
     key = context.case.field(name)
     if key is None:
@@ -54,7 +54,7 @@ def key_field(context: Context) -> Iterator[Finding]:
         yield ok("key field", f"Case.{name} is encrypted and writable")
 
 
-def prefixed_names(context: Context) -> Iterator[Finding]:
+def prefixed_names(context: Examination) -> Iterator[Finding]:
     """With the wrong prefix each name is missing, and a second deployment is not the fix."""
     ours = context.settings.salesforce_prefix
     theirs = _deployed_prefixes(context)
@@ -78,7 +78,7 @@ def prefixed_names(context: Context) -> Iterator[Finding]:
         yield _mirror(context, callout)
 
 
-def flow(context: Context) -> Iterator[Finding]:
+def flow(context: Examination) -> Iterator[Finding]:
     soql = "SELECT IsActive, IsOutOfDate FROM FlowDefinitionView WHERE ApiName = 'Caserelay_Case_Closed'"
     found = next(iter(context.org.query(soql)), None)
     loss = "so closures get no stamps" + ("" if context.settings.reconcile_only else " and no message")
@@ -95,7 +95,7 @@ def flow(context: Context) -> Iterator[Finding]:
         yield ok("Flow", "Caserelay Case Closed is active")
 
 
-def flow_by_stamps(context: Context) -> Iterator[Finding]:
+def flow_by_stamps(context: Examination) -> Iterator[Finding]:
     """The Flow's own state can be read only with View Setup, but its stamps show whether it runs."""
     names = context.settings.org_names
     if not context.cases.has_field(names.closed_at):
@@ -113,7 +113,7 @@ def flow_by_stamps(context: Context) -> Iterator[Finding]:
         )
 
 
-def _deployed_prefixes(context: Context) -> list[str]:
+def _deployed_prefixes(context: Examination) -> list[str]:
     """An org may have a Closed_At__c of its own, so the receipt or our callout object must be there too."""
     fields, stamp = context.case.by_name, _UNPREFIXED.closed_at.lower()
     prefixes = []
@@ -139,14 +139,14 @@ def _describe(org: Org, sobject: str) -> Described | None:
         raise
 
 
-def _stamps(context: Context) -> Finding:
+def _stamps(context: Examination) -> Finding:
     stamps = context.settings.org_names.closed_at, context.settings.org_names.closed_by
     if absent := [stamp for stamp in stamps if not context.case.field(stamp)]:
         return warning("stamps", f"no {' or '.join(absent)}: closers must be found in CaseHistory", DEPLOY)
     return ok("stamps", f"{' and '.join(stamps)} are readable")
 
 
-def _receipt(context: Context) -> Finding:
+def _receipt(context: Examination) -> Finding:
     name = context.settings.org_names.receipt
     field = context.case.field(name)
     if field and field.updateable:
@@ -155,7 +155,7 @@ def _receipt(context: Context) -> Finding:
     return warning("receipt", f"{problem}: a lost or restored database may send closures again", DEPLOY)
 
 
-def _mirror(context: Context, callout: Described | None) -> Finding:
+def _mirror(context: Examination, callout: Described | None) -> Finding:
     sobject = context.settings.org_names.callout_object
     fix = f"{DEPLOY} Or set {PREFIX}CALLOUT_MIRROR=off."
     if callout is None:

@@ -18,7 +18,7 @@ from app.db import DatabaseUnavailable
 from app.db.migrate import is_current
 from app.db.schema import UNDELIVERED, callouts
 from app.db.sqlite import wal_reset_warning
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.findings import Finding, fault, ok, warning
 from app.settings import PREFIX
 from app.workforce import client
@@ -26,7 +26,7 @@ from app.workforce import client
 _SEE_STATUS = "`caserelay status` says what to do."
 
 
-def database(context: Context) -> Iterator[Finding]:
+def database(context: Examination) -> Iterator[Finding]:
     db = context.db
     fix = f"Check {PREFIX}DATABASE_URL, and that this user may reach and write the database."
     try:
@@ -46,7 +46,7 @@ def database(context: Context) -> Iterator[Finding]:
         yield warning("SQLite", note, "Use a Python with a later SQLite, or PostgreSQL.")
 
 
-def storage_key(context: Context) -> Iterator[Finding]:
+def storage_key(context: Examination) -> Iterator[Finding]:
     marks = context.settings.sealer.marks
     unreadable = older = 0
     if context.has_database:
@@ -67,7 +67,7 @@ def storage_key(context: Context) -> Iterator[Finding]:
         yield ok("STORAGE_KEY", "every waiting key is encrypted with its first value")
 
 
-def start_at(context: Context) -> Iterator[Finding]:
+def start_at(context: Examination) -> Iterator[Finding]:
     start, now = context.settings.start_at, utcnow()
     first_start = None
     if context.has_database:
@@ -88,7 +88,7 @@ def start_at(context: Context) -> Iterator[Finding]:
         yield ok("START_AT", f"{iso(start)}, {span(now - start)} ago")
 
 
-def workforce(context: Context) -> Iterator[Finding]:
+def workforce(context: Examination) -> Iterator[Finding]:
     try:
         status = asyncio.run(client.check(context.settings, context.redact))
     except RelayError as error:
@@ -111,7 +111,7 @@ def workforce(context: Context) -> Iterator[Finding]:
     )
 
 
-def deliveries(context: Context) -> Iterator[Finding]:
+def deliveries(context: Examination) -> Iterator[Finding]:
     """What the running service has seen, which `workforce` cannot test."""
     if not context.has_database:
         return
@@ -132,7 +132,7 @@ def deliveries(context: Context) -> Iterator[Finding]:
         yield ok("deliveries", f"the workforce API last accepted a closure at {iso(gate.delivered_at)}")
 
 
-def sign_on(context: Context) -> Iterator[Finding]:
+def sign_on(context: Examination) -> Iterator[Finding]:
     """Only a person's sign-on can try the client's id and secret."""
     settings = context.settings
     if not settings.oidc_issuer:

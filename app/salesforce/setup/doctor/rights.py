@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT, Org
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
 from app.salesforce.sync.users import STANDARD, licence_of
 from app.settings import PREFIX
@@ -13,7 +13,7 @@ from app.settings import PREFIX
 _SHOW_USERS = f"Give the integration user View All Users, or set {PREFIX}AGENT_USER_TYPES=any."
 
 
-def view_all(context: Context) -> Iterator[Finding]:
+def view_all(context: Examination) -> Iterator[Finding]:
     check = "View All on Case"
     if _has_permission(context.org, "ViewAllData") or _views_all_cases(context.org):
         yield ok(check, "granted")
@@ -25,7 +25,7 @@ def view_all(context: Context) -> Iterator[Finding]:
         yield fault(check, detail, "Assign Caserelay_Integration, or grant View All on Case.")
 
 
-def sees_others_cases(context: Context) -> Iterator[Finding]:
+def sees_others_cases(context: Examination) -> Iterator[Finding]:
     soql = "SELECT Id FROM Case WHERE OwnerId != {} AND SystemModstamp >= {} LIMIT 1"
     since = context.org.now() - timedelta(days=7)
     if list(context.org.query(soql, context.org.session.user_id, since)):
@@ -43,7 +43,7 @@ def sees_others_cases(context: Context) -> Iterator[Finding]:
         )
 
 
-def users(context: Context) -> Iterator[Finding]:
+def users(context: Examination) -> Iterator[Finding]:
     if "any" in context.settings.agent_user_types:
         yield ok("users", "not needed, since CASERELAY_AGENT_USER_TYPES is any")
         return
@@ -53,7 +53,7 @@ def users(context: Context) -> Iterator[Finding]:
         yield fault("users", "the integration user can read no other user, so closures are held", _SHOW_USERS)
 
 
-def licences(context: Context) -> Iterator[Finding]:
+def licences(context: Examination) -> Iterator[Finding]:
     if "any" in context.settings.agent_user_types:
         yield ok("licences", "not needed, since CASERELAY_AGENT_USER_TYPES is any")
     elif not context.sees_other_users:
@@ -69,7 +69,7 @@ def licences(context: Context) -> Iterator[Finding]:
         )
 
 
-def view_all_users(context: Context) -> Iterator[Finding]:
+def view_all_users(context: Examination) -> Iterator[Finding]:
     check = "View All Users"
     if "any" in context.settings.agent_user_types or not context.sees_other_users:
         return
@@ -81,7 +81,7 @@ def view_all_users(context: Context) -> Iterator[Finding]:
         )
 
 
-def allowance(context: Context) -> Iterator[Finding]:
+def allowance(context: Examination) -> Iterator[Finding]:
     if context.org.session.usage is None:
         return
     used, total = context.org.session.usage
@@ -93,7 +93,7 @@ def allowance(context: Context) -> Iterator[Finding]:
         yield ok("API allowance", detail)
 
 
-def write(context: Context) -> Iterator[Finding]:
+def write(context: Examination) -> Iterator[Finding]:
     """A save with no fields: it changes no value, but meets the same sharing and validation rules."""
     if context.own_case is None:
         return

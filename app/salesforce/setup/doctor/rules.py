@@ -10,7 +10,7 @@ from app.db import checkpoints
 from app.salesforce.client import history
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.findings import TRACK_STATUS, Finding, fault, ok, warning
 from app.salesforce.sync.fields import Wanted, read_values
 from app.settings import PREFIX, Settings
@@ -18,7 +18,7 @@ from app.settings import PREFIX, Settings
 _NO_CASE = "500000000000000AAA"
 
 
-def closed_statuses(context: Context) -> Iterator[Finding]:
+def closed_statuses(context: Examination) -> Iterator[Finding]:
     rows = context.org.query("SELECT ApiName FROM CaseStatus WHERE IsClosed = true")
     ignored = {status.casefold() for status in context.settings.ignored_statuses}
     if sent := [row["ApiName"] for row in rows if row["ApiName"].casefold() not in ignored]:
@@ -28,7 +28,7 @@ def closed_statuses(context: Context) -> Iterator[Finding]:
         yield fault("closed statuses", "no status would count as a closure", fix)
 
 
-def ignored_statuses(context: Context) -> Iterator[Finding]:
+def ignored_statuses(context: Examination) -> Iterator[Finding]:
     labels = context.cases.layout.labels
     api_names = {name.casefold() for name in labels.values()}
     typed = context.settings.ignored_statuses
@@ -45,7 +45,7 @@ def ignored_statuses(context: Context) -> Iterator[Finding]:
         yield ok("IGNORED_STATUSES", ", ".join(existing) or "no status of this org is left out")
 
 
-def unlisted_statuses(context: Context) -> Iterator[Finding]:
+def unlisted_statuses(context: Examination) -> Iterator[Finding]:
     if not context.has_database:
         return
     with context.db.read() as tx:
@@ -63,7 +63,7 @@ def unlisted_statuses(context: Context) -> Iterator[Finding]:
         yield warning("unlisted statuses", detail, fix)
 
 
-def case_filter(context: Context) -> Iterator[Finding]:
+def case_filter(context: Examination) -> Iterator[Finding]:
     condition = context.settings.case_filter
     if condition is None:
         return
@@ -79,7 +79,7 @@ def case_filter(context: Context) -> Iterator[Finding]:
         yield ok("CASE_FILTER", detail)
 
 
-def workforce_fields(context: Context) -> Iterator[Finding]:
+def workforce_fields(context: Examination) -> Iterator[Finding]:
     mapping = context.settings.workforce_fields
     if not needs_org(mapping):
         return
@@ -88,7 +88,7 @@ def workforce_fields(context: Context) -> Iterator[Finding]:
     yield ok("WORKFORCE_FIELDS", "each field is readable")
 
 
-def history_tracking(context: Context) -> Iterator[Finding]:
+def history_tracking(context: Examination) -> Iterator[Finding]:
     # Only a query by Case is sure to have an index. An org with no recent closure is hardly a large one.
     sample = _latest(context)
     any_change = "SELECT Id FROM CaseHistory WHERE Field = 'Status' LIMIT 1"
@@ -99,5 +99,5 @@ def history_tracking(context: Context) -> Iterator[Finding]:
         yield warning("history tracking", detail, f"{TRACK_STATUS} It shows here after the next closure.")
 
 
-def _latest(context: Context) -> list[str]:
+def _latest(context: Examination) -> list[str]:
     return list(context.recent)[-BATCH:]

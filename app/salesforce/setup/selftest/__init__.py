@@ -9,20 +9,20 @@ from importlib.metadata import version
 
 from app.core.errors import Conflict
 from app.salesforce.client.org import Org, Record
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.selftest.own_cases import OwnCases
-from app.salesforce.setup.selftest.results import Report, Results
+from app.salesforce.setup.selftest.results import Results, SelftestReport
 from app.salesforce.setup.selftest.template import read_template
 from app.salesforce.setup.selftest.trial import Trial
 
 
 def run(
-    context: Context,
+    context: Examination,
     fields: Mapping[str, str],
     wait: float,
     progress: Callable[[str], None],
     quote_errors: bool,
-) -> Report:
+) -> SelftestReport:
     """`progress` is told each step, and may raise to end the test. The Cases are deleted even then."""
     org, cases, results = context.org, context.cases, Results(quote_errors)
     organization = _test_org(org)
@@ -33,7 +33,7 @@ def run(
         Trial(context, own, template, results, wait).run()
     finally:
         deleted = own.delete_all()
-    return Report(
+    return SelftestReport(
         version=version("caserelay"),
         api_version=org.settings.salesforce_api_version,
         edition=organization["OrganizationType"],

@@ -20,7 +20,7 @@ from app.salesforce.setup.selftest.template import SUBJECT
 from app.salesforce.sync.halving import Halving
 from app.salesforce.sync.key_writer import Key, KeyWriter
 from app.trigger import handler
-from app.trigger.facts import Fact, Kind
+from app.trigger.facts import Fact, FactKind
 
 T = TypeVar("T", str, int, Key)
 Call = Callable[[list[T]], Sequence[OrgError | None]]
@@ -39,7 +39,7 @@ class OwnCases:
             results = self._org.create("Case", [fields] * len(places))
             ids = [parse_id(result, CASE) for result in results if isinstance(result, str)]
             with self._db.write() as tx:
-                marks = {case_id: [Fact(Kind.SELFTEST, tx.now)] for case_id in ids}
+                marks = {case_id: [Fact(FactKind.SELFTEST, tx.now)] for case_id in ids}
                 handler.record(tx, self._org.settings, [], marks)
             created.extend(ids)
             return [None if isinstance(result, str) else result for result in results]
@@ -89,7 +89,7 @@ class OwnCases:
     def _existing(self) -> list[str]:
         """By the subject, and by id in case the org's automation changed it."""
         with self._db.read() as tx:
-            query = select(facts.c.case_id).where(facts.c.kind == Kind.SELFTEST)
+            query = select(facts.c.case_id).where(facts.c.kind == FactKind.SELFTEST)
             registered = sorted(tx.execute(query).scalars())
         conditions = [format_soql("Subject = {}", SUBJECT)] if self.cases.has_field("Subject") else []
         conditions += [format_soql("Id IN {}", batch) for batch in in_batches(registered)]

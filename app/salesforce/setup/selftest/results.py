@@ -13,7 +13,7 @@ from app.salesforce.setup.selftest.assumptions import ASSUMPTIONS
 Result = Literal["confirmed", "contradicted", "not_tried"]
 
 
-class Outcome(BaseModel):
+class TrialOutcome(BaseModel):
     name: str
     assumption: str
     result: Result
@@ -34,14 +34,14 @@ class Outcome(BaseModel):
         return (fault if self.has_failed else warning)(self.name, detail, self.meaning)
 
 
-class Report(BaseModel):
+class SelftestReport(BaseModel):
     version: str
     api_version: str
     edition: str
     is_sandbox: bool
     leftovers_deleted: int
     cases_deleted: int
-    assumptions: list[Outcome]
+    assumptions: list[TrialOutcome]
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -54,7 +54,7 @@ class Results:
     def __init__(self, quote_errors: bool) -> None:
         """An error's words may be the customer's, so without `quote_errors` only its code is given."""
         self._quote_errors = quote_errors
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[str, TrialOutcome] = {}
 
     def judge(self, name: str, holds: bool, observed: str | None = None) -> None:
         if holds:
@@ -97,7 +97,7 @@ class Results:
         result = self._outcomes[name].result if name in self._outcomes else "not_tried"
         return None if result == "not_tried" else result == "confirmed"
 
-    def all(self) -> list[Outcome]:
+    def all(self) -> list[TrialOutcome]:
         for name, assumption in ASSUMPTIONS.items():
             if name not in self._outcomes:
                 self.skip(name, "Confirm the assumptions above first.")
@@ -107,7 +107,7 @@ class Results:
 
     def _add(self, name: str, result: Result, meaning: str, observed: str | None) -> None:
         assumption = ASSUMPTIONS[name]
-        self._outcomes[name] = Outcome(
+        self._outcomes[name] = TrialOutcome(
             name=name,
             assumption=assumption.statement,
             result=result,

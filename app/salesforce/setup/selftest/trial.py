@@ -16,7 +16,7 @@ from app.salesforce.client import history
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import BATCH
 from app.salesforce.setup.doctor import deployed, rights
-from app.salesforce.setup.doctor.context import Context
+from app.salesforce.setup.doctor.context import Examination
 from app.salesforce.setup.selftest.own_cases import OwnCases
 from app.salesforce.setup.selftest.results import Results
 from app.salesforce.setup.selftest.template import Template
@@ -41,7 +41,7 @@ def let_a_second_pass() -> None:
 
 class Trial:
     def __init__(
-        self, context: Context, own: OwnCases, template: Template, results: Results, wait: float
+        self, context: Examination, own: OwnCases, template: Template, results: Results, wait: float
     ) -> None:
         self._context, self._db, self._settings = context, context.db, context.settings
         self._cases, self._org = context.cases, context.org

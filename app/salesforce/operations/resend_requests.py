@@ -18,7 +18,7 @@ from app.queue.periodic import PeriodicJob, statuses
 from app.salesforce.client.cases import Cases
 from app.salesforce.client.errors import OrgError
 from app.salesforce.client.org import Org, Record, in_batches
-from app.salesforce.sync.chosen_agent import chosen_agent
+from app.salesforce.operations.chosen_agent import chosen_agent
 from app.salesforce.sync.mirror import RESEND_REQUESTS, error_text
 
 # A checkbox has no index, so only records that changed since this long before the last run are read.

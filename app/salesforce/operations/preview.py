@@ -21,12 +21,12 @@ from app.salesforce.sync.inquiry import inquire
 from app.settings import Settings
 from app.trigger import lookups, mass_closes, store
 from app.trigger.decisions import Hold, LeftOut, Send
-from app.trigger.diff import Plan
+from app.trigger.diff import ClosurePlan
 from app.trigger.facts import SAME_SAVE
 from app.trigger.timeline import Timeline
 
 
-class Request(BaseModel):
+class PreviewedRequest(BaseModel):
     method: str
     url: str
     encoding: str
@@ -36,7 +36,7 @@ class Request(BaseModel):
 
 
 class Previewed(Explained):
-    request: Request | None = None
+    request: PreviewedRequest | None = None
 
 
 class Preview(BaseModel):
@@ -162,8 +162,8 @@ def _add_closures(
 
 
 def _request(
-    tx: Tx, settings: Settings, cases: Cases | None, timeline: Timeline, plan: Plan
-) -> Request | None:
+    tx: Tx, settings: Settings, cases: Cases | None, timeline: Timeline, plan: ClosurePlan
+) -> PreviewedRequest | None:
     """Also holds a plan for which a value is missing, as the first claim of its callout would."""
     callout = plan.after
     if callout is None or callout.agent_id is None or callout.state == State.CANCELLED:
@@ -177,7 +177,9 @@ def _request(
     else:
         key = store.idempotency_key(settings, timeline, plan.closure)
     url, encoding = Shared.of(settings).workforce_url, settings.workforce_encoding
-    described = Request(method="POST", url=url, encoding=encoding, fields=fields, idempotency_key=key)
+    described = PreviewedRequest(
+        method="POST", url=url, encoding=encoding, fields=fields, idempotency_key=key
+    )
     if cases and callout.id is None and (hold := why_held(mapping, values, by_operator=False)):
         plan.decision, described.held_because = Hold(*hold), in_words(*hold)
     return described

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, func, select
 
-from app.callouts.records import SEND_JOB, State
+from app.callouts.records import BACKFILL_JOB, SEND_JOB, State
 from app.chains import chain_views, chains
 from app.chains.chain_views import ChainDetail, ChainSummary
 from app.chains.chains import ChainState
@@ -18,7 +18,7 @@ from app.db.shown import Shown
 from app.operations import actions
 from app.operations.actions import Action
 from app.operations.verbs import Verb
-from app.salesforce.sync.backfill import JOB_NAME, Backfill
+from app.salesforce.sync.backfill import Backfill
 from app.settings import Settings
 
 
@@ -96,7 +96,7 @@ def cancel(
 
 
 def _of_backfill(tx: Tx, view: ChainSummary) -> Deliveries | None:
-    if view.current.name != JOB_NAME:
+    if view.current.name != BACKFILL_JOB:
         return None
     own = _made_by(view.id)
     by_state = select(callouts.c.state, func.count()).where(own).group_by(callouts.c.state)

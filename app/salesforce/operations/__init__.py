@@ -1,0 +1,1 @@
+"""What operators ask and do, where that needs Salesforce. The rest is in `app.operations`."""
