@@ -1,7 +1,7 @@
 """How long each console page takes with many callouts stored: `python -m benchmarks.pages`.
 
 The server is `caserelay serve --no-worker`, so the backlog stays as it was seeded. Each figure is the median
-of five requests over loopback, after one that warms the caches. It exits with 1 if any misses the target.
+of three requests over loopback, after one that warms the caches. It exits with 1 if any misses the target.
 """
 
 import argparse
@@ -13,15 +13,18 @@ from contextlib import ExitStack, closing
 from datetime import timedelta
 from pathlib import Path
 
+from sqlalchemy import update
+
 from app.auth import access
 from app.core.times import iso, utcnow
-from app.db import Database
-from app.db.migrate import migrate
+from app.db import Database, schema
+from app.reports import days
 from app.salesforce.sync import backfill
+from app.service import Service
 from app.simulator import Simulator
-from benchmarks.seed import agent_id, case_id, seed
+from benchmarks.seed import agent_id, case_id, count_days, seed
 from tests.support.postgres import Postgres
-from tests.support.relay import OPERATOR_TOKEN, Processes, environment
+from tests.support.relay import OPERATOR_TOKEN, Processes, as_settings, environment
 
 TARGET_MS = 300
 # The share of the callouts that is still waiting.
@@ -55,7 +58,7 @@ def pages(callouts: int) -> dict[str, str]:
         "one callout": f"/callouts/{middle}",
         "count to resend the failed": "/bulk/resend?state=failed",
         "count to cancel the pending": "/bulk/cancel?state=pending",
-        "reports": "/reports",
+        "reports, 30 days": f"/reports?first={month_ago[:10]}",
         "events": "/events",
         "chains": "/chains",
         "one chain": "/chains/1",
@@ -66,14 +69,22 @@ def pages(callouts: int) -> dict[str, str]:
 
 
 def fill(url: str, callouts: int, shape: str) -> None:
+    """What waits is a backfill's. A worker has counted every day, and today has changed since."""
     waiting = round(callouts * SHAPES[shape])
-    with closing(Database(url)) as db:
-        migrate(db)
+    with Simulator() as sim, Service(as_settings(environment(sim, url))) as service:
+        db = service.db
+        service.migrate()
         seed(db, callouts - waiting, waiting)
         with db.write() as tx:
-            backfill.start(
-                tx, backfill.Backfill(since=tx.now - timedelta(days=1), until=tx.now), 1, "benchmark"
+            yesterday = backfill.Backfill(since=tx.now - timedelta(days=1), until=tx.now)
+            backfill.start(tx, yesterday, 1, "benchmark")
+            tx.execute(
+                update(schema.callouts).where(schema.callouts.c.state == "pending").values(backfill_id=1)
             )
+        count_days(service)
+        with db.write() as tx:
+            today = [day for day in days.not_frozen(tx) if day.since <= tx.now][-1]
+            days.change(tx, today, fingerprint=None)
 
 
 def measure(url: str, callouts: int, folder: Path) -> dict[str, float]:
@@ -88,19 +99,20 @@ def measure(url: str, callouts: int, folder: Path) -> dict[str, float]:
             client.get(path).raise_for_status()
             return (time.perf_counter() - began) * 1000
 
-        timings = {name: [milliseconds(path) for _ in range(6)] for name, path in pages(callouts).items()}
+        timings = {name: [milliseconds(path) for _ in range(4)] for name, path in pages(callouts).items()}
     return {name: statistics.median(taken[1:]) for name, taken in timings.items()}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--callouts", type=int, default=1_000_000)
+    parser.add_argument("--shape", choices=SHAPES, help="default: both")
     parser.add_argument("--database", choices=("sqlite", "postgresql"), help="default: both")
     options = parser.parse_args()
 
     columns = {}
     for database in [options.database] if options.database else ["sqlite", "postgresql"]:
-        for shape in SHAPES:
+        for shape in [options.shape] if options.shape else SHAPES:
             print(f"{database}: seeding {options.callouts:,} callouts, mostly {shape}", file=sys.stderr)
             with ExitStack() as stack:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

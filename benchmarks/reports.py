@@ -17,7 +17,6 @@ from sqlalchemy import select, update
 
 from app.db.schema import callouts, report_days
 from app.reports import days
-from app.reports.totals import KeepTotals
 from app.service import Service
 from app.simulator import Simulator
 from benchmarks import seed
@@ -39,10 +38,7 @@ def fill(service: Service, count: int) -> None:
     with db.write() as tx:
         old = update(report_days).where(report_days.c.until < tx.now - seed.HISTORY)
         tx.execute(old.values(is_frozen=True, totals=orjson.dumps(totals).decode()))
-    job = KeepTotals(db, settings, 0)
-    cursor = job.run(None)
-    while cursor:
-        cursor = job.run(cursor)
+    seed.count_days(service)
 
 
 def write_export(service: Service, path: Path) -> None:

@@ -10,6 +10,8 @@ from app.core.times import EPOCH
 from app.db import Database, Tx, checkpoints
 from app.db.types import microseconds
 from app.queue.lanes import Lane
+from app.reports.totals import KeepTotals
+from app.service import Service
 from app.workforce.replies import Outcome
 from tests.support.events import ORG
 
@@ -122,3 +124,11 @@ def _counters(tx: Tx, delivered: int) -> None:
         counters.add(tx, busy | {"within_250": each}, tx.now - timedelta(minutes=ago))
     rest = delivered - each * minutes
     counters.add(tx, dict.fromkeys((counters.DELIVERED, Outcome.SUCCESS, "within_250"), rest), EPOCH)
+
+
+def count_days(service: Service) -> None:
+    """As a worker would have done by now."""
+    job = KeepTotals(service.db, service.settings, 0)
+    cursor = job.run(None)
+    while cursor:
+        cursor = job.run(cursor)

@@ -12,7 +12,7 @@ from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, TypeVar
 
 import typer
-from pydantic_core import to_json
+from pydantic import TypeAdapter
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
@@ -92,7 +92,7 @@ def parsed(option: str, parse: Callable[..., T], text: str, *context: object) ->
 
 
 def print_json(data: object) -> None:
-    print(to_json(data, indent=2).decode())
+    print(TypeAdapter(Any).dump_json(data, indent=2, by_alias=True).decode())
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -41,7 +41,7 @@ from app.settings.environment import PREFIX as PREFIX
 
 T = TypeVar("T")
 
-# The settings that `none` switches off, with the value that it gives. Their defaults are not empty.
+# What `none` gives for the settings that may be empty, but are not by default.
 _CLEARED = {"ignored_statuses": (), "salesforce_prefix": "", "workforce_key_field": None}
 # An item of these lists may have a comma in it.
 _LISTS_OF_TEXT = ("closed_statuses", "ignored_statuses")
@@ -246,9 +246,10 @@ class Settings(StorageSettings):
     def _none_clears(cls, value: object, info: ValidationInfo) -> object:
         if not isinstance(value, str) or value.strip().lower() != "none":
             return value
-        if info.field_name not in _CLEARED:
-            raise ValueError("cannot be none. Leave the setting out, and it has its default")
-        return _CLEARED[info.field_name]
+        name = str(info.field_name)
+        if empty := _CLEARED.get(name, cls.model_fields[name].default):
+            raise ValueError("cannot be none. Give it a value, or leave it out")
+        return empty
 
     @field_validator("start_at", mode="before")
     @classmethod

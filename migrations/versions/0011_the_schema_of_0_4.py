@@ -307,6 +307,7 @@ def _keys_in_their_own_table() -> None:
 
     unwritten, unread = "(writeback IN ('pending', 'failed'))", "(unread_reply IS NOT NULL)"
     op.execute(f"UPDATE callouts SET writeback = 'pending' WHERE {unread} AND writeback IS NULL")
+    op.execute(f"UPDATE callouts SET no_key = 'not_given' WHERE {unread} AND secret_key IS NULL")
     # Only the key of a Case's latest closure was ever to be written.
     has_later = (
         "EXISTS (SELECT 1 FROM callouts AS other WHERE other.case_id = callouts.case_id"

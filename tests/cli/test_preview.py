@@ -18,8 +18,6 @@ from tests.support.relay import environment
 
 MARCH = datetime(2026, 3, 3, 12, tzinfo=UTC)
 
-pytestmark = pytest.mark.any_database
-
 
 @pytest.fixture
 def preview(caserelay):
@@ -115,7 +113,7 @@ def test_open_deleted_hidden_and_unknown_cases_get_a_plain_answer(start_relay, s
         assert (ran.code, "shows none" in ran.err) == (1, True)
     sim.org.client_secret = "rotated"
     ran = caserelay(values, "preview", is_open)
-    assert (ran.code, "The org could not be asked (LOGIN_FAILED" in ran.out) == (1, True)
+    assert (ran.code, "Salesforce could not be asked (LOGIN_FAILED" in ran.out) == (1, True)
 
 
 def test_settings_can_be_tried_before_there_is_a_database(sim, caserelay, preview, folder):

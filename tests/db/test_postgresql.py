@@ -291,7 +291,7 @@ def test_a_rotated_password_is_read_from_its_file(postgres, database_url, proces
     del processes.values["database_url"]
     port = free_port()
     processes.start("serve", "--port", port, database_url_file=file)
-    with Client(f"http://127.0.0.1:{port}") as client:
+    with Client(port) as client:
         until(client.is_ready, timeout=60)
         postgres.execute(f"ALTER ROLE {role} PASSWORD 'second'")
         postgres.execute(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{role}'")

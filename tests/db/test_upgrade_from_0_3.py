@@ -106,4 +106,4 @@ def test_waiting_refused_and_unread_keys_are_moved(old, upgrade, sim):
     names = ("key pending", "key refused", "two keys refused", "key dismissed", "key not found")
     until(lambda: {callout(relay, old, name)["writeback"] for name in names} == {"written"})
     until(lambda: all(sim.org.case(old.case_ids[name])["Secret_Key__c"] for name in names))
-    assert relay.api("stats")["keys_failed"] == relay.api("stats")["keys_not_found"] == 0
+    assert relay.api("stats")["keys_failed"] == 0

@@ -17,8 +17,6 @@ from tests.support.plugin import Note
 from tests.support.relay import as_settings
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 DEFAULT_DELAYS = "5,30,120,600,1800"
 
 
@@ -203,7 +201,7 @@ def test_a_refused_key_shows_its_rule_and_a_deleted_cases_key_is_no_problem(star
     until(lambda: relay.api("stats")["keys_failed"] == 1)
     assert "writeback_stuck" not in problems(relay)
     found = until(lambda: live_through(relay, 60).get("writeback_stuck"))
-    assert ("1 key" in found["summary"], "VALIDATION" in found["advice"]) == (True, True)
+    assert ("on 1 Case" in found["summary"], "VALIDATION" in found["advice"]) == (True, True)
     with relay.service.db.read() as tx:
         assert [cause.kind for cause in causes.causes(tx)] == [causes.KEY]
     assert caserelay(relay.values, "status", "--check").code == 1

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.monitoring.alerts import Alerts
@@ -12,8 +11,6 @@ from tests.support.marks import on_sqlite
 from tests.support.relay import ROOT, as_settings
 from tests.support.waiting import until
 from tests.web.console.conftest import Console
-
-pytestmark = pytest.mark.any_database
 
 
 def metrics(relay):
@@ -136,7 +133,7 @@ def test_each_kind_of_hold_says_how_to_end_it(start_relay, sim, caserelay):
     (held,) = [
         p for p in caserelay(relay.values, "status", "--json").json()["problems"] if p["name"] == "held"
     ]
-    assert ("View All Users" in held["advice"], "name the agent" in held["advice"].lower()) == (True, True)
+    assert ("View All Users" in held["advice"], "name that agent" in held["advice"].lower()) == (True, True)
 
     with Console(relay.url) as console:
         console.log_in()

@@ -20,7 +20,7 @@ def test_editions(org, sf):
 
 def test_closures_that_send_no_message(sim, org, sf, clock):
     soql = "SELECT IsActive FROM FlowDefinitionView WHERE ApiName = 'Caserelay_Case_Closed'"
-    org.users_without_outbound_messages = {org.partner}
+    org.view_setup, org.users_without_outbound_messages = True, {org.partner}
     stamped = org.case(org.create_cases(1, by=org.partner, status="Closed")[0])
     assert (values(sf, soql), stamped["Caserelay_Closed_By__c"]) == ([True], org.partner)
     org.flow_active = False
@@ -34,6 +34,7 @@ def test_closures_that_send_no_message(sim, org, sf, clock):
 
 
 def test_view_all(org, sf):
+    org.view_setup = True
     on_case = (
         "SELECT PermissionsViewAllRecords FROM ObjectPermissions WHERE SobjectType = 'Case' AND ParentId IN"
         f" (SELECT PermissionSetId FROM PermissionSetAssignment WHERE AssigneeId = '{org.integration_user}')"

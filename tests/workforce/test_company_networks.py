@@ -64,7 +64,12 @@ def url(server, tmp_path):
 
 def errors(sim, url):
     """What the workforce API's client, Salesforce's client and sign-on each make of the server."""
-    sign_on = {"oidc_issuer": url, "oidc_client_id": "a", "oidc_client_secret": "b", "oidc_viewers": "c"}
+    sign_on = {
+        "oidc_issuer": url,
+        "oidc_client_id": "a",
+        "oidc_client_secret": "a-secret",
+        "oidc_viewers": "c",
+    }
     settings, redact = configured(sim, org=True, salesforce_url=url, **sign_on)
     org = Org(settings, redact)
     with pytest.raises(OrgError) as of_org:
@@ -78,7 +83,7 @@ def errors(sim, url):
 def test_a_plain_authority_is_trusted_on_every_python_and_only_when_it_is_named(
     sim, server, url, tmp_path, monkeypatch
 ):
-    assert all("unable to get local issuer certificate" in error for error in errors(sim, url))
+    assert [error for error in errors(sim, url) if "unable to get local issuer" not in error] == []
     assert server.connections == set()
 
     for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):

@@ -226,7 +226,7 @@ def test_my_own_settings_are_checked_with_what_the_service_has_seen(doctor, star
 
 
 def test_a_fix_is_printed_under_its_finding(sim, caserelay):
-    sim.org.flow_active = False
+    sim.org.view_setup, sim.org.flow_active = True, False
     out = caserelay(environment(sim, "sqlite:///new.db", org=True), "doctor").out
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert lines[lines.index("Fix: Activate it in Setup, Flows.") - 1].startswith("warning Flow ")

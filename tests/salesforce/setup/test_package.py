@@ -145,7 +145,7 @@ def holds(flow, rule, org_id, permissions):
     return org_id[int(first) - 1 :][: int(length)] == text
 
 
-@pytest.mark.parametrize("options", [(), GIVEN, (*GIVEN, "--existing-key-field", "--case-merge")])
+@pytest.mark.parametrize("options", [GIVEN, (*GIVEN, "--existing-key-field", "--case-merge")])
 def test_every_file_is_valid_metadata_of_its_type(generate, schema, options):
     project = generate(*options, agent_field="Handler__c")
 

@@ -14,8 +14,6 @@ from tests.support.events import change_event
 from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 
 def reconcile(relay, clock, **length):
     """Let time pass, and wait for a run that began after it."""
@@ -159,7 +157,7 @@ def test_without_history_an_unknown_closer_stays_held(connect, sim, clock):
     clock.advance(seconds=10)
     sim.org.edit(cases, by=sim.org.agents[1])
     relay = connect()
-    until(lambda: [c for c in relay.callouts(state="held") if c["reason_code"] == "not_in_history"])
+    until(lambda: [c for c in relay.callouts(state="held") if "not even its history" in c["reason"]])
     assert sim.workforce.requests == []
 
 

@@ -104,7 +104,7 @@ def test_a_viewer_looks_but_cannot_act(relay, sim, stranger, viewer_token):
         assert "/bulk/" not in stranger.get(path).text
     for path in paths("POST"):
         refused = stranger.post(path, data={"csrf": stranger.csrf()})
-        assert (refused.status_code, "may only look" in text_of(refused)) == (403, True)
+        assert (refused.status_code, "cannot change anything" in text_of(refused)) == (403, True)
     assert stranger.press("/", "Log out").url.path == "/login"
 
 

@@ -1,7 +1,5 @@
 from datetime import timedelta
 
-import pytest
-
 from app.callouts import counters
 from app.salesforce.sync import backfill
 from tests.support.events import closed
@@ -9,8 +7,6 @@ from tests.support.marks import on_sqlite
 from tests.support.plugin import Stumble
 from tests.support.waiting import until
 from tests.web.console.conftest import fail, text_of
-
-pytestmark = pytest.mark.any_database
 
 
 @on_sqlite
@@ -34,7 +30,7 @@ def test_an_outage_and_its_causes(relay, sim, console, clock):
     clock.advance(minutes=3)
     until(lambda: "No request to the workforce API has succeeded for" in console.read("/"))
     shown = console.read("/")
-    assert "open, only probing" in shown
+    assert "slowed after failures" in shown
     assert "failed HTTP 422: no roster for … 2" in shown
 
 

@@ -17,7 +17,7 @@ from app.settings import Settings
 
 # Last week's Cases are read up to this number, which costs few calls.
 MOST_RECENT = 10_000
-RECORD_TYPE = "RecordTypeId"
+RECORD_TYPE, OWNER = "RecordTypeId", "OwnerId"
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Examination:
 
     @cached_property
     def cases(self) -> Cases:
-        return Cases(self.org, also=[RECORD_TYPE])
+        return Cases(self.org, also=[RECORD_TYPE, OWNER])
 
     @property
     def case(self) -> Described:
@@ -49,7 +49,7 @@ class Examination:
 
     @cached_property
     def some_users(self) -> list[Record]:
-        return users.query(self.org, "LIMIT 20")
+        return users.query(self.org, "LIMIT 2")
 
     @property
     def sees_other_users(self) -> bool:

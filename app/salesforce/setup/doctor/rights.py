@@ -1,11 +1,10 @@
 """Checks what the integration user may see and do."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 from app.operations.search import case_id_in, spellings
 from app.salesforce.client.org import SPENT, Org
-from app.salesforce.setup.doctor.context import Examination
+from app.salesforce.setup.doctor.context import OWNER, Examination
 from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
 from app.salesforce.sync.users import STANDARD, licence_of
 from app.settings import PREFIX
@@ -26,9 +25,8 @@ def view_all(context: Examination) -> Iterator[Finding]:
 
 
 def sees_others_cases(context: Examination) -> Iterator[Finding]:
-    soql = "SELECT Id FROM Case WHERE OwnerId != {} AND SystemModstamp >= {} LIMIT 1"
-    since = context.org.now() - timedelta(days=7)
-    if list(context.org.query(soql, context.org.session.user_id, since)):
+    owners = {record.new.fields.get(OWNER.lower()) for record in context.recent.values()}
+    if owners - {context.org.session.user_id}:
         yield ok(
             "View All on Case",
             "the integration user sees Cases that others own. The permission itself, which "
@@ -37,9 +35,9 @@ def sees_others_cases(context: Examination) -> Iterator[Finding]:
     else:
         yield warning(
             "View All on Case",
-            "the integration user sees no Case that someone else owns and that changed in the last week",
+            "the integration user sees no Case that someone else owns and that was closed in the last week",
             "If the org has such Cases, assign Caserelay_Integration. "
-            "Otherwise create one, and run doctor again.",
+            "Otherwise close one, and run doctor again.",
         )
 
 

@@ -80,8 +80,8 @@ class Trial:
         }
         for name, check in checks.items():
             with self._results.skipping_if_refused(name, _ASSIGN):
-                (finding,) = check(self._context)
-                self._results.judge(name, finding.result == "ok", finding.detail)
+                for finding in check(self._context):
+                    self._results.judge(name, finding.result == "ok", finding.detail)
 
     def _close_the_first(self) -> bool:
         """One Case goes first, so that an org that closes new Cases by itself does it to only one."""
