@@ -20,7 +20,7 @@ class View:
         for callout in listed:
             self._callouts[story.of_callout(callout)].append(callout)
         held = [callout for callout in listed if callout["state"] == "held"]
-        self.too_many = [story.of_callout(each) for each in held if "(too_many)" in each["reason"]]
+        self.too_many = [story.of_callout(each) for each in held if "CASERELAY_HOLD_ABOVE" in each["reason"]]
         for closure in self.too_many:
             closure.seen_held.append(world.now)
         due = [(story.of_callout(each), each["attempt_count"]) for each in listed if _is_due(each)]

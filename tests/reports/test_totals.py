@@ -189,7 +189,7 @@ def test_an_old_case_that_is_closed_again_recounts_no_earlier_day(world, monkeyp
 
 
 def test_a_change_to_one_day_recounts_only_that_day(world, monkeypatch):
-    world.start(org=False)
+    world.start(org=False, start_at=str(DAY - timedelta(days=5)))
     world.push(*(closed(days, world.now - timedelta(days=days)) for days in range(4)))
     live_on(world)
     counted, store = [], totals.store

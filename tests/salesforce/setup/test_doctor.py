@@ -199,8 +199,8 @@ def test_last_weeks_closers_and_record_types_are_listed_in_a_large_org(doctor, s
 
     assert doctor(ignored_agents=robot, case_filter="RecordType.DeveloperName = 'Billing'") == {}
     assert details(doctor, "closer") == [
-        f"6 by Agent 06 (Standard, {robot}), left out by IGNORED_AGENTS",
-        f"4 by Customer 01 (CspLitePortal, {org.customer}), left out by AGENT_USER_TYPES",
+        f"6 by Agent 06 (Standard, {robot}), left out by CASERELAY_IGNORED_AGENTS",
+        f"4 by Customer 01 (CspLitePortal, {org.customer}), left out by CASERELAY_AGENT_USER_TYPES",
         f"1 by Agent 01 (Standard, {org.agents[0]})",
     ]
     assert details(doctor, "record types") == ["Billing 10, Support 1"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from app.operations.search import case_id_in, spellings
+from app.salesforce.client.cases import STANDARD_FIELDS
 from app.salesforce.client.org import SPENT, Org
 from app.salesforce.setup.doctor.context import OWNER, Examination
 from app.salesforce.setup.findings import Finding, fault, fix_for, ok, warning
@@ -25,6 +26,8 @@ def view_all(context: Examination) -> Iterator[Finding]:
 
 
 def sees_others_cases(context: Examination) -> Iterator[Finding]:
+    if not all(map(context.cases.has_field, STANDARD_FIELDS)):
+        return  # The check of those fields reports that.
     owners = {record.new.fields.get(OWNER.lower()) for record in context.recent.values()}
     if owners - {context.org.session.user_id}:
         yield ok(
