@@ -6,11 +6,12 @@ import orjson
 from sqlalchemy import Text, case, cast, func, select
 
 from app.callouts.received import RECEIVED, Received
-from app.callouts.records import SENDING, WITH_JOB, State
+from app.callouts.records import SEND_JOB, State
 from app.core.errors import NotFound
 from app.core.reasons import PROBABLY_SENT
 from app.db import Tx
-from app.db.schema import callouts
+from app.db.schema import callouts, jobs
+from app.queue.store import CLAIMED
 
 # The names of a plan's groups, which scripts read.
 _GROUPS = {Received.NO: "never_counted", Received.MAYBE: "possibly_counted", Received.YES: "counted"}
@@ -34,17 +35,19 @@ class Standing(NamedTuple):
         return self.state if self.state in (State.HELD, State.CANCELLED) else _GROUPS[self.received]
 
 
+# Few jobs run at once, so this is quicker than to look up each callout's job.
+_RUNNING = select(jobs.c.ref).where(CLAIMED, jobs.c.name == SEND_JOB)
 _FACTS = select(
     callouts.c.state,
     RECEIVED.label("received"),
     func.coalesce(callouts.c.reason.in_(PROBABLY_SENT), False).label("probably_sent"),
-    SENDING,
+    callouts.c.id.in_(_RUNNING).label("sending"),
     callouts.c.agent_id.is_not(None).label("has_agent"),
     callouts.c.voided_at.is_not(None).label("voided"),
     case((callouts.c.state == State.HELD, callouts.c.reason)).label("held_for"),
     case((callouts.c.state == State.HELD, callouts.c.reason_detail)).label("held_detail"),
     callouts.c.id,
-).select_from(WITH_JOB)
+)
 
 # The ids of callouts, by their standing.
 Sorted = dict[Standing, list[int]]
