@@ -55,6 +55,7 @@ class Filter(BaseModel):
     agent_id: UserId | None = None
     writeback: Writeback | None = None
     voided: bool | None = None
+    released: bool | None = Field(None, description="An operator has released, resent or cancelled it")
 
     @model_validator(mode="after")
     def _has_a_span(self) -> Self:
@@ -90,6 +91,8 @@ class Filter(BaseModel):
                 found.append(KEY_UNWRITTEN)
         if self.voided is not None:
             found.append(VOIDED if self.voided else callouts.c.voided_at.is_(None))
+        if self.released is not None:
+            found.append(callouts.c.by_operator == self.released)
         if self.since:
             found.append(callouts.c.closed_at >= self.since)
         if self.until:

@@ -89,7 +89,9 @@ def dismiss_keys(reason: Reason = "") -> None:
     """Stop reporting keys that Salesforce refused, and replies in which no key was found."""
     with opened() as service, service.db.write() as tx:
         count = actions.dismiss_keys(tx, actor(), reason=reason)
-    print(f"Keys dismissed: {count:,}. A refused key is still tried every hour, until its callout is pruned.")
+    print(
+        f"Keys dismissed: {count:,}. A refused key is still tried every hour, until its callout is deleted."
+    )
 
 
 def _act(verb: Verb, reference: str | None, selection: SelectionOptions, how: How) -> None:
@@ -171,7 +173,9 @@ def _print_notes(notes: list[Note], selection: SelectionOptions) -> None:
 
 def _command(step: FollowUp, selection: SelectionOptions) -> str:
     if step.since and step.until:
-        selection = SelectionOptions(agent=step.agent_id, since=iso(step.since), until=iso(step.until))
+        selection = SelectionOptions(
+            agent=step.agent_id, since=iso(step.since), until=iso(step.until), released=False
+        )
     options = selection._replace(state=step.state, held_for=None).as_options()
     return shlex.join(
         [step.action, *options, *["--force"] * step.force, *["--reason", "REASON"] * (step.action == "void")]

@@ -30,6 +30,12 @@ Voided = Annotated[
     bool | None,
     typer.Option("--voided/--not-voided", help="Only voided callouts, or only those that are not voided."),
 ]
+Released = Annotated[
+    bool | None,
+    typer.Option(
+        "--released/--not-released", help="Only those that an operator has acted on, or the others."
+    ),
+]
 
 Day = Annotated[str | None, typer.Option(help="Closed on this day, such as 2026-03-04 or yesterday.")]
 Since = Annotated[str | None, typer.Option(help="Closed at or after this date or time.")]
@@ -57,11 +63,13 @@ class SelectionOptions(NamedTuple):
     ] = None
     column: Annotated[str | None, typer.Option(help="The column of --file that holds the Cases.")] = None
     voided: Voided = None
+    released: Released = None
 
     def as_options(self) -> list[str]:
         given = [(name, value) for name, value in self._asdict().items() if isinstance(value, str | Path)]
         given += [("case", value) for value in self.case or ()]
-        flags = [] if self.voided is None else ["--voided" if self.voided else "--not-voided"]
+        chosen = {"voided": self.voided, "released": self.released}
+        flags = [f"--{name}" if yes else f"--not-{name}" for name, yes in chosen.items() if yes is not None]
         return [part for name, value in given for part in (f"--{name.replace('_', '-')}", str(value))] + flags
 
     def resolve(self, service: Service) -> tuple[Filter, list[str]]:
@@ -77,7 +85,8 @@ class SelectionOptions(NamedTuple):
         found, callout_ids = find(self.case or ()) | listing.cases, listing.callout_ids
         case_ids = sorted({case_id for named in found.values() for case_id in named}) if found else None
         typed = {
-            name: getattr(self, name) for name in ("state", "held_for", "day", "since", "until", "voided")
+            name: getattr(self, name)
+            for name in ("state", "held_for", "day", "since", "until", "voided", "released")
         }
         typed |= {"agent_id": self.agent, "case_ids": case_ids, "callout_ids": callout_ids}
         with service.db.read() as tx:

@@ -9,7 +9,7 @@ from app.core.wording import CANCEL, MARK_DELIVERED, RELEASE, WORDING, Told, cau
 from app.core.words import counted
 from app.db import Tx
 from app.db.schema import UNDELIVERED, callouts
-from app.monitoring import status
+from app.monitoring import labels, status
 from app.operations.known_case import stored_people
 from app.trigger import mass_closes
 
@@ -44,8 +44,10 @@ def tell(tx: Tx, count: int) -> Told:
         most = mass_closes.busiest_hour(tx, agent_id, (first, last))
         who = f"{name} ({agent_id})" if name else agent_id
         summary.append(f"{who} closed {counted(most, 'Case')} within an hour, and has {held:,} held.")
+        if most > held:
+            summary.append("The others may have been sent already.")
         steps += [
-            _for_all(verb, Held.TOO_MANY, f"those of {name or agent_id}", agent_id)
+            _for_all(verb, Held.TOO_MANY, f"the {held:,} of {name or agent_id}", agent_id)
             for verb in ("resend", "cancel")
         ]
     if len(agents) > NAMED:
@@ -53,9 +55,11 @@ def tell(tx: Tx, count: int) -> Told:
     holds = status.holds(tx)
     reasons = list(dict.fromkeys(reason for reason, _ in holds))
     for reason in reasons[:NAMED]:
-        which = "them" if len(reasons) == 1 else f"those held for {reason}"
+        which = "them" if len(reasons) == 1 else f"those {labels.HOLDS[reason]}"
         steps += [_for_all(verb, reason, which) for verb in _verbs(reason)]
-    return Told(" ".join(summary), " ".join(_remedy(*hold) for hold in holds), steps)
+    return Told(
+        " ".join(summary), " ".join(_remedy(*hold, is_first=hold == holds[0]) for hold in holds), steps
+    )
 
 
 def _verbs(reason: str) -> list[str]:
@@ -64,8 +68,9 @@ def _verbs(reason: str) -> list[str]:
     return [] if reason == Held.TOO_MANY else [verb for verb, (way, _) in _WAYS.items() if way in ways]
 
 
-def _remedy(reason: str, detail: str | None) -> str:
-    return f"A callout is held because {cause(reason, detail)}. {sentence(WORDING[reason].remedy)}"
+def _remedy(reason: str, detail: str | None, *, is_first: bool) -> str:
+    which = "A callout" if is_first else "Another"
+    return f"{which} is held because {cause(reason, detail)}. {sentence(WORDING[reason].remedy)}"
 
 
 def _for_all(verb: str, reason: str, which: str, agent_id: str | None = None) -> NextStep:

@@ -1,5 +1,6 @@
-"""Plain names for stages, jobs and kinds of link. Their codes stay as they are in JSON and in metrics."""
+"""Plain names for stages, holds, jobs and kinds of link. JSON and metrics keep their codes."""
 
+from app.core.reasons import Held
 from app.monitoring.stages import StageName
 
 STAGES = {
@@ -40,4 +41,22 @@ LINK_KINDS = {
     "schedulable": "runs on a schedule",
     "batch": "runs in chunks",
     "ouroboros": "runs page by page",
+}
+
+# Each follows "those", as in "Release those with no agent".
+HOLDS: dict[str, str] = {
+    Held.NO_CLOSER: "with no agent",
+    Held.NOT_IN_HISTORY: "with no agent in the Case's history",
+    Held.EMPTY_AGENT_FIELD: "with an empty agent field",
+    Held.IN_THE_FUTURE: "dated in the future",
+    Held.HIDDEN_USER: "closed by a hidden user",
+    Held.HIDDEN_CASE: "of hidden Cases",
+    Held.HIDDEN_FIELDS: "whose Case's fields cannot be read",
+    Held.EMPTY_USER_FIELD: "whose agent has an empty field",
+    Held.LATER_RECEIPT: "probably sent before the restore",
+    Held.KEY_WITHOUT_RECEIPT: "whose Case already has a key",
+    Held.KEY_REPLACED: "that the old system may have sent",
+    Held.FORCED_BEFORE_GAP: "with a forced resend in doubt",
+    Held.TOO_MANY: "of a bulk close",
+    Held.ASKING: "waiting for Salesforce",
 }

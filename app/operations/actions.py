@@ -125,6 +125,8 @@ def outcome(verb: Verb, result: Changed) -> str:
     texts = [note.text for note in result.notes or ()]
     if result.changed:
         texts.insert(0, f"{WORDING[verb].done.format(counted(result.changed, 'callout'))}.")
+        if verb is Verb.VOID:
+            texts.append("Now send the workforce API's owners the list of corrections.")
     elif not result.already_done:
         texts.insert(0, "Nothing was done.")
     return " ".join(texts)

@@ -194,6 +194,8 @@ def _delivered(callout: Row, credit: str) -> Told:
     if callout.has_unread_reply:
         guidance = "The reply is kept. If it has a key, correct CASERELAY_WORKFORCE_KEY_FIELD and restart."
         return Told(words, guidance)
+    if callout.voided_at:
+        return Told(words, "Send the list of corrections to the API's owners, if nobody has yet.")
     return Told(words)
 
 
@@ -243,7 +245,7 @@ def _undelivered(tx: Tx, callout: Row, it: str, credit: str) -> Told:
         case State.FAILED:
             words, guidance = f"{it} failed", "It is not tried again by itself. Fix the cause first."
         case _:
-            words, guidance = f"{it} is not sent", "Only a resend sends it."
+            words, guidance = f"{it} is not sent", "To send it, resend it."
     return Told(f"{words}: {because}.", guidance, for_callout(callout.id, resend))
 
 

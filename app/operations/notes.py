@@ -66,7 +66,7 @@ def risks(verb: Verb, taken: Sorted) -> Iterator[Note]:
     elif verb.sends and has:
         texts.append(
             f"The workforce API already has {has}. It will count each closure again, and answer with a new "
-            "secret key. Do this only if it has lost them."
+            "secret key. Do this only for closures that it has lost."
         )
     if verb.sends or verb is Verb.CANCEL:
         then = (
@@ -191,11 +191,12 @@ def sent_before_the_hold(tx: Tx, verb: Verb, taken: Sorted) -> Iterator[Note]:
     )
     for agent_id, first, last in tx.execute(by_agent.limit(_NAMED)).all():
         span = {"agent_id": agent_id, "since": first - HOUR, "until": last + timedelta(seconds=1)}
-        if count := _count(tx, Filter(state=State.DELIVERED, voided=False, **span)):
+        if count := _count(tx, Filter(state=State.DELIVERED, voided=False, released=False, **span)):
             name = names_of(tx, [agent_id]).get(agent_id, agent_id)
             text = (
-                f"{name} also has {counted(count, 'delivered closure')} from the hour before the hold. "
-                "If those were part of the same bulk close, void them too."
+                f"{name} also has {counted(count, 'delivered closure')} from the hour before the hold, "
+                "not counting any that you released. If those were part of the same bulk close, void them "
+                "too."
             )
             step = FollowUp(label="Void the delivered ones", state=State.DELIVERED, action="void", **span)
             yield Note(kind="left_alone", text=text, step=step)

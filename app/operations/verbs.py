@@ -50,7 +50,7 @@ WORDING = {
         "Cancel {}",
         "Cancelled {}",
         "They will not be sent, and will not count, unless you resend them. "
-        "Cancelling a forced resend leaves its closure delivered.",
+        "If one is a forced resend, its earlier delivery still counts.",
     ),
     Verb.MARK_DELIVERED: VerbWording(
         "Mark {} as delivered",
@@ -61,8 +61,8 @@ WORDING = {
     Verb.VOID: VerbWording(
         "Void {}",
         "Voided {}",
-        "They will leave caserelay's totals. Nothing is sent, so the workforce API keeps them until you give "
-        "its owners the list of corrections.",
+        "caserelay will stop counting them. The workforce API counts them until its owners remove them, so "
+        "send them the list of corrections.",
     ),
     Verb.UNDO_VOID: VerbWording(
         "Undo the void of {}", "Undid the void of {}", "They will count again. Nothing is sent."

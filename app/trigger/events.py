@@ -41,7 +41,7 @@ class Event(BaseModel):
         """The reason as a sentence."""
         if self.reason not in WORDING:
             # An unreadable event's reason is what it lacks.
-            return f"The event does not say enough: {self.reason}."
+            return f"caserelay cannot tell whether this is a closure: {self.reason}."
         cause, remedy, _ = WORDING[self.reason]
         return f"{sentence(cause)} {sentence(remedy)}".strip()
 

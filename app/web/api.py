@@ -74,6 +74,7 @@ class CalloutQuery(Paging):
     until: Time | None = Field(None, description="Closed before this time")
     writeback: Writeback | None = None
     voided: bool | None = None
+    released: bool | None = None
 
 
 class EventQuery(Paging):

@@ -5,11 +5,13 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from app.callouts.records import State
+from app.callouts.views import Filter
 from app.core.errors import RelayError
+from app.core.reasons import Held
 from app.core.times import iso
-from app.operations import actions, agents, plans
+from app.operations import actions, agents, plans, standings
 from app.operations.actions import Action
-from app.operations.notes import FollowUp, still_coming
+from app.operations.notes import FollowUp, sent_before_the_hold, still_coming
 from app.operations.verbs import WORDING, Verb
 from app.web.console.guard import ConsoleRoute, require_operator
 from app.web.console.page_context import CurrentPage, Reason, WasShown
@@ -47,6 +49,7 @@ def confirm(ctx: CurrentPage, name: Name, selection: CurrentSelection) -> Respon
         kept = given | {"held_for": None, "ids": None}
         if step.since and step.until:
             kept = {"agent_id": step.agent_id, "since": iso(step.since), "until": iso(step.until)}
+            kept["released"] = "no"
         return url(f"/bulk/{'force-resend' if step.force else step.action}", **kept | {"state": step.state})
 
     return ctx.render(
@@ -71,9 +74,11 @@ def apply(
     db, verb = ctx.db, _verb(name)
     with db.read() as tx:
         matching = selection.filter(tx)
+        of_bulk_close = [*matching.conditions(), *Filter(held_for=Held.TOO_MANY).conditions()]
+        sent = list(sent_before_the_hold(tx, verb, standings.sort(tx, of_bulk_close)))
     result = actions.apply(db, matching, Action(verb, ctx.actor, ctx.settings, reason), shown)
     with db.read() as tx:
-        coming = [note.text for note in still_coming(tx, verb, matching)]
+        coming = [note.text for note in (*sent, *still_coming(tx, verb, matching))]
     return ctx.after_action(_list_of(selection.given), actions.outcome(verb, result), *coming)
 
 

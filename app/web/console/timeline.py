@@ -26,7 +26,7 @@ _DELIVERED_BY = {
     Evidence.OPERATOR: "Delivered, as an operator has confirmed",
 }
 _ACTIONS = {
-    "resend": "Resent",
+    "resend": "Released or resent",
     "force_resend": "Resent by force",
     "resend_refused": "Refused: a resend that was requested",
     "resend_lost": "Found missing from the export, and resent",
@@ -63,7 +63,7 @@ def timeline(
     actions = [_action(entry, names) for entry in reversed(audit_entries)]
     steps = [
         TimelineEntry(callout.closed_at, "quiet", "Closed in Salesforce"),
-        TimelineEntry(callout.created_at, "quiet", "Recorded", f"learnt of by: {words(callout.source)}"),
+        TimelineEntry(callout.created_at, "quiet", "Recorded", f"source: {words(callout.source)}"),
         *sorted([*actions, *_attempts(callout)], key=lambda step: step.at or callout.created_at),
     ]
     if callout.next_attempt_at:
@@ -84,7 +84,7 @@ def _agent(user_id: str, name: str | None) -> str:
 
 def _action(entry: AuditEntry, names: Mapping[str, str]) -> TimelineEntry:
     detail = USER_ID.sub(lambda found: _agent(found[0], names.get(found[0])), entry.detail)
-    note = detail if entry.callout_id else f"in bulk, in a batch of {detail}"
+    note = detail if entry.callout_id else f"as part of a bulk action, in a batch of {detail}"
     return TimelineEntry(
         entry.at, "quiet", f"{_ACTIONS.get(entry.action, entry.action)} by {entry.actor}", note
     )

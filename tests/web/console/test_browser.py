@@ -256,7 +256,7 @@ def test_a_forced_resend_in_bulk_is_easy_to_find_and_going_back_does_not_repeat_
     log_in(page)
     page.goto("/callouts")
     page.get_by_role("link", name="Force a resend…").click()
-    page.get_by_label("Or closed from").fill("2020-01-01T00:00")
+    page.get_by_label("Or closed on or after").fill("2020-01-01T00:00")
     page.get_by_label("Closed before").fill("2100-01-01T00:00")
     page.get_by_role("button", name="Show the plan").click()
     expect(page.locator(".dialog")).to_contain_text("already has 2 closures")
@@ -372,7 +372,7 @@ def test_an_audit_survives_back_and_a_reload_and_refuses_a_large_file(relay, sim
     export.write_bytes(b"x" * 11 * 2**20)
     log_in(page)
     page.goto("/reports")
-    chooser = page.get_by_label("The export")
+    chooser = page.get_by_label("The workforce system's export")
     chooser.set_input_files(export)
     assert "10 MiB" in chooser.evaluate("input => input.validationMessage")
 
@@ -409,8 +409,9 @@ def test_ticked_callouts_are_released_and_the_sent_part_of_a_bulk_close_can_be_v
         page.get_by_label("Tick every callout on this page").check()
         page.get_by_role("button", name="Cancel ticked…").click()
         expect(page.get_by_role("heading", level=1)).to_have_text("Cancel 4 callouts?")
+        # The two that were released are real work.
         page.get_by_role("link", name="Void the delivered ones…").click()
-        expect(page.get_by_role("heading", level=1)).to_have_text("Void 4 callouts?")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Void 2 callouts?")
 
 
 def test_cancelling_the_pending_callouts_mentions_the_retrying_ones(relay, sim, page):

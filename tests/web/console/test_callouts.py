@@ -62,7 +62,7 @@ def test_the_timeline_runs_from_the_closure_to_the_write_back(start_relay, sim, 
         "Recorded",
         "Attempt 1 failed",
         "Attempt 2 was rejected",
-        "Resent by night shift",
+        "Released or resent by night shift",
         "Attempt 3 was accepted",
         "The secret key was written to the Case",
     ]
