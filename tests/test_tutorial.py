@@ -80,10 +80,11 @@ def test_the_simulator_cannot_be_steered_unless_it_runs(caserelay):
 
 
 def test_the_plugins_own_tests_pass(tmp_path):
-    plugin, its_test, *with_hook = blocks("plugins.md", "python")
+    plugin, its_test, _, hook, hooks_test = blocks("plugins.md", "python")
     (tmp_path / "priorities.py").write_text(plugin)
     (tmp_path / "test_priorities.py").write_text(its_test)
-    (tmp_path / "test_hook.py").write_text("\n".join(with_hook))
+    (tmp_path / "log_cases.py").write_text(hook)
+    (tmp_path / "test_log_cases.py").write_text(hooks_test)
     ran = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "2 passed" in ran.stdout, ran.stdout
 

@@ -44,8 +44,8 @@ def try_now(tx: Tx, actor: str, reason: str = "") -> Tried:
 
 def cost(callout: Row) -> str:
     return (
-        f"If the workforce API gives no clear answer, that uses attempt {callout.unknowns + 1} "
-        f"of the {MAX_UNKNOWN} such attempts after which callout {callout.id} fails."
+        f"A callout fails after {MAX_UNKNOWN} unclear answers, such as timeouts. "
+        f"Callout {callout.id} has had {callout.unknowns}."
     )
 
 

@@ -349,8 +349,7 @@ def _keys_refused(look: Look) -> ProblemWords | None:
     return ProblemWords(
         f"Salesforce refuses to save the key on {counted(look.stats.keys_refused, 'Case')}.",
         "Their closures were delivered, and count. The secret keys are kept, and tried again at least once "
-        "an "
-        "at least once an hour. "
+        "an hour. "
         "Fix the cause in Salesforce, such as a validation rule. "
         "If it cannot be fixed, dismiss the keys. "
         f"The last error: {str(look.stats.key_refusal).rstrip('.')}.",

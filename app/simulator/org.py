@@ -24,7 +24,7 @@ from app.simulator.switches import Switches
 
 DEFAULT_ORG_ID = "00DQy000000012WMAQ"
 
-_ID_PREFIXES = {"Account": "001", "Contact": "003"}
+_ID_PREFIXES = {"Account": "001", "Contact": "003", "Task": "00T"}
 
 Clock = Callable[[], datetime]
 
@@ -132,7 +132,7 @@ class Org(Switches):
         self.store.update(USER, [user_id], _modified(*self._acting(None, None)) | self._named(USER, fields))
 
     def add_record(self, sobject: str, **fields: Any) -> str:
-        """Add an Account, a Contact or a record of a custom object."""
+        """Add an Account, a Contact, a Task or a record of a custom object."""
         table = self._table(sobject)
         if table.name not in _ID_PREFIXES and not table.name.endswith("__c"):
             raise ValueError(f"add_record cannot add a {table.name}")

@@ -140,6 +140,18 @@ CONTACT = SObject(
     _lookup("AccountId", "Account"),
     *_AUDIT,
 )
+# caserelay does not use it, but plugins do.
+TASK = SObject(
+    "Task",
+    _ID,
+    Field("Subject", "string", 255, writable=True),
+    Field("Description", "textarea", 32_000, writable=True, filterable=False),
+    Field("Status", "picklist", 255, writable=True),
+    Field("Priority", "picklist", 255, writable=True),
+    _lookup("WhatId", "Case", writable=True),
+    _lookup("OwnerId", "Name", writable=True),
+    *_AUDIT,
+)
 CASE_STATUS = SObject(
     "CaseStatus",
     _ID,
@@ -275,7 +287,7 @@ class Schema:
         self.case = _case(prefix, LEGACY_CLOSED_BY) if prefix else _case(prefix)
         self.callout = _callout(prefix)
         tables = [self.case, self.callout, CASE_STATUS, CASE_HISTORY, ORGANIZATION]
-        tables += [PROFILE, USER_LICENSE]
+        tables += [PROFILE, USER_LICENSE, TASK]
         tables += [USER, GROUP, RECORD_TYPE, ACCOUNT, CONTACT, USER_PERMISSION_ACCESS, *SETUP_OBJECTS]
         if prefix:
             tables.append(LEGACY_CALLOUT)

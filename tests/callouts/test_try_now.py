@@ -54,8 +54,8 @@ def test_it_is_refused_with_no_worker(world):
 def test_it_says_what_it_costs_and_never_uses_the_last_attempt(world):
     [case] = hang(world, 1, seconds=125)
     for number in (3, 4):
-        assert f"uses attempt {number} of the 5" in outage(world)["advice"]
-        assert f"uses attempt {number} of the 5" in world.command("try-now").out
+        assert f"Callout 1 has had {number - 1}." in outage(world)["advice"]
+        assert f"Callout 1 has had {number - 1}." in world.command("try-now").out
         world.let_pass(seconds=35)
     assert not is_offered(world) and "only its last attempt left" in refusal(world)
     assert (len(world.requests(case)), world.callout(case)["state"]) == (4, "retrying")

@@ -30,26 +30,16 @@ def test_the_manuals_examples_run(folder, own_hooks):
     assert [run_inline(chain) for chain in tx.end()] == [{"total": 1}]
 
 
-def test_the_example_plugin_makes_each_task_once(own_hooks):
-    class Org:
-        """The simulator has no Tasks."""
-
-        def __init__(self):
-            self.tasks = []
-
-        def query_all_iter(self, soql):
-            return [{"Id": "still-closed"}] if "FROM Case" in soql else self.tasks
-
-        def restful(self, path, method, json):
-            self.tasks += json["records"]
-            return [{"success": True}] * len(json["records"])
-
+def test_the_example_plugin_makes_each_task_once(own_hooks, sim):
     runpy.run_path(str(ROOT / "examples/follow_up.py"))
-    closures = [Closure(case, datetime.now(UTC), "agent") for case in ("still-closed", "reopened")]
-    own_hooks[0](closures, tx := Transaction())
-    org, (chain,) = Org(), tx.end()
-    assert [run_inline(chain, salesforce=org) for _ in range(2)] == [{"tasks": 1}] * 2
-    assert [(task["WhatId"], task["OwnerId"]) for task in org.tasks] == [("still-closed", "agent")]
+    still_closed, reopened = cases = sim.org.create_cases(2, status="Closed")
+    sim.org.reopen(reopened)
+    agent, salesforce = sim.org.agents[0], sim.salesforce()
+    own_hooks[0]([Closure(case, datetime.now(UTC), agent) for case in cases], tx := Transaction())
+    (chain,) = tx.end()
+    assert [run_inline(chain, salesforce=salesforce) for _ in range(2)] == [{"tasks": 1}] * 2
+    tasks = salesforce.query_all("SELECT WhatId, OwnerId FROM Task")["records"]
+    assert [(task["WhatId"], task["OwnerId"]) for task in tasks] == [(still_closed, agent)]
 
 
 def test_a_chain_of_any_length_may_be_built_in_a_loop():

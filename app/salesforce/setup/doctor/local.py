@@ -41,7 +41,7 @@ def database(context: Examination) -> Iterator[Finding]:
     elif db.dialect == "sqlite" and not os.access(Path(db.url.database or "").parent, os.W_OK):
         yield fault("database", f"{db.url.database} cannot be created", fix)
     else:
-        yield ok("database", f"{db.url.database} will be set up by `caserelay serve`")
+        yield ok("database", f"`caserelay serve` will create or upgrade the tables in {db.url.database}")
     if db.file and (note := wal_reset_warning()):
         yield warning("SQLite", note, "Use a Python with a later SQLite, or PostgreSQL.")
 
