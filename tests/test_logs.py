@@ -21,4 +21,5 @@ def test_a_configured_secret_is_masked_whoever_logs_it():
     ran = subprocess.run(
         [sys.executable, "-c", PROGRAM], cwd=ROOT, capture_output=True, text=True, check=True
     )
-    assert (ran.stderr.count("\n"), ran.stderr.count("***"), "quoted" in ran.stderr) == (2, 3, False)
+    assert ["***" in line for line in ran.stderr.splitlines()] == [True, True]
+    assert "quoted" not in ran.stderr

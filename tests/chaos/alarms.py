@@ -36,8 +36,8 @@ CLOSURES_A_SECOND, TICK = 50, 0.1
 ALL_CLEAR = "caserelay: all clear"
 # What an alert's first sentence must say for each condition of `status`.
 WORDS = {
-    "api_down": "Delivery",
-    "intake_refusing": "Intake",
+    "api_down": "workforce API",
+    "intake_refusing": "refusing Salesforce's messages",
     "never_pushed": "Salesforce never sent",
     "lookup_stuck": "lookup",
     "writeback_stuck": "Salesforce has (been down|refused)",

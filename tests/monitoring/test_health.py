@@ -241,6 +241,6 @@ def test_a_database_that_takes_no_writes_is_alerted_without_it(start_relay, rece
     with read_only(web.service.db):
         until(lambda: alerts.check() or receiver.alerts)
         assert web.get("/readyz").status_code == 503
-        assert web.api("stats")["health"].startswith("The database takes no writes")
+        assert web.api("stats")["health"].startswith("The database cannot be written to")
     until(lambda: alerts.check() or any("taking writes again" in alert for alert in receiver.alerts))
-    assert sum("database takes no writes" in alert for alert in receiver.alerts) == 1
+    assert sum("database cannot be written to" in alert for alert in receiver.alerts) == 1

@@ -236,6 +236,8 @@ def _has_its_key(story, case_id):
     allowed = [each for each in latest.successes if each.arrived_at >= last.arrived_at]
     allowed += [each for closure in closures if closure.at > latest.at for each in closure.successes]
     keys = list(map(key_given, allowed))
+    # A later closure that an operator marked is the latest delivered one, and it has no key.
+    keys += [None for closure in closures if closure.at > latest.at and story.is_marked(closure)]
     if None not in keys and key not in keys:
         yield f"G7: {latest} was delivered, and its Case has {'an older' if key else 'no'} key"
 

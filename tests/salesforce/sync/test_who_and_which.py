@@ -25,7 +25,7 @@ def test_robots_with_the_type_standard_are_told_by_their_licence(world, types, c
         world.close_cases(by=user)
     world.let_pass(seconds=70, step=7)
     assert {request.agent_id for request in world.workforce.requests} == {robots[name] for name in credited}
-    assert "Agentforce agents and integration users are told" in world.command("doctor").out
+    assert "Agentforce agents and integration users are told" in doctor(world).out
 
 
 def test_an_org_that_hides_licences_still_works_and_doctor_says_so(world):
@@ -34,7 +34,7 @@ def test_an_org_that_hides_licences_still_works_and_doctor_says_so(world):
     [case] = world.close_cases()
     world.let_pass(seconds=35, step=7)
     assert world.callout(case)["state"] == "delivered"
-    assert "does not show users' licences" in " ".join(world.command("doctor").out.split())
+    assert "does not show users' licences" in " ".join(doctor(world).out.split())
 
 
 @pytest.mark.parametrize(
@@ -83,3 +83,8 @@ def test_the_console_shows_a_closure_that_only_salesforce_knows_beside_one_on_re
     world.org.close(case, world.org.customer)
     shown = console_of(world).read("/callouts", q=case)
     assert (shown.count("It was closed on"), "Customer 01" in shown) == (2, True)
+
+
+def doctor(world):
+    """The world's API answers only as simulated time passes, so that check can only time out."""
+    return world.command("doctor", workforce_timeout=0.1)
