@@ -178,7 +178,11 @@ def _workers_keep_dying(look: Look) -> ProblemWords | None:
 @_problem("settings_differ", None, "The workers' settings agree again.", grave=True)
 def _settings_differ(look: Look) -> ProblemWords | None:
     since, names = look.tx.gate.settings_differ_since, look.stats.differing_settings
-    if not (since and names) or (look.tx.now - since).total_seconds() < look.settings.alert_after:
+    if not (since and names):
+        return None
+    # After downtime, a dead worker's settings differ until its lease has ended.
+    since = max(since, counts_from(look.tx))
+    if (look.tx.now - since).total_seconds() < look.settings.alert_after:
         return None
     return ProblemWords(
         f"Nothing is sent, because the workers have differed in {', '.join(names)} "

@@ -294,3 +294,14 @@ def test_a_changed_body_gets_a_new_idempotency_key_also_after_an_unknown_attempt
     assert (
         len({each.idempotency_key for each in requests}) == len({each.body for each in requests}) == distinct
     )
+
+
+def test_a_difference_from_before_downtime_is_no_problem_at_the_next_start(world):
+    world.start(org=False)
+    world.add_worker(hold_above=3)
+    world.let_pass(seconds=2)
+    world.kill(*world.workers)
+    world.skip(hours=2)
+    world.add_worker()
+    world.let_pass(seconds=4)
+    assert world.problems() == []
