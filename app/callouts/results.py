@@ -184,7 +184,9 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
         # A database that has failed over to an older copy may have given the id to another Case's callout.
         .where(callouts.c.id == sent.c.id, callouts.c.case_id == sent.c.case_id)
         # The first success counts, and one from before a forced resend does not stand in for that resend.
-        .where(callouts.c.forced == sent.c.forced, callouts.c.state != State.DELIVERED)
+        .where(callouts.c.forced == sent.c.forced)
+        # Through `coalesce`, so that no planner takes the index of undelivered callouts for that of ids.
+        .where(func.coalesce(callouts.c.state, "") != State.DELIVERED)
         .values(
             state=State.DELIVERED,
             reason=None,

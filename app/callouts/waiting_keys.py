@@ -19,6 +19,7 @@ from sqlalchemy import (
     exists,
     false,
     func,
+    literal,
     select,
     tuple_,
     update,
@@ -47,6 +48,8 @@ REFUSED = (waiting_keys.c.refusals >= PROBLEM_AFTER) & ~waiting_keys.c.dismissed
 NOT_FOUND = waiting_keys.c.unread_reply.is_not(None) & ~waiting_keys.c.dismissed
 
 _NOW = bindparam("now", type_=Instant)
+# Through `coalesce`, so that no planner takes the index of unwritten keys, which grows with their backlog.
+_WRITEBACK = func.coalesce(callouts.c.writeback, "")
 
 
 def _place(of: FromClause) -> ColumnElement[Any]:
@@ -60,7 +63,7 @@ _SKIP_EARLIER = (
     update(callouts)
     .where(
         among(callouts.c.case_id, "case_ids"),
-        (callouts.c.writeback == Writeback.PENDING.value) | (callouts.c.writeback == Writeback.FAILED.value),
+        _WRITEBACK.in_([literal(Writeback.PENDING.value), literal(Writeback.FAILED.value)]),
         exists().where(
             _OTHER.c.case_id == callouts.c.case_id,
             _OTHER.c.delivered_at.is_not(None),
@@ -121,7 +124,7 @@ def next_try(now: datetime, refusals: int, interval: float) -> datetime:
 def _replace(names: tuple[str, ...], dialect: str) -> Executable:
     offered = given(waiting_keys, names, dialect)
     latest = select(*offered.c, _NOW, bindparam("gap", type_=Instant)).where(
-        callouts.c.id == offered.c.callout_id, callouts.c.writeback == Writeback.PENDING.value
+        callouts.c.id == offered.c.callout_id, _WRITEBACK.in_([literal(Writeback.PENDING.value)])
     )
     insert = (sqlite if dialect == "sqlite" else postgresql).insert(waiting_keys)
     new, old = insert.excluded, waiting_keys.c
