@@ -24,7 +24,8 @@ ALERT_AFTER = 5
 SETTINGS = {
     "alert_after": ALERT_AFTER,
     "sweep_interval": 0.5,
-    "lease_seconds": 6,
+    # Below ALERT_AFTER, as the manual says it must be.
+    "lease_seconds": 4,
     "workforce_timeout": 2,
     "salesforce_timeout": 2,
     "writeback_interval": 1,
@@ -33,7 +34,7 @@ SETTINGS = {
 # The longest that an alert may take. A fault is first noticed after an interval, a lease or a timeout.
 ALARM_WITHIN, CLEAR_WITHIN = ALERT_AFTER + 25, 60
 CLOSURES_A_SECOND, TICK = 50, 0.1
-ALL_CLEAR = "caserelay: all clear"
+ENDED = re.compile(r"caserelay: (all clear|[^\n]* Still open: )")
 # What an alert's first sentence must say for each condition of `status`.
 WORDS = {
     "api_down": "workforce API",
@@ -138,7 +139,7 @@ class Drill(Deployment):
         first, violations = len(self.webhook.alerts), []
 
         def alerts():
-            return [alert for alert in self.webhook.alerts[first:] if not alert.startswith(ALL_CLEAR)]
+            return [alert for alert in self.webhook.alerts[first:] if not ENDED.match(alert)]
 
         def is_told():
             return any(_names(alert, outage.condition) for alert in alerts())
