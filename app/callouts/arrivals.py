@@ -71,7 +71,8 @@ def record(
         # There is no key, but the receipt keeps a restore from sending the closure again.
         unwritten = [row for row in rows if row.writeback is None]
         records.set_all(tx, [row.id for row in unwritten], writeback=Writeback.PENDING, no_key=NoKey.NO_REPLY)
-        waiting_keys.offer(tx, [{"case_id": row.case_id, "callout_id": row.id} for row in unwritten])
+        offered = [{"case_id": row.case_id, "callout_id": row.id} for row in unwritten]
+        waiting_keys.offer(tx, offered, {row.case_id for row in unwritten})
 
 
 def record_lost(tx: Tx, ids: Collection[int], before: datetime) -> list[int]:

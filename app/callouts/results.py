@@ -5,7 +5,18 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, case, delete, func, literal, select, update
+from sqlalchemy import (
+    Boolean,
+    Executable,
+    bindparam,
+    case,
+    delete,
+    func,
+    literal,
+    literal_column,
+    select,
+    update,
+)
 
 from app.callouts import counters, outage, waiting_keys
 from app.callouts.records import QUEUED, SEND_JOB, State, Writeback, dequeue, erase_values, set_all, withdraw
@@ -34,6 +45,12 @@ _STATES = select(
         "id", "case_id", "closed_at", "state", "failures", "trying_since", "unknowns", "reason_detail"
     ]
 ).where(among(callouts.c.id, "ids"))
+# In SQLite's RETURNING, SQLAlchemy leaves out the tables' names, and the index is used only with the CAST.
+_SHARES_ITS_CASE = literal_column(
+    "EXISTS (SELECT 1 FROM callouts AS other"
+    " WHERE other.case_id = CAST(callouts.case_id AS text) AND other.id <> callouts.id)",
+    Boolean,
+)
 
 
 def record(tx: Tx, finished: list[FinishedAttempt], held: set[int], policy: RetryPolicy) -> None:
@@ -152,7 +169,9 @@ def _deliver(tx: Tx, successes: list[FinishedAttempt], sealer: Sealer) -> set[in
         for send, reply in first.values()
     ]
     statement, now = _delivery(tuple(rows[0]), tx.dialect), clock.org_now(tx)
-    delivered = [first[ref, forced] for ref, forced in tx.execute(statement, rows=rows, now=now).all()]
+    stored = tx.execute(statement, rows=rows, now=now).all()
+    delivered = [first[ref, forced] for ref, forced, _ in stored]
+    closed_again = {first[ref, forced][0].case_id for ref, forced, shares in stored if shares}
     keys = [
         {
             "case_id": send.case_id,
@@ -163,7 +182,7 @@ def _deliver(tx: Tx, successes: list[FinishedAttempt], sealer: Sealer) -> set[in
         for send, reply in delivered
         if _has_write_back(tx, reply)
     ]
-    waiting_keys.offer(tx, keys)
+    waiting_keys.offer(tx, keys, closed_again)
     return {send.callout_id for send, _ in delivered}
 
 
@@ -201,7 +220,7 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
             writeback=func.coalesce(sent.c.writeback, callouts.c.writeback),
             writeback_error=None,
         )
-        .returning(callouts.c.id, callouts.c.forced)
+        .returning(callouts.c.id, callouts.c.forced, _SHARES_ITS_CASE)
     )
 
 

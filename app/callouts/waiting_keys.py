@@ -78,14 +78,15 @@ _SKIP_EARLIER = (
 )
 
 
-def offer(tx: Tx, rows: list[dict[str, Any]]) -> None:
+def offer(tx: Tx, rows: list[dict[str, Any]], closed_again: Collection[str]) -> None:
     """Take callouts that have just been delivered, and whose `writeback` is pending.
 
-    Each row has `case_id` and `callout_id`, and may have `secret_key` and `unread_reply`. No result is read,
-    so this adds no round trip to a delivery.
+    Each row has `case_id` and `callout_id`, and may have `secret_key` and `unread_reply`. `closed_again` has
+    each of the Cases that may have another callout. No result is read, so this adds no round trip.
     """
+    if contested := [row["case_id"] for row in rows if row["case_id"] in closed_again]:
+        tx.send(_SKIP_EARLIER, case_ids=contested, now=tx.now)
     if rows:
-        tx.send(_SKIP_EARLIER, case_ids={row["case_id"] for row in rows}, now=tx.now)
         tx.send(_replace(tuple(rows[0]), tx.dialect), rows=rows, now=tx.now, gap=tx.gate.gap_ended_at)
 
 
