@@ -1,5 +1,6 @@
 """A new user follows docs/salesforce-setup.md, by each of its two ways, with the simulator as the org."""
 
+import json
 import re
 import shlex
 
@@ -24,6 +25,9 @@ def test_a_closure_is_delivered_and_its_key_written(sim, caserelay, tmp_path, wa
     written = caserelay({}, *package)
     assert (written.code, written.err) == (0, "")
     deployed = "".join(path.read_text() for path in (tmp_path / package[1]).rglob("*.xml"))
+    project = tmp_path / package[1]
+    for each in json.loads((project / "sfdx-project.json").read_text())["replacements"]:
+        deployed = deployed.replace(each["stringToReplace"], (project / each["replaceWithFile"]).read_text())
     endpoint = re.search(r"<endpointUrl>https://[^/]+(.*)<", deployed)
     assert caserelay({}, "doctor").code == 0
 

@@ -83,7 +83,9 @@ def _nearest_first(dates: list[KnownClosure], rows: list[Fact], history_read: se
             if row.kind == FactKind.CLOSED_TO_CLOSED and date.is_proven:
                 continue
             if distance <= NEAR or not is_other_user:
-                doubt = distance > NEAR, is_other_user, not users, row.kind == FactKind.UNSURE_MOVE
+                # A move between closed statuses names no user, so only its distance can speak for it.
+                is_not_theirs = is_other_user or bool(users and row.kind == FactKind.CLOSED_TO_CLOSED)
+                doubt = distance > NEAR, is_not_theirs, not users, row.kind == FactKind.UNSURE_MOVE
                 choices.append((doubt, distance, place, number))
 
     pairs: _Pairs = {}

@@ -4,6 +4,8 @@ import pytest
 
 from app.simulator import Reply
 
+pytestmark = pytest.mark.any_database
+
 
 def limit(world):
     return world.api("stats")["window"]

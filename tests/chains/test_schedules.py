@@ -12,6 +12,8 @@ from tests.support.waiting import Clock
 
 PLUGIN = "tests.chains.scheduled"
 
+pytestmark = pytest.mark.any_database
+
 
 @pytest.fixture
 def clock():

@@ -314,7 +314,7 @@ def test_a_role_with_three_connections_is_enough_and_a_full_one_is_named(
 
     # The readers take the writer's place while it is away.
     db = relay.service.db
-    db.backend.writer.dispose()
+    db.backend.writer.pool.dispose()
     relay.push(closed(41))
     relay.wait_for("delivered", 41)
     postgres.execute(f"ALTER ROLE {role} CONNECTION LIMIT 0")

@@ -17,6 +17,8 @@ from tests.support.plugin import Note
 from tests.support.relay import as_settings
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.any_database
+
 DEFAULT_DELAYS = "5,30,120,600,1800"
 
 
@@ -94,6 +96,7 @@ def test_idle_and_paused_work_is_no_problem_and_paced_work_is_not_stuck(start_re
     assert not live_through(relay, 1200, step=600)
     relay.act("pause")
     sim.org.close(sim.org.create_cases(5))
+    relay.wait_for("pending", 5)
     assert not live_through(relay, 600, step=600)
     relay.act("resume")
     assert not live_through(relay, 300, step=300)

@@ -9,6 +9,8 @@ from app.queue import claim_ahead
 from tests.support.events import closed
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.any_database
+
 
 @pytest.fixture(autouse=True)
 def always_quick(monkeypatch):

@@ -45,7 +45,7 @@ def test_doctor_only_warns_of_what_it_cannot_check(sim, database_url, caserelay)
     sim.org.close(sim.org.create_cases(1))
     ran = caserelay(environment(sim, database_url, org=True), "doctor", "--json")
     unchecked = {each["check"] for each in ran.json() if each["detail"].startswith("not checked")}
-    assert (ran.code, unchecked) == (0, {"Flow", "View All on Case", "View All Users"})
+    assert (ran.code, unchecked) == (0, {"Flow", "View All Users"})
     assert "closer" in {each["check"] for each in ran.json()}
 
 

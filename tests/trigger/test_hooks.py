@@ -12,6 +12,8 @@ from tests.support.waiting import until
 
 PLUGIN = "tests.support.hooks_plugin"
 
+pytestmark = pytest.mark.any_database
+
 
 @pytest.fixture
 def relay(start_relay):
