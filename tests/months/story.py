@@ -156,6 +156,7 @@ class Story:
         self.steady_since = self.lived
 
     def start(self, **changes):
+        self._watch_the_dead_anew()
         self.world.start(**self._usual | changes)
         self.settings = self.settings or self.settings_of_workers()[0]
         self.steady_since = self.lived
@@ -166,7 +167,13 @@ class Story:
     def settings_of_workers(self):
         return [each.service.settings for each in self.world.workers]
 
+    def _watch_the_dead_anew(self):
+        """A dead worker counts until one other worker has run beside it for a whole lease."""
+        watched = [settings for settings, died in self.deaths if self.lived - died < self.until_taken_over]
+        self.deaths += [(settings, self.lived) for settings in watched]
+
     def note_deaths(self, settings):
+        self._watch_the_dead_anew()
         self.deaths += [(each, self.lived) for each in settings]
         self.stops.append((self.lived, self.lived + self.until_taken_over))
 
