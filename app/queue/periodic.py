@@ -40,6 +40,8 @@ class PeriodicJob(ABC):
     interval: float
     # Whether an error stands until a whole run has none. Otherwise the next step that succeeds ends it.
     judged_by_run: ClassVar[bool] = False
+    # The most seconds before a step that failed is tried again.
+    retry_within: ClassVar[float] = 60
 
     @abstractmethod
     def run(self, cursor: Any) -> Any:
@@ -151,7 +153,7 @@ def statuses(tx: Tx) -> list[PeriodicStatus]:
 def _record(tx: Tx, step: PeriodicStep, result: StepResult, alert_after: float) -> float:
     """Store a step's result, and return the seconds until the next step."""
     # A step gets several tries before its failures become a problem.
-    job, retry_within = step.job, min(60, alert_after / 4)
+    job, retry_within = step.job, min(step.job.retry_within, alert_after / 4)
     if result.lacked_database:
         return min(job.interval, retry_within)
     stored = tx.execute(_GET, job=job.name).one()

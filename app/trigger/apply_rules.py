@@ -27,6 +27,8 @@ class ApplyRules(PeriodicJob):
     """Nothing is sent while the gate has a `rules_cursor`. A further change starts the walk again."""
 
     name = "rules"
+    # Sending waits for this job at every start, so a brief loss of the database must not set it back long.
+    retry_within = 1
     db: Database
     settings: Settings
     interval: float = 60
