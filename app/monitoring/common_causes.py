@@ -22,6 +22,7 @@ from app.workforce.replies import Fault
 
 SALESFORCE = "salesforce"
 SALESFORCE_IS_BACK = "Calls to Salesforce are working again."
+_MAY_CALL_SALESFORCE = (*ORG_JOBS, StageName.CHAINS)
 
 
 def assign(look: Look, problems: list[Problem]) -> list[Problem]:
@@ -49,7 +50,7 @@ def assign(look: Look, problems: list[Problem]) -> list[Problem]:
 
 def _blame_salesforce(look: Look, problems: list[Problem]) -> list[Problem]:
     """When Salesforce cannot be used at all, every stage that calls it gets stuck."""
-    of_org = (stage for stage in look.stages if stage.name in ORG_JOBS)
+    of_org = (stage for stage in look.stages if stage.name in _MAY_CALL_SALESFORCE)
     failing = next((stage for stage in of_org if error_advice.of_org_outage(stage.error_code)), None)
     if failing is None:
         return problems
@@ -66,7 +67,7 @@ def _blame_salesforce(look: Look, problems: list[Problem]) -> list[Problem]:
 
 
 def _waits_for_salesforce(stage: Stage | None) -> bool:
-    if stage is None or stage.name not in (*ORG_JOBS, StageName.CHAINS):
+    if stage is None or stage.name not in _MAY_CALL_SALESFORCE:
         return False
     # A job whose first call has yet to time out has no error.
     return bool(error_advice.of_org_outage(stage.error_code)) if stage.error else stage.name in ORG_JOBS

@@ -90,19 +90,21 @@ def test_a_request_that_never_ends_is_a_problem(start_relay, sim, clock):
 
 
 @on_sqlite
-def test_idle_and_paused_work_is_no_problem_and_paced_work_is_not_stuck(start_relay, sim):
-    relay = start_relay(org=True, workforce_rate_limit=0.002, writeback_interval=30)
-    sim.outbox.url = relay.outbound_url
-    assert not live_through(relay, 1200, step=600)
-    relay.act("pause")
-    sim.org.close(sim.org.create_cases(5))
-    relay.wait_for("pending", 5)
-    assert not live_through(relay, 600, step=600)
-    relay.act("resume")
-    assert not live_through(relay, 300, step=300)
-    (problem,) = live_through(relay, 600, step=300).values()
+def test_idle_and_paused_work_is_no_problem_and_paced_work_is_not_stuck(world):
+    def problems_within(minutes):
+        world.let_pass(minutes=minutes, step=10, until=world.problems)
+        return world.api("stats")["problems"]
+
+    world.start(workforce_rate_limit=0.002)
+    assert not problems_within(11)
+    world.act("pause")
+    world.close_cases(5)
+    assert not problems_within(11)
+    world.act("resume")
+    assert not problems_within(9)
+    (problem,) = problems_within(2)
     assert problem["name"] == "falling_behind" and "RATE_LIMIT allows 0.1 requests" in problem["advice"]
-    assert relay.count("delivered") == 2
+    assert world.count("delivered") == 2
 
 
 def test_an_org_that_refuses_our_login_is_named_with_advice(start_relay):
@@ -133,14 +135,18 @@ def test_a_worker_without_the_orgs_login_is_a_problem(start_relay):
 
 
 @on_sqlite
-def test_a_backfill_that_keeps_failing_is_a_problem(start_relay, sim, clock):
-    relay = start_relay(org=True)
-    sim.org.outage = "503"
-    with relay.service.db.write() as tx:
-        backfill.start(tx, backfill.Backfill(since=clock() - timedelta(days=9), until=clock()), 1, "test")
-    until(lambda: relay.api("chains/1")["error"])
-    clock.advance(seconds=121)
-    assert "backfill" in until(lambda: problems(relay).get("chain_stuck"))["advice"]
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [({"hidden_objects": {"Case"}}, "backfill"), ({"outage": "503"}, "Running chains")],
+)
+def test_a_backfill_that_keeps_failing_is_a_problem(world, fault, words):
+    world.start()
+    vars(world.org).update(fault)
+    dates = backfill.Backfill(since=world.now - timedelta(days=9), until=world.now)
+    with world.workers[0].service.db.write() as tx:
+        backfill.start(tx, dates, 1, "test")
+    world.let_pass(minutes=4, step=10)
+    assert words in problems(world)["chain_stuck"]["advice"]
 
 
 def test_a_chain_whose_plugin_is_missing_is_a_problem(relay):
