@@ -1,5 +1,6 @@
 """The `caserelay` command. A command's module is imported only when it runs, so that `--help` is quick."""
 
+import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -53,7 +54,7 @@ HEADINGS = {
         "restore": Command("operate", "restore", "Mark a database as restored from a backup."),
     },
     "See what is happening": {
-        "status": Command("operate", "status", "Say whether all is well, and what to do.", "--check"),
+        "status": Command("status", "status", "Say whether all is well, and what to do.", "--check"),
         "preview": Command("preview", "preview", "Explain why a Case is or is not sent.", "00001042"),
         "callouts": Command("callouts", "commands", "List, show and export callouts.", "list --state failed"),
         "chains": Command("chains", "commands", "List, retry and cancel chains and backfills.", "show 3"),
@@ -169,6 +170,8 @@ def _options(
 
 def main() -> None:
     """Exits with 1 if an action is refused or a check fails, and with 2 if the command could not run."""
+    # We make many objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(20_000)
     try:
         cli(prog_name="caserelay")
     except (RelayError, OSError) as error:

@@ -128,7 +128,6 @@ def _run(service: Service, listener: socket.socket | None, work: bool, health_pa
                 loop.add_signal_handler(number, stop.set)
         await server.run(service, stop, listener=listener, work=work, health_path=health_path)
 
-    # A collection pauses every request. Imported code lives for ever, and jobs leave few cycles.
+    # A collection pauses every request, and imported code lives for ever.
     gc.freeze()
-    gc.set_threshold(20_000)
     run(until_signalled())

@@ -11,6 +11,7 @@ CASE, USER, ORG = "500", "005", "00D"
 _NOUNS = {CASE: "Case", USER: "user", ORG: "org", "": "Salesforce"}
 _SHAPE = re.compile(r"[0-9A-Za-z]{15}(?:[A-Za-z0-5]{3})?")
 _SUFFIX = "ABCDEFGHIJKLMNOPQRSTUVWXYZ012345"
+_ONE_IF_CAPITAL = bytes(ord("1" if "A" <= chr(code) <= "Z" else "0") for code in range(256))
 
 
 def parse_id(text: str, prefix: str = "") -> str:
@@ -49,7 +50,7 @@ def _canonical(text: str) -> str | None:
 
 def _suffix_of(body: str) -> str:
     """It encodes which characters are capitals, five to a letter."""
-    capitals = sum([1 << i for i, c in enumerate(body) if "A" <= c <= "Z"])
+    capitals = int(body.encode().translate(_ONE_IF_CAPITAL)[::-1], 2)
     return _SUFFIX[capitals & 31] + _SUFFIX[capitals >> 5 & 31] + _SUFFIX[capitals >> 10]
 
 
