@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -19,8 +19,7 @@ from app.queue.lanes import Lane
 READ_RECEIPTS = "receipts"
 
 
-@dataclass(frozen=True, slots=True)
-class Dispatch:
+class Dispatch(NamedTuple):
     callout_id: int
     number: int
     started_at: datetime
