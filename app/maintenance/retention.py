@@ -216,7 +216,7 @@ def _still_counted(tx: Tx, case_ids: set[str], run: _Run) -> set[str]:
 
 def _oldest(tx: Tx, table: Table, column: str, cutoff: datetime) -> int:
     """Deletes in the order of ids, so that a row which a wrong clock dated too early is not pruned early."""
-    dated = select(table.c.id, table.c[column]).where(table.c[column] <= tx.now)
+    dated = select(table.c.id, table.c[column]).where(table.c[column] <= clock.org_now(tx))
     first = tx.execute(dated.order_by(table.c.id).limit(3 * BATCH)).all()
     old = [row.id for row in takewhile(lambda row: row[1] < cutoff, first)]
     return tx.execute(delete(table).where(among(table.c.id, old))).rowcount
