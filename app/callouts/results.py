@@ -25,7 +25,7 @@ from app.callouts.send import Dispatch
 from app.core.reasons import NoKey, Stopped
 from app.core.sealing import Sealer
 from app.core.wording import in_words
-from app.db import Tx, among, clock
+from app.db import Tx, among
 from app.db.bulk import given
 from app.db.schema import attempts, callouts
 from app.logs import log
@@ -60,7 +60,7 @@ def record(tx: Tx, finished: list[FinishedAttempt], held: set[int], policy: Retr
     replies = [(send.started_at, reply) for _, send, reply in on_time]
     breaker.observe(tx, replies, policy.settings.workforce_timeout)
 
-    tx.update(attempts, [_completed(tx, send, reply) for _, send, reply in on_time])
+    tx.update(attempts, [_completed(send, reply) for _, send, reply in on_time])
     for _, send, reply in late:
         _complete_late(tx, send, reply)
 
@@ -127,11 +127,10 @@ def _still_queued(tx: Tx, callout_ids: list[int]) -> set[int]:
     return queued
 
 
-def _completed(tx: Tx, send: Dispatch, reply: Reply) -> dict[str, Any]:
-    # A delivery is dated in the org's time. Any other attempt keeps ours, from which its retry is timed.
-    skew = clock.skew(tx) if reply.outcome is Outcome.SUCCESS else timedelta(0)
+def _completed(send: Dispatch, reply: Reply) -> dict[str, Any]:
     return {
-        "started_at": send.started_at - skew,
+        # A failed attempt keeps our own time, from which its retry is timed.
+        "started_at": send.org_time if reply.outcome is Outcome.SUCCESS else send.started_at,
         "callout_id": send.callout_id,
         "number": send.number,
         "outcome": reply.outcome,
@@ -147,7 +146,7 @@ def _complete_late(tx: Tx, send: Dispatch, reply: Reply) -> None:
     # A lost attempt is `unknown`. Any other outcome was stored by a commit that we took for failed.
     if tx.scalar(own.where(attempts.c.number == send.number)) != Outcome.UNKNOWN:
         return
-    row = _completed(tx, send, reply)
+    row = _completed(send, reply)
     if reply.outcome is Outcome.SUCCESS and tx.execute(own.where(attempts.c.number > send.number)).first():
         row["error"] = TOO_LATE
     tx.update(attempts, [row])
@@ -161,6 +160,7 @@ def _deliver(tx: Tx, successes: list[FinishedAttempt], sealer: Sealer) -> set[in
             "id": send.callout_id,
             "case_id": send.case_id,
             "forced": send.forced,
+            "delivered_at": send.org_time + timedelta(milliseconds=reply.duration_ms),
             "agent_id": send.agent_id,
             "agent_source": send.agent_source,
             "no_key": None if reply.secret_key else NoKey.NOT_GIVEN,
@@ -168,8 +168,7 @@ def _deliver(tx: Tx, successes: list[FinishedAttempt], sealer: Sealer) -> set[in
         }
         for send, reply in first.values()
     ]
-    statement, now = _delivery(tuple(rows[0]), tx.dialect), clock.org_now(tx)
-    stored = tx.execute(statement, rows=rows, now=now).all()
+    stored = tx.execute(_delivery(tuple(rows[0]), tx.dialect), rows=rows).all()
     delivered = [first[ref, forced] for ref, forced, _ in stored]
     closed_again = {first[ref, forced][0].case_id for ref, forced, shares in stored if shares}
     keys = [
@@ -212,7 +211,7 @@ def _delivery(names: tuple[str, ...], dialect: str) -> Executable:
             reason_detail=None,
             fields=None,
             fields_for=None,
-            delivered_at=bindparam("now"),
+            delivered_at=sent.c.delivered_at,
             agent_id=sent.c.agent_id,
             agent_source=sent.c.agent_source,
             resend_agent_id=None,

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from app.callouts import fields
 from app.callouts.received import API_LACKS_IT
 from app.callouts.records import AGENT_TO_SEND, QUEUED, SEND_JOB
-from app.db import Row, Tx, among
+from app.db import Row, Tx, among, clock
 from app.db.schema import attempts, callouts
 from app.queue import periodic, store
 from app.queue.lanes import Lane
@@ -23,6 +23,8 @@ class Dispatch(NamedTuple):
     callout_id: int
     number: int
     started_at: datetime
+    # The same moment by the org's clock, which dates a delivery. Ours may be wrong, or be set meanwhile.
+    org_time: datetime
     case_id: str
     agent_id: str
     agent_source: str
@@ -103,6 +105,7 @@ def _send(tx: Tx, row: Row, body: dict[str, str]) -> Dispatch:
         row.id,
         (row.last_number or 0) + 1,
         tx.now,
+        clock.org_now(tx),
         row.case_id,
         row.agent_id,
         row.agent_source,

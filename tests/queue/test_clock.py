@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from app.core.times import iso
+from app.core.times import iso, parse_time
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
@@ -151,3 +151,31 @@ def test_a_delivery_under_a_wrong_clock_is_dated_by_the_orgs_time(world, days):
     times = callout["closed_at"], callout["attempts"][0]["started_at"], callout["delivered_at"]
     closed_at, *delivered = map(datetime.fromisoformat, times)
     assert [abs(at - closed_at) < timedelta(minutes=1) for at in delivered] == [True, True]
+
+
+@pytest.mark.parametrize("is_wrong_at_first", [False, True])
+@pytest.mark.parametrize("seconds", [YEAR, -YEAR, 3600])
+def test_a_request_that_is_out_while_the_clock_is_set_gets_its_true_time(world, seconds, is_wrong_at_first):
+    world.step_clock(seconds=seconds * is_wrong_at_first)
+    world.start()
+    world.workforce.latency = 20
+    world.let_pass(seconds=5)
+    [case] = world.close_cases()
+    world.let_pass(seconds=90, until=lambda: world.workforce.in_flight)
+    began = world.now
+    world.step_clock(seconds=-seconds if is_wrong_at_first else seconds)
+    world.let_pass(seconds=25)
+    callout = world.callout(case)
+    assert abs(parse_time(callout["attempts"][0]["started_at"]) - began) < timedelta(seconds=4)
+    assert abs((parse_time(callout["delivered_at"]) - began).total_seconds() - 20) < 4
+
+
+def test_a_clock_a_year_behind_prunes_no_new_event(world):
+    world.start()
+    world.close_cases()
+    world.let_pass(seconds=5)
+    world.step_clock(days=-365)
+    [case] = world.close_cases()
+    world.let_pass(seconds=60)
+    assert "clock_wrong" in world.problems()
+    assert "outbound_message" in {event["source"] for event in world.api("events", case_id=case)["items"]}
