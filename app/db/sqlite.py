@@ -133,7 +133,7 @@ class SQLite(Backend):
 
         @event.listens_for(engine, "handle_error")
         def reopen_read_only(context: ExceptionContext) -> None:
-            # A connection that was opened on a read-only file stays read-only when the file is mended.
+            # A connection that was opened on a read-only file stays read-only for good.
             if _code(context.original_exception).startswith("SQLITE_READONLY"):
                 context.is_disconnect = True
 
