@@ -22,7 +22,7 @@ from app.reports import days
 from app.salesforce.sync import backfill
 from app.service import Service
 from app.simulator import Simulator
-from benchmarks.seed import agent_id, case_id, count_days, seed
+from benchmarks.seed import agent_id, case_id, count_days, seed, vacuum
 from tests.support.postgres import Postgres
 from tests.support.relay import OPERATOR_TOKEN, Processes, as_settings, environment
 
@@ -81,6 +81,7 @@ def fill(url: str, callouts: int, shape: str) -> None:
             tx.execute(
                 update(schema.callouts).where(schema.callouts.c.state == "pending").values(backfill_id=1)
             )
+        vacuum(db)
         count_days(service)
         with db.write() as tx:
             today = [day for day in days.not_frozen(tx) if day.since <= tx.now][-1]

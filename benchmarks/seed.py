@@ -40,8 +40,12 @@ def seed(db: Database, finished: int, waiting: int, agents: int = AGENTS) -> Non
     with db.write() as tx:
         _counters(tx, delivered)
         checkpoints.put(tx, checkpoints.Name.ORG, ORG)
+    vacuum(db)
+
+
+def vacuum(db: Database) -> None:
+    """As autovacuum would have done while the rows came in."""
     if db.dialect == "postgresql":
-        # As autovacuum would have done while the rows came in.
         with db.read() as tx:
             tx.execute(text("VACUUM ANALYZE"))
 

@@ -7,7 +7,7 @@ last successful attempt, and `callouts.agent_id` holds that agent from the first
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, ScalarSelect, case, exists, func, literal_column, select
+from sqlalchemy import ColumnElement, FromClause, ScalarSelect, case, func, literal_column, select
 
 from app.db.schema import attempts, callouts
 from app.workforce.replies import Outcome
@@ -70,8 +70,9 @@ FIRST_DELIVERED_AT = case(
 
 # Two requests that the API may have stored. Two successes under different keys are a forced resend, which is
 # meant to be stored again. An operator's word is no further request, and nor is one that is still out.
+# It counts, because PostgreSQL may answer an EXISTS by reading the attempts of every callout.
 POSSIBLY_DOUBLED = (
-    exists()
+    select(func.count())
     .where(
         made.c.callout_id == callouts.c.id,
         _later.c.callout_id == made.c.callout_id,
@@ -84,5 +85,6 @@ POSSIBLY_DOUBLED = (
         | (_later.c.key_version == made.c.key_version),
     )
     .correlate(callouts)
-    .label("possibly_doubled")
-)
+    .scalar_subquery()
+    > literal_column("0")
+).label("possibly_doubled")
