@@ -94,7 +94,7 @@ def stop_waiting_for_org(tx: Tx, sources: Mapping[int, str]) -> None:
     """Put back in its own lane each of these callouts' jobs that waits for the org."""
     waiting = tx.execute(_AWAITING_ORG, ids=sources).scalars().all()
     for lane in SEND_LANES:
-        store.move(tx, SEND_JOB, [ref for ref in waiting if lane_of(sources[ref]) is lane], lane)
+        store.move_back(tx, SEND_JOB, [ref for ref in waiting if lane_of(sources[ref]) is lane], lane)
 
 
 def dequeue(tx: Tx, ids: Collection[int]) -> None:

@@ -142,9 +142,17 @@ def move(tx: Tx, name: str, refs: Collection[int], lane: int) -> None:
     """Make these jobs ready in another lane. The caller holds any claim on them, and gives it up."""
     if refs:
         unclaimed = {"claim": None, "worker": None, "ahead": False}
-        moved = update(jobs).where(_OWNED).values(lane=int(lane), due_since=tx.now, **unclaimed)
-        tx.send(moved, job_name=name, refs=refs)
+        tx.send(update(jobs).where(_OWNED).values(lane=int(lane), **unclaimed), job_name=name, refs=refs)
         tx.made_work = True
+
+
+def move_back(tx: Tx, name: str, refs: Collection[int], lane: int) -> None:
+    """The jobs keep their place in line, but their wait elsewhere does not make this lane look late."""
+    if refs:
+        first = due_since(tx, [lane]) or tx.now
+        older = update(jobs).where(_OWNED, jobs.c.due_since < first)
+        tx.send(older.values(due_since=first), job_name=name, refs=refs)
+        move(tx, name, refs, lane)
 
 
 def give_slots(tx: Tx, claims: Collection[Claim]) -> None:

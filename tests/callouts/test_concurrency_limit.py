@@ -78,3 +78,18 @@ def test_a_retry_does_not_wait_behind_closures_that_came_due_after_it(world):
         world.close_cases(6)
         world.let_pass(seconds=5)
     assert world.callout(case)["state"] == "delivered" and world.count("pending") > 0
+
+
+def test_a_callout_keeps_its_place_while_its_receipt_is_read(world):
+    world.start(max_running_jobs=2)
+    world.workforce.latency = 2
+    world.act("pause")
+    earlier = world.close_cases(5)
+    world.let_pass(seconds=5)
+    world.skip(minutes=5)
+    world.let_pass(seconds=20)
+    world.close_cases(40)
+    world.let_pass(seconds=5)
+    world.act("resume")
+    world.let_pass(seconds=12)
+    assert [len(world.requests(case)) for case in earlier] == [1] * 5
