@@ -146,7 +146,8 @@ def _delivery(tx: Tx, settings: Settings, stats: Stats) -> Stage:
         return stage
     if due_since := store.due_since(tx, SEND_LANES):
         pace = breaker.Pace(tx, settings)
-        paced_until = pace.next_start() if pace.allowance() == 0 else None
+        # A rate limit excuses a wait. An open breaker does not, since it only follows failures.
+        paced_until = pace.next_start() if pace.allowance() == 0 and not gate.opened_at else None
         stage.due_since = _latest([due_since, gate.delivered_at, paced_until])
     # A backfill's queue is expected to be long, so only live closures count.
     piled_up = _retries_pile_up_since(tx, settings) if retrying > _FEW_RETRIES else None

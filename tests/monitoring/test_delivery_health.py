@@ -160,3 +160,16 @@ def test_a_locked_file_is_a_database_that_is_down(world, monkeypatch):
         other.execute("BEGIN IMMEDIATE")
         world.skip(seconds=20)
         assert world.problems() == ["database_down"]
+
+
+def test_an_open_breaker_does_not_excuse_a_time_without_deliveries(world):
+    world.start(org=False)
+    world.workforce.latency = 25
+    world.close_cases(100)
+    for _ in range(18):
+        world.let_pass(seconds=7)
+        world.kill(*world.workers)
+        world.add_worker()
+    world.workforce.outage = "503"
+    world.let_pass(seconds=70)
+    assert world.api("stats")["breaker_opened_at"] and world.problems() == ["api_down"]
