@@ -75,6 +75,8 @@ def _stops(story):
     # A backlog leaves LIMIT requests at once. An API that queues them spends turns on those that time out.
     overshoot = LIMIT * story.traffic.day.turn_seconds
     yield from ((since, until + overshoot) for since, until in story.stops)
+    # The requests that wait in that queue when their worker dies have to be sent again.
+    yield from ((died - min(overshoot, TIMEOUT), died) for _, died in story.deaths)
     for at in story.restores:
         # What was delivered since the last write-back has no receipt, so that work is done again.
         yield at, at + story.until_taken_over + story.settings.writeback_interval
@@ -97,7 +99,7 @@ def of_order(story, view):
             continue
         for number, request in enumerate(closure.requests):
             due = _due_at_the_latest(closure, number, successes)
-            # Jobs that a dead worker held, or that waited for a receipt after a gap, join the queue afresh.
+            # A job that a dead worker held cannot start before it is taken over, and none can during a gap.
             upsets = [until for since, until in _upsets(story) if since < request.arrived_monotonic]
             ahead = bisect_left(times, request.arrived_monotonic)
             if ahead and (late := newest[ahead - 1].lived - max([due, *upsets])) > LEEWAY:
