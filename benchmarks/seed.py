@@ -7,7 +7,7 @@ from sqlalchemy import text
 from app.callouts import counters
 from app.callouts.records import SEND_JOB
 from app.core.times import EPOCH
-from app.db import Database, Tx, checkpoints
+from app.db import Database, Tx, checkpoints, postgresql_session
 from app.db.types import microseconds
 from app.queue.lanes import Lane
 from app.reports.totals import KeepTotals
@@ -31,6 +31,8 @@ def agent_id(number: int, agents: int = AGENTS) -> str:
 
 def seed(db: Database, finished: int, waiting: int, agents: int = AGENTS) -> None:
     """Of each 1,000 finished callouts two are failed, one is held and one has a key that was refused."""
+    # One statement for millions of rows takes longer than the service ever waits for an answer.
+    postgresql_session.SLOW_ANSWER = 3600
     with db.write() as tx:
         _callouts(tx, agents, 0, finished, HISTORY, BACKLOG, _FINISHED)
         _callouts(tx, agents, finished, waiting, BACKLOG, timedelta(), {"state": "'pending'"})
