@@ -112,6 +112,11 @@ def show_skipped(tx: Tx, callout_ids: Collection[int], reason: NoKey) -> None:
     records.set_all(tx, callout_ids, writeback=Writeback.SKIPPED, writeback_error=None, no_key=no_key)
 
 
+def count_failed(tx: Tx) -> int:
+    """Without those that an operator has dismissed."""
+    return int(tx.scalar(select(func.count()).where(FAILED, ~waiting_keys.c.dismissed)))
+
+
 def next_try(now: datetime, refusals: int, interval: float) -> datetime:
     """The first retry is at the next run, which is sooner if the `interval` between runs is short."""
     if refusals == 1:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
+from app.callouts import waiting_keys
 from app.callouts.records import State
 from app.core.times import iso, span
 from app.core.words import counted
@@ -110,6 +111,8 @@ def _not_yet_a_problem(look: Look) -> str | None:
             return (
                 f"{labels.STAGES[stage.name]} has been failing for {length}{waiting}. caserelay keeps trying."
             )
+    if refused := stats.keys_failed and waiting_keys.count_failed(tx):
+        return f"Salesforce has refused {counted(refused, 'key')} twice. caserelay keeps trying."
     if stats.waits_for_reconcile:
         return "After downtime or a restore, earlier closures wait until their Cases' receipts are read."
     return None

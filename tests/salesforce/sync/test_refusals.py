@@ -53,6 +53,15 @@ def test_a_refused_key_is_tried_ever_more_slowly_and_is_a_problem_from_the_third
     assert (has_its_key(world, cases[0]), world.problems()) == (True, [])
 
 
+def test_the_headline_names_a_key_that_was_refused_twice_unless_it_is_dismissed(world):
+    world.start()
+    refuse(world.org, "a lock", world.close_cases())
+    world.let_pass(seconds=70, step=5)
+    assert world.health() == "Salesforce has refused 1 key twice. caserelay keeps trying."
+    world.command("dismiss-keys")
+    assert world.health().startswith("All is well")
+
+
 def test_a_case_that_is_locked_for_a_minute_gets_its_key_without_a_problem_among_bad_ones(world):
     world.start()
     world.org.trigger_failing_ids.update(close_many(world, 200))
