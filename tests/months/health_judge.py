@@ -34,7 +34,7 @@ def _unnamed_outage(story, view):
     since = _outage_since(story, view)
     if "api_down" in view.problems or not since:
         return
-    if _has_lasted(story, since, story.settings.alert_after + TIMEOUT):
+    if _has_lasted(story, max(since, story.gap_ended_at), story.settings.alert_after + TIMEOUT):
         yield f"no request has succeeded since one failed on {story.when(since)}"
 
 
@@ -83,6 +83,9 @@ def _explains_unsent(view):
 
 def _unwritten(story, view):
     if view.problems.keys() & {"no_worker", "writeback_stuck"} or view.is_behind("write-back"):
+        return
+    # Until the third refusal, only the headline says so.
+    if view.stats["health"].startswith("Salesforce has refused"):
         return
     for closure, success in _unwritten_keys(story):
         is_explained = not key_given(success) and "keys_not_found" in view.problems

@@ -215,6 +215,9 @@ def _may_be_held(story, closure):
 def _is_owed(story, closure):
     if closure.by_customer or closure.successes or story.is_cancelled(closure) or story.is_marked(closure):
         return False
+    # A mark outlives a restore if its receipt was written.
+    if _was_marked(closure) and story.on_case(closure.case_id)[1] == closure.at:
+        return False
     return closure.left_out_at is None or any(
         story.remembers(at) and at > closure.left_out_at and since <= closure.at
         for at, since in story.backfills
