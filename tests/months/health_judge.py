@@ -85,7 +85,7 @@ def _unwritten(story, view):
     if view.problems.keys() & {"no_worker", "writeback_stuck"} or view.is_behind("write-back"):
         return
     # Until the third refusal, only the headline says so.
-    if view.stats["health"].startswith("Salesforce has refused"):
+    if view.stats["keys_failed"] and not view.stats["health"].startswith("All is well"):
         return
     for closure, success in _unwritten_keys(story):
         is_explained = not key_given(success) and "keys_not_found" in view.problems

@@ -97,6 +97,9 @@ def _act(story, dice, action, states, route, only=lambda closure, callout: True,
     # Resending a callout that is waiting only sends it sooner. The rules and its five attempts still apply.
     if action == "resend" and callouts[closure]["state"] == "retrying":
         action = "hasten"
+    if action == "unvoid":
+        # As the plan asks, the API's owners put back what they had removed.
+        story.removed -= set(map(id, closure.requests))
     closure.actions.append((story.world.now, action))
     story.tell(f"an operator {action}s {closure}")
     return True
