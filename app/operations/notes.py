@@ -84,6 +84,11 @@ def risks(verb: Verb, taken: Sorted) -> Iterator[Note]:
             )
     if verb.sends and (why := held_because(taken)):
         texts.append(f"This releases held callouts. {why}")
+    if verb is Verb.UNDO_VOID and has:
+        texts.append(
+            "This sends nothing. If the API's owners have already removed a voided closure from the "
+            "workforce system, ask them to put it back."
+        )
     if verb is Verb.MARK_DELIVERED and never_sent:
         texts.append(
             f"By caserelay's own attempts, the workforce API does not have {never_sent}. If that is right, "

@@ -31,7 +31,8 @@ def test_a_void_changes_the_totals_and_can_be_undone(world):
     one = world.callouts(voided=True)[0]["id"]
     assert world.act(f"callouts/{one}/resend", force=True).status_code == 409
     assert world.act(f"callouts/{one}/void", reason="again").status_code == 409
-    assert world.command("void", one, "--undo").out.endswith("is delivered.\n")
+    undone = world.command("void", one, "--undo")
+    assert undone.out.endswith("is delivered.\n") and "ask them to put it back" in undone.out + undone.err
     assert counts(world) == {"voided": 1, "delivered": 1, "failed": 1}
     assert world.act("callouts/void", voided=True, undo=True).json()["changed"] == 1
     assert world.act(f"callouts/{one}/void").status_code == 422
