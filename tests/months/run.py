@@ -81,6 +81,8 @@ class Run:
         settle_accounts(story)
         self._require(accounts.of_totals(story, self._look()))
         if plan.outlives_retention:
+            # The receipts of what was just marked edit their Cases, and those edits must grow old too.
+            story.live(BETWEEN_NAPS)
             story.skip(judge.RETENTION + timedelta(days=2))
             story.tell("all is now older than RETENTION_DAYS")
             self._recover(judge.of_outcome, health_judge.of_final_health, judge.of_retention, judge.of_report)
