@@ -88,7 +88,7 @@ class Obstacle(Enum):
     NEEDS_CANCEL = "not delivered", "Only a delivered callout can be voided. Cancel an unsent one instead."
     ALREADY_DELIVERED = "already delivered", ""
     ALREADY_CANCELLED = "already cancelled", ""
-    VOIDED = "already voided", ""
+    VOIDED = "voided", ""
     NOT_VOIDED = "not voided", ""
 
     def refusal(self, callout_id: int) -> str:

@@ -254,7 +254,7 @@ def test_a_risky_action_on_one_callout_asks_first_only_at_a_terminal(world):
     with patch.object(io, "StringIO", Terminal):
         refused = world.command("resend", case, "--force", stdin="n\n")
         assert world.command("void", case, "--reason", "no risk").code == 0
-        world.command("void", case, "--undo")
+    world.command("void", case, "--undo")
     assert (refused.code, world.callout(case)["state"]) == (1, "delivered")
     assert refused.err.index("already has 1 closure") < refused.err.index("Force a resend of 1 callout?")
     assert world.command("resend", case, "--force").code == 0
