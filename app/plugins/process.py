@@ -120,7 +120,9 @@ class PluginProcess:
                 result = await self._exchange(call, deadline)
             if result is not None:
                 return result
-            self._retire(WATCH_INTERVAL, crash="the plugin process closed its connection")
+            self._retire(GRACE, crash="the plugin process closed its connection")
+            # A process that exits closes its connections before its exit code can be read.
+            await asyncio.shield(self._watching)
         except TimeoutError:
             if call.began:
                 failure = TimedOut(f"timed out after {call.began.timeout:g} s")

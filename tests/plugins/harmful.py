@@ -26,6 +26,14 @@ class Harm(Queueable):
         trace(os.getpid(), "pids")
         if self.how == "exit":
             os._exit(3)
+        if self.how == "exit slowly":
+            # An exit closes the connections first, and on a busy host the rest takes a while.
+            os.closerange(3, 1024)
+            time.sleep(0.25)
+            os._exit(3)
+        if self.how == "close its files":
+            os.closerange(3, 1024)
+            time.sleep(600)
         while self.how == "memory":
             KEPT.append(b"x" * 2**20)
             time.sleep(0.001)

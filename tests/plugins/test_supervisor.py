@@ -42,6 +42,8 @@ def alive(name="pids"):
     ("job", "cause"),
     [
         (Harm(how="exit"), "exited with code 3"),
+        (Harm(how="exit slowly"), "exited with code 3"),
+        (Harm(how="close its files"), "closed its connection"),
         (Harm(how="fork and exit"), "exited with code 3"),
         (Harm(how="memory"), "MAX_PLUGIN_MEMORY"),
         (Harm(how="threads"), "more than 250 threads"),
