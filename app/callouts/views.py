@@ -15,8 +15,10 @@ from app.core.cases import AgentSource, Source
 from app.core.errors import NotFound
 from app.core.ids import CaseId, UserId
 from app.core.reasons import Held, NoKey, Stopped
+from app.core.times import iso
 from app.core.typed_times import Time, check_span
 from app.core.wording import in_words
+from app.core.words import listed
 from app.db import Tx, among, audit
 from app.db.paging import Page, page
 from app.db.schema import KEY_UNWRITTEN, UNDELIVERED, VOIDED, attempts, callouts, jobs, users
@@ -106,12 +108,20 @@ class Filter(BaseModel):
         return found
 
     def describe(self) -> str:
-        given = self.model_dump(mode="json", include=set(Filter.model_fields), exclude_none=True)
-        if self.case_ids and len(self.case_ids) > 5:
-            given["case_ids"] = f"{len(self.case_ids):,} Cases"
-        if self.callout_ids and len(self.callout_ids) > 5:
-            given["callout_ids"] = f"{len(self.callout_ids):,} callouts"
-        return ", ".join(f"{name}={value}" for name, value in given.items())
+        """Such as "state failed; closed from 2026-06-01T00:00:00Z", for the audit log."""
+        given = [
+            self.state and f"state {self.state}",
+            self.held_for and f"hold {self.held_for}",
+            self.since and f"closed from {iso(self.since)}",
+            self.until and f"closed before {iso(self.until)}",
+            self.case_ids and f"Case ids {listed(sorted(self.case_ids), 5)}",
+            self.callout_ids and f"ids {listed(sorted(self.callout_ids), 5)}",
+            self.agent_id and f"agent {self.agent_id}",
+            self.writeback and f"write-back {self.writeback}",
+            {True: "voided", False: "not voided", None: ""}[self.voided],
+            {True: "changed by an operator", False: "not changed by an operator", None: ""}[self.released],
+        ]
+        return "; ".join(map(str, filter(None, given)))
 
 
 class Basics(BaseModel):

@@ -117,7 +117,7 @@ def apply(db: Database, matching: Filter, action: Action, shown: Shown) -> Chang
         taken = [standing for standing in found if not why_not(action.verb, standing, matching)]
         return [each for standing in taken for each in found[standing]]
 
-    return _in_batches(db, action, f"with {matching.describe()}", shown, still_taken)
+    return _in_batches(db, action, f"(selected by {matching.describe()})", shown, still_taken)
 
 
 def outcome(verb: Verb, result: Changed) -> str:
@@ -154,7 +154,7 @@ def dismiss_keys(tx: Tx, actor: str, *, shown: Shown | None = None, reason: str 
         shown.check(tx, "dismiss_keys", audit.since(tx, shown.position, ["dismiss_keys"]))
         dismiss = dismiss.where(among(schema.waiting_keys.c.callout_id, shown.ids))
     count: int = tx.execute(dismiss).rowcount
-    audit.record(tx, actor, "dismiss_keys", f"{count} callouts", reason=reason)
+    audit.record(tx, actor, "dismiss_keys", counted(count, "callout"), reason=reason)
     return count
 
 

@@ -414,6 +414,23 @@ def test_ticked_callouts_are_released_and_the_sent_part_of_a_bulk_close_can_be_v
         expect(page.get_by_role("heading", level=1)).to_have_text("Void 2 callouts?")
 
 
+def test_the_void_of_ticked_callouts_is_undone_and_the_audit_log_says_which(relay, page):
+    relay.push(*map(closed, (1, 2, 3)))
+    relay.wait_for("delivered", 3)
+    for callout in (1, 2, 3):
+        relay.act(f"callouts/{callout}/void", reason="a training Case").raise_for_status()
+    log_in(page)
+    page.goto("/callouts?voided=yes")
+    expect(page.locator("#ticked button")).to_have_text(["Undo the void of the ticked…"])
+    for callout in (1, 3):
+        page.get_by_label(f"Tick callout {callout}").check()
+    page.get_by_role("button", name="Undo the void of the ticked…").click()
+    page.get_by_role("button", name="Undo the void of 2 callouts").click()
+    expect(page.locator("#total")).to_have_text("1")
+    page.goto("/audit")
+    expect(page.locator("td.prose").first).to_have_text("2 callouts (selected by ids 1, 3; voided)")
+
+
 def test_cancelling_the_pending_callouts_mentions_the_retrying_ones(relay, sim, page):
     sim.workforce.script(Reply(503, headers={"Retry-After": "3600"}))
     relay.push(closed(1))
