@@ -16,7 +16,8 @@ from app.operations.actions import set_paused
 
 _AFTER_RESTORE = """Sending is paused. Before you resume it:
 
-1. Start the service, and wait until `caserelay status` shows that reconcile has run.
+1. Start the service, and wait until the line `reconciled` in `caserelay status` has a time after
+   that start.
 2. {sent}
 3. Every cancel and void since the backup is lost. To find them, search the workers' logs for
    `audit.recorded` lines with the action `cancel` or `void`. Each lists its Cases. Make them again.

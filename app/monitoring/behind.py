@@ -53,17 +53,23 @@ def words(look: Look, stage: Stage | None, times: int = 1) -> ProblemWords | Non
         f"Each minute, about {_rate(arrived / minutes)} arrive and {_rate(recent[counter] / minutes)} are "
         f"{done}."
     )
+    outlook = _outlook(stage.waiting, (recent[counter] - arrived) / minutes)
     if stage.name is not StageName.DELIVERY:
-        guidance = "Salesforce is answering slowly, or a bulk close or a backfill has made a long queue."
-        return ProblemWords(
-            summary, f"Nothing is lost. {guidance}", [DOCTOR, PERIODIC_JOBS], stage.waiting_since
-        )
+        cause = "Salesforce is answering slowly, or a bulk close or a backfill has made a long queue."
+        return ProblemWords(summary, f"{outlook} {cause}", [DOCTOR, PERIODIC_JOBS], stage.waiting_since)
     step = NextStep(
         label="See the errors", command="caserelay callouts list --state retrying", page="/#causes"
     )
     return ProblemWords(
-        summary, f"Nothing is lost. {_what_limits_delivery(look, recent)}", [step], stage.waiting_since
+        summary, f"{outlook} {_what_limits_delivery(look, recent)}", [step], stage.waiting_since
     )
+
+
+def _outlook(waiting: int, fewer_each_minute: float) -> str:
+    if fewer_each_minute <= 0:
+        return "Nothing is lost, but at these rates the queue will not clear."
+    length = span(timedelta(minutes=waiting / fewer_each_minute))
+    return f"Nothing is lost, and at these rates the queue will clear in about {length}."
 
 
 def _what_limits_delivery(look: Look, recent: dict[str, int]) -> str:
@@ -84,8 +90,8 @@ def _what_limits_delivery(look: Look, recent: dict[str, int]) -> str:
             f"Because of failures, the concurrency limit is down from {stats.limit} to {stats.window}."
         )
     facts.append(
-        "If more closures are delivered than arrive, this clears by itself. Otherwise give these figures to "
-        "the API's owners, and ask whether it can take more requests than CASERELAY_MAX_RUNNING_JOBS allows."
+        "If you cannot wait, give these figures to the API's owners, and ask whether it can take more "
+        "requests than CASERELAY_MAX_RUNNING_JOBS allows."
     )
     return " ".join(facts)
 

@@ -34,7 +34,19 @@ def test_a_backlog_that_leaves_slowly_is_named_and_then_a_problem(world):
     world.let_pass(minutes=7, step=7)
     (problem,) = world.api("stats")["problems"]
     assert problem["name"] == "falling_behind" and "the average one took 15.0 s" in problem["advice"]
+    # About 1,760 closures are left, and four leave each minute.
+    assert re.search("the queue will clear in about [678] h", problem["advice"])
     assert 'caserelay_problem{name="falling_behind"} 1.0' in world.get("/metrics").text
+
+
+def test_a_queue_that_grows_is_not_said_to_clear(world):
+    world.start(org=False, max_running_jobs=1, alert_after=20)
+    world.workforce.latency = 10
+    for _ in range(15):
+        world.close_cases(5)
+        world.let_pass(seconds=10, step=5)
+    (problem,) = world.api("stats")["problems"]
+    assert "at these rates the queue will not clear" in problem["advice"]
 
 
 def test_closures_that_pile_up_in_their_retry_delays_are_behind_too(world):
