@@ -43,7 +43,7 @@ class Backend(ABC):
     reader: Engine
     writer: Engine
 
-    def connect(self, engine: Engine) -> Connection:
+    def connect(self, engine: Engine) -> AbstractContextManager[Connection]:
         """A connection from the pool of `reader` or `writer`."""
         return engine.connect()
 

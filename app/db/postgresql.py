@@ -8,7 +8,7 @@ import math
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -20,7 +20,8 @@ from sqlalchemy.engine.default import DefaultExecutionContext
 from app.core.errors import RelayError
 from app.db import engines, postgresql_session
 from app.db.engines import GATE_WAIT, Backend, DatabaseFull, DatabaseRefused, DatabaseUnavailable
-from app.db.postgresql_session import ConnectionRefused, NoRoom, PipelinedSession
+from app.db.postgresql_line import ConnectionLine
+from app.db.postgresql_session import ConnectionRefused, PipelinedSession
 from app.db.schema import gate
 from app.db.types import Instant
 
@@ -83,20 +84,10 @@ class PostgreSQL(Backend):
         self._role = self._schema = ""
         self.reader = self._engine(reads=True)
         self.writer = self._engine(**engines.WRITER_POOL)
+        self._line = ConnectionLine(self.reader)
 
-    def connect(self, engine: Engine) -> Connection:
-        """At the limit on connections, wait for one of our own to come free, as a full pool would."""
-        deadline = time.monotonic() + GATE_WAIT
-        while True:
-            try:
-                return engine.connect()
-            except exc.DBAPIError as error:
-                if not isinstance(error.orig, NoRoom) or time.monotonic() > deadline:
-                    raise
-            if engine is self.writer:
-                # Idle readers would otherwise keep the writer out for good.
-                self.reader.pool.dispose()
-            time.sleep(0.05)
+    def connect(self, engine: Engine) -> AbstractContextManager[Connection]:
+        return self._line.connect(engine)
 
     def read_gate(self, connection: Connection) -> RowMapping:
         row = _open(connection, _READ_GATE)

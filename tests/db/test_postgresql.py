@@ -320,3 +320,21 @@ def test_a_role_with_three_connections_is_enough_and_a_full_one_is_named(
     postgres.execute(f"ALTER ROLE {role} CONNECTION LIMIT 0")
     with pytest.raises(DatabaseUnavailable, match=r"too many connections.*needs 3 connections"):
         stack.enter_context(closing(Database(url))).check_writable()
+
+
+def test_at_the_limit_on_connections_a_waiting_reader_is_not_overtaken(postgres, database_url, migrated):
+    role = new_owner(postgres, database_url, "")
+    db, served = migrated(database_url.replace("postgres@", f"{role}@")), []
+
+    def read(name):
+        with db.read():
+            served.append(name)
+
+    with ThreadPoolExecutor(1) as pool:
+        db.backend.reader.pool.dispose()
+        with db.read():
+            postgres.execute(f"ALTER ROLE {role} CONNECTION LIMIT 0")
+            pool.submit(read, "waiting")
+            until(lambda: (postgres.folder / "log").read_text().count(f'connections for role "{role}"') > 1)
+        read("later")
+    assert served == ["waiting", "later"]
