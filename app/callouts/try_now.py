@@ -39,13 +39,16 @@ def try_now(tx: Tx, actor: str, reason: str = "") -> Tried:
     audit.record(tx, actor, "try_now", callout_id=callout.id, reason=reason)
     when = "as soon as its receipt has been read from Salesforce" if awaits_receipt(tx, callout) else "now"
     sent = f"Callout {callout.id} will be sent {when}. If it succeeds, the other callouts follow."
-    return Tried(callout.id, f"{sent} {cost(callout)}")
+    return Tried(callout.id, f"{sent} {cost(callout)}".rstrip())
 
 
 def cost(callout: Row) -> str:
+    """Empty for a callout that has had no unclear answer."""
     return (
         f"A callout fails after {MAX_UNKNOWN} unclear answers, such as timeouts. "
         f"Callout {callout.id} has had {callout.unknowns}."
+        if callout.unknowns
+        else ""
     )
 
 

@@ -25,6 +25,9 @@ from app.operations.explain import explain
 from app.operations.exports import Exported
 from app.operations.known_case import KnownCase
 
+# Only `--json` has these. The attempts get a table of their own.
+_FOR_SCRIPTS = ("attempts", "reason_code", "shown")
+
 commands = typer.Typer(help="List, show and export callouts.", no_args_is_help=True)
 
 
@@ -60,7 +63,7 @@ def show(reference: Annotated[str, typer.Argument(metavar="ID")], json: Json = F
     if json:
         print_json({**dict(callout), "explanation": own and own.explanation, "advice": own and own.advice})
         return
-    print_table((), [(name, value) for name, value in callout if name not in ("attempts", "reason_code")])
+    print_table((), [(name, value) for name, value in callout if name not in _FOR_SCRIPTS])
     if own:
         print(f"\n{cell(own.explanation)}\n{cell(own.advice)}")
     if callout.attempts:

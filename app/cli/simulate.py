@@ -114,7 +114,11 @@ def _connect_outbox(sim: Simulator, relay: str) -> None:
     try:
         settings = Settings.load(**{name.lower(): value for name, value in sim.settings().items()})
     except RelayError as error:
-        print(f"No outbound messages are sent, so only reconcile finds the closures: {error}\n")
+        print(
+            f"caserelay's settings cannot be read in this folder: {error}.\n"
+            "The simulator needs their ingest token, so it will send no outbound messages, and only\n"
+            "reconcile will find the closures. To fix that, write .env and start the simulator again.\n"
+        )
         return
     if settings.reconcile_only:
         print("CASERELAY_RECONCILE_ONLY is set, so no outbound messages are sent.\n")

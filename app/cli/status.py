@@ -47,7 +47,8 @@ def _rows(now: health.Health) -> Iterator[tuple[str, object]]:
     yield "running", f"{now.running} of {now.limit}"
     yield "workers", now.workers
     pace = "paused" if now.paused else "slowed after failures" if now.breaker_opened_at else "normally"
-    yield "sending", f"{pace}, with a concurrency limit of {now.window}"
+    lowered = f" (lowered from {now.limit} after failures)" if now.window < now.limit else ""
+    yield "sending", f"{pace}, with at most {now.window} requests at once{lowered}"
     yield "keys", f"{now.keys_pending:,} to write, {now.keys_failed:,} refused"
     yield "reconciled", now.reconciled_at if now.org_connected else "no org is connected"
     if now.waits_for_reconcile:

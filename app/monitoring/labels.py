@@ -40,7 +40,7 @@ LINK_KINDS = {
     "queueable": "runs once",
     "schedulable": "runs on a schedule",
     "batch": "runs in chunks",
-    "ouroboros": "runs page by page",
+    "ouroboros": "fetches one chunk at a time",
 }
 
 # Each follows "those", as in "Release those with no agent".

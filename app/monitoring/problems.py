@@ -251,7 +251,7 @@ def _api_down(look: Look) -> ProblemWords | None:
         return None
     steps = [_see("retrying", "See what is retrying")]
     try:
-        trying = f"You can try now. {try_now.cost(try_now.choose(look.tx))}"
+        trying = f"You can try now. {try_now.cost(try_now.choose(look.tx))}".rstrip()
         steps.insert(0, NextStep(label="Try now", command="caserelay try-now", action="/try-now"))
     except Conflict as obstacle:
         trying = f"You cannot try now, because {obstacle}."
@@ -393,8 +393,8 @@ def _never_pushed(look: Look) -> ProblemWords | None:
     return ProblemWords(
         f"Reconcile found {counted(count, 'closure')} that Salesforce never sent.",
         "caserelay has recorded them now, so nothing is lost. In Salesforce's Setup, check that the Flow "
-        "is active, that no outbound message is stuck, and that agents have the permission Send Outbound "
-        "Messages.",
+        "is active, that no outbound message is stuck, and that agents have the permission set "
+        "Caserelay_Closer, which lets them send outbound messages.",
     )
 
 
