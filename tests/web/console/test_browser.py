@@ -305,7 +305,7 @@ def test_another_agent_after_an_unknown_attempt_is_warned_of_and_named(start_rel
         clock.advance(hours=1)
         relay.act("callouts/resend", state="delivered", since="2020-01-01", until="2100-01-01", force=True)
         page.goto("/audit")
-        expect(page.locator("tbody")).to_contain_text("since=2020-01-01 09:00:00 JST")
+        expect(page.locator("tbody")).to_contain_text("closed from 2020-01-01 09:00:00 JST")
 
 
 def test_an_ambiguous_agent_keeps_the_filter_and_can_be_picked(relay, page, clock):
