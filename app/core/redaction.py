@@ -6,7 +6,7 @@ import re
 import threading
 import traceback
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from urllib.parse import quote, quote_plus, unquote
 
@@ -38,14 +38,14 @@ class Redactor:
         self._configured = tuple(secrets)
         self._tokens: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=8))
         self._learning = threading.Lock()
-        self._secrets = _spellings(self._configured)
+        self._secrets = _nested_spellings(self._configured)
 
     def learn(self, token: str, issuer: str = "salesforce") -> None:
         """Mask this access token from now on. Only the latest tokens of each issuer are kept."""
         with self._learning:
             if len(token) >= 8 and token not in self._tokens[issuer]:
                 self._tokens[issuer].append(token)
-                self._secrets = _spellings(chain(self._configured, *self._tokens.values()))
+                self._secrets = _nested_spellings(chain(self._configured, *self._tokens.values()))
 
     def known(self, text: str) -> str:
         """Mask the configured secrets and the learnt tokens."""
@@ -70,7 +70,12 @@ class Redactor:
 
         Truncating first could cut a secret in two, and the part that is left would not be masked.
         """
-        return storable(_mask(text, _spellings([*also, *labelled_keys(text), *self._secrets])), limit)
+        return self.each([text], also, limit)[0]
+
+    def each(self, texts: Sequence[str], also: Iterable[str], limit: int) -> list[str]:
+        """The same for many texts. It spells out `also` only once, since that may be hundreds of keys."""
+        known = self._secrets | _spellings(also) if texts else set()
+        return [storable(_mask(text, known | _spellings(labelled_keys(text))), limit) for text in texts]
 
     def describe(self, error: BaseException) -> tuple[str, str | None]:
         """An error as one line, and its traceback unless it is an error that we expect."""
@@ -91,9 +96,14 @@ def mask_after_label(text: str) -> str:
     return re.sub(rf"(?is)({_LABEL}).+", rf"\1 {MASK}", text, count=1)
 
 
-def _spellings(secrets: Iterable[str]) -> list[str]:
-    """Each secret as it is, and as JSON, URLs and HTML escape it. Longest first: one may contain another."""
-    spellings = {
+def _nested_spellings(secrets: Iterable[str]) -> set[str]:
+    """A secret may be escaped twice, as in a URL inside JSON."""
+    return _spellings(_spellings(secrets))
+
+
+def _spellings(secrets: Iterable[str]) -> set[str]:
+    """Each secret as it is, and as JSON, URLs and HTML escape it."""
+    return {
         spelling
         for secret in secrets
         if secret.strip("*")
@@ -107,7 +117,6 @@ def _spellings(secrets: Iterable[str]) -> list[str]:
             html.escape(secret),
         )
     }
-    return sorted(spellings, key=len, reverse=True)
 
 
 def _overlap(one: str, other: str) -> bool:
@@ -115,7 +124,8 @@ def _overlap(one: str, other: str) -> bool:
     return shorter == longer or (len(shorter) >= _MIN_PART and shorter in longer)
 
 
-def _mask(text: str, secrets: list[str]) -> str:
-    for secret in secrets:
+def _mask(text: str, secrets: set[str]) -> str:
+    # Longest first, since one may contain another.
+    for secret in sorted((each for each in secrets if each in text), key=len, reverse=True):
         text = text.replace(secret, MASK)
     return text

@@ -143,7 +143,9 @@ class Org:
         try:
             return request(self.client())
         except Exception as error:
-            raise self._masked(of_call(error), secrets) from None
+            failure = of_call(error)
+            self._mask([failure], secrets)
+            raise failure from None
         finally:
             self._note_reply(began)
 
@@ -155,11 +157,14 @@ class Org:
         return _one_each(results, len(records))
 
     def _errors(self, results: list[Record], secrets: Sequence[str] = ()) -> list[OrgError | None]:
-        return [error and self._masked(error, secrets) for error in map(of_record, results)]
+        errors = list(map(of_record, results))
+        self._mask([error for error in errors if error], secrets)
+        return errors
 
-    def _masked(self, error: OrgError, secrets: Sequence[str]) -> OrgError:
-        error.args = (self._redact(str(error), *secrets, limit=500),)
-        return error
+    def _mask(self, errors: Sequence[OrgError], secrets: Sequence[str]) -> None:
+        masked = self._redact.each(list(map(str, errors)), secrets, limit=500)
+        for error, text in zip(errors, masked, strict=True):
+            error.args = (text,)
 
     def _our_time(self) -> datetime:
         if self._db is None:
