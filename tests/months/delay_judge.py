@@ -5,6 +5,7 @@ here so that a slower default fails the test.
 """
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from itertools import accumulate
 
 from tests.months.story import may_be_counted
@@ -59,13 +60,12 @@ def _seconds_for_each(day):
 
 def _steady_starts(story):
     """When each closure would be sent by a queue that works at `USED` of that rate, except during stops."""
-    spacing, stops = _seconds_for_each(story.traffic.day) / USED, sorted(_stops(story))
+    spacing, stops = _seconds_for_each(story.traffic.day) / USED, deque(sorted(_stops(story)))
     starts, free_at = [], 0
     for closure in story.closures.values():
         start = max(free_at, closure.lived)
-        for since, until in stops:
-            if since <= start < until:
-                start = until
+        while stops and stops[0][0] <= start:
+            start = max(start, stops.popleft()[1])
         starts.append(start)
         free_at = start + spacing
     return starts
@@ -92,6 +92,9 @@ def of_order(story, view):
     times = list(map(_first_sent, sent))
     newest = list(accumulate(sent, lambda one, other: max(one, other, key=lambda each: each.lived)))
     successes = sorted(_ended(each) for closure in sent for each in closure.successes)
+    upsets = sorted(_upsets(story))
+    upset_starts = [since for since, _ in upsets]
+    upset_until = [0, *accumulate((until for _, until in upsets), max)]
     for closure in story.closures.values():
         attempts = sum(callout["attempt_count"] for callout in view.callouts(closure))
         # Only the API's own record is trusted for times. It lacks refused connections and unsent attempts.
@@ -100,9 +103,9 @@ def of_order(story, view):
         for number, request in enumerate(closure.requests):
             due = _due_at_the_latest(closure, number, successes)
             # A job that a dead worker held cannot start before it is taken over, and none can during a gap.
-            upsets = [until for since, until in _upsets(story) if since < request.arrived_monotonic]
+            due = max(due, upset_until[bisect_left(upset_starts, request.arrived_monotonic)])
             ahead = bisect_left(times, request.arrived_monotonic)
-            if ahead and (late := newest[ahead - 1].lived - max([due, *upsets])) > LEEWAY:
+            if ahead and (late := newest[ahead - 1].lived - due) > LEEWAY:
                 yield (
                     f"request {number + 1} of {closure} waited behind {newest[ahead - 1]}, "
                     f"which was closed {late:.0f} s after that request was due"

@@ -169,8 +169,9 @@ class Story:
 
     def _watch_the_dead_anew(self):
         """A dead worker counts until one other worker has run beside it for a whole lease."""
-        watched = [settings for settings, died in self.deaths if self.lived - died < self.until_taken_over]
-        self.deaths += [(settings, self.lived) for settings in watched]
+        # Each worker once, or a run of restarts would double the list each time.
+        watched = {id(own): own for own, died in self.deaths if self.lived - died < self.until_taken_over}
+        self.deaths += [(settings, self.lived) for settings in watched.values()]
 
     def note_deaths(self, settings):
         self._watch_the_dead_anew()
