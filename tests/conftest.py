@@ -34,11 +34,9 @@ QUICK = {"sweep_interval": 0.05, "retry_delays": "0.05", "writeback_interval": 0
 def pytest_configure(config):
     config.addinivalue_line("markers", "malformed_soql: sends, on purpose, SOQL that the simulator refuses")
     config.addinivalue_line("markers", "empty_database: needs a database that was never migrated")
-    config.addinivalue_line("markers", "any_database: runs on PostgreSQL too only with --every-database")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--every-database", action="store_true", help="also repeat `any_database` tests")
     parser.addoption("--database", choices=["sqlite", "postgresql"], help="run on this database alone")
     parser.addoption("--seeds", type=int, help="run this many seeds in tests/months, not the chosen ones")
     parser.addoption("--first-seed", type=int, default=0, help="where --seeds starts")
@@ -46,18 +44,11 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Tests of the org's or the browser's behaviour run once by default, to keep CI short."""
-
     def database(item):
         return getattr(getattr(item, "callspec", None), "params", {}).get("database_url")
 
-    def is_repeat(item):
-        return item.get_closest_marker("any_database") and database(item) == "postgresql"
-
     if chosen := config.getoption("--database"):
         items[:] = [item for item in items if database(item) in (chosen, None)]
-    elif not config.getoption("--every-database"):
-        items[:] = [item for item in items if not is_repeat(item)]
 
 
 def pytest_collection_finish():

@@ -2,12 +2,8 @@
 
 import json
 
-import pytest
-
 from app.simulator import Reply
 from tests.support.reading import everything_stored
-
-pytestmark = pytest.mark.any_database
 
 NAME, ADDRESS = "Zoë Quill", "zoe.quill@example.com"
 MAPPING = json.dumps({"id": "Id", "agentid": "Agent.Id", "mail": "Agent.Email", "name": "Agent.Name"})

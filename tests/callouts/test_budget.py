@@ -8,8 +8,6 @@ from app.simulator import Reply
 from tests.support.events import AGENT_A, AGENT_B, case_id, change_event, closed
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 # With no org and a poll cycle each 45 s, an hour takes a fraction of a second.
 HOURS = {"org": False, "lease_seconds": 90, "reconcile_interval": 3600}
 

@@ -4,8 +4,6 @@ import pytest
 
 from app.simulator import Reply
 
-pytestmark = pytest.mark.any_database
-
 
 def limit(world):
     return world.api("stats")["window"]

@@ -7,8 +7,6 @@ import pytest
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 # Lets hours pass in steps of most of a minute.
 SLOW = {"org": False, "lease_seconds": 120}
 

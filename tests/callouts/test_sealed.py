@@ -12,8 +12,6 @@ from tests.support.events import closed
 from tests.support.relay import as_settings
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 OLD, NEW = "an-old-storage-key-0001", "a-new-storage-key-00002"
 
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
-import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -36,8 +35,6 @@ from app.trigger.handler import handle
 from app.workforce.replies import ReplyRules, read_reply
 from tests.support.actions import in_bulk
 from tests.support.events import AGENT_B, ORG, closed
-
-pytestmark = pytest.mark.any_database
 
 LIMIT = 2
 

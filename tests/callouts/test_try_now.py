@@ -1,9 +1,5 @@
 """Try now either sends a request, or says why it cannot. It is offered only when it can."""
 
-import pytest
-
-pytestmark = pytest.mark.any_database
-
 
 def outage(world):
     return next(each for each in world.api("stats")["problems"] if each["name"] == "api_down")

@@ -20,8 +20,6 @@ from tests.support.plugin import (
 from tests.support.relay import INGEST_TOKEN
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 PLUGIN = plugin.__name__
 
 

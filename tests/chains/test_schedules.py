@@ -12,8 +12,6 @@ from tests.support.waiting import Clock
 
 PLUGIN = "tests.chains.scheduled"
 
-pytestmark = pytest.mark.any_database
-
 
 @pytest.fixture
 def clock():

@@ -18,8 +18,6 @@ from tests.support.relay import environment
 
 MARCH = datetime(2026, 3, 3, 12, tzinfo=UTC)
 
-pytestmark = pytest.mark.any_database
-
 
 @pytest.fixture
 def preview(caserelay):

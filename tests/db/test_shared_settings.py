@@ -9,8 +9,6 @@ from app.core.times import iso
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 NEW_FIELDS = '{"ticket": "Id", "employee": "Agent.Id"}'
 
 

@@ -10,7 +10,7 @@ from tests.reports.test_upgrade import store  # noqa: F401
 from tests.support.events import AGENT_A, ORG, case_id, change_event
 from tests.support.waiting import until
 
-pytestmark = [pytest.mark.empty_database, pytest.mark.any_database]
+pytestmark = pytest.mark.empty_database
 
 AT = datetime(2026, 3, 1, tzinfo=UTC)
 SPENT = (

@@ -3,11 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
-import pytest
-
 from app.core.times import iso
-
-pytestmark = pytest.mark.any_database
 
 
 def test_a_cut_over_and_its_rollback_send_each_closure_once(world):

@@ -8,8 +8,6 @@ from app.core.times import parse_time
 from app.monitoring.alerts import Alerts
 from app.simulator import Reply
 
-pytestmark = pytest.mark.any_database
-
 
 def watch(world, receiver, **settings):
     """Returns a function that lets minutes pass while alerts are checked."""

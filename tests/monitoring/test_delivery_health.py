@@ -9,8 +9,6 @@ from app.db import engines
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 
 def problem(world, name):
     return next(each for each in world.api("stats")["problems"] if each["name"] == name)

@@ -2,13 +2,9 @@
 
 import re
 
-import pytest
-
 from app.core.times import iso
 from app.salesforce.sync.reconcile import Reconcile
 from app.simulator import Reply
-
-pytestmark = pytest.mark.any_database
 
 
 def close_many(world, hundreds):

@@ -17,8 +17,6 @@ from tests.support.plugin import Note
 from tests.support.relay import as_settings
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 DEFAULT_DELAYS = "5,30,120,600,1800"
 
 

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.monitoring.alerts import Alerts
@@ -12,8 +11,6 @@ from tests.support.marks import on_sqlite
 from tests.support.relay import ROOT, as_settings
 from tests.support.waiting import until
 from tests.web.console.conftest import Console
-
-pytestmark = pytest.mark.any_database
 
 
 def metrics(relay):

@@ -13,7 +13,6 @@ _FILE = Path(__file__).with_suffix(".json")
 _COVERS = " covers "
 
 CHOSEN = {int(seed): kinds for seed, kinds in json.loads(_FILE.read_text()).items()}
-ON_BOTH_DATABASES = list(CHOSEN)[:4]
 
 
 def line_for(seed, covered):

@@ -9,7 +9,7 @@ its failure needs:
 import pytest
 
 from tests.months import plans
-from tests.months.chosen_seeds import CHOSEN, ON_BOTH_DATABASES, line_for
+from tests.months.chosen_seeds import CHOSEN, line_for
 from tests.months.run import run, shrink
 
 
@@ -17,11 +17,7 @@ def pytest_generate_tests(metafunc):
     if "seed" not in metafunc.fixturenames:
         return
     first, count = map(metafunc.config.getoption, ("--first-seed", "--seeds"))
-    chosen = [
-        pytest.param(seed, marks=[] if seed in ON_BOTH_DATABASES else pytest.mark.any_database)
-        for seed in CHOSEN
-    ]
-    metafunc.parametrize("seed", range(first, first + count) if count else chosen)
+    metafunc.parametrize("seed", range(first, first + count) if count else CHOSEN)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

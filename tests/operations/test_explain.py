@@ -4,15 +4,11 @@ import re
 import shlex
 from enum import StrEnum
 
-import pytest
-
 from app.core import reasons
 from app.core.wording import WORDING
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 from tests.support.reading import page_text
-
-pytestmark = pytest.mark.any_database
 
 REJECTED = Reply(422, {"success": False, "error": "no roster"})
 

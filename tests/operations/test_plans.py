@@ -10,8 +10,6 @@ from app.core.times import iso
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 SPAN = {"since": "2020-01-01", "until": "2100-01-01"}
 EVER = ("--since", SPAN["since"], "--until", SPAN["until"])
 

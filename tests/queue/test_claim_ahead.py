@@ -9,8 +9,6 @@ from app.queue import claim_ahead
 from tests.support.events import closed
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 
 @pytest.fixture(autouse=True)
 def always_quick(monkeypatch):

@@ -8,8 +8,6 @@ from app.core.times import iso, parse_time
 from app.simulator import Reply
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 YEAR = 365 * 86400
 
 

@@ -18,8 +18,6 @@ from tests.reports.conftest import (
 )
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 PAGE = f"/reports?first={DAY}&last={DAY}"
 
 

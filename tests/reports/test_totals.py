@@ -13,8 +13,6 @@ from tests.reports.conftest import DAY, console_of, counts, exported, live_on, r
 from tests.support.events import AGENT_A, AGENT_B, closed
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 SYDNEY = ZoneInfo("Australia/Sydney")
 
 

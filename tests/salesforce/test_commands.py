@@ -3,8 +3,6 @@
 import csv
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
 from app.salesforce.client import walk
 from app.salesforce.sync import backfill
 from app.simulator import Reply
@@ -13,8 +11,6 @@ from tests.support.waiting import until
 
 MARCH = datetime(2026, 3, 4, 12, tzinfo=UTC)
 SPAN = ("backfill", "--since", "2026-03-01", "--until", "2026-03-05")
-
-pytestmark = pytest.mark.any_database
 
 
 def past(sim, count, at=MARCH, **fields):

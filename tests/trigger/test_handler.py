@@ -18,8 +18,6 @@ from tests.support.events import ORG, case_id, change_event, closed, webhook
 from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 T = utcnow().replace(microsecond=0) - timedelta(hours=3)
 HOUR = timedelta(hours=1)
 NUMBERS = itertools.count(1)

@@ -12,8 +12,6 @@ from tests.support.waiting import until
 
 PLUGIN = "tests.support.hooks_plugin"
 
-pytestmark = pytest.mark.any_database
-
 
 @pytest.fixture
 def relay(start_relay):

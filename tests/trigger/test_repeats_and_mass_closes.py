@@ -74,7 +74,6 @@ def test_a_new_window_applies_to_what_waits_and_an_operator_outranks_it(world, c
 
 
 @on_sqlite
-@pytest.mark.any_database
 def test_a_mass_close_is_held_though_it_comes_late_and_out_of_order(world, closure):
     world.start(org=False, hold_above=100)
     events = [closure(number, number / 200) for number in range(5000)]

@@ -16,8 +16,6 @@ from tests.support.marks import on_sqlite
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 
 def fault(reply):
     """The code and the text of a SOAP fault."""

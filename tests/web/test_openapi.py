@@ -8,8 +8,6 @@ from schemathesis.specs.openapi import checks
 from tests.support.events import closed
 from tests.support.relay import INGEST_TOKEN, OPERATOR_TOKEN
 
-pytestmark = pytest.mark.any_database
-
 CHECKS = [
     schemathesis.checks.not_a_server_error,
     checks.status_code_conformance,

@@ -7,8 +7,6 @@ from app.simulator import Reply
 from tests.reports.conftest import DAY, console_of
 from tests.support.events import case_id, closed
 
-pytestmark = pytest.mark.any_database
-
 
 def stage_tones(world):
     rows = console_of(world).page("/").xpath("//*[@id='stages']//tr[@id]")

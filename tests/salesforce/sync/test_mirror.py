@@ -15,8 +15,6 @@ from tests.support.events import change_event
 from tests.support.relay import as_settings, environment
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 
 def mirrored(sim):
     return {record["Case__c"]: record for record in sim.org.records(sim.org.schema.callout.name)}

@@ -14,8 +14,6 @@ from tests.support.events import change_event
 from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 
-pytestmark = pytest.mark.any_database
-
 
 def reconcile(relay, clock, **length):
     """Let time pass, and wait for a run that began after it."""

@@ -9,8 +9,6 @@ from tests.reports.conftest import console_of
 from tests.support.events import change_event
 from tests.support.marks import on_sqlite
 
-pytestmark = pytest.mark.any_database
-
 
 def refuse(org, how, cases):
     org.validation_rule = "Closed Cases are locked" if how == "a rule" and cases else None

@@ -24,8 +24,6 @@ from tests.support.waiting import until
 
 RECEIPT = "Caserelay_Sent_For__c"
 
-pytestmark = pytest.mark.any_database
-
 
 def close(sim, count=1):
     sim.org.close(cases := sim.org.create_cases(count))

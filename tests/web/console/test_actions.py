@@ -19,8 +19,6 @@ from tests.support.marks import on_sqlite
 from tests.support.waiting import until
 from tests.web.console.conftest import fail, text_of
 
-pytestmark = pytest.mark.any_database
-
 SPAN = {"since": "2020-01-01", "until": "2100-01-01"}
 FORCE = ("resend", "--state", "delivered", "--since", SPAN["since"], "--until", SPAN["until"], "--force")
 

@@ -42,7 +42,6 @@ def export(world):
     return api.export()
 
 
-@pytest.mark.any_database
 def test_one_upload_shows_the_differences_and_one_button_fixes_our_side(world, export):
     console = console_of(world)
     result = upload(console, export)

@@ -15,8 +15,6 @@ PARAMETERS = {
     "/audit": ["cursor"],
 }
 
-pytestmark = pytest.mark.any_database
-
 
 def test_odd_input_gets_a_page(console, stranger):
     for odd in ODD:

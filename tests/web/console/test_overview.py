@@ -1,7 +1,5 @@
 from datetime import timedelta
 
-import pytest
-
 from app.callouts import counters
 from app.salesforce.sync import backfill
 from tests.support.events import closed
@@ -9,8 +7,6 @@ from tests.support.marks import on_sqlite
 from tests.support.plugin import Stumble
 from tests.support.waiting import until
 from tests.web.console.conftest import fail, text_of
-
-pytestmark = pytest.mark.any_database
 
 
 @on_sqlite
