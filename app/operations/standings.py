@@ -1,5 +1,6 @@
 """Sorts callouts by the few facts on which an operator's action depends."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
@@ -70,4 +71,4 @@ def standing_of(tx: Tx, callout_id: int) -> Standing:
 
 
 def ids_of(found: Sorted) -> list[int]:
-    return sorted(each for some in found.values() for each in some)
+    return sorted(chain.from_iterable(found.values()))
