@@ -104,7 +104,8 @@ def logged():
 def postgres():
     if not find_programs():
         (pytest.fail if os.environ.get("REQUIRE_POSTGRESQL") else pytest.skip)("PostgreSQL is not installed")
-    with Postgres(durable=False) as server:
+    # Autovacuum would visit each of the hundreds of finished tests' databases every minute.
+    with Postgres(durable=False, autovacuum="off") as server:
         yield server
 
 

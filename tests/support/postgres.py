@@ -81,7 +81,7 @@ class Postgres:
 
     def new_database(self, template="template1"):
         name = f"relay{next(self._numbers)}"
-        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
         return self.url(name)
 
     def url(self, name):
