@@ -4,11 +4,14 @@ import asyncio
 import multiprocessing
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
+
+import psutil
 
 from app.jobs import Batch, Ouroboros, Queueable
 from app.trigger import on_case_closed
@@ -16,6 +19,13 @@ from tests.support.plugin import trace
 from tests.support.waiting import until
 
 KEPT = []
+
+
+def hang_up():
+    """Only writing is ended. A process that could no longer read would exit by itself, with code 1."""
+    for connection in psutil.Process().net_connections("unix"):
+        with socket.socket(fileno=os.dup(connection.fd)) as copy:
+            copy.shutdown(socket.SHUT_WR)
 
 
 class Harm(Queueable):
@@ -28,11 +38,11 @@ class Harm(Queueable):
             os._exit(3)
         if self.how == "exit slowly":
             # An exit closes the connections first, and on a busy host the rest takes a while.
-            os.closerange(3, 1024)
+            hang_up()
             time.sleep(0.25)
             os._exit(3)
-        if self.how == "close its files":
-            os.closerange(3, 1024)
+        if self.how == "hang up":
+            hang_up()
             time.sleep(600)
         while self.how == "memory":
             KEPT.append(b"x" * 2**20)

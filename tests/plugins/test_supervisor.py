@@ -43,7 +43,7 @@ def alive(name="pids"):
     [
         (Harm(how="exit"), "exited with code 3"),
         (Harm(how="exit slowly"), "exited with code 3"),
-        (Harm(how="close its files"), "closed its connection"),
+        (Harm(how="hang up"), "closed its connection"),
         (Harm(how="fork and exit"), "exited with code 3"),
         (Harm(how="memory"), "MAX_PLUGIN_MEMORY"),
         (Harm(how="threads"), "more than 250 threads"),
