@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from fastapi import FastAPI
 from hypothesis import HealthCheck, settings
 from sqlalchemy.engine.default import DefaultDialect
 from structlog.testing import capture_logs
@@ -77,6 +78,23 @@ def shared_statements():
         # The cache's keys hold the engine's dialect.
         patch.setattr(DefaultDialect, "__eq__", lambda self, other: type(self) is type(other), raising=False)
         patch.setattr(DefaultDialect, "__hash__", lambda self: hash(type(self)))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_routes():
+    """Prepare each route once for all tests, rather than once for each new web app."""
+    prepared, include_router = {}, FastAPI.include_router
+
+    def sharing(app, router, **options):
+        if id(router) not in prepared:
+            holder = FastAPI(openapi_url=None)
+            include_router(holder, router, **options)
+            prepared[id(router)] = holder.routes
+        app.routes.extend(prepared[id(router)])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FastAPI, "include_router", sharing)
         yield
 
 
