@@ -15,17 +15,18 @@ _COVERS = " covers "
 CHOSEN = {int(seed): kinds for seed, kinds in json.loads(_FILE.read_text()).items()}
 
 
-def line_for(seed, covered):
-    return f"{seed}{_COVERS}{json.dumps(sorted(covered))}"
+def line_for(seed, covered, seconds):
+    return f"{seed}{_COVERS}{json.dumps([sorted(covered), round(seconds, 2)])}"
 
 
 def choose(lines):
-    """Each time, the seed that adds the most kinds."""
+    """Each time, the seed that adds the most kinds for each second that it takes."""
     parts = (line.partition(_COVERS) for line in lines)
-    adds = {int(seed): set(json.loads(kinds)) for seed, _, kinds in parts if seed.isdecimal() and kinds}
+    runs = {int(seed): json.loads(run) for seed, _, run in parts if seed.isdecimal() and run}
+    adds = {seed: set(kinds) for seed, (kinds, _) in runs.items()}
     chosen = {}
     while any(adds.values()):
-        seed = max(sorted(adds), key=lambda seed: len(adds[seed]))
+        seed = max(sorted(adds), key=lambda seed: len(adds[seed]) / runs[seed][1])
         chosen[seed] = sorted(adds[seed])
         adds = {other: kinds - set(chosen[seed]) for other, kinds in adds.items()}
     return chosen

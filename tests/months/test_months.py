@@ -6,6 +6,8 @@ its failure needs:
     make soak ARGS="--first-seed 17 --seeds 1 --database sqlite --shrink"
 """
 
+import time
+
 import pytest
 
 from tests.months import plans
@@ -29,13 +31,13 @@ def database_url(request):
 
 
 def test_every_guarantee_holds_for_months(database_url, seed, pytestconfig):
-    plan = plans.plan(seed)
+    plan, began = plans.plan(seed), time.process_time()
     story, has_failed = run(database_url, seed, plan)
     if has_failed:
         if pytestconfig.getoption("--shrink"):
             story = shrink(database_url, seed, plan, story)
         pytest.fail("\n".join([f"Seed {seed}", *story.lines]), pytrace=False)
-    print(line_for(seed, story.covered))
+    print(line_for(seed, story.covered, time.process_time() - began))
     lost = set(CHOSEN.get(seed, ())) - story.covered
     assert not lost, f"Seed {seed} no longer covers {sorted(lost)}. See tests/months/chosen_seeds.py."
 
