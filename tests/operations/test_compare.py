@@ -1,10 +1,13 @@
 """`caserelay compare`, against rows that are planted in the workforce API's export."""
 
+import re
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from app.core.times import iso
 from app.operations.compare import their_export
 from app.simulator import Reply
 from tests.reports.conftest import DAY, counts, live_on
@@ -120,6 +123,25 @@ def test_the_span_goes_by_delivery_with_grace_at_its_edges(world):
     assert "No differences" not in ran.err and "2 closures delivered near the start or the end" in ran.err
     ran = compare(world, "\n".join(map(case_id, range(5))), "--json", span=span)
     assert (ran.code, kinds(ran)) == (1, [("outside_dates", case_id(0)), ("outside_dates", case_id(4))])
+
+
+@pytest.mark.parametrize(
+    ("absent", "in_a_row"),
+    [(range(7), 6), (range(15, 21), 5), (range(5, 12), 0), (range(4), 0)],
+    ids=["starts late", "ends early", "a gap in the middle", "too few to tell"],
+)
+def test_an_export_that_stops_short_of_the_dates_is_pointed_out_before_a_fix(world, absent, in_a_row):
+    world.start(org=False)
+    since = world.now
+    # The first and the last are within five minutes of an end, and so are not checked.
+    for number in range(21):
+        world.skip(minutes=10 if number else 0)
+        deliver(world, number)
+    span = "--since", iso(since), "--until", iso(world.now + timedelta(minutes=1))
+    export = "\n".join(case_id(number) for number in range(21) if number not in absent)
+    ran = compare(world, export, "--fix", span=span)
+    for text in (ran.out, ran.err):
+        assert re.findall(r"lacks (\d+) closures in a row", text) == ([str(in_a_row)] if in_a_row else [])
 
 
 @on_sqlite

@@ -9,6 +9,7 @@ from app.operations import actions, plans
 from app.operations.actions import Action
 from app.operations.compare.kinds import DifferenceKind
 from app.operations.compare.run import Comparison
+from app.operations.compare.summary import cut_short
 from app.operations.notes import Note
 from app.operations.plans import Plan, Planned
 from app.operations.verbs import Verb
@@ -23,6 +24,8 @@ def plan(tx: Tx, result: Comparison) -> Planned:
     if result.is_implausible:
         raise Conflict("nothing was changed, because this is probably the wrong file or the wrong dates")
     position, ids, to_do, notes, groups = audit.position(tx), list[int](), [], list[Note](), {}
+    if doubt := cut_short(result):
+        notes.append(Note(kind="risk", text=doubt))
     for kind, matching in _selections(result).items():
         planned = plans.plan(tx, _VERBS[kind], matching)
         ids += planned.shown.ids

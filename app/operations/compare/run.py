@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from sqlalchemy import func, select
 
@@ -20,6 +20,8 @@ from app.operations.compare.their_export import Export
 
 # Cases that are matched in one go, and callouts that are scanned in one go.
 BATCH, SCAN = 5000, 50_000
+# This many missing deliveries in a row, at an end of the dates, suggest that the export stops short of it.
+SUSPICIOUS_RUN = 5
 
 # Takes the work that is done, and all that there is.
 Progress = Callable[[int, int], None]
@@ -47,6 +49,8 @@ class Comparison:
     deliveries: int = 0
     found: list[Mismatch] = field(default_factory=list)
     counts: Counter[DifferenceKind] = field(default_factory=Counter)
+    # The missing deliveries from before the first that the export has, or from after its last.
+    beyond_export: int = 0
 
     @property
     def differences(self) -> int:
@@ -100,7 +104,22 @@ def compare(db: Database, export: Export, dates: Dates, progress: Progress = lam
         Mismatch(DifferenceKind.NOT_OURS, None, None, row, text=text) for text, row in export.unknown
     )
     result.counts.update(each.kind for each in result.found)
+    if result.counts[DifferenceKind.LACKING] >= SUSPICIOUS_RUN and not result.is_implausible:
+        with db.read() as tx:
+            result.beyond_export = _beyond_export(tx, result)
     return result
+
+
+def _beyond_export(tx: Tx, result: Comparison) -> int:
+    lacking = {each.callout_id for each in result.of_kind(DifferenceKind.LACKING)}
+    absent = lacking | {each.callout_id for each in result.of_kind(DifferenceKind.NOT_CHECKED)}
+    at, dates = _ours.delivered_at, result.dates
+    within = at >= dates.since, at < dates.until, _ours.voided_at.is_(None), _ours.forced == 0
+    runs = []
+    for from_an_end in (at.asc(), at.desc()):
+        ids = tx.execute(select(_ours.id).where(*within).order_by(from_an_end).limit(len(absent))).scalars()
+        runs.append(len(lacking.intersection(takewhile(absent.__contains__, ids.all()))))
+    return sum(run for run in runs if run >= SUSPICIOUS_RUN)
 
 
 @dataclass

@@ -24,8 +24,20 @@ def summarise(result: Comparison, zone: tzinfo) -> Summary:
         verdict = "Everything that could be checked agrees." if unchecked else "No differences."
     if unchecked:
         verdict += f" Not checked: {'; '.join(unchecked)}."
+    if doubt := cut_short(result):
+        verdict += f" {doubt}"
     warning = _warning(result, zone) if result.is_implausible else None
     return Summary(warning, verdict, _sums(result), is_clean=not (result.differences or unchecked))
+
+
+def cut_short(result: Comparison) -> str | None:
+    if not result.beyond_export:
+        return None
+    return (
+        f"The export lacks {counted(result.beyond_export, 'closure')} in a row at the start or the end of "
+        "the dates. It may be cut short, or be in another time zone. Before you send those closures again, "
+        "compare an export that also has the day before and the day after."
+    )
 
 
 def _unchecked(result: Comparison) -> list[str]:
