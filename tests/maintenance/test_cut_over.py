@@ -50,11 +50,24 @@ def test_a_cut_over_and_its_rollback_send_each_closure_once(world):
 
     run("pause")
     close(apex_is_on=False)
+    # This Case still holds the key from its first closure, which Apex sent.
+    again = by_apex[:1]
+    world.org.reopen(again)
+    world.let_pass(seconds=20, step=7)
+    world.org.close(again)
+    world.send_message(again)
+    closed.extend(again)
     back = next_instant()
     lost_by_apex = close(apex_is_on=True)
     world.start(start_at="2100-01-01")
     run("resume")
     run("backfill", "--since", switch, "--until", back, "--yes")
+    left = world.command(
+        "callouts", "list", "--state", "cancelled", "--since", switch, "--until", back, "--json"
+    )
+    for callout in left.json()["items"]:
+        if "already has a key" in callout["reason"]:
+            run("resend", callout["id"])
     closed.remove(lost_by_apex)
     assert Counter(by_apex) + Counter(each.case_id for each in world.workforce.accepted) == Counter(closed)
     assert (world.problems(), world.api("stats")["keys_pending"]) == ([], 0)
