@@ -21,7 +21,7 @@ USED, ON_TIME, LEEWAY = 0.85, 0.9, 60
 
 def of_pace(story):
     """Compares the number delivered with what a steady sender would have delivered by `allowance` ago."""
-    allowed = allowance(story.traffic.day)
+    allowed = _with_stops(story, allowance(story.traffic.day))
     expected = bisect_right(_steady_starts(story), story.lived - allowed)
     delivered = sum(bool(closure.successes) for closure in story.closures.values())
     if delivered < ON_TIME * expected:
@@ -41,6 +41,17 @@ def allowance(day):
         seconds += (TIMEOUT if day.hang_rate else 0) + _longest_delay(failures)
         failures += 1
     return seconds
+
+
+def _with_stops(story, seconds):
+    """How long ago the last `seconds` of sending began. No sender can catch up or retry during a stop."""
+    at = story.lived
+    for since, until in sorted(_stops(story), key=lambda stop: stop[1], reverse=True):
+        if at - until >= seconds:
+            break
+        seconds -= max(0, at - until)
+        at = min(at, since)
+    return story.lived - at + seconds
 
 
 def _failure_rate(day):
