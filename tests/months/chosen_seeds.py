@@ -3,6 +3,9 @@
 A change to the steps or the service can change what a seed covers. To choose again:
 
     make soak ARGS="--database sqlite -rP" | python -m tests.months.chosen_seeds
+
+Then check that a chosen seed fails while `awaits_receipt` is made to return False. Not every restore shows
+that fault, because reconcile may read the receipts before a slot is free.
 """
 
 import json
