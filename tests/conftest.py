@@ -122,8 +122,7 @@ def logged():
 def postgres():
     if not find_programs():
         (pytest.fail if os.environ.get("REQUIRE_POSTGRESQL") else pytest.skip)("PostgreSQL is not installed")
-    # Autovacuum would visit each of the hundreds of finished tests' databases every minute.
-    with Postgres(durable=False, autovacuum="off") as server:
+    with Postgres(durable=False, autovacuum="off", full_page_writes="off") as server:
         yield server
 
 
@@ -143,7 +142,11 @@ def database_url(request, tmp_path):
     is_empty = request.node.get_closest_marker("empty_database")
     if request.param == "postgresql":
         template = "template1" if is_empty else request.getfixturevalue("migrated_postgresql")
-        return request.getfixturevalue("postgres").new_database(template)
+        server = request.getfixturevalue("postgres")
+        url = server.new_database(template)
+        # Otherwise a run would write gigabytes to the disk.
+        request.addfinalizer(lambda: server.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)"))
+        return url
     if not is_empty:
         shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path / "caserelay.db")
     return f"sqlite:///{tmp_path / 'caserelay.db'}"
