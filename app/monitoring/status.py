@@ -114,8 +114,14 @@ def stats(tx: Tx, settings: Settings) -> Stats:
     )
     used, allowed = allowance.value if allowance else (None, None)
     live = UNDELIVERED, callouts.c.state.in_(_OWED), callouts.c.source.in_(LIVE)
-    failing_from = tx.now - timedelta(seconds=LONG_FAILING * settings.alert_after)
-    long_failing = UNDELIVERED, callouts.c.state == State.RETRYING, callouts.c.trying_since <= failing_from
+    length = timedelta(seconds=LONG_FAILING * settings.alert_after)
+    long_failing = (
+        UNDELIVERED,
+        callouts.c.state == State.RETRYING,
+        callouts.c.trying_since <= tx.now - length,
+        # Our clock dated the first failure, and may have been behind. No failure is older than its closure.
+        callouts.c.closed_at <= clock.org_now(tx) - length,
+    )
     first = tx.execute(
         select(callouts).where(*long_failing).order_by(callouts.c.trying_since).limit(1)
     ).first()

@@ -177,3 +177,21 @@ def test_a_clock_a_year_behind_prunes_no_new_event(world):
     world.let_pass(seconds=60)
     assert "clock_wrong" in world.problems()
     assert "outbound_message" in {event["source"] for event in world.api("events", case_id=case)["items"]}
+
+
+@pytest.mark.parametrize("days", [1, 365])
+def test_correcting_a_slow_clock_makes_a_failing_callout_overdue_no_sooner(world, days):
+    world.start()
+    world.step_clock(days=-days)
+    world.let_pass(seconds=6)
+    world.workforce.outage = "503"
+    [failing] = world.close_cases()
+    world.let_pass(seconds=60)
+    assert world.callout(failing)["state"] == "retrying"
+
+    world.step_clock(days=days)
+    world.let_pass(seconds=10)
+    assert world.api("stats")["long_failing"] == 0
+
+    world.let_pass(minutes=61, step=30)
+    assert world.api("stats")["long_failing"] == 1
