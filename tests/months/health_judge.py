@@ -155,8 +155,6 @@ def _false_alarms(story, view, is_final):
     ]
     # A callout that keeps failing is overdue after 30 times ALERT_AFTER.
     overdue_after = min(DEADLINE, timedelta(seconds=30 * story.settings.alert_after))
-    # Nothing repairs a time that a wrong clock gave.
-    was_clock_wrong = "clock" in story.ended
     was_api_down = story.traffic and story.traffic.was_down(within=PROBE_INTERVAL + TIMEOUT)
     is_true = {
         **dict.fromkeys(OF_THE_ORG, lately("org")),
@@ -166,14 +164,15 @@ def _false_alarms(story, view, is_final):
         "falling_behind": _has_fallen_behind(story, view, states),
         "failed": "failed" in states.values(),
         "held": "held" in states.values(),
-        "overdue": any(story.world.now - each.at > overdue_after or was_clock_wrong for each in unfinished),
+        "overdue": any(story.world.now - each.at > overdue_after for each in unfinished),
         "keys_not_found": any(each.status == 200 and not key_given(each) for each in requests),
         "never_pushed": "message" in story.faults,
         "start_at_ahead": lately("setting", story.until_taken_over)
         or lately("restore", story.until_taken_over),
         # It goes by the time of the last heartbeat.
         "no_worker": lately("clock", story.step) or _lacks_worker(story),
-        "clock_wrong": lately("clock") or (lately("org") and was_clock_wrong),
+        # It clears at the next reply from the org.
+        "clock_wrong": lately("clock") or (lately("org") and "clock" in story.ended),
     }
     # With a wrong clock, which is named, any age may be wrong.
     if "clock" in story.faults:

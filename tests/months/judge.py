@@ -275,7 +275,7 @@ def of_report(story, view):
             first is None or first.answered_at - each.at > DEADLINE
             for each, first in zip(got, firsts, strict=True)
         )
-        if row["late"] > late and "clock" not in story.ended:
+        if row["late"] > late:
             yield f"{late} of agent {number}'s closures were late, and the report says {row['late']}"
         doubled = sum(
             sum(request.accepted for request in story.known_requests(each)) > 1
@@ -302,8 +302,7 @@ def _is_known_repeat(story, closure):
 
 def of_retention(story, view):
     """A Case keeps all its callouts while one is unfinished, is recent, or has a reply with no key."""
-    # Nothing repairs a time that a wrong clock gave, so what it dated ahead is kept longer.
-    for case_id, name in {} if "clock" in story.ended else story.case_names.items():
+    for case_id, name in story.case_names.items():
         closures = story.of_case(case_id)
         successes = [request for closure in closures for request in closure.successes]
         is_kept = any(
