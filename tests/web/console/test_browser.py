@@ -349,20 +349,27 @@ def test_a_cancelled_backfill_follows_its_requests_that_are_out(start_relay, sim
         expect(page.locator("#out")).to_have_count(0)
 
 
-def test_reports_fit_a_small_laptop(relay, page, clock):
+def test_reports_fit_any_laptop_in_a_wide_font(relay, page, clock):
     with relay.service.db.write() as tx:
         tx.insert(users, [{"id": AGENT_A, "type": "Standard", "name": "Maria Fernanda de Albuquerque"}])
     relay.push(closed(1, clock()))
-    page.set_viewport_size({"width": 1000, "height": 700})
     log_in(page)
+    overflows = "[...document.querySelectorAll('html, .card')].map((e) => e.scrollWidth - e.clientWidth)"
+    too_wide = {}
     for by in ("day", "agent"):
-        page.goto(f"/reports?by={by}")
+        # A day before caserelay started has the longest badge.
+        page.goto(f"/reports?by={by}&first={clock().date() - timedelta(days=2)}&last={clock().date()}")
         expect(page.locator("tbody tr").first).to_be_visible()
         page.locator(".sum .number").evaluate_all(
             "cells => cells.forEach((td) => (td.textContent = '20,000'))"
         )
-        overflows = "[...document.querySelectorAll('html, .card')].map((e) => e.scrollWidth - e.clientWidth)"
-        assert not any(page.evaluate(overflows)), by
+        # These are the widest fonts that a browser commonly falls back to.
+        page.evaluate("document.body.style.fontFamily = 'DejaVu Sans, Verdana'")
+        for width in (961, 1000, 1217, 1366):
+            page.set_viewport_size({"width": width, "height": 700})
+            if excess := max(page.evaluate(overflows)):
+                too_wide[by, width] = excess
+    assert too_wide == {}
 
 
 def test_an_audit_survives_back_and_a_reload_and_refuses_a_large_file(relay, sim, page, tmp_path):
