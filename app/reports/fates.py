@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -69,12 +70,13 @@ _IS_FORCED = callouts.c.forced > 0
 _IS_VOIDED = callouts.c.voided_at.is_not(None)
 
 
-def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
-    """With the columns of `ClosureLine`."""
+@cache
+def with_callout(dialect: str, deadline: timedelta) -> Select[Any]:
+    """With the columns of `ClosureLine`. Run it with a day's `since` and `until`."""
     state, reason = callouts.c.state, callouts.c.reason
     fate = case(
         (_IS_VOIDED, Fate.VOIDED.value),
-        (API_HAS_IT & _is_late(tx, deadline), Fate.LATE.value),
+        (API_HAS_IT & _is_late(dialect, deadline), Fate.LATE.value),
         (API_HAS_IT, Fate.DELIVERED.value),
         ((state == State.CANCELLED) & reason.in_(RULES), Fate.IGNORED.value),
         (state.in_(QUEUED) | (reason == Held.ASKING), Fate.WAITING.value),
@@ -90,7 +92,7 @@ def with_callout(tx: Tx, day: Day, deadline: timedelta) -> Select[Any]:
         POSSIBLY_DOUBLED,
         _IS_FORCED.label("forced"),
         (API_HAS_IT & ~_IS_VOIDED & _was_closed_before()).label("repeat"),
-    ).where(day.holds(callouts.c.closed_at), is_closure)
+    ).where(in_day(callouts.c.closed_at), is_closure)
 
 
 def without_callout(tx: Tx, day: Day, settings: Settings) -> Iterator[ClosureLine]:
@@ -130,9 +132,9 @@ def _fate(plan: ClosurePlan, is_looked_up: bool, policy: Policy) -> tuple[Fate, 
     return Fate.IGNORED, why
 
 
-def _is_late(tx: Tx, deadline: timedelta) -> ColumnElement[bool]:
+def _is_late(dialect: str, deadline: timedelta) -> ColumnElement[bool]:
     took = FIRST_DELIVERED_AT - callouts.c.closed_at
-    if tx.dialect == "sqlite":
+    if dialect == "sqlite":
         took_over = type_coerce(took, BigInteger) > deadline // timedelta(microseconds=1)
     else:
         took_over = func.extract("epoch", took) > deadline.total_seconds()

@@ -179,7 +179,8 @@ def by_agent_and_day(tx: Tx, settings: Settings, span: list[Day], found: Report)
 
 def closures(tx: Tx, settings: Settings, day: Day, agent_id: str | None) -> list[ClosureLine]:
     """Each closure of the day, as far as it has not been pruned."""
-    rows = tx.execute(fates.with_callout(tx, day, settings.deadline)).mappings().all()
+    with_callout = fates.with_callout(tx.dialect, settings.deadline)
+    rows = tx.execute(with_callout, since=day.since, until=day.until).mappings().all()
     every = [*map(_line, rows), *fates.without_callout(tx, day, settings)]
     lines = [line for line in every if agent_id in (None, line.agent_id)]
     names = names_of(tx, {line.agent_id for line in lines if line.agent_id})

@@ -7,12 +7,13 @@ late may make one on a later day a repeat, which that day shows only after the n
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
+from functools import cache
 from hashlib import sha256
 from typing import Any
 
 import orjson
-from sqlalchemy import bindparam, func, select, union_all
+from sqlalchemy import Executable, bindparam, func, select, union_all
 
 from app.callouts.records import State
 from app.core.cases import Source
@@ -80,9 +81,7 @@ def read(tx: Tx, span: Sequence[Day], settings: Settings) -> dict[date, Totals]:
 
 def count(tx: Tx, day: Day, settings: Settings) -> Totals:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
-    lines = fates.with_callout(tx, day, settings.deadline).subquery()
-    alike = [lines.c[name] for name in ("agent_id", "fate", "reason", *_MARKS)]
-    for group in tx.execute(select(*alike, func.count().label("closures")).group_by(*alike)):
+    for group in tx.execute(_grouped(tx.dialect, settings.deadline), since=day.since, until=day.until):
         _add(totals, group, group.closures)
     for line in fates.without_callout(tx, day, settings):
         _add(totals, line, 1)
@@ -142,6 +141,14 @@ def _to_count(tx: Tx, begun: list[Day], settings: Settings) -> list[Day]:
                 each for each in others if not any(each.since <= at < each.until for at in closed_again)
             ]
     return [day for day in begun if day not in others]
+
+
+@cache
+def _grouped(dialect: str, deadline: timedelta) -> Executable:
+    """Built once, because building it takes longer than counting a quiet day."""
+    lines = fates.with_callout(dialect, deadline).subquery()
+    alike = [lines.c[name] for name in ("agent_id", "fate", "reason", *_MARKS)]
+    return select(*alike, func.count().label("closures")).group_by(*alike)
 
 
 def _add(totals: dict[str, Counter[str]], line: Any, closures: int) -> None:
