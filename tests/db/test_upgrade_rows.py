@@ -40,6 +40,12 @@ STORED = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def soon_after_the_rows(clock):
+    """Otherwise a worker would first count and prune every day from then until today."""
+    clock.advance(seconds=(AT + timedelta(hours=2) - clock()).total_seconds())
+
+
 @pytest.fixture
 def callout(store):  # noqa: F811
     def add(number, state, fact_values=None, **values):
@@ -101,7 +107,7 @@ def test_a_retry_that_was_brought_forward_keeps_its_retry_after(callout, store, 
     store("gate", first_started_at=AT, failing_since=AT, tried_at=AT)
     relay = start_relay()
     # Its success ends an outage, which makes all other retries due.
-    relay.push(change_event([case_id(2)]))
+    relay.push(change_event([case_id(2)], clock()))
     relay.wait_for("delivered")
     relay.wait_for_sweep()
     retry = relay.api("callouts/9")

@@ -51,9 +51,10 @@ def test_the_problem_of_failed_callouts_gives_the_apis_error(world):
     assert "HTTP 422: No such roster" in world.api("stats")["problems"][0]["advice"]
 
 
-def test_doctor_says_what_it_cannot_test_and_reports_the_live_errors(relay, sim, caserelay):
+def test_doctor_says_what_it_cannot_test_and_reports_the_live_errors(start_relay, sim, caserelay):
+    relay = start_relay(retry_delays="600")
     assert "Only a real closure can test" in " ".join(caserelay(relay.values, "doctor").out.split())
-    sim.workforce.script(*[Reply(401)] * 3)
+    sim.workforce.outage = "401"
     relay.push(closed(1))
     relay.wait_for("retrying")
     ran = caserelay(relay.values, "doctor")

@@ -40,8 +40,8 @@ def test_only_trouble_is_mirrored_and_a_tick_resends_it(connect, sim):
     assert (len(sim.org.records(sim.org.schema.callout.name)), len(sim.workforce.accepted)) == (1, 3)
 
     sim.org.tick_resend(record["Key__c"])
-    until(lambda: relay.api("audit")["items"][0]["action"] == "resend_refused")
-    assert (mirrored(sim)[bad]["Resend__c"], len(sim.workforce.accepted)) == (False, 3)
+    until(lambda: not mirrored(sim)[bad]["Resend__c"])
+    assert (relay.api("audit")["items"][0]["action"], len(sim.workforce.accepted)) == ("resend_refused", 3)
 
 
 def test_an_agent_that_is_corrected_on_either_side_is_the_one_resent(connect, sim):
