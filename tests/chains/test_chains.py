@@ -70,12 +70,13 @@ def test_a_kill_repeats_one_chunk_and_counts_none_twice(processes, service, fold
     assert len((folder / "trace").read_text().split()) == 2 * (6 + 1)
 
 
-def test_an_ouroboros_waits_until_it_is_safe(relay, folder):
+def test_an_ouroboros_waits_until_it_is_safe(relay, folder, clock):
     (folder / "unsafe").touch()
     start(relay.service, AddWalk(count=30).set_shared("sum", 0))
     until(lambda: chains(relay, "running")[0]["current"]["state"] == "scheduled")
     assert chains(relay, "running")[0]["current"]["records"] == 10
     (folder / "unsafe").unlink()
+    clock.advance(seconds=AddWalk.put_off)
     assert chains(relay, "done")[0]["shared"] == {"sum": sum(range(30))}
 
 

@@ -17,7 +17,8 @@ def problems(relay):
 
 @on_sqlite
 def test_requests_that_hold_every_slot_blame_only_delivery(start_relay, sim, clock):
-    relay = start_relay(org=True)
+    # At a shorter interval, some periodic job might always hold a slot.
+    relay = start_relay(org=True, writeback_interval=30)
     until(lambda: relay.api("stats")["reconciled_at"] and relay.periodic("users").completed_at)
     sim.workforce.hold()
     sim.outbox.url = relay.outbound_url

@@ -56,7 +56,7 @@ class AddWalk(Ouroboros):
     count: int
     chunk_size = 10
     retry_delays = (0,)
-    put_off = 0.05
+    put_off = 600
 
     async def fetch(self, ctx, after, limit):
         return range(0 if after is None else after + 1, self.count)[:limit]

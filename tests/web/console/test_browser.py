@@ -113,7 +113,7 @@ def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(
         network.send("Network.enable")
         network.send("Network.emulateNetworkConditions", slow)
 
-        def act(path, label, action, settle=lambda: None):
+        def act(path, label, action, settle=lambda: None, result="#notice"):
             before = len(relay.api("audit")["items"])
             page.goto(path)
             for summary in page.locator("details:has(form) > summary").all():
@@ -121,8 +121,8 @@ def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(
             button = page.get_by_role("button", name=label, exact=True)
             target, form = button.evaluate("b => [b.form.action, Object.fromEntries(new FormData(b.form))]")
             button.dblclick(delay=30)
-            expect(page.locator("#notice")).to_be_visible()
-            expect(page.locator("#notice")).not_to_contain_text("Nothing was done")
+            expect(page.locator(result)).to_be_visible()
+            expect(page.locator("body")).not_to_contain_text("Nothing was done")
             settle()
             # What a reload sends, and a second operator who had the page open.
             assert "already done" in page.request.post(target, form=form).text()
@@ -130,7 +130,8 @@ def test_every_action_survives_a_double_click_a_reload_and_a_second_operator(
 
         span = "since=2020-01-01&until=2100-01-01"
         act("/callouts/1", "Cancel this callout", "cancel")
-        act("/", "Pause sending", "pause")
+        # A pause has a banner instead of a notice.
+        act("/", "Pause sending", "pause", result="#paused")
         act("/bulk/resend?state=cancelled", "Resend 1 callout", "resend")
         act("/bulk/cancel?state=pending", "Cancel 1 callout", "cancel")
         act("/", "Resume sending", "resume")
