@@ -60,6 +60,17 @@ def test_the_headline_names_a_key_that_was_refused_twice_unless_it_is_dismissed(
     assert world.health().startswith("All is well")
 
 
+def test_an_org_that_locks_every_row_delays_only_the_keys(world):
+    world.start()
+    world.org.outage = "lock"
+    cases = world.close_cases(3)
+    world.let_pass(seconds=70, step=7)
+    assert [(each["state"], each["writeback"]) for each in world.callouts()] == [("delivered", "failed")] * 3
+    world.org.outage = None
+    world.let_pass(minutes=3, step=7)
+    assert (all(has_its_key(world, case) for case in cases), len(world.workforce.requests)) == (True, 3)
+
+
 def test_a_case_that_is_locked_for_a_minute_gets_its_key_without_a_problem_among_bad_ones(world):
     world.start()
     world.org.trigger_failing_ids.update(close_many(world, 200))

@@ -168,7 +168,7 @@ def test_a_hidden_key_field_fails_the_rows_and_keeps_the_keys(connect, sim):
     assert keys_kept(relay) == 2
 
 
-@pytest.mark.parametrize("outage", ["503", "hang", "drop", "lock", "allowance"])
+@pytest.mark.parametrize("outage", ["503", "hang", "drop", "allowance"])
 @on_sqlite
 def test_an_outage_delays_only_the_keys(connect, sim, outage):
     relay = connect(salesforce_timeout=1, reconcile_interval=1)
@@ -179,9 +179,7 @@ def test_an_outage_delays_only_the_keys(connect, sim, outage):
         sim.org.outage = outage
     cases = close(sim, 3)
     relay.wait_for("delivered", 3)
-    until(
-        lambda: "writeback" in relay.api("stats")["routine_errors"] or relay.callouts()[0]["writeback_error"]
-    )
+    until(lambda: "writeback" in relay.api("stats")["routine_errors"])
 
     sim.org.outage, sim.org.api_used = None, 0
     wait_for_keys(relay, "written", 3)
