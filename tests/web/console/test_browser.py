@@ -31,6 +31,9 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+# These are the widest fonts that a browser commonly falls back to.
+IN_A_WIDE_FONT = "document.body.style.fontFamily = 'DejaVu Sans, Verdana'"
+OVERFLOWS = "[...document.querySelectorAll('html, .card')].map((e) => e.scrollWidth - e.clientWidth)"
 expect.set_options(timeout=30_000)
 
 
@@ -355,7 +358,6 @@ def test_reports_fit_any_laptop_in_a_wide_font(relay, page, clock):
         tx.insert(users, [{"id": AGENT_A, "type": "Standard", "name": "Maria Fernanda de Albuquerque"}])
     relay.push(closed(1, clock()))
     log_in(page)
-    overflows = "[...document.querySelectorAll('html, .card')].map((e) => e.scrollWidth - e.clientWidth)"
     too_wide = {}
     for by in ("day", "agent"):
         # A day before caserelay started has the longest badge.
@@ -364,13 +366,25 @@ def test_reports_fit_any_laptop_in_a_wide_font(relay, page, clock):
         page.locator(".sum .number").evaluate_all(
             "cells => cells.forEach((td) => (td.textContent = '20,000'))"
         )
-        # These are the widest fonts that a browser commonly falls back to.
-        page.evaluate("document.body.style.fontFamily = 'DejaVu Sans, Verdana'")
+        page.evaluate(IN_A_WIDE_FONT)
         for width in (961, 1000, 1217, 1366):
             page.set_viewport_size({"width": width, "height": 700})
-            if excess := max(page.evaluate(overflows)):
+            if excess := max(page.evaluate(OVERFLOWS)):
                 too_wide[by, width] = excess
     assert too_wide == {}
+
+
+def test_a_long_name_leaves_room_for_the_reason_on_a_small_laptop(relay, sim, page):
+    with relay.service.db.write() as tx:
+        tx.insert(users, [{"id": AGENT_A, "type": "Standard", "name": "Maria Fernanda de Albuquerque"}])
+    fail(relay, sim, 1, "No roster was found for this agent")
+    page.set_viewport_size({"width": 961, "height": 700})
+    log_in(page)
+    page.goto("/callouts")
+    page.evaluate(IN_A_WIDE_FONT)
+    expect(page.locator("tbody")).to_contain_text("Albuquerque")
+    assert not any(page.evaluate(OVERFLOWS))
+    assert page.locator("td.prose").bounding_box()["width"] >= 190
 
 
 def test_an_audit_survives_back_and_a_reload_and_refuses_a_large_file(relay, sim, page, tmp_path):
